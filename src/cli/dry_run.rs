@@ -1,0 +1,84 @@
+//! What `vaudit run --dry-run` prints.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{HumanCount, HumanDuration};
+
+use super::{Exit, json, print};
+use crate::model::Exclusion;
+use crate::report::Page;
+use crate::run::{Preflight, Probe};
+use crate::sandbox::Need;
+use crate::source::trials::HOW_TO_SAVE_PATCHES;
+use crate::text::{self, count};
+
+pub fn show(preflight: &Preflight, as_json: bool) -> Result<Exit> {
+    print(&if as_json { json(preflight)? } else { page(preflight).terminal() })?;
+    Ok(match preflight.judge.works {
+        _ if preflight.ready => Exit::Finished,
+        Some(false) => Exit::Unfinished,
+        _ => Exit::BadInput,
+    })
+}
+
+fn page(preflight: &Preflight) -> Page {
+    let mut page = Page::default();
+    for survey in &preflight.benchmarks {
+        let mut lines = vec![format!("Usable patches: {}, for {}", survey.usable_patches, count(survey.tasks, "task"))];
+        lines.extend(
+            survey.excluded.iter().map(|(cause, n)| format!("Would be excluded as {cause}: {}", count(*n, "trial"))),
+        );
+        lines.extend(survey.sandboxes.iter().map(|(sandbox, n)| format!("Sandbox {sandbox}: {}", count(*n, "task"))));
+        lines.extend(needs(&survey.needs));
+        lines.extend(survey.problems.iter().map(|problem| format!("Problem: {problem}")));
+        page.section(&survey.name, lines);
+    }
+    if preflight.benchmarks.iter().any(|survey| survey.excluded.contains_key(&Exclusion::PatchMissing)) {
+        page.heading("Some trials have no patch");
+        page.verbatim(HOW_TO_SAVE_PATCHES);
+    }
+    page.section("Checks", [&preflight.control, &preflight.judge].map(probe));
+
+    let ahead = &preflight.ahead;
+    let time = ahead.seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let time = time.map(|time| format!(": about {}, if each takes as long as that control", HumanDuration(time)));
+    let runs =
+        format!("{}, {} at a time{}", count(ahead.verifier_runs, "verifier run"), ahead.jobs, time.unwrap_or_default());
+    let calls = (ahead.judge_calls > 0).then(|| {
+        format!(
+            "Up to {}, with about {} input tokens plus the changed files and test output; multiply by your model's price",
+            count(ahead.judge_calls, "judge call"),
+            HumanCount(ahead.judge_input_tokens as u64)
+        )
+    });
+    page.section("The work ahead, from scratch", [Some(runs), calls].into_iter().flatten());
+    page.paragraph(match (preflight.ready, preflight.control.works.and(preflight.judge.works)) {
+        (true, Some(_)) => "Ready: run the same command without --dry-run.",
+        (true, None) => {
+            "No fault found, but not everything could be tried. --sample-tasks 1 without --dry-run tries the rest."
+        }
+        (false, _) => "Not ready: mend what failed above first.",
+    });
+    page
+}
+
+fn needs(needs: &[Need]) -> impl Iterator<Item = String> {
+    let mut groups = [("Images to pull", vec![]), ("Images to build", vec![]), ("Repositories to clone", vec![])];
+    for need in needs {
+        match need {
+            Need::Pull(name) => groups[0].1.push(name),
+            Need::Build(folder) => groups[1].1.push(folder),
+            Need::Clone(url) => groups[2].1.push(url),
+        }
+    }
+    groups
+        .into_iter()
+        .filter(|(_, names)| !names.is_empty())
+        .map(|(what, names)| format!("{what}: {}", text::some_of(&names)))
+}
+
+fn probe(probe: &Probe) -> String {
+    let mark = probe.works.map_or("Untested", |works| if works { "OK" } else { "FAILED" });
+    format!("{mark}: {}", probe.detail)
+}

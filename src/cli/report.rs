@@ -1,0 +1,49 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+
+use super::{Exit, json, print};
+use crate::report;
+use crate::store::Store;
+use crate::tally::Summary;
+
+/// Render a stored audit
+#[derive(Args)]
+#[command(after_help = "Example:\n  vaudit report vaudit-demo --format csv -o trials.csv")]
+pub struct Report {
+    /// The audit folder
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    #[arg(long, default_value = "md")]
+    format: Format,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Md,
+    Csv,
+    Json,
+}
+
+impl Report {
+    pub fn execute(self) -> Result<Exit> {
+        let summary = Summary::of(&Store::open(&self.folder)?.audit()?, &self.folder.to_string_lossy());
+        let text = match if self.json { Format::Json } else { self.format } {
+            Format::Md => report::full(&summary).markdown(),
+            Format::Csv => report::trials_csv(&summary)?,
+            Format::Json => json(&summary)?,
+        };
+        match self.output {
+            Some(path) => std::fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?,
+            None => print(&text)?,
+        }
+        Ok(Exit::Finished)
+    }
+}

@@ -1,0 +1,60 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use toml::{Table, Value};
+
+use super::Options;
+use crate::files;
+
+/// Options for a whole audit, and for each `[[benchmark]]` in it.
+#[derive(Clone, Debug, Default)]
+pub struct AuditFile {
+    /// Relative paths and commands start here.
+    pub folder: Option<PathBuf>,
+    pub shared: Options,
+    pub benchmarks: Vec<Options>,
+}
+
+impl AuditFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        ensure!(!path.is_dir(), "{} is a folder; name an audit file, or use --tasks and --trials", path.display());
+        let text = files::read_text(path)?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        Self::parse(&text, folder).with_context(|| {
+            format!("{} is not a valid audit file (its keys are the options of `vaudit run --help`)", path.display())
+        })
+    }
+
+    fn parse(text: &str, folder: &Path) -> Result<Self> {
+        let mut table: Table = text.parse()?;
+        let mut benchmarks = Vec::new();
+        for key in ["benchmark", "benchmarks"] {
+            if table.get(key).is_some_and(Value::is_array) {
+                let tables: Vec<Table> = table.remove(key).map_or(Ok(Vec::new()), Value::try_into)?;
+                for table in tables {
+                    let number = benchmarks.len() + 1;
+                    benchmarks.push(benchmark(table, folder).with_context(|| format!("in benchmark {number}"))?);
+                }
+            }
+        }
+        let shared = options(table, folder)?;
+        Ok(Self { folder: Some(folder.to_owned()).filter(|folder| folder != Path::new("")), shared, benchmarks })
+    }
+}
+
+fn benchmark(table: Table, folder: &Path) -> Result<Options> {
+    let options = options(table.clone(), folder)?;
+    for key in table.keys() {
+        let allowed = Options::PER_BENCHMARK.contains(&key.replace('-', "_").as_str());
+        ensure!(allowed, "`{key}` holds for the whole audit; move it above the first [[benchmark]]");
+    }
+    Ok(options)
+}
+
+/// Keys may be spelled like the flags, with hyphens.
+fn options(table: Table, folder: &Path) -> Result<Options> {
+    let table: Table = table.into_iter().map(|(key, value)| (key.replace('-', "_"), value)).collect();
+    let mut options: Options = table.try_into()?;
+    options.anchor(folder);
+    Ok(options)
+}

@@ -1,0 +1,271 @@
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use clap::{Args, ValueEnum};
+use serde::{Deserialize, Deserializer};
+
+use crate::model::{Harness, Interval};
+
+/// The options of `vaudit run`. The same names are the keys of an audit file.
+#[derive(Clone, Debug, Default, Args, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Options {
+    /// A folder of Harbor-format tasks, or one task
+    #[arg(long, value_name = "PATH", help_heading = "Inputs")]
+    pub tasks: Option<PathBuf>,
+    /// Harbor or Pier jobs, or a folder of <task>/<trial>.patch files (repeatable)
+    #[arg(long, value_name = "PATH", help_heading = "Inputs")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub trials: Vec<PathBuf>,
+    /// The benchmark's name in reports [default: the name of the tasks folder]
+    #[arg(long, value_name = "NAME", help_heading = "Inputs")]
+    #[serde(alias = "name")]
+    pub benchmark: Option<String>,
+    /// Whose rule picks between two reward files [default: the one that made the trials, else harbor]
+    #[arg(long, help_heading = "Inputs")]
+    pub harness: Option<Harness>,
+
+    /// Audit N tasks [default: all]
+    #[arg(long, value_name = "N", help_heading = "Sampling")]
+    pub sample_tasks: Option<NonZeroUsize>,
+    /// Audit K trials for each task and agent configuration [default: all]
+    #[arg(long, value_name = "K", help_heading = "Sampling")]
+    pub sample_trials: Option<NonZeroUsize>,
+    /// A larger sample with the same seed contains the smaller one [default: 0]
+    #[arg(long, value_name = "S", help_heading = "Sampling")]
+    pub seed: Option<u64>,
+    /// Only tasks with this id; * and ? are wildcards (repeatable)
+    #[arg(long, value_name = "PATTERN", help_heading = "Sampling")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub task: Vec<String>,
+    /// Only trials by this model (repeatable)
+    #[arg(long, value_name = "PATTERN", help_heading = "Sampling")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub model: Vec<String>,
+    /// Only tasks in this language (repeatable)
+    #[arg(long, value_name = "PATTERN", help_heading = "Sampling")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub language: Vec<String>,
+
+    /// Where verifiers run; auto takes the first that can run each task [default: auto]
+    #[arg(long, help_heading = "Sandbox")]
+    pub sandbox: Option<SandboxChoice>,
+    /// For the local sandbox: DIR/<task>/ is the repository at its base commit
+    #[arg(long, value_name = "DIR", help_heading = "Sandbox")]
+    pub workspaces: Option<PathBuf>,
+    /// For the local sandbox: also show DIR, read-only, and put DIR/bin on PATH (repeatable)
+    #[arg(long, value_name = "DIR", help_heading = "Sandbox")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub toolchain: Vec<PathBuf>,
+    /// Let ${NAME} in a task.toml be filled from this host variable (repeatable)
+    #[arg(long, value_name = "NAME", help_heading = "Sandbox")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub env: Vec<String>,
+    /// Runs of the verifier for each patch; a disagreement is always run again [default: 1]
+    #[arg(long, value_name = "N", help_heading = "Sandbox")]
+    pub repeats: Option<NonZeroUsize>,
+    /// Sandboxes at once [default: as many as the tasks' CPU and memory limits allow]
+    #[arg(long, value_name = "N", help_heading = "Sandbox")]
+    pub jobs: Option<NonZeroUsize>,
+
+    /// openai/MODEL, command:CMD or labels:FILE. There is no default
+    #[arg(long, value_name = "SPEC", help_heading = "Judge")]
+    pub judge: Option<JudgeSpec>,
+    /// Base URL of an OpenAI-compatible server, such as http://127.0.0.1:8000/v1
+    #[arg(long, value_name = "URL", help_heading = "Judge")]
+    pub judge_url: Option<String>,
+    /// Which trials get the informed stage; disagreements is cheaper and biased low [default: all]
+    #[arg(long, help_heading = "Judge")]
+    pub escalate: Option<Escalate>,
+    /// Judge calls at once [default: 4]
+    #[arg(long, value_name = "N", help_heading = "Judge")]
+    pub judge_jobs: Option<NonZeroUsize>,
+    /// A sentence about the judge for every report, such as who made the labels
+    #[arg(long, value_name = "TEXT", help_heading = "Judge")]
+    pub judge_note: Option<String>,
+
+    /// The audit folder; the same command resumes it
+    #[arg(long, value_name = "DIR", help_heading = "Results")]
+    pub out: Option<PathBuf>,
+    /// How intervals are computed; the last two ignore that trials share verifiers [default: padded]
+    #[arg(long, help_heading = "Results")]
+    pub interval: Option<Interval>,
+    /// The share of wrong verdicts to allow for when flagging a verifier [default: 5%]
+    #[arg(long, value_name = "R", help_heading = "Results")]
+    pub judge_error: Option<Share>,
+    /// Exit 1 when the false-positive rate is over R, such as 0.05 or 5%
+    #[arg(long, value_name = "R", help_heading = "Results")]
+    pub max_fp: Option<Share>,
+    /// Exit 1 when the false-negative rate is over R
+    #[arg(long, value_name = "R", help_heading = "Results")]
+    pub max_fn: Option<Share>,
+    /// Also exit 1 when only a rate's upper limit is over R
+    #[arg(long, help_heading = "Results")]
+    pub strict: bool,
+}
+
+impl Options {
+    /// The keys that can differ between the benchmarks of one audit.
+    pub const PER_BENCHMARK: &[&str] = &[
+        "name",
+        "tasks",
+        "trials",
+        "harness",
+        "sample_tasks",
+        "sample_trials",
+        "seed",
+        "task",
+        "model",
+        "language",
+        "sandbox",
+        "workspaces",
+        "toolchain",
+        "env",
+    ];
+
+    /// Takes from `base` whatever is not given here.
+    pub fn over(self, base: Self) -> Self {
+        macro_rules! merge {
+            ($($single:ident)*; $($list:ident)*) => {
+                Self {
+                    $($single: self.$single.or(base.$single),)*
+                    $($list: if self.$list.is_empty() { base.$list } else { self.$list },)*
+                    strict: self.strict || base.strict,
+                }
+            };
+        }
+        merge!(
+            tasks benchmark harness sample_tasks sample_trials seed sandbox workspaces repeats jobs judge judge_url
+            escalate judge_jobs judge_note out interval judge_error max_fp max_fn;
+            trials task model language toolchain env
+        )
+    }
+
+    /// Makes relative paths start from `folder`.
+    pub fn anchor(&mut self, folder: &Path) {
+        let labels = match &mut self.judge {
+            Some(JudgeSpec::Labels(path)) => Some(path),
+            _ => None,
+        };
+        let single = [self.tasks.as_mut(), self.workspaces.as_mut(), self.out.as_mut(), labels];
+        for path in single.into_iter().flatten().chain(&mut self.trials).chain(&mut self.toolchain) {
+            *path = folder.join(&path);
+        }
+    }
+}
+
+fn one_or_many<'de, D: Deserializer<'de>, T: From<String>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    let value = toml::Value::deserialize(deserializer)?;
+    let items = if value.is_array() { value } else { toml::Value::Array(vec![value]) };
+    let items: Vec<String> = items.try_into().map_err(serde::de::Error::custom)?;
+    Ok(items.into_iter().map(T::from).collect())
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SandboxChoice {
+    #[default]
+    Auto,
+    Docker,
+    Podman,
+    Local,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Escalate {
+    #[default]
+    All,
+    Disagreements,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum JudgeSpec {
+    OpenAi(String),
+    Command(String),
+    Labels(PathBuf),
+}
+
+impl FromStr for JudgeSpec {
+    type Err = &'static str;
+
+    fn from_str(spec: &str) -> Result<Self, Self::Err> {
+        let after = |prefix| spec.strip_prefix(prefix).filter(|rest| !rest.trim().is_empty()).map(str::to_owned);
+        after("openai/")
+            .map(Self::OpenAi)
+            .or(after("command:").map(Self::Command))
+            .or(after("labels:").map(|path| Self::Labels(path.into())))
+            .ok_or("a judge is openai/MODEL (with --judge-url for any compatible server), command:CMD or labels:FILE")
+    }
+}
+
+impl TryFrom<String> for JudgeSpec {
+    type Error = &'static str;
+
+    fn try_from(spec: String) -> Result<Self, Self::Error> {
+        spec.parse()
+    }
+}
+
+/// As reports name it: without arguments or folders, which can hold keys and private paths.
+impl fmt::Display for JudgeSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        match self {
+            Self::OpenAi(model) => write!(f, "openai/{model}"),
+            Self::Labels(path) => write!(f, "labels:{}", name(path)),
+            Self::Command(command) => {
+                let program = shlex::Shlex::new(command).find(|word| !word.contains('=')).unwrap_or_default();
+                write!(f, "command:{}", name(program.as_ref()))
+            }
+        }
+    }
+}
+
+/// A number from 0 to 1, written as `0.05` or `5%`.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub struct Share(pub f64);
+
+impl FromStr for Share {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        // An exponent, unlike a division, gives the very number that `0.07` would.
+        let number =
+            text.trim().strip_suffix('%').map_or(text.trim().to_owned(), |percent| format!("{}e-2", percent.trim()));
+        let share = number.parse().ok().filter(|share| (0.0..=1.0).contains(share));
+        share.map(Self).ok_or("give a share from 0 to 1, such as 0.05, or a percentage, such as 5%")
+    }
+}
+
+impl TryFrom<toml::Value> for Share {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        value.as_str().map_or(value.to_string(), str::to_owned).parse()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shares_are_fractions_or_percentages() {
+        assert_eq!("0.011".parse(), Ok(Share(0.011)));
+        assert_eq!("1.1 %".parse(), Ok(Share(0.011)));
+        for bad in ["5", "-1%", "101%", "nan", "", "five"] {
+            assert!(bad.parse::<Share>().is_err(), "{bad}");
+        }
+    }
+
+    #[test]
+    fn a_judges_name_holds_no_key() {
+        let spec: JudgeSpec = "command:KEY=sk-1 /home/me/bin/ask --token sk-2".parse().unwrap();
+        assert_eq!(spec.to_string(), "command:ask");
+    }
+}

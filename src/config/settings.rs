@@ -1,0 +1,176 @@
+use std::collections::{BTreeMap, HashSet};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use glob::{MatchOptions, Pattern};
+
+use super::{AuditFile, Escalate, JudgeSpec, Options, SandboxChoice};
+use crate::files;
+use crate::model::{Harness, Interval};
+
+/// Each job is a thread and several pipes.
+const MAX_JOBS: usize = 1024;
+
+pub struct Settings {
+    pub benchmarks: Vec<BenchmarkSettings>,
+    pub out: Option<PathBuf>,
+    pub judge: JudgeSettings,
+    pub repeats: usize,
+    pub jobs: Option<usize>,
+    pub interval: Interval,
+    pub gates: Gates,
+}
+
+pub struct BenchmarkSettings {
+    pub name: String,
+    pub tasks: PathBuf,
+    pub trials: Vec<PathBuf>,
+    pub harness: Option<Harness>,
+    pub sample_tasks: Option<usize>,
+    pub sample_trials: Option<usize>,
+    pub seed: u64,
+    pub task_filter: Filter,
+    pub model_filter: Filter,
+    pub language_filter: Filter,
+    pub sandbox: SandboxChoice,
+    pub workspaces: Option<PathBuf>,
+    pub toolchains: Vec<PathBuf>,
+    /// The host variables that the user passed by name.
+    pub variables: BTreeMap<String, String>,
+}
+
+pub struct JudgeSettings {
+    pub spec: JudgeSpec,
+    pub url: Option<String>,
+    /// Where a `command:` judge runs.
+    pub folder: Option<PathBuf>,
+    pub escalate: Escalate,
+    pub jobs: usize,
+    pub note: Option<String>,
+    pub assumed_error: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Gates {
+    pub max_fp: Option<f64>,
+    pub max_fn: Option<f64>,
+    pub strict: bool,
+}
+
+impl Settings {
+    /// A flag beats a benchmark's key, which beats the file's.
+    pub fn resolve(flags: Options, mut file: AuditFile) -> Result<Self> {
+        if file.benchmarks.is_empty() {
+            file.benchmarks.push(Options::default());
+        }
+        let layered = file.benchmarks.into_iter().map(|own| flags.clone().over(own).over(file.shared.clone()));
+        let benchmarks = layered.map(BenchmarkSettings::resolve).collect::<Result<Vec<_>>>()?;
+        let mut names = HashSet::new();
+        for BenchmarkSettings { name, .. } in &benchmarks {
+            ensure!(
+                names.insert(name),
+                "two benchmarks are called `{name}`; give each its own `name` in the audit file"
+            );
+        }
+
+        let folder = file.folder.filter(|_| flags.judge.is_none());
+        // The file's note is about the file's judge.
+        let note = file.shared.judge_note.take().filter(|_| flags.judge.is_none());
+        let options = flags.over(file.shared);
+        let spec = options.judge.context(
+            "no judge was named, and there is no default because tasks leave this machine only when you say so; \
+             pass --judge openai/MODEL, command:CMD or labels:FILE",
+        )?;
+        let jobs = |jobs: Option<NonZeroUsize>| jobs.map(|jobs| jobs.get().min(MAX_JOBS));
+        Ok(Self {
+            benchmarks,
+            out: options.out,
+            judge: JudgeSettings {
+                spec,
+                url: options.judge_url,
+                folder,
+                escalate: options.escalate.unwrap_or_default(),
+                jobs: jobs(options.judge_jobs).unwrap_or(4),
+                note: options.judge_note.or(note),
+                assumed_error: options.judge_error.map_or(0.05, |share| share.0),
+            },
+            repeats: options.repeats.map_or(1, NonZeroUsize::get),
+            jobs: jobs(options.jobs),
+            interval: options.interval.unwrap_or_default(),
+            gates: Gates {
+                max_fp: options.max_fp.map(|share| share.0),
+                max_fn: options.max_fn.map(|share| share.0),
+                strict: options.strict,
+            },
+        })
+    }
+}
+
+impl BenchmarkSettings {
+    fn resolve(options: Options) -> Result<Self> {
+        let tasks =
+            options.tasks.context("no tasks were named; pass --tasks PATH or an audit file, or try `vaudit demo`")?;
+        ensure!(!options.trials.is_empty(), "no trials were named; pass --trials PATH");
+        require_folder("--tasks", &tasks)?;
+        options.trials.iter().try_for_each(|path| require_folder("--trials", path))?;
+        options.workspaces.iter().try_for_each(|path| require_folder("--workspaces", path))?;
+        options.toolchain.iter().try_for_each(|path| require_folder("--toolchain", path))?;
+        Ok(Self {
+            name: options.benchmark.unwrap_or_else(|| files::name(&tasks)),
+            tasks,
+            trials: options.trials,
+            harness: options.harness,
+            sample_tasks: options.sample_tasks.map(NonZeroUsize::get),
+            sample_trials: options.sample_trials.map(NonZeroUsize::get),
+            seed: options.seed.unwrap_or(0),
+            task_filter: Filter::new("--task", &options.task)?,
+            model_filter: Filter::new("--model", &options.model)?,
+            language_filter: Filter::new("--language", &options.language)?,
+            sandbox: options.sandbox.unwrap_or_default(),
+            workspaces: options.workspaces,
+            toolchains: options.toolchain,
+            variables: options.env.into_iter().map(host_variable).collect::<Result<_>>()?,
+        })
+    }
+}
+
+fn require_folder(option: &str, path: &Path) -> Result<()> {
+    let problem = if path.exists() { "is not a folder" } else { "does not exist" };
+    ensure!(path.is_dir(), "{} {problem}; give {option} a folder", path.display());
+    Ok(())
+}
+
+fn host_variable(name: String) -> Result<(String, String)> {
+    // The message must not repeat what follows the `=`.
+    ensure!(
+        !name.contains('='),
+        "--env takes a name only, to keep values out of command lines; export the variable first"
+    );
+    let value = std::env::var(&name)
+        .ok()
+        .with_context(|| format!("--env {name}: that variable is not set; export it first"))?;
+    Ok((name, value))
+}
+
+/// Wildcard patterns, of which one must match. With none, everything does.
+pub struct Filter(Vec<Pattern>);
+
+impl Filter {
+    fn new(option: &str, patterns: &[String]) -> Result<Self> {
+        let parse = |pattern: &String| {
+            Pattern::new(pattern).with_context(|| format!("{option} {pattern} is not a valid pattern"))
+        };
+        patterns.iter().map(parse).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn admits(&self, value: Option<&str>) -> bool {
+        let any_case = MatchOptions { case_sensitive: false, ..MatchOptions::new() };
+        self.0.is_empty()
+            || value.is_some_and(|value| self.0.iter().any(|pattern| pattern.matches_with(value, any_case)))
+    }
+
+    pub fn patterns(&self) -> Vec<String> {
+        self.0.iter().map(Pattern::to_string).collect()
+    }
+}

@@ -1,0 +1,107 @@
+//! Reading files that somebody else wrote.
+
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use walkdir::WalkDir;
+
+use crate::model::{Digest, File, Files};
+use crate::text;
+
+const MAX_FILE_BYTES: u64 = 256 << 20;
+const MAX_FOLDER_BYTES: usize = 1 << 30;
+
+/// Reads a regular file of bounded size; a pipe or a device could block for ever.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        let metadata = path.metadata()?;
+        ensure!(metadata.is_file(), "it is not a regular file");
+        ensure!(metadata.len() <= MAX_FILE_BYTES, "it is over the limit of {} MiB", MAX_FILE_BYTES >> 20);
+        let mut bytes = Vec::new();
+        std::fs::File::open(path)?.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    read(path).map(|bytes| text::decode(&bytes))
+}
+
+/// Resolves `path`, refusing links that leave `root`: they would hand a host file to a sandbox
+/// or a judge.
+pub fn inside(root: &Path, path: &Path) -> Result<PathBuf> {
+    let resolve = |path: &Path| path.canonicalize().with_context(|| format!("cannot read {}", path.display()));
+    let real = resolve(path)?;
+    ensure!(
+        real.starts_with(resolve(root)?),
+        "{} is a link that leaves {}; put the file itself there",
+        path.display(),
+        root.display()
+    );
+    Ok(real)
+}
+
+/// Every file under `folder`, following links as long as they stay within `root`.
+pub fn read_folder(root: &Path, folder: &Path) -> Result<Files> {
+    let mut files = Files::new();
+    let mut total = 0;
+    for entry in WalkDir::new(folder).follow_links(true) {
+        let entry = entry.with_context(|| format!("cannot read {}", folder.display()))?;
+        if entry.path_is_symlink() {
+            inside(root, entry.path())?;
+        }
+        if !entry.file_type().is_dir() {
+            let bytes = read(entry.path())?;
+            total += bytes.len();
+            ensure!(total <= MAX_FOLDER_BYTES, "{} is over the limit of 1 GiB", folder.display());
+            let name = entry.path().strip_prefix(folder)?.to_string_lossy().into_owned();
+            files.insert(name, File { bytes, executable: is_executable(&entry.metadata()?) });
+        }
+    }
+    Ok(files)
+}
+
+/// The names, modes and contents under `folder`, following no link. Git's own folder is left
+/// out, because merely looking at a repository rewrites its index.
+pub fn digest_folder(folder: &Path) -> Result<Digest> {
+    let walk = || {
+        let mut parts = Vec::new();
+        let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
+        for entry in entries.filter_entry(|entry| entry.file_name() != ".git") {
+            let entry = entry?;
+            let (kind, content) = if entry.file_type().is_symlink() {
+                ("link", entry.path().read_link()?.into_os_string().into_encoded_bytes())
+            } else if entry.file_type().is_file() {
+                (if is_executable(&entry.metadata()?) { "program" } else { "file" }, std::fs::read(entry.path())?)
+            } else {
+                ("other", Vec::new())
+            };
+            let name = entry.path().strip_prefix(folder)?.as_os_str().as_encoded_bytes();
+            parts.push(Digest::of_parts([name, kind.as_bytes(), &content]));
+        }
+        anyhow::Ok(Digest::of_parts(parts))
+    };
+    walk().with_context(|| format!("cannot read {}", folder.display()))
+}
+
+/// The entries of `folder` in order of name, without hidden ones.
+pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let list = || folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>();
+    let mut paths = list().with_context(|| format!("cannot list {}", folder.display()))?;
+    paths.retain(|path| !name(path).starts_with('.'));
+    paths.sort();
+    Ok(paths)
+}
+
+/// The last part of a path, which for `.` is the folder's own name.
+pub fn name(path: &Path) -> String {
+    let last = |path: &Path| Some(path.file_name()?.to_string_lossy().into_owned());
+    last(path).or_else(|| last(&path.canonicalize().ok()?)).unwrap_or_default()
+}
+
+fn is_executable(metadata: &std::fs::Metadata) -> bool {
+    metadata.permissions().mode() & 0o100 != 0
+}

@@ -1,0 +1,48 @@
+//! Any program as a model: the prompt on standard input, the answer on standard output.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Result, bail};
+
+use super::{CALL_TIMEOUT, Llm, LlmError, Request, host_secrets};
+use crate::cancel::Cancel;
+use crate::process::{self, Exit};
+use crate::text::Secrets;
+
+pub struct CommandLlm {
+    command: String,
+    folder: Option<PathBuf>,
+    secrets: Secrets,
+}
+
+impl CommandLlm {
+    pub fn new(command: &str, folder: Option<PathBuf>) -> Self {
+        Self { command: command.to_owned(), folder, secrets: host_secrets() }
+    }
+}
+
+impl Llm for CommandLlm {
+    fn identity(&self) -> String {
+        format!("command:{}", self.command)
+    }
+
+    fn attempts(&self) -> u32 {
+        3
+    }
+
+    fn call(&self, request: &Request, cancel: &Cancel) -> Result<String> {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", &self.command]).current_dir(self.folder.clone().unwrap_or(".".into()));
+        let output = process::run(&mut shell, request.text().into_bytes(), CALL_TIMEOUT, cancel)?;
+        let complaint = || self.secrets.hide(&output.complaint());
+        match output.exit {
+            Exit::Code(0) => Ok(self.secrets.hide(&String::from_utf8_lossy(&output.stdout))),
+            // The shell's codes for a program that is not there, or cannot be run.
+            Exit::Code(126 | 127) => {
+                bail!(LlmError::Rejected(format!("the judge command cannot be run: {}; correct --judge", complaint())))
+            }
+            _ => bail!(LlmError::unavailable(format!("the judge command failed: {}", complaint()))),
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! The nouns of an audit. What derives `Deserialize` here is part of the store's format.
+
+mod digest;
+mod record;
+mod run;
+mod task;
+mod trial;
+mod verdict;
+
+pub use digest::Digest;
+pub use record::{
+    Audit, BenchmarkRecord, Exclusion, Gap, Interval, Method, MissingTest, Sampling, TaskRecord, TrialRecord,
+};
+pub use run::{Ending, Grade, Harness, Reward, Rewards, Run, TestResult, TestStatus};
+pub use task::{
+    Artifact, Environment, File, Files, Handover, Hook, ImageSource, Limits, Network, Reference, Repository, Separate,
+    Task, Verifier,
+};
+pub use trial::{AgentConfig, Trial};
+pub use verdict::{Judgement, Verdict};
+
+/// These are shown to people by the same words that JSON uses.
+macro_rules! display_as_serialized {
+    ($($name:ty),*) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                serde::Serialize::serialize(self, f)
+            }
+        }
+    )*};
+}
+pub(crate) use display_as_serialized;
+
+display_as_serialized!(Exclusion, Grade, Harness, Interval, TestStatus, Verdict);

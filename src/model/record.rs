@@ -1,0 +1,182 @@
+//! What an audit observed. Rates and findings are derived from this, never stored.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{AgentConfig, Digest, Grade, Harness, Judgement, Run};
+
+#[derive(Clone, Debug)]
+pub struct Audit {
+    pub method: Method,
+    pub benchmarks: Vec<BenchmarkRecord>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Method {
+    pub version: String,
+    pub date: String,
+    pub judge: String,
+    /// What the user wants readers to know about the judge.
+    pub judge_note: Option<String>,
+    /// Of the judge's prompt templates; `None` for a judge that reads no prompt.
+    pub prompts: Option<Digest>,
+    /// Only disagreements got the informed stage.
+    pub informed_on_disagreement_only: bool,
+    pub repeats: usize,
+    pub interval: Interval,
+    /// The share of wrong verdicts that the flagging rule allows for.
+    pub judge_error: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Interval {
+    #[default]
+    Padded,
+    KornGraubard,
+    ClopperPearson,
+    Wilson,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct BenchmarkRecord {
+    pub name: String,
+    pub sampling: Sampling,
+    /// Doubts about the inputs.
+    pub notes: Vec<String>,
+    /// The store gives these two a table each.
+    #[serde(skip)]
+    pub tasks: Vec<TaskRecord>,
+    #[serde(skip)]
+    pub trials: Vec<TrialRecord>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Sampling {
+    pub seed: u64,
+    pub sample_tasks: Option<usize>,
+    pub sample_trials: Option<usize>,
+    pub task_filter: Vec<String>,
+    pub model_filter: Vec<String>,
+    pub language_filter: Vec<String>,
+    pub tasks_found: usize,
+    pub trials_found: usize,
+    /// Tasks that passed the filters and have a trial: what the task sample was drawn from.
+    pub tasks_eligible: usize,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TaskRecord {
+    pub id: String,
+    pub language: Option<String>,
+    pub digest: Option<Digest>,
+    pub prompt: Option<Digest>,
+    /// Why its files cannot be used.
+    pub invalid: Option<String>,
+    /// Why its trials were not run.
+    pub gap: Option<Gap>,
+    pub sandbox: Option<String>,
+    pub image: Option<String>,
+    /// How its sandbox differs from what the task asks for.
+    pub caveats: Vec<String>,
+    /// Whose rule grades the controls.
+    pub harness: Harness,
+    pub reference: Vec<Run>,
+    pub empty: Vec<Run>,
+}
+
+impl TaskRecord {
+    /// The reference failed twice running.
+    pub fn is_broken(&self) -> bool {
+        let fails = |run: &Run| run.passed(self.harness) != Some(true);
+        self.reference.get(..2).is_some_and(|runs| runs.iter().all(fails))
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TrialRecord {
+    pub task: String,
+    pub id: String,
+    pub config: AgentConfig,
+    /// How many trials of this task and configuration the sample was drawn from.
+    pub stratum_size: usize,
+    pub patch: Option<Digest>,
+    pub harness: Harness,
+    pub recorded: Option<Grade>,
+    pub runs: Vec<Run>,
+    pub missing_tests: Vec<MissingTest>,
+    pub blind: Option<Judgement>,
+    /// The verdict that counts.
+    pub judgement: Option<Judgement>,
+    /// Why the work on this trial ended early.
+    pub gap: Option<Gap>,
+}
+
+impl TrialRecord {
+    /// The first valid run, else the last.
+    pub fn deciding_run(&self) -> Option<&Run> {
+        self.runs.iter().find(|run| run.passed(self.harness).is_some()).or(self.runs.last())
+    }
+
+    pub fn grade(&self) -> Option<Grade> {
+        self.deciding_run()?.grade(self.harness)
+    }
+
+    pub fn passed(&self) -> Option<bool> {
+        self.grade()?.passed()
+    }
+
+    pub fn correct(&self) -> Option<bool> {
+        self.judgement.as_ref()?.verdict.correct()
+    }
+
+    pub fn disagrees_with_judge(&self) -> bool {
+        self.passed().zip(self.correct()).is_some_and(|(passed, correct)| passed != correct)
+    }
+
+    pub fn disagrees_with_record(&self) -> bool {
+        self.passed().zip(self.recorded.and_then(Grade::passed)).is_some_and(|(now, then)| now != then)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MissingTest {
+    pub id: String,
+    /// A test that ran under a similar id.
+    pub near: Option<String>,
+}
+
+impl fmt::Display for MissingTest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.id)?;
+        self.near.iter().try_for_each(|near| write!(f, " (near match: {near})"))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Gap {
+    pub cause: Exclusion,
+    pub detail: String,
+}
+
+/// Why a trial counts neither for nor against a verifier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Exclusion {
+    BrokenTask,
+    UnsupportedTask,
+    UnknownTask,
+    PatchMissing,
+    PatchDoesNotApply,
+    VerifierError,
+    JudgeUnsure,
+    JudgeError,
+    Pending,
+}
+
+impl Exclusion {
+    pub fn because(self, detail: impl Into<String>) -> Gap {
+        Gap { cause: self, detail: detail.into() }
+    }
+}

@@ -1,0 +1,158 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Digest;
+
+/// One finished run of a verifier. A fault of the sandbox is an error, never a `Run`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub ending: Ending,
+    pub seconds: f64,
+    pub log: Digest,
+    /// A JSON list of [`TestResult`].
+    pub tests: Digest,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    Finished(Rewards),
+    TimedOut,
+    PatchRejected,
+}
+
+/// Both reward files are kept, because harnesses differ in which one they read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rewards {
+    pub json: Option<Reward>,
+    pub txt: Option<Reward>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reward {
+    Value(f64),
+    Unusable(String),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Harness {
+    #[default]
+    Harbor,
+    Pier,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Grade {
+    Pass,
+    Fail,
+    Error,
+}
+
+impl Run {
+    /// `None` when the patch never reached the tests. A timeout is a fail, since trials run only
+    /// where the reference met the limit.
+    pub fn grade(&self, harness: Harness) -> Option<Grade> {
+        match &self.ending {
+            Ending::Finished(rewards) => Some(rewards.grade(harness)),
+            Ending::TimedOut => Some(Grade::Fail),
+            Ending::PatchRejected => None,
+        }
+    }
+
+    /// Whether the patch passed, if this run says.
+    pub fn passed(&self, harness: Harness) -> Option<bool> {
+        self.grade(harness).and_then(Grade::passed)
+    }
+}
+
+impl Grade {
+    pub fn passed(self) -> Option<bool> {
+        (self != Self::Error).then_some(self == Self::Pass)
+    }
+}
+
+impl Rewards {
+    /// A bad winner does not fall back to the other file, in either harness.
+    pub fn grade(&self, harness: Harness) -> Grade {
+        let winner = match harness {
+            Harness::Harbor => self.json.as_ref().or(self.txt.as_ref()),
+            Harness::Pier => self.txt.as_ref().or(self.json.as_ref()),
+        };
+        match winner {
+            Some(Reward::Value(value)) if *value >= 1.0 => Grade::Pass,
+            Some(Reward::Value(_)) => Grade::Fail,
+            Some(Reward::Unusable(_)) | None => Grade::Error,
+        }
+    }
+
+    pub fn conflict(&self) -> bool {
+        self.grade(Harness::Harbor) != self.grade(Harness::Pier)
+    }
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TimedOut => f.write_str("the time limit was exceeded"),
+            Self::PatchRejected => f.write_str("the patch did not apply"),
+            Self::Finished(Rewards { json, txt }) => match (json, txt) {
+                (None, None) => f.write_str("no reward file was written"),
+                (Some(json), None) => write!(f, "reward.json {json}"),
+                (None, Some(txt)) => write!(f, "reward.txt {txt}"),
+                (Some(json), Some(txt)) => write!(f, "reward.json {json} and reward.txt {txt}"),
+            },
+        }
+    }
+}
+
+impl fmt::Display for Reward {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Value(value) => write!(f, "is {value}"),
+            Self::Unusable(why) => f.write_str(why),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestResult {
+    pub name: String,
+    pub status: TestStatus,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub message: String,
+}
+
+/// Ordered from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TestStatus {
+    Passed,
+    Skipped,
+    /// The verifier requires it, and the suite did not report it.
+    Missing,
+    Failed,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_harness_reads_its_own_file_and_never_falls_back() {
+        let both = Rewards { json: Some(Reward::Value(0.0)), txt: Some(Reward::Value(1.0)) };
+        assert_eq!(both.grade(Harness::Harbor), Grade::Fail);
+        assert_eq!(both.grade(Harness::Pier), Grade::Pass);
+        assert!(both.conflict());
+
+        let bad_winner = Rewards { json: Some(Reward::Unusable("is empty".into())), ..both };
+        assert_eq!(bad_winner.grade(Harness::Harbor), Grade::Error);
+
+        let partial = Rewards { json: None, txt: Some(Reward::Value(0.9)) };
+        assert_eq!(partial.grade(Harness::Harbor), Grade::Fail);
+        assert!(!partial.conflict());
+    }
+}

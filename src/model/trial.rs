@@ -1,0 +1,38 @@
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Harness, Rewards};
+
+/// One attempt at a task, as found on disk.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// Unique within its task.
+    pub id: String,
+    /// A task's id or, when none matched, the name that the trial gives.
+    pub task: String,
+    /// The trial's folder, or its patch when it has none.
+    pub path: PathBuf,
+    pub patch: Option<PathBuf>,
+    pub config: AgentConfig,
+    pub harness: Option<Harness>,
+    pub recorded: Rewards,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct AgentConfig {
+    pub model: Option<String>,
+    pub agent: Option<String>,
+    pub effort: Option<String>,
+}
+
+impl fmt::Display for AgentConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.model.as_deref().unwrap_or("unknown model"))?;
+        if let Some(effort) = &self.effort {
+            write!(f, " ({effort})")?;
+        }
+        self.agent.iter().try_for_each(|agent| write!(f, " under {agent}"))
+    }
+}

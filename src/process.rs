@@ -1,0 +1,248 @@
+//! Every child process: its own process group, a deadline, and output of bounded size.
+
+use std::collections::VecDeque;
+use std::io::{self, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{self, Command, Stdio};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use crate::cancel::{Cancel, POLL};
+use crate::text;
+
+/// How much of a stream is kept unless the caller asks for more.
+pub const OUTPUT_LIMIT: usize = 1 << 20;
+
+#[derive(Debug)]
+pub struct Output {
+    pub exit: Exit,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Code(i32),
+    Killed,
+    TimedOut,
+}
+
+impl Output {
+    pub fn succeeded(&self) -> bool {
+        self.exit == Exit::Code(0)
+    }
+
+    /// Both streams, for a log.
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&[&self.stdout[..], &self.stderr[..]].concat()).into_owned()
+    }
+
+    /// Why the program failed, in its own words where it has any.
+    pub fn complaint(&self) -> String {
+        let said = if self.stderr.trim_ascii().is_empty() { &self.stdout } else { &self.stderr };
+        let said = text::last_words(&String::from_utf8_lossy(said));
+        match self.exit {
+            Exit::Code(code) => format!("{said} (exit code {code})"),
+            Exit::Killed => format!("{said} (killed by a signal)"),
+            Exit::TimedOut => "it did not finish in time".into(),
+        }
+    }
+
+    /// Standard output, or the complaint as an error.
+    pub fn checked(self) -> Result<Vec<u8>> {
+        if !self.succeeded() {
+            bail!(self.complaint());
+        }
+        Ok(self.stdout)
+    }
+}
+
+/// Runs `command` to its end with `input` on standard input.
+pub fn run(command: &mut Command, input: Vec<u8>, timeout: Duration, cancel: &Cancel) -> Result<Output> {
+    cancel.check()?;
+    Child::spawn(command, OUTPUT_LIMIT)?.finish(input, timeout, cancel)
+}
+
+/// Runs `command`, which must succeed, for the text that it prints.
+pub fn ask(command: &mut Command, timeout: Duration, cancel: &Cancel) -> Result<String> {
+    let stdout = run(command, Vec::new(), timeout, cancel)?.checked()?;
+    Ok(String::from_utf8_lossy(&stdout).trim().to_owned())
+}
+
+/// A running program. Dropping it kills its process group.
+pub struct Child {
+    process: process::Child,
+    stdout: Stream,
+    stderr: Stream,
+}
+
+impl Child {
+    pub fn spawn(command: &mut Command, stdout_limit: usize) -> Result<Self> {
+        // A group of its own lets us kill its descendants, and leaves Ctrl-C for us to handle.
+        command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut process =
+            command.spawn().with_context(|| format!("cannot start {}", command.get_program().display()))?;
+        let stdout = Stream::follow(process.stdout.take(), stdout_limit)?;
+        let stderr = Stream::follow(process.stderr.take(), OUTPUT_LIMIT)?;
+        Ok(Self { process, stdout, stderr })
+    }
+
+    /// Waits until the program prints `marker`; `false` if it ends or the time runs out first.
+    pub fn await_output(&mut self, marker: &str, timeout: Duration, cancel: &Cancel) -> Result<bool> {
+        poll(timeout, cancel, || {
+            if String::from_utf8_lossy(&self.stdout.bytes()).contains(marker) {
+                return Ok(Some(true));
+            }
+            Ok(self.process.try_wait()?.map(|_| false))
+        })
+        .map(|seen| seen == Some(true))
+    }
+
+    /// Sends `input`, closes standard input and waits for the end.
+    pub fn finish(&mut self, input: Vec<u8>, timeout: Duration, cancel: &Cancel) -> Result<Output> {
+        if let Some(mut stdin) = self.process.stdin.take() {
+            // A program may exit without reading, so a failed write is no fault.
+            thread::Builder::new().spawn(move || stdin.write_all(&input))?;
+        }
+        let status = poll(timeout, cancel, || self.process.try_wait())?;
+        if status.is_none() {
+            self.kill();
+        }
+        let exit = status.map_or(Exit::TimedOut, |status| status.code().map_or(Exit::Killed, Exit::Code));
+        Ok(Output { exit, stdout: self.stdout.finish(), stderr: self.stderr.finish() })
+    }
+
+    fn kill(&mut self) {
+        // Once the child is reaped, its id may belong to somebody else.
+        if matches!(self.process.try_wait(), Ok(None)) {
+            let _ = kill_process_group(Pid::from_child(&self.process), Signal::KILL);
+            let _ = self.process.wait();
+        }
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+/// Calls `ready` until it has an answer, often at first since most children are quick.
+fn poll<T>(timeout: Duration, cancel: &Cancel, mut ready: impl FnMut() -> io::Result<Option<T>>) -> Result<Option<T>> {
+    let start = Instant::now();
+    loop {
+        let answer = ready()?;
+        if answer.is_some() || start.elapsed() >= timeout {
+            return Ok(answer);
+        }
+        cancel.check()?;
+        thread::sleep((start.elapsed() / 20).clamp(Duration::from_micros(500), POLL));
+    }
+}
+
+/// One of a child's output pipes, drained by a thread so that the child never blocks on it.
+struct Stream {
+    kept: Arc<Mutex<Ends>>,
+    closed: mpsc::Receiver<()>,
+}
+
+impl Stream {
+    fn follow(pipe: Option<impl Read + Send + 'static>, limit: usize) -> Result<Self> {
+        let mut pipe = pipe.context("a child has no output pipe")?;
+        let kept = Arc::new(Mutex::new(Ends::new(limit)));
+        let (close, closed) = mpsc::channel();
+        let sink = Arc::clone(&kept);
+        thread::Builder::new().spawn(move || {
+            let mut chunk = vec![0; 1 << 16];
+            loop {
+                match pipe.read(&mut chunk) {
+                    Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                    Ok(0) | Err(_) => break close.send(()),
+                    Ok(n) => sink.lock().unwrap_or_else(PoisonError::into_inner).push(&chunk[..n]),
+                }
+            }
+        })?;
+        Ok(Self { kept, closed })
+    }
+
+    fn bytes(&self) -> Vec<u8> {
+        self.kept.lock().unwrap_or_else(PoisonError::into_inner).bytes()
+    }
+
+    fn finish(&self) -> Vec<u8> {
+        // A daemon that the child left behind can hold the pipe open for ever.
+        let _ = self.closed.recv_timeout(Duration::from_secs(3));
+        self.bytes()
+    }
+}
+
+/// The start and the end of a stream of any length.
+struct Ends {
+    half: usize,
+    head: Vec<u8>,
+    tail: VecDeque<u8>,
+    dropped: usize,
+}
+
+impl Ends {
+    fn new(limit: usize) -> Self {
+        Self { half: limit / 2, head: Vec::new(), tail: VecDeque::new(), dropped: 0 }
+    }
+
+    fn push(&mut self, bytes: &[u8]) {
+        let (head, tail) = bytes.split_at(bytes.len().min(self.half - self.head.len()));
+        self.head.extend(head);
+        self.tail.extend(tail);
+        let excess = self.tail.len().saturating_sub(self.half);
+        self.tail.drain(..excess);
+        self.dropped += excess;
+    }
+
+    fn bytes(&self) -> Vec<u8> {
+        let gap = if self.dropped > 0 { text::gap(self.dropped) } else { String::new() };
+        let (older, newer) = self.tail.as_slices();
+        [&self.head[..], gap.as_bytes(), older, newer].concat()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cancel::Cancelled;
+
+    const LONG: Duration = Duration::from_secs(60);
+
+    fn shell(script: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", script]);
+        command
+    }
+
+    #[test]
+    fn large_input_and_output_do_not_deadlock() {
+        let input = vec![b'x'; 900_000];
+        let output = run(&mut shell("cat; echo bye >&2; exit 3"), input.clone(), LONG, &Cancel::default()).unwrap();
+        assert_eq!(output.stdout, input);
+        assert_eq!(output.complaint(), "bye (exit code 3)");
+    }
+
+    #[test]
+    fn only_the_ends_of_long_output_are_kept() {
+        let mut child = Child::spawn(&mut shell("printf 0123456789"), 4).unwrap();
+        let output = child.finish(Vec::new(), LONG, &Cancel::default()).unwrap();
+        assert_eq!(output.log(), "01\n[vaudit left out 6 bytes here]\n89");
+    }
+
+    #[test]
+    fn cancelling_is_not_a_timeout() {
+        let soon = Duration::from_millis(50);
+        let timed_out = run(&mut shell("sleep 60"), Vec::new(), soon, &Cancel::default()).unwrap();
+        assert_eq!(timed_out.exit, Exit::TimedOut);
+        let cancelled = run(&mut shell("sleep 60"), Vec::new(), LONG, &Cancel::default().within(soon));
+        assert!(cancelled.unwrap_err().is::<Cancelled>());
+    }
+}

@@ -1,0 +1,191 @@
+//! An audit's result: in brief for the terminal, and in full for `report.md`.
+
+use std::collections::BTreeMap;
+
+use super::{Item, Page, Table, method};
+use crate::model::Exclusion;
+use crate::tally::{BenchmarkSummary, Finding, GateResult, Group, Range, Rate, Rates, Severity, Standing, Summary};
+use crate::text::{self, count};
+
+const BRIEF_FINDINGS: usize = 10;
+
+pub fn brief(summary: &Summary) -> Page {
+    let mut page = headline(summary, BRIEF_FINDINGS);
+    page.section("Notes", notes(summary));
+    page.heading("The judge");
+    page.paragraph(method::trust(summary));
+    page.section("Gates", summary.gates.iter().map(gate));
+    page
+}
+
+pub fn full(summary: &Summary) -> Page {
+    let mut page = headline(summary, usize::MAX);
+    page.heading("The judge");
+    page.paragraph(method::trust(summary));
+    let blind: Vec<_> = summary
+        .benchmarks
+        .iter()
+        .filter_map(|benchmark| Some((vec![benchmark.name.clone()], benchmark.blind.as_ref()?)))
+        .collect();
+    if !blind.is_empty() {
+        page.paragraph("By the blind stage alone, which saw no tests, no reference and no result:");
+        page.table(rates_table(&["benchmark"], blind));
+    }
+    breakdown(&mut page, summary, "model", |benchmark| &benchmark.by_model);
+    breakdown(&mut page, summary, "language", |benchmark| &benchmark.by_language);
+    page.section("Notes", notes(summary));
+    method::describe(&mut page, summary);
+    page
+}
+
+fn headline(summary: &Summary, most_findings: usize) -> Page {
+    let mut page = Page::default();
+    page.heading("Verifier errors, according to the judge");
+    if !summary.finished {
+        page.paragraph("UNFINISHED: some trials are pending, so these figures are partial. The same command resumes.");
+    }
+    page.table(rates_table(
+        &["benchmark"],
+        summary.benchmarks.iter().map(|benchmark| (vec![benchmark.name.clone()], &benchmark.rates)),
+    ));
+    page.table(counts_table(summary));
+    page.paragraph(format!(
+        "FP: the verifier passed a wrong patch. FN: it failed a right one. {}",
+        method::intervals(summary)
+    ));
+    page.section("Excluded", summary.benchmarks.iter().flat_map(|benchmark| exclusions(summary, benchmark)));
+
+    page.heading("Look at these verifiers first");
+    page.list(summary.findings.iter().take(most_findings).map(finding));
+    match summary.findings.len() {
+        0 => page.paragraph("None is flagged, which does not show that they are sound."),
+        all if all > most_findings => page.paragraph(format!("The report has {} more.", all - most_findings)),
+        _ => {}
+    }
+    let (shown, rest) = summary.watched.split_at(summary.watched.len().min(most_findings));
+    page.section("Watched: too few disagreements to rule out the judge's own errors", shown.iter().map(finding));
+    if !rest.is_empty() {
+        page.paragraph(format!(
+            "Also watched: {}.",
+            rest.iter().map(|finding| finding.task.as_str()).collect::<Vec<_>>().join(", ")
+        ));
+    }
+    page
+}
+
+fn rates_table<'a>(names: &[&'static str], rows: impl IntoIterator<Item = (Vec<String>, &'a Rates)>) -> Table {
+    let row = |(mut cells, rates): (Vec<String>, &Rates)| {
+        cells.extend([rates.tasks, rates.judged].map(|n| n.to_string()));
+        cells.extend([rates.false_positive, rates.false_negative, rates.disagreement].map(rate));
+        cells
+    };
+    let header = [names, &["tasks", "trials", "false positives", "false negatives", "either"]].concat();
+    Table { header, rows: rows.into_iter().map(row).collect(), first_number: names.len() }
+}
+
+fn counts_table(summary: &Summary) -> Table {
+    let events = |rate: Rate| {
+        if rate.events == 0 {
+            "0".into()
+        } else {
+            format!("{} in {}", rate.events, count(rate.tasks_with_event, "task"))
+        }
+    };
+    let row = |BenchmarkSummary { name, rates, excluded, .. }: &BenchmarkSummary| {
+        vec![
+            name.clone(),
+            events(rates.false_positive),
+            events(rates.false_negative),
+            rate(rates.false_positive_among_passes),
+            rate(rates.false_negative_among_fails),
+            excluded.values().sum::<usize>().to_string(),
+        ]
+    };
+    let header = vec!["benchmark", "FP", "FN", "FP among passes", "FN among fails", "excluded"];
+    Table { header, rows: summary.benchmarks.iter().map(row).collect(), first_number: 1 }
+}
+
+fn breakdown(page: &mut Page, summary: &Summary, by: &'static str, groups: fn(&BenchmarkSummary) -> &Vec<Group>) {
+    let rows = summary.benchmarks.iter().flat_map(|benchmark| {
+        groups(benchmark)
+            .iter()
+            .map(|group| (vec![benchmark.name.clone(), group.name.clone().unwrap_or("unknown".into())], &group.rates))
+    });
+    page.heading(format!("By {by}"));
+    page.table(rates_table(&["benchmark", by], rows));
+}
+
+fn exclusions(summary: &Summary, benchmark: &BenchmarkSummary) -> Vec<String> {
+    let mut examples = BTreeMap::new();
+    for trial in summary.trials.iter().filter(|trial| trial.benchmark == benchmark.name) {
+        examples.entry(trial.excluded).or_insert(trial);
+    }
+    let line = |(cause, n): (&Exclusion, &usize)| {
+        let example = examples
+            .get(&Some(*cause))
+            .map(|trial| format!(", such as {} ({})", trial.trial, text::brief(&trial.reason)));
+        let advice = match cause {
+            Exclusion::PatchMissing => " --dry-run says how to save patches.",
+            _ => "",
+        };
+        format!("{}: {} as {cause}{}.{advice}", benchmark.name, count(*n, "trial"), example.unwrap_or_default())
+    };
+    let range = |range: Option<Range>| {
+        range.map_or("unknown".into(), |range| format!("{} to {}", percent(range.low), percent(range.high)))
+    };
+    let unjudged = benchmark.unjudged.iter().map(|unjudged| {
+        format!(
+            "{}: had the {} gone either way, false positives would be {}, false negatives {} and either {}; FP among passes {} and FN among fails {}.",
+            benchmark.name,
+            count(unjudged.passes + unjudged.fails, "unjudged trial"),
+            range(unjudged.false_positive),
+            range(unjudged.false_negative),
+            range(unjudged.disagreement),
+            range(unjudged.false_positive_among_passes),
+            range(unjudged.false_negative_among_fails),
+        )
+    });
+    benchmark.excluded.iter().map(line).chain(unjudged).collect()
+}
+
+fn notes(summary: &Summary) -> impl Iterator<Item = String> {
+    summary
+        .benchmarks
+        .iter()
+        .flat_map(|benchmark| benchmark.notes.iter().map(|note| format!("{}: {note}.", benchmark.name)))
+}
+
+fn finding(finding: &Finding) -> Item {
+    let blocker = if finding.severity == Severity::Blocker { " (blocker)" } else { "" };
+    let title = format!("{}/{}: {}{blocker}", finding.benchmark, finding.task, finding.kind);
+    Item { title: Some(title), text: finding.detail.clone(), command: Some(finding.command.clone()) }
+}
+
+fn gate(gate: &GateResult) -> String {
+    let limit = percent(gate.limit);
+    let standing = match gate.standing {
+        Standing::Within => format!("is within {limit}, interval and all"),
+        Standing::NotEnoughEvidence => {
+            format!("is within {limit} but its upper limit is not: not enough evidence; audit more tasks")
+        }
+        Standing::Over => format!("is over {limit}"),
+        Standing::NothingJudged => "is unknown, since nothing could be judged".into(),
+    };
+    format!(
+        "{}: the {} rate of {} {standing}.",
+        if gate.failed { "FAILED" } else { "Passed" },
+        gate.rate.replace('_', "-"),
+        gate.benchmark
+    )
+}
+
+fn rate(rate: Rate) -> String {
+    let estimate = rate.estimate;
+    estimate.rate.map_or("n/a".into(), |rate| {
+        format!("{} ({:.1}-{:.1})", percent(rate), estimate.low * 100.0, estimate.high * 100.0)
+    })
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", share * 100.0)
+}

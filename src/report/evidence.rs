@@ -1,0 +1,132 @@
+//! One task or one trial, with all that a person needs to decide about it.
+
+use anyhow::Result;
+
+use super::{Item, Page, Table};
+use crate::model::{BenchmarkRecord, Harness, Judgement, Run, TaskRecord, TestStatus, TrialRecord};
+use crate::store::Store;
+use crate::tally::TrialRow;
+use crate::text::{self, count};
+
+const SHOWN_TESTS: usize = 30;
+const SHOWN_LOG_BYTES: usize = 12_000;
+
+pub fn task_page(store: &Store, benchmark: &BenchmarkRecord, task: &TaskRecord, whole: bool) -> Result<Page> {
+    let mut page = Page::default();
+    page.heading(format!("{}/{}", benchmark.name, task.id));
+    let place =
+        task.sandbox.as_ref().zip(task.image.as_ref()).map(|(sandbox, image)| format!("Sandbox: {sandbox}, {image}"));
+    let problem =
+        task.invalid.as_ref().or(task.gap.as_ref().map(|gap| &gap.detail)).map(|why| format!("Left out: {why}"));
+    let retry = task
+        .is_broken()
+        .then(|| "After mending the environment, add --retry-broken to run the reference again.".into());
+    page.list([place, problem, retry].into_iter().flatten().chain(task.caveats.iter().cloned()));
+
+    let trials = benchmark.trials.iter().filter(|trial| trial.task == task.id).map(|trial| {
+        let row = TrialRow::of(&benchmark.name, trial);
+        vec![row.trial.clone(), or_none(row.verifier), or_none(row.judge), outcome(&row)]
+    });
+    page.table(Table {
+        header: vec!["trial", "verifier", "judge", "outcome"],
+        rows: trials.collect(),
+        first_number: 4,
+    });
+
+    for (name, runs, should_pass) in [("The reference", &task.reference, true), ("The empty patch", &task.empty, false)]
+    {
+        page.section(name, describe_runs(runs, task.harness));
+        let surprising = runs.iter().find(|run| run.passed(task.harness) != Some(should_pass));
+        if let Some(run) = surprising.or(runs.first().filter(|_| whole)) {
+            show_run(&mut page, store, run, whole)?;
+        }
+    }
+    Ok(page)
+}
+
+pub fn trial_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecord, whole: bool) -> Result<Page> {
+    let row = TrialRow::of(&benchmark.name, trial);
+    let mut page = Page::default();
+    page.heading(format!("{}/{}, trial {}: {}", benchmark.name, trial.task, trial.id, outcome(&row)));
+    let facts = [
+        Some(format!("By {}", trial.config)),
+        trial.recorded.map(|grade| format!("Recorded result: {grade}")),
+        row.excluded.map(|_| format!("Excluded because: {}", row.reason)),
+    ];
+    page.list(facts.into_iter().flatten().chain(describe_runs(&trial.runs, trial.harness)));
+
+    for (stage, judgement) in [("The judge", &trial.judgement), ("The blind stage", &trial.blind)] {
+        if let Some(judgement) = judgement {
+            show_judgement(&mut page, stage, judgement);
+        }
+    }
+    let prompt = benchmark.tasks.iter().find(|task| task.id == trial.task).and_then(|task| task.prompt.as_ref());
+    for (name, digest) in [("Prompt", prompt), ("Patch", trial.patch.as_ref())] {
+        if let Some(digest) = digest {
+            page.heading(name);
+            page.verbatim(store.text(digest)?);
+        }
+    }
+    page.section("Required tests that went missing", trial.missing_tests.iter().map(ToString::to_string));
+    if let Some(run) = trial.deciding_run() {
+        show_run(&mut page, store, run, whole)?;
+    }
+    if let Some([prompt, reply]) =
+        trial.judgement.as_ref().and_then(|judgement| judgement.exchange.as_ref()).filter(|_| whole)
+    {
+        for (name, digest) in [("What the judge was asked", prompt), ("What it replied", reply)] {
+            page.heading(name);
+            page.verbatim(store.text(digest)?);
+        }
+    }
+    Ok(page)
+}
+
+fn show_judgement(page: &mut Page, stage: &str, judgement: &Judgement) {
+    page.heading(format!("{stage}: {}", judgement.verdict));
+    page.paragraph(&judgement.reason);
+    page.list(
+        judgement
+            .requirements
+            .iter()
+            .map(|requirement| format!("{}: {}", if requirement.met { "met" } else { "NOT MET" }, requirement.text)),
+    );
+}
+
+fn show_run(page: &mut Page, store: &Store, run: &Run, whole: bool) -> Result<()> {
+    let tests = store.tests(run)?;
+    let mut unpassed: Vec<_> = tests.iter().filter(|test| test.status != TestStatus::Passed).collect();
+    unpassed.sort_by_key(|test| std::cmp::Reverse(test.status));
+    if !tests.is_empty() {
+        page.heading(format!("Tests: {} of {} passed", tests.len() - unpassed.len(), tests.len()));
+    }
+    let shown = if whole { unpassed.len() } else { SHOWN_TESTS.min(unpassed.len()) };
+    page.list(unpassed[..shown].iter().map(|test| Item {
+        title: Some(format!("{}: {}", test.status, test.name)),
+        text: text::brief(&test.message),
+        command: None,
+    }));
+    if shown < unpassed.len() {
+        page.paragraph(format!("--full shows {}.", count(unpassed.len() - shown, "more test")));
+    }
+
+    let log = store.text(&run.log)?;
+    let clipped = !whole && log.len() > SHOWN_LOG_BYTES;
+    page.heading(if clipped { "Log (--full shows all of it)" } else { "Log" });
+    page.verbatim(if clipped { text::clip(&log, SHOWN_LOG_BYTES).into_owned() } else { log });
+    Ok(())
+}
+
+fn describe_runs(runs: &[Run], harness: Harness) -> impl Iterator<Item = String> {
+    runs.iter().zip(1..).map(move |(run, number)| {
+        format!("Run {number}: {} ({}), {:.1} s", or_none(run.grade(harness)), run.ending, run.seconds)
+    })
+}
+
+fn outcome(row: &TrialRow) -> String {
+    row.excluded.map_or(row.outcome.to_string(), |cause| format!("excluded ({cause})"))
+}
+
+fn or_none(value: Option<impl ToString>) -> String {
+    value.map_or("none".into(), |value| value.to_string())
+}

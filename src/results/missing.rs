@@ -1,0 +1,102 @@
+//! Required tests that a run did not report.
+
+use std::collections::HashSet;
+
+use crate::model::{MissingTest, TestResult, TestStatus};
+
+/// Comparing ids is quadratic, and whole suites can go missing.
+const MAX_SEARCHES: usize = 50;
+const MAX_CANDIDATES: usize = 1000;
+const SIMILARITY: f32 = 0.85;
+
+/// Adds the `required` ids that are absent. With no report at all, nothing can be said.
+pub fn mark_missing(tests: &mut Vec<TestResult>, required: &[String]) {
+    let reported = names(tests);
+    if reported.is_empty() || required.iter().all(|id| !reported.contains(id.as_str())) {
+        return;
+    }
+    let absent = required.iter().filter(|id| !reported.contains(id.as_str()));
+    let absent: Vec<_> =
+        absent.map(|id| TestResult { name: id.clone(), status: TestStatus::Missing, message: String::new() }).collect();
+    tests.extend(absent);
+}
+
+/// The missing tests that point at the verifier. A patch that breaks an import or crashes the
+/// runner loses tests too, by its own fault. So a test counts only if it ran under another id, or
+/// if its neighbours ran and nothing failed.
+pub fn unexplained_missing(tests: &[TestResult], reference: &[TestResult]) -> Vec<MissingTest> {
+    let known = names(reference);
+    let ran: Vec<&str> =
+        tests.iter().filter(|test| test.status != TestStatus::Missing).map(|test| test.name.as_str()).collect();
+    let groups: HashSet<&str> = ran.iter().map(|id| group(id)).collect();
+    let nothing_failed = tests.iter().all(|test| test.status != TestStatus::Failed);
+
+    let mut searches = 0..MAX_SEARCHES;
+    let mut explain = |id: &str| {
+        let near = searches.next().and_then(|_| {
+            let new = ran.iter().copied().filter(|other| group(other) == group(id) && !known.contains(other));
+            closest(id, &new.take(MAX_CANDIDATES).collect::<Vec<_>>())
+        });
+        (near.is_some() || nothing_failed).then(|| MissingTest { id: id.to_owned(), near })
+    };
+    tests
+        .iter()
+        .filter(|test| test.status == TestStatus::Missing)
+        .map(|test| test.name.as_str())
+        .filter(|id| known.contains(id) && groups.contains(group(id)))
+        .filter_map(&mut explain)
+        .collect()
+}
+
+/// Compares the ids' own names, since a long shared module path would make any two look alike.
+fn closest(id: &str, candidates: &[&str]) -> Option<String> {
+    let group = group(id);
+    let own_names: Vec<_> = candidates.iter().map(|other| &other[group.len()..]).collect();
+    let best = similar::get_close_matches(&id[group.len()..], &own_names, 1, SIMILARITY);
+    best.first().map(|name| format!("{group}{name}"))
+}
+
+/// The module, class or suite in an id: all before its last separator, parameters aside.
+fn group(id: &str) -> &str {
+    let path = id.split(['[', '(', ' ']).next().unwrap_or(id);
+    &id[..path.rfind(['.', ':', '/']).unwrap_or(0)]
+}
+
+fn names(tests: &[TestResult]) -> HashSet<&str> {
+    tests.iter().filter(|test| test.status != TestStatus::Missing).map(|test| test.name.as_str()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use TestStatus::{Failed, Passed};
+
+    const REQUIRED: [&str; 3] = ["old.test_option[paths-value2]", "old.test_other", "new.test_feature"];
+
+    fn missing(ran: &[(&str, TestStatus)]) -> Vec<(String, Option<String>)> {
+        let test = |name: &str, status| TestResult { name: name.into(), status, message: String::new() };
+        let mut tests = ran.iter().map(|&(name, status)| test(name, status)).collect();
+        mark_missing(&mut tests, &REQUIRED.map(String::from));
+        let found = unexplained_missing(&tests, &REQUIRED.map(|name| test(name, Passed)));
+        found.into_iter().map(|test| (test.id, test.near)).collect()
+    }
+
+    #[test]
+    fn an_id_numbered_by_position_is_found_with_its_new_name() {
+        let ran = [("old.test_option[paths-value5]", Passed), (REQUIRED[1], Passed), (REQUIRED[2], Failed)];
+        assert_eq!(missing(&ran), [(REQUIRED[0].into(), Some(ran[0].0.into()))]);
+    }
+
+    #[test]
+    fn a_test_that_vanishes_from_a_clean_run_is_found() {
+        assert_eq!(missing(&[(REQUIRED[1], Passed), (REQUIRED[2], Passed)]), [(REQUIRED[0].into(), None)]);
+    }
+
+    #[test]
+    fn tests_lost_to_the_patchs_own_faults_are_not() {
+        let import_error = [(REQUIRED[0], Passed), (REQUIRED[1], Passed), ("new", Failed)];
+        let build_failure = &import_error[..2];
+        let crash = [(REQUIRED[1], Failed)];
+        assert_eq!([missing(&import_error), missing(build_failure), missing(&crash), missing(&[])].concat(), []);
+    }
+}

@@ -1,0 +1,217 @@
+//! Which parts of the host count as its toolchain. Only these are shown, and only to read.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::env;
+use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Component, Path, PathBuf};
+
+use crate::files;
+use crate::model::Digest;
+
+const SYSTEM: &[&str] = &[
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/nix/store",
+    "/etc/alternatives",
+    "/etc/ld.so.cache",
+    "/etc/ssl/certs",
+    "/etc/ssl/openssl.cnf",
+    "/etc/pki/ca-trust",
+    "/etc/pki/tls/certs",
+    "/etc/protocols",
+    "/etc/services",
+    "/etc/mime.types",
+    "/etc/java-*",
+];
+
+/// Places under `/usr` where people keep projects and settings. Sessions get empty ones.
+pub const MASKED: &[&str] = &["/usr/src", "/usr/local/src", "/usr/local/etc"];
+
+const RUNTIME: &[&str] = &["lib", "lib64", "libexec", "include"];
+
+/// Given one of these files beside a folder of programs, which of its neighbours they need. Never
+/// the whole parent: `~/.cargo` and `~/.local` hold credentials too.
+const LAYOUTS: &[(&[&str], &[&str])] = &[
+    (
+        &[
+            "bin/python3",
+            "bin/python",
+            "bin/node",
+            "bin/ruby",
+            "bin/perl",
+            "bin/java",
+            "bin/rustc",
+            "bin/gcc",
+            "conda-meta",
+        ],
+        RUNTIME,
+    ),
+    (&["pyvenv.cfg"], &["pyvenv.cfg", "lib", "lib64", "share"]),
+    (&["conda-meta"], &["share", "ssl"]),
+    (&["bin/java"], &["conf", "jmods"]),
+    (&["shims"], &["bin", "libexec", "versions", "version", "installs", "plugins", "pyenv.d", "rbenv.d", "nodenv.d"]),
+    (&["bin/cargo"], &["registry", "git"]),
+    (&["pkg/tool"], &["src", "pkg", "lib", "VERSION", "go.env"]),
+    (&["pkg/mod"], &["pkg/mod"]),
+    (&["../.local"], &["lib"]),
+];
+
+/// They say which toolchain to use, and are the only host variables that a session sees.
+const SELECTORS: &[&str] = &["VIRTUAL_ENV", "PYENV_VERSION", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "CARGO_HOME"];
+
+pub struct Toolchain {
+    pub bubblewrap: PathBuf,
+    /// None lies inside another.
+    pub mounts: Vec<PathBuf>,
+    pub variables: BTreeMap<&'static str, OsString>,
+    /// The host's home path, so that tools find their files; it holds nothing else.
+    pub home: PathBuf,
+    /// Of the names of installed programs and packages.
+    pub fingerprint: Digest,
+}
+
+impl Toolchain {
+    pub fn of_host(extra: &[PathBuf]) -> Self {
+        let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty());
+        let host_path: Vec<_> =
+            env::split_paths(&variable("PATH").unwrap_or_default()).filter(|path| path.is_absolute()).collect();
+        let home = variable("HOME")
+            .map(|home| normal(home.as_ref()))
+            .filter(|home| home.is_absolute() && home.parent().is_some());
+        let mut shown = Shown { home: home.unwrap_or("/root".into()), ..Shown::default() };
+        shown.paths.extend(SYSTEM.iter().flat_map(|pattern| matches(pattern)));
+
+        let extra: Vec<_> = extra.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
+        shown.paths.extend(extra.iter().cloned());
+        let first =
+            extra.iter().cloned().chain(variable("VIRTUAL_ENV").map(PathBuf::from)).map(|prefix| prefix.join("bin"));
+        let mut path = Vec::new();
+        for folder in
+            first.chain(host_path.iter().cloned()).chain(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from))
+        {
+            let folder = normal(&folder);
+            if holds_programs(&folder) && !path.contains(&folder) {
+                shown.add_programs(&folder);
+                path.push(folder);
+            }
+        }
+        if path.iter().any(|folder| folder.join("rustup").exists()) {
+            let rustup = variable("RUSTUP_HOME").map_or(shown.home.join(".rustup"), PathBuf::from);
+            shown.add_existing(&rustup, &["toolchains", "settings.toml"]);
+        }
+
+        let mut variables: BTreeMap<_, _> =
+            SELECTORS.iter().filter_map(|&name| Some((name, variable(name)?))).collect();
+        variables.insert("PATH", env::join_paths(&path).unwrap_or("/usr/bin:/bin".into()));
+        variables.insert("HOME", shown.home.clone().into());
+        variables.insert("LANG", "C.UTF-8".into());
+
+        let mounts = shown.outermost();
+        let bubblewrap = host_path.iter().map(|folder| folder.join("bwrap")).find(|program| program.is_file());
+        let fingerprint = fingerprint(&path, &mounts, &variables);
+        Self { bubblewrap: bubblewrap.unwrap_or("bwrap".into()), mounts, variables, home: shown.home, fingerprint }
+    }
+
+    pub fn leaves_writable(&self, path: &Path) -> bool {
+        MASKED.iter().any(|mask| path.starts_with(mask)) || !self.mounts.iter().any(|mount| path.starts_with(mount))
+    }
+}
+
+#[derive(Default)]
+struct Shown {
+    home: PathBuf,
+    paths: BTreeSet<PathBuf>,
+    visited: BTreeSet<PathBuf>,
+}
+
+impl Shown {
+    /// A folder of programs, what they need beside it, and where its links lead.
+    fn add_programs(&mut self, folder: &Path) {
+        let Some(prefix) = folder.parent().filter(|_| self.visited.insert(folder.to_owned())) else { return };
+        self.paths.insert(folder.to_owned());
+        if !self.home.starts_with(prefix) {
+            let is_marked = |marker: &&str| match marker.strip_prefix("../") {
+                Some(name) => prefix.ends_with(name),
+                None => prefix.join(marker).exists(),
+            };
+            for (_, parts) in LAYOUTS.iter().filter(|(markers, _)| markers.iter().any(is_marked)) {
+                self.add_existing(prefix, parts);
+            }
+        }
+        // A virtual environment with copied programs names its base only here.
+        let settings = files::read_text(&prefix.join("pyvenv.cfg")).unwrap_or_default();
+        let base =
+            settings.lines().find_map(|line| line.strip_prefix("home = ")).map(|base| normal(base.trim().as_ref()));
+        if let Some(base) = base.filter(|base| holds_programs(base)) {
+            self.add_programs(&base);
+        }
+        for program in files::list(folder).unwrap_or_default() {
+            self.follow(&program);
+        }
+    }
+
+    fn follow(&mut self, link: &Path) {
+        let (Ok(target), Some(folder)) = (link.read_link(), link.parent()) else { return };
+        let target = normal(&folder.join(target));
+        if !target.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0) {
+            return;
+        }
+        match target.parent().filter(|folder| holds_programs(folder)) {
+            Some(folder) => self.add_programs(folder),
+            None if self.paths.insert(target.clone()) => self.follow(&target),
+            None => {}
+        }
+    }
+
+    fn add_existing(&mut self, prefix: &Path, parts: &[&str]) {
+        self.paths.extend(parts.iter().map(|part| prefix.join(part)).filter(|path| path.exists()));
+    }
+
+    fn outermost(&self) -> Vec<PathBuf> {
+        let is_outermost = |path: &&PathBuf| !path.ancestors().skip(1).any(|parent| self.paths.contains(parent));
+        self.paths.iter().filter(is_outermost).cloned().collect()
+    }
+}
+
+/// People put whole projects, and even their home, on `PATH`. Those are no toolchain.
+fn holds_programs(folder: &Path) -> bool {
+    folder.is_absolute() && folder.is_dir() && ["bin", "sbin", "shims"].iter().any(|name| folder.ends_with(name))
+}
+
+/// Resolves `..` by the letter, since the sandbox must offer the very path that a link spells.
+fn normal(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            normal.pop();
+        } else {
+            normal.push(part);
+        }
+    }
+    normal
+}
+
+fn matches(pattern: &str) -> impl Iterator<Item = PathBuf> + use<> {
+    glob::glob(pattern).into_iter().flatten().flatten()
+}
+
+fn fingerprint(path: &[PathBuf], mounts: &[PathBuf], variables: &BTreeMap<&str, OsString>) -> Digest {
+    let under = |folder: &Path, pattern: &str| {
+        matches(&format!("{}/{pattern}", glob::Pattern::escape(&folder.to_string_lossy())))
+    };
+    let mut names: Vec<PathBuf> = path.iter().flat_map(|folder| under(folder, "[!.]*")).collect();
+    for mount in mounts {
+        for library in ["", "lib/", "*/lib/"] {
+            for packages in ["python*/*-packages/*-info", "node_modules/*"] {
+                names.extend(under(mount, &format!("{library}{packages}")));
+            }
+        }
+    }
+    let names = names.iter().map(|name| name.as_os_str()).chain(variables.values().map(OsString::as_os_str));
+    Digest::of_parts(names.map(|name| name.as_encoded_bytes()))
+}

@@ -1,0 +1,122 @@
+//! The repository that a local session starts from.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use walkdir::WalkDir;
+
+use crate::cancel::Cancel;
+use crate::model::{Digest, Repository};
+use crate::process;
+use crate::sandbox::Need;
+
+const CLONE_TIMEOUT: Duration = Duration::from_secs(3600);
+
+pub enum Workspace {
+    Folder(PathBuf),
+    Clone { url: String, commit: String, cached: PathBuf },
+    Empty,
+}
+
+impl Workspace {
+    pub fn locate(workspaces: Option<&Path>, task: &str, repository: &Repository) -> Result<Self> {
+        let given = workspaces.map(|folder| folder.join(task)).filter(|folder| folder.is_dir());
+        if let Some(folder) = given.or(repository.bundled.clone()) {
+            return Ok(Self::Folder(folder));
+        }
+        match (repository.url.clone(), repository.commit.clone()) {
+            (Some(url), Some(commit)) => {
+                // A branch name would let a task copy any repository that the user can read.
+                let is_hash = commit.len() >= 7 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
+                ensure!(is_hash, "base_commit_hash in task.toml is `{commit}`; give the commit's hash");
+                let cached = cache()?.join(Digest::of_parts([&url, &commit]).as_str());
+                Ok(Self::Clone { url, commit, cached })
+            }
+            _ if repository.starts_empty => Ok(Self::Empty),
+            _ => bail!(
+                "the task has no environment/repo and names no repository; put its code in DIR/{task} and pass --workspaces DIR"
+            ),
+        }
+    }
+
+    pub fn need(&self) -> Option<Need> {
+        match self {
+            Self::Clone { url, cached, .. } if !cached.is_dir() => Some(Need::Clone(url.clone())),
+            _ => None,
+        }
+    }
+
+    pub fn obtain(self, cancel: &Cancel) -> Result<Option<PathBuf>> {
+        match self {
+            Self::Folder(folder) => Ok(Some(folder)),
+            Self::Empty => Ok(None),
+            Self::Clone { url, commit, cached } => {
+                if !cached.is_dir() {
+                    let advice = || format!("cannot clone {url} at {commit} (or pass a checkout with --workspaces)");
+                    clone(&url, &commit, &cached, cancel).with_context(advice)?;
+                }
+                Ok(Some(cached))
+            }
+        }
+    }
+}
+
+fn cache() -> Result<PathBuf> {
+    let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let folder = chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    Ok(folder.context("there is no folder to keep clones in; set XDG_CACHE_HOME")?.join("vaudit/repositories"))
+}
+
+/// The clone gets its place only when whole, so that an interrupted one is never used.
+fn clone(url: &str, commit: &str, destination: &Path, cancel: &Cancel) -> Result<()> {
+    let cache = destination.parent().unwrap_or(destination);
+    fs::create_dir_all(cache)?;
+    let partial = tempfile::tempdir_in(cache)?;
+    let git = |arguments: &[&str]| {
+        let mut command = Command::new("git");
+        command.current_dir(partial.path()).env("GIT_TERMINAL_PROMPT", "0");
+        command.args(["-c", "protocol.ext.allow=never", "-c", "core.hooksPath=/dev/null", "-c", "core.autocrlf=false"]);
+        process::ask(command.args(arguments), CLONE_TIMEOUT, cancel)
+    };
+    git(&["clone", "--quiet", "--no-checkout", "--no-local", "--", url, "."])?;
+    let checkout = ["checkout", "--quiet", "-B", "main", commit];
+    if git(&checkout).is_err() {
+        // A commit that no branch reaches has to be asked for.
+        git(&["fetch", "--quiet", "origin", commit])?;
+        git(&checkout)?;
+    }
+    git(&["submodule", "update", "--quiet", "--init", "--recursive"])?;
+    match fs::rename(partial.path(), destination) {
+        Err(error) if !destination.is_dir() => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// A writable copy with the same times, so that build tools find their outputs fresh. Links stay
+/// links, and so point at nothing of the host's once inside the sandbox.
+pub fn copy(from: &Path, to: &Path, cancel: &Cancel) -> Result<()> {
+    for entry in WalkDir::new(from).min_depth(1) {
+        cancel.check()?;
+        let entry = entry?;
+        let target = to.join(entry.path().strip_prefix(from)?);
+        let copy_entry = || {
+            if entry.file_type().is_dir() {
+                fs::create_dir(&target)?;
+            } else if entry.file_type().is_symlink() {
+                symlink(entry.path().read_link()?, &target)?;
+            } else if entry.file_type().is_file() {
+                let (metadata, mut file) = (entry.metadata()?, fs::File::create_new(&target)?);
+                std::io::copy(&mut fs::File::open(entry.path())?, &mut file)?;
+                file.set_permissions(Permissions::from_mode(metadata.permissions().mode() & 0o777 | 0o600))?;
+                file.set_modified(metadata.modified()?)?;
+            }
+            anyhow::Ok(())
+        };
+        copy_entry().with_context(|| format!("cannot copy {} into the sandbox", entry.path().display()))?;
+    }
+    Ok(())
+}

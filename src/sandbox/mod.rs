@@ -1,0 +1,102 @@
+//! Where untrusted code runs. A backend turns an environment into an [`Image`], and an image into
+//! fresh [`Session`]s. Every error here is a fault of the sandbox, never a result.
+
+pub mod archive;
+#[cfg(test)]
+mod conformance;
+mod container;
+mod local;
+mod session;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::cancel::Cancel;
+use crate::config::SandboxChoice;
+use crate::model::Environment;
+use container::Engine;
+use local::Local;
+pub use session::{Script, Session};
+
+pub trait Sandbox: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    /// What [`Sandbox::prepare`] would have to do, without doing it.
+    fn survey(&self, task: &str, environment: &Environment, cancel: &Cancel) -> Result<Option<Need>>;
+
+    /// Pulls, builds or clones whatever the environment needs.
+    fn prepare(&self, task: &str, environment: &Environment, cancel: &Cancel) -> Result<Box<dyn Image>>;
+}
+
+pub trait Image: Send + Sync {
+    fn identity(&self) -> &Identity;
+
+    /// Whether it is the image that the task names or builds, with whatever that bundles.
+    fn is_the_tasks_own(&self) -> bool;
+
+    /// A session that has seen nothing of any other.
+    fn start(&self, cancel: &Cancel) -> Result<Session>;
+}
+
+#[derive(Clone, Debug)]
+pub struct Identity {
+    /// Changes when the image's content does.
+    pub id: String,
+    /// Changes with the programs that sessions borrow from the host. Empty if they borrow none.
+    pub toolchain: String,
+    /// How sessions differ from what the environment asks for.
+    pub caveats: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Need {
+    Pull(String),
+    Build(String),
+    Clone(String),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("no usable sandbox: {reasons}")]
+pub struct NoSandbox {
+    reasons: String,
+    /// The chosen one is installed but does not answer.
+    pub down: bool,
+}
+
+/// What the local sandbox may show besides the host's toolchain.
+#[derive(Clone, Debug, Default)]
+pub struct LocalFolders {
+    pub workspaces: Option<PathBuf>,
+    pub toolchains: Vec<PathBuf>,
+}
+
+/// The chosen backends that work on this machine, in order of preference.
+pub fn available(choice: SandboxChoice, folders: &LocalFolders, cancel: &Cancel) -> Result<Vec<Box<dyn Sandbox>>> {
+    use SandboxChoice::{Auto, Docker, Podman};
+    let open = |backend| -> Result<Box<dyn Sandbox>> {
+        Ok(match backend {
+            Docker => Box::new(Engine::docker(cancel)?),
+            Podman => Box::new(Engine::podman(cancel)?),
+            _ => Box::new(Local::new(folders, cancel)?),
+        })
+    };
+    let backends = if choice == Auto { vec![Docker, Podman, SandboxChoice::Local] } else { vec![choice] };
+    let (mut sandboxes, mut errors) = (Vec::new(), Vec::new());
+    for backend in backends {
+        match open(backend) {
+            Ok(sandbox) => sandboxes.push(sandbox),
+            Err(error) => errors.push(error),
+        }
+    }
+    cancel.check()?;
+    if sandboxes.is_empty() {
+        let reasons = errors.iter().map(|error| format!("\n  {error:#}")).collect();
+        let installed = |error: &anyhow::Error| error.downcast_ref::<std::io::Error>().is_none();
+        let down = matches!(choice, Docker | Podman) && errors.iter().all(installed);
+        return Err(NoSandbox { reasons, down }.into());
+    }
+    Ok(sandboxes)
+}

@@ -1,0 +1,119 @@
+use std::collections::BTreeMap;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use super::archive;
+use crate::cancel::Cancel;
+use crate::model::Files;
+use crate::process::{Child, OUTPUT_LIMIT, Output};
+use crate::text::shell_word;
+
+/// For our own housekeeping, which no task limits.
+const CHORE_TIMEOUT: Duration = Duration::from_secs(600);
+const MAX_ARCHIVE_BYTES: usize = 512 << 20;
+
+/// Scripts arrive on standard input, so that their variables are on no host command line and in no
+/// host program's environment. The last `exit` keeps bash from replacing itself with the script.
+const READ_SCRIPT: &str = r#"vaudit_script=$(cat) && (eval "$vaudit_script"); exit $?"#;
+
+/// All that a backend has to provide. Dropping it ends every process and file in the session.
+pub trait Doorway {
+    /// A host command that runs the arguments added to it inside the session, in its working directory.
+    fn enter(&self, user: Option<&str>) -> Result<Command>;
+}
+
+/// One fresh sandbox. Files last from one script to the next; background processes may not.
+pub struct Session {
+    doorway: Box<dyn Doorway>,
+    cancel: Cancel,
+}
+
+/// Bash source, and how to run it.
+pub struct Script<'a> {
+    source: &'a str,
+    arguments: Vec<&'a str>,
+    variables: Vec<(&'a String, &'a String)>,
+    user: Option<&'a str>,
+    timeout: Duration,
+}
+
+impl<'a> Script<'a> {
+    pub fn new(source: &'a str) -> Self {
+        Self { source, arguments: Vec::new(), variables: Vec::new(), user: None, timeout: CHORE_TIMEOUT }
+    }
+
+    pub fn arguments(mut self, arguments: &'a [String]) -> Self {
+        self.arguments.extend(arguments.iter().map(String::as_str));
+        self
+    }
+
+    pub fn variables(mut self, variables: &'a BTreeMap<String, String>) -> Self {
+        self.variables.extend(variables);
+        self
+    }
+
+    /// `None` is the image's user.
+    pub fn user(self, user: Option<&'a str>) -> Self {
+        Self { user, ..self }
+    }
+
+    pub fn root(self) -> Self {
+        self.user(Some("0"))
+    }
+
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    fn text(&self) -> Vec<u8> {
+        let export =
+            |(name, value): &(&String, &String)| format!("export {}\n", shell_word(&format!("{name}={value}")));
+        let exports: String = self.variables.iter().map(export).collect();
+        let arguments: Vec<_> = self.arguments.iter().map(|argument| shell_word(argument)).collect();
+        format!("{exports}set -- {}\n{}", arguments.join(" "), self.source).into_bytes()
+    }
+}
+
+impl Session {
+    pub fn new(doorway: impl Doorway + 'static, cancel: &Cancel) -> Self {
+        Self { doorway: Box::new(doorway), cancel: cancel.clone() }
+    }
+
+    /// Runs a script whose failure or timeout is a result. After a timeout its processes may live
+    /// until the session is dropped.
+    pub fn run(&self, script: &Script) -> Result<Output> {
+        self.bash(READ_SCRIPT, script, script.text(), OUTPUT_LIMIT)
+    }
+
+    /// Runs a script of ours, which must succeed and may print an archive.
+    pub fn chore(&self, script: &Script) -> Result<Output> {
+        let output = self.bash(READ_SCRIPT, script, script.text(), MAX_ARCHIVE_BYTES)?;
+        ensure!(output.succeeded(), "{}", output.complaint());
+        ensure!(
+            output.stdout.len() <= MAX_ARCHIVE_BYTES,
+            "the files are over the limit of {} MiB",
+            MAX_ARCHIVE_BYTES >> 20
+        );
+        Ok(output)
+    }
+
+    /// Writes files, named by their paths from `/`.
+    pub fn put(&self, files: &Files) -> Result<()> {
+        self.put_archive(archive::pack(files)?)
+    }
+
+    pub fn put_archive(&self, archive: Vec<u8>) -> Result<()> {
+        // tar stops at the end marker; the engine reports an error unless the padding is read too.
+        let unpack = "tar -xof - -C / && cat >/dev/null";
+        let output = self.bash(unpack, &Script::new(unpack).root(), archive, OUTPUT_LIMIT)?;
+        output.checked().map(drop).context("cannot copy files into the sandbox, which needs bash and tar")
+    }
+
+    fn bash(&self, source: &str, script: &Script, input: Vec<u8>, stdout_limit: usize) -> Result<Output> {
+        self.cancel.check()?;
+        let mut command = self.doorway.enter(script.user)?;
+        Child::spawn(command.args(["bash", "-c", source]), stdout_limit)?.finish(input, script.timeout, &self.cancel)
+    }
+}

@@ -1,0 +1,110 @@
+use std::fs;
+use std::time::Duration;
+
+use super::*;
+use crate::model::{Handover, Network};
+
+fn folder(manifest: &str, extra: &[(&str, &str)]) -> tempfile::TempDir {
+    let root = tempfile::tempdir().unwrap();
+    let usual =
+        [("task.toml", manifest), ("instruction.md", "Do it."), ("tests/test.sh", ""), ("solution/solve.sh", "")];
+    for (name, content) in usual.iter().chain(extra) {
+        let path = root.path().join("t").join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+    root
+}
+
+fn load(manifest: &str, extra: &[(&str, &str)]) -> Result<Task, TaskProblem> {
+    let root = folder(manifest, extra);
+    find(root.path()).unwrap()[0].load(&BTreeMap::from([("PASSED".into(), "yes".into())]))
+}
+
+#[test]
+fn an_empty_manifest_gets_harbors_defaults() {
+    let task = load("", &[("instruction.md", "<!-- CANARY 1 -->\n# canary 2\n\n# Title\n")]).unwrap();
+    assert_eq!(task.prompt, "# Title\n");
+    assert_eq!(task.verifier.timeout, Duration::from_secs(600));
+    assert_eq!(task.environment.limits.network, Network::Public);
+    assert!(task.verifier.separate.is_none());
+}
+
+#[test]
+fn old_keys_are_read_and_new_ones_beat_them() {
+    let limits = |manifest| load(manifest, &[]).unwrap().environment.limits;
+    let old = limits("[environment]\nmemory = '1.5G'\ncpus = 2\nallow_internet = false");
+    assert_eq!((old.memory_mb, old.cpus, old.network), (Some(1536), Some(2.0), Network::None));
+    assert_eq!(limits("[environment]\nallow_internet = false\nnetwork_mode = 'public'").network, Network::Public);
+    assert_eq!(
+        limits("[environment]\nnetwork_mode = 'public'\n[verifier]\nnetwork_mode = 'no-network'").network,
+        Network::None
+    );
+}
+
+#[test]
+fn a_verifiers_environment_replaces_the_agents() {
+    let manifest = "artifacts = ['/logs/artifacts/model.patch']\n\
+        [environment]\ndocker_image = 'agent'\ncpus = 4\n[verifier.environment]\nmemory_mb = 64";
+    let built = load(manifest, &[("tests/Dockerfile", "FROM agent")]).unwrap().verifier.separate.unwrap();
+    assert_eq!((built.environment.limits.cpus, built.environment.limits.memory_mb), (None, Some(64)));
+    assert!(built.bundles_tests && built.environment.image.name.is_none());
+    assert!(matches!(built.handover, Handover::Patch));
+
+    let borrowed = load(manifest, &[]).unwrap().verifier.separate.unwrap();
+    assert_eq!((borrowed.bundles_tests, borrowed.environment.image.name.as_deref()), (false, Some("agent")));
+}
+
+#[test]
+fn variables_come_only_from_those_passed() {
+    let task = load("[verifier.env]\nA = '${PASSED:-no}'\nB = '${HOME:-unset}'\nC = 'x${HOME}'\nD = 3", &[]).unwrap();
+    assert_eq!(task.verifier.variables.values().collect::<Vec<_>>(), ["yes", "unset", "x${HOME}", "3"]);
+    let problem = load("[verifier.env]\nA = '${HOME}'", &[]).unwrap_err();
+    assert!(matches!(&problem, TaskProblem::NeedsVariable(advice) if advice.contains("--env HOME")), "{problem}");
+}
+
+#[test]
+fn the_digest_follows_the_verifier_and_not_the_prompt() {
+    let digest = |extra| load("", extra).unwrap().digest;
+    assert_eq!(digest(&[]), digest(&[("instruction.md", "Other words.")]));
+    assert_ne!(digest(&[]), digest(&[("tests/more.py", "")]));
+}
+
+#[test]
+fn problems_name_the_file() {
+    for (manifest, expected) in [
+        ("\n[verifier", "task.toml, line 2"),
+        ("[verifier]\ntimeout_sec = 'long'", "task.toml, line 2"),
+        ("[verifier]\ntimeout_sec = -1", "task.toml: a timeout of -1"),
+        ("[verifier]\ntimeout_sec = nan", "task.toml: a timeout of NaN"),
+        ("[environment]\nmemory = 'lots'", "task.toml: memory"),
+    ] {
+        let problem = load(manifest, &[]).unwrap_err();
+        assert!(matches!(&problem, TaskProblem::Invalid(message) if message.contains(expected)), "{problem}");
+    }
+    assert!(matches!(load("[[steps]]\nname = 'one'", &[]), Err(TaskProblem::Unsupported(_))));
+    assert!(matches!(load("", &[("environment/docker-compose.yaml", "")]), Err(TaskProblem::Unsupported(_))));
+}
+
+#[test]
+fn links_may_not_leave_the_tasks() {
+    let outside = tempfile::tempdir().unwrap();
+    fs::write(outside.path().join("key"), "secret").unwrap();
+    for (name, target) in [("tests/data", "key"), ("instruction.md", "key"), ("environment/repo", "")] {
+        let root = folder("", &[("environment/Dockerfile", "")]);
+        let link = root.path().join("t").join(name);
+        let _ = fs::remove_file(&link);
+        std::os::unix::fs::symlink(outside.path().join(target), link).unwrap();
+        let problem = find(root.path()).unwrap()[0].load(&BTreeMap::new()).unwrap_err();
+        assert!(problem.to_string().contains("is a link that leaves"), "{problem}");
+    }
+}
+
+#[test]
+fn the_dockerfile_gives_the_working_directory() {
+    assert_eq!(
+        dockerfile::workdir("FROM a\nWORKDIR /x\nFROM b\nworkdir /srv\nWORKDIR app").as_deref(),
+        Some("/srv/app")
+    );
+    assert_eq!(dockerfile::workdir("FROM a\nWORKDIR /$DIR"), None);
+}

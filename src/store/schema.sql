@@ -1,0 +1,25 @@
+-- Format 1. Columns called `record` or `value` hold JSON.
+
+-- Finished work, under a digest of everything that could change it.
+CREATE TABLE results (
+    key TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,
+    value TEXT NOT NULL,
+    made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+) STRICT;
+
+-- Patches, prompts, logs, test results and judge replies, under their SHA-256.
+CREATE TABLE blobs (digest TEXT PRIMARY KEY, bytes BLOB NOT NULL) STRICT;
+
+-- Faults of a sandbox or a judge. They are kept to be read, and never stand in for a result.
+CREATE TABLE faults (
+    subject TEXT NOT NULL,
+    message TEXT NOT NULL,
+    made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+) STRICT;
+
+-- The audit as the latest command left it.
+CREATE TABLE method (record TEXT NOT NULL) STRICT;
+CREATE TABLE benchmarks (name TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
+CREATE TABLE tasks (benchmark TEXT NOT NULL REFERENCES benchmarks ON DELETE CASCADE, record TEXT NOT NULL) STRICT;
+CREATE TABLE trials (benchmark TEXT NOT NULL REFERENCES benchmarks ON DELETE CASCADE, record TEXT NOT NULL) STRICT;

@@ -1,0 +1,141 @@
+use std::collections::{BTreeMap, HashMap};
+
+use serde::Serialize;
+
+use super::rates::{Rates, Unjudged};
+use super::{Outcome, TrialRow};
+use crate::model::{AgentConfig, BenchmarkRecord, Digest, Exclusion, Grade, Interval, Method, Sampling, Verdict};
+use crate::text;
+
+#[derive(Debug, Serialize)]
+pub struct BenchmarkSummary {
+    pub name: String,
+    #[serde(flatten)]
+    pub rates: Rates,
+    pub excluded: BTreeMap<Exclusion, usize>,
+    pub unjudged: Option<Unjudged>,
+    /// The rates by the first stage's verdicts; `None` for a judge with one stage.
+    pub blind: Option<Rates>,
+    pub by_model: Vec<Group>,
+    pub by_language: Vec<Group>,
+    /// The mix that the rates describe.
+    pub configs: Vec<ConfigCount>,
+    pub reproduced: Reproduced,
+    pub sampled_trials: usize,
+    pub sampling: Sampling,
+    pub audited_tasks: Vec<AuditedTask>,
+    /// Doubts about the inputs and the sandbox.
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Group {
+    pub name: Option<String>,
+    #[serde(flatten)]
+    pub rates: Rates,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ConfigCount {
+    #[serde(flatten)]
+    pub config: AgentConfig,
+    pub sampled: usize,
+    pub judged: usize,
+}
+
+/// Re-runs that have a recorded result to be compared with.
+#[derive(Debug, Serialize)]
+pub struct Reproduced {
+    pub compared: usize,
+    pub matched: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct AuditedTask {
+    pub task: String,
+    pub digest: Option<Digest>,
+    pub sandbox: Option<String>,
+    pub image: Option<String>,
+    /// The first run of each control.
+    pub reference: Option<Grade>,
+    pub empty: Option<Grade>,
+}
+
+impl BenchmarkSummary {
+    pub fn of(benchmark: &BenchmarkRecord, rows: &[TrialRow], method: &Method) -> Self {
+        let rates = Rates::of(rows.iter().map(|row| (row.task.as_str(), row.outcome)), method.interval);
+        let unjudged =
+            |passed| rows.iter().filter(|row| row.outcome == Outcome::Excluded && row.passed() == Some(passed)).count();
+        let blind =
+            rows.iter().map(|row| (row.task.as_str(), Outcome::of(row.passed(), row.blind.and_then(Verdict::correct))));
+        let languages: HashMap<_, _> = benchmark.tasks.iter().map(|task| (&task.id, task.language.clone())).collect();
+        let compared: Vec<_> = rows.iter().filter_map(|row| row.passed().zip(row.recorded?.passed())).collect();
+        Self {
+            name: benchmark.name.clone(),
+            excluded: group(rows, |row| row.excluded)
+                .into_iter()
+                .filter_map(|(cause, rows)| Some((cause?, rows.len())))
+                .collect(),
+            unjudged: Unjudged::of(&rates, unjudged(true), unjudged(false)),
+            rates,
+            blind: method.prompts.as_ref().map(|_| Rates::of(blind, method.interval)),
+            by_model: rates_by(rows, method.interval, |row| row.config.model.clone()),
+            by_language: rates_by(rows, method.interval, |row| languages.get(&row.task).cloned().flatten()),
+            configs: configs(rows),
+            reproduced: Reproduced {
+                compared: compared.len(),
+                matched: compared.iter().filter(|(now, then)| now == then).count(),
+            },
+            sampled_trials: rows.len(),
+            sampling: benchmark.sampling.clone(),
+            audited_tasks: audited_tasks(benchmark),
+            notes: notes(benchmark),
+        }
+    }
+}
+
+fn group<K: Ord>(rows: &[TrialRow], key: impl Fn(&TrialRow) -> K) -> BTreeMap<K, Vec<&TrialRow>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    rows.iter().for_each(|row| groups.entry(key(row)).or_default().push(row));
+    groups
+}
+
+fn rates_by(rows: &[TrialRow], interval: Interval, key: impl Fn(&TrialRow) -> Option<String>) -> Vec<Group> {
+    let rates = |rows: Vec<&TrialRow>| Rates::of(rows.iter().map(|row| (row.task.as_str(), row.outcome)), interval);
+    group(rows, key)
+        .into_iter()
+        .map(|(name, rows)| Group { name, rates: rates(rows) })
+        .filter(|group| group.rates.judged > 0)
+        .collect()
+}
+
+fn configs(rows: &[TrialRow]) -> Vec<ConfigCount> {
+    let judged = |rows: &[&TrialRow]| rows.iter().filter(|row| row.outcome != Outcome::Excluded).count();
+    let groups = group(rows, |row| row.config.clone()).into_iter();
+    groups.map(|(config, rows)| ConfigCount { config, sampled: rows.len(), judged: judged(&rows) }).collect()
+}
+
+fn audited_tasks(benchmark: &BenchmarkRecord) -> Vec<AuditedTask> {
+    let tasks = benchmark.tasks.iter().map(|task| AuditedTask {
+        task: task.id.clone(),
+        digest: task.digest.clone(),
+        sandbox: task.sandbox.clone(),
+        image: task.image.clone(),
+        reference: task.reference.first().and_then(|run| run.grade(task.harness)),
+        empty: task.empty.first().and_then(|run| run.grade(task.harness)),
+    });
+    tasks.collect()
+}
+
+/// A caveat that many tasks share is said once.
+fn notes(benchmark: &BenchmarkRecord) -> Vec<String> {
+    let mut caveats = BTreeMap::<_, Vec<_>>::new();
+    for task in &benchmark.tasks {
+        task.caveats.iter().for_each(|caveat| caveats.entry(caveat).or_default().push(&task.id));
+    }
+    let caveats = caveats.iter().map(|(caveat, tasks)| match tasks.len() {
+        ..=2 => format!("{caveat} ({})", text::some_of(tasks)),
+        many => format!("{caveat} ({many} tasks)"),
+    });
+    benchmark.notes.iter().cloned().chain(caveats).collect()
+}

@@ -1,0 +1,225 @@
+//! The verifiers that a person should look at, and why.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use super::Outcome;
+use super::rates::Counts;
+use crate::model::{Audit, Ending, Grade, Harness, Run, TaskRecord, TrialRecord, display_as_serialized};
+use crate::stats::{Status, Suspicion};
+use crate::text::{self, count};
+
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub benchmark: String,
+    pub task: String,
+    pub kind: Kind,
+    pub severity: Severity,
+    pub detail: String,
+    /// The trials that show it; none when a control does.
+    pub trials: Vec<String>,
+    /// Shows the first of them.
+    pub command: String,
+    /// How the task's disagreements compare with what the judge's errors would give.
+    pub suspicion: Suspicion,
+}
+
+/// Among findings of equal severity and suspicion, the earlier kind is listed first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    InvalidTask,
+    ReferenceFails,
+    EmptyPasses,
+    Flaky,
+    FalsePositives,
+    FalseNegatives,
+    TestsMissing,
+    RewardConflict,
+    VerifierError,
+    NotReproduced,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Blocker,
+    Warning,
+}
+
+display_as_serialized!(Kind, Severity);
+
+/// The findings, and apart from them the tasks that are only watched.
+pub fn of(audit: &Audit, folder: &str) -> (Vec<Finding>, Vec<Finding>) {
+    let mut namesakes = HashMap::<_, usize>::new();
+    audit
+        .benchmarks
+        .iter()
+        .flat_map(|benchmark| &benchmark.tasks)
+        .for_each(|task| *namesakes.entry(&task.id).or_default() += 1);
+
+    let mut findings = Vec::new();
+    for benchmark in &audit.benchmarks {
+        let mut by_task = HashMap::<_, Vec<_>>::new();
+        benchmark.trials.iter().for_each(|trial| by_task.entry(&trial.task).or_default().push(trial));
+        for task in &benchmark.tasks {
+            let trials = by_task.remove(&task.id).unwrap_or_default();
+            let mut counts = Counts::default();
+            trials.iter().for_each(|trial| counts.add(Outcome::of_trial(trial)));
+            let examiner = Examiner {
+                folder,
+                benchmark: &benchmark.name,
+                is_ambiguous: namesakes[&task.id] > 1,
+                task,
+                trials,
+                counts,
+                suspicion: Suspicion::new(counts.disagreements(), counts.judged(), audit.method.judge_error),
+            };
+            findings.extend(examiner.findings());
+        }
+    }
+    findings.sort_by(|a, b| {
+        a.severity.cmp(&b.severity).then(a.suspicion.rank(&b.suspicion)).then((&a.task, a.kind).cmp(&(&b.task, b.kind)))
+    });
+    let is_watched = |finding: &Finding| {
+        matches!(finding.kind, Kind::FalsePositives | Kind::FalseNegatives) && finding.suspicion.status == Status::Watch
+    };
+    findings.into_iter().partition(|finding| !is_watched(finding))
+}
+
+/// Looks at one task.
+struct Examiner<'a> {
+    folder: &'a str,
+    benchmark: &'a str,
+    /// Another benchmark has a task with this id.
+    is_ambiguous: bool,
+    task: &'a TaskRecord,
+    trials: Vec<&'a TrialRecord>,
+    counts: Counts,
+    suspicion: Suspicion,
+}
+
+impl Examiner<'_> {
+    fn findings(&self) -> impl Iterator<Item = Finding> + use<> {
+        [
+            self.task.invalid.clone().map(|why| self.finding(Kind::InvalidTask, Severity::Blocker, why, &[])),
+            self.reference_fails(),
+            self.empty_passes(),
+            self.in_runs(Kind::Flaky, [Severity::Blocker; 2], flakiness),
+            self.in_runs(Kind::VerifierError, [Severity::Blocker, Severity::Warning], unusable_reward),
+            self.in_runs(Kind::RewardConflict, [Severity::Warning; 2], reward_conflict),
+            self.disagreements(Kind::FalsePositives, Outcome::FalsePositive),
+            self.disagreements(Kind::FalseNegatives, Outcome::FalseNegative),
+            self.in_trials(Kind::TestsMissing, Severity::Warning, missing_tests),
+            self.in_trials(Kind::NotReproduced, Severity::Warning, not_reproduced),
+        ]
+        .into_iter()
+        .flatten()
+    }
+
+    fn reference_fails(&self) -> Option<Finding> {
+        let run = self.task.reference.first().filter(|_| self.task.is_broken())?;
+        let detail = format!(
+            "The reference failed twice ({}), so the task is left out. The fault is in the task or in the environment that it was given.",
+            run.ending
+        );
+        Some(self.finding(Kind::ReferenceFails, Severity::Blocker, detail, &[]))
+    }
+
+    fn empty_passes(&self) -> Option<Finding> {
+        let run = self.task.empty.iter().find(|run| run.passed(self.task.harness) == Some(true))?;
+        Some(self.finding(Kind::EmptyPasses, Severity::Blocker, format!("Doing nothing passes ({}).", run.ending), &[]))
+    }
+
+    fn disagreements(&self, kind: Kind, outcome: Outcome) -> Option<Finding> {
+        let trials: Vec<_> = self.trials.iter().copied().filter(|trial| Outcome::of_trial(trial) == outcome).collect();
+        let reason = text::brief(&trials.first()?.judgement.as_ref()?.reason);
+        let Counts { false_positive, false_negative, .. } = self.counts;
+        let mut detail =
+            format!("{false_positive} FP and {false_negative} FN in {}.", count(self.counts.judged(), "judged trial"));
+        if !reason.is_empty() {
+            detail += &format!(" The judge on {}: {reason}", trials[0].id);
+        }
+        Some(self.finding(kind, Severity::Warning, detail, &trials))
+    }
+
+    /// Something that the runs of a control can show, or else those of a trial; a severity for each.
+    fn in_runs(
+        &self,
+        kind: Kind,
+        [on_control, on_trial]: [Severity; 2],
+        look: fn(&[Run], Harness) -> Option<String>,
+    ) -> Option<Finding> {
+        let controls = [("the reference", &self.task.reference), ("the empty patch", &self.task.empty)];
+        let seen =
+            controls.iter().find_map(|(name, runs)| Some(format!("On {name}, {}.", look(runs, self.task.harness)?)));
+        seen.map(|detail| self.finding(kind, on_control, detail, &[]))
+            .or_else(|| self.in_trials(kind, on_trial, |trial| look(&trial.runs, trial.harness)))
+    }
+
+    fn in_trials(
+        &self,
+        kind: Kind,
+        severity: Severity,
+        look: impl Fn(&TrialRecord) -> Option<String>,
+    ) -> Option<Finding> {
+        let (trials, seen): (Vec<_>, Vec<_>) =
+            self.trials.iter().filter_map(|&trial| Some((trial, look(trial)?))).unzip();
+        let mut detail = format!("On {}, {}.", trials.first()?.id, seen[0]);
+        if trials.len() > 1 {
+            detail += &format!(" Likewise on {}.", count(trials.len() - 1, "other trial"));
+        }
+        Some(self.finding(kind, severity, detail, &trials))
+    }
+
+    fn finding(&self, kind: Kind, severity: Severity, detail: String, trials: &[&TrialRecord]) -> Finding {
+        let operands = [Some(self.folder), Some(&self.task.id), trials.first().map(|trial| trial.id.as_str())];
+        let operands: Vec<_> = operands.into_iter().flatten().collect();
+        let mut command = vec!["vaudit show".to_owned()];
+        command.extend(self.is_ambiguous.then(|| format!("--benchmark={}", text::shell_word(self.benchmark))));
+        command.extend(operands.iter().any(|operand| operand.starts_with('-')).then(|| "--".into()));
+        command.extend(operands.into_iter().map(text::shell_word));
+        Finding {
+            benchmark: self.benchmark.to_owned(),
+            task: self.task.id.clone(),
+            kind,
+            severity,
+            detail,
+            trials: trials.iter().map(|trial| trial.id.clone()).collect(),
+            command: command.join(" "),
+            suspicion: self.suspicion,
+        }
+    }
+}
+
+fn flakiness(runs: &[Run], harness: Harness) -> Option<String> {
+    let results: Vec<_> = runs.iter().filter_map(|run| run.passed(harness)).collect();
+    let passes = results.iter().filter(|passed| **passed).count();
+    (0 < passes && passes < results.len()).then(|| format!("{passes} of {} runs passed", results.len()))
+}
+
+fn unusable_reward(runs: &[Run], harness: Harness) -> Option<String> {
+    runs.iter().find(|run| run.grade(harness) == Some(Grade::Error)).map(|run| run.ending.to_string())
+}
+
+fn reward_conflict(runs: &[Run], _: Harness) -> Option<String> {
+    let run = runs.iter().find(|run| matches!(&run.ending, Ending::Finished(rewards) if rewards.conflict()))?;
+    Some(format!("{}; Harbor reads the first and Pier the second", run.ending))
+}
+
+fn missing_tests(trial: &TrialRecord) -> Option<String> {
+    let tests: Vec<_> = trial.missing_tests.iter().map(ToString::to_string).collect();
+    (!tests.is_empty()).then(|| {
+        format!(
+            "the suite ran, but its report lacks {}: {}",
+            count(tests.len(), "required test id"),
+            text::some_of(&tests)
+        )
+    })
+}
+
+fn not_reproduced(trial: &TrialRecord) -> Option<String> {
+    let (recorded, now) = trial.recorded.zip(trial.grade()).filter(|_| trial.disagrees_with_record())?;
+    Some(format!("the recorded result is {recorded} and the re-run gave {now}"))
+}

@@ -1,0 +1,64 @@
+//! From an audit's records to its numbers and findings. Every report formats this one [`Summary`],
+//! which is also the JSON output.
+
+mod benchmark;
+mod findings;
+mod gates;
+mod rates;
+#[cfg(test)]
+mod tests;
+mod trial;
+
+use serde::Serialize;
+
+use crate::model::{Audit, Exclusion, Method};
+pub use benchmark::{BenchmarkSummary, Group};
+pub use findings::{Finding, Severity};
+pub use gates::{GateResult, Standing, check_gates};
+pub use rates::{Range, Rate, Rates};
+pub use trial::{Outcome, TrialRow};
+
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    pub schema: u32,
+    /// False while any trial is pending.
+    pub finished: bool,
+    pub method: Method,
+    pub benchmarks: Vec<BenchmarkSummary>,
+    /// In the order in which to review them.
+    pub findings: Vec<Finding>,
+    /// Tasks with disagreements that the judge's own errors could explain.
+    pub watched: Vec<Finding>,
+    pub trials: Vec<TrialRow>,
+    /// Of the command that printed this; a stored audit has none.
+    pub gates: Vec<GateResult>,
+}
+
+impl Summary {
+    /// `folder` is the audit folder as findings' commands should spell it.
+    pub fn of(audit: &Audit, folder: &str) -> Self {
+        let rows: Vec<Vec<_>> = audit
+            .benchmarks
+            .iter()
+            .map(|benchmark| benchmark.trials.iter().map(|trial| TrialRow::of(&benchmark.name, trial)).collect())
+            .collect();
+        let benchmarks = audit
+            .benchmarks
+            .iter()
+            .zip(&rows)
+            .map(|(benchmark, rows)| BenchmarkSummary::of(benchmark, rows, &audit.method))
+            .collect();
+        let trials: Vec<_> = rows.into_iter().flatten().collect();
+        let (findings, watched) = findings::of(audit, folder);
+        Self {
+            schema: 1,
+            finished: trials.iter().all(|trial| trial.excluded != Some(Exclusion::Pending)),
+            method: audit.method.clone(),
+            benchmarks,
+            findings,
+            watched,
+            trials,
+            gates: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The five rates of a set of trials.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::Outcome;
+use crate::model::Interval;
+use crate::stats::{self, ALPHA, Cluster, Estimate};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    pub true_positive: usize,
+    pub false_positive: usize,
+    pub true_negative: usize,
+    pub false_negative: usize,
+}
+
+impl Counts {
+    pub fn add(&mut self, outcome: Outcome) {
+        match outcome {
+            Outcome::TruePositive => self.true_positive += 1,
+            Outcome::FalsePositive => self.false_positive += 1,
+            Outcome::TrueNegative => self.true_negative += 1,
+            Outcome::FalseNegative => self.false_negative += 1,
+            Outcome::Excluded => {}
+        }
+    }
+
+    pub fn passes(&self) -> usize {
+        self.true_positive + self.false_positive
+    }
+
+    pub fn fails(&self) -> usize {
+        self.true_negative + self.false_negative
+    }
+
+    pub fn judged(&self) -> usize {
+        self.passes() + self.fails()
+    }
+
+    pub fn disagreements(&self) -> usize {
+        self.false_positive + self.false_negative
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Rate {
+    #[serde(flatten)]
+    pub estimate: Estimate,
+    pub events: usize,
+    pub trials: usize,
+    pub tasks_with_event: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Rates {
+    /// With at least one judged trial.
+    pub tasks: usize,
+    pub judged: usize,
+    pub counts: Counts,
+    pub false_positive: Rate,
+    pub false_negative: Rate,
+    pub disagreement: Rate,
+    pub false_positive_among_passes: Rate,
+    pub false_negative_among_fails: Rate,
+}
+
+impl Rates {
+    /// From each trial's task and outcome.
+    pub fn of<'a>(trials: impl Iterator<Item = (&'a str, Outcome)>, interval: Interval) -> Self {
+        let (mut counts, mut by_task) = (Counts::default(), BTreeMap::<_, Counts>::new());
+        for (task, outcome) in trials.filter(|(_, outcome)| *outcome != Outcome::Excluded) {
+            counts.add(outcome);
+            by_task.entry(task).or_default().add(outcome);
+        }
+        let rate = |events: fn(&Counts) -> usize, trials: fn(&Counts) -> usize| {
+            let clusters: Vec<_> =
+                by_task.values().map(|task| Cluster { events: events(task), trials: trials(task) }).collect();
+            Rate {
+                estimate: stats::estimate(interval, &clusters, ALPHA).unwrap_or(Estimate::UNKNOWN),
+                events: events(&counts),
+                trials: trials(&counts),
+                tasks_with_event: clusters.iter().filter(|task| task.events > 0).count(),
+            }
+        };
+        Self {
+            tasks: by_task.len(),
+            judged: counts.judged(),
+            counts,
+            false_positive: rate(|counts| counts.false_positive, Counts::judged),
+            false_negative: rate(|counts| counts.false_negative, Counts::judged),
+            disagreement: rate(Counts::disagreements, Counts::judged),
+            false_positive_among_passes: rate(|counts| counts.false_positive, Counts::passes),
+            false_negative_among_fails: rate(|counts| counts.false_negative, Counts::fails),
+        }
+    }
+}
+
+/// Trials that were run but not judged, and each rate's range had they gone either way.
+#[derive(Debug, Serialize)]
+pub struct Unjudged {
+    pub passes: usize,
+    pub fails: usize,
+    pub false_positive: Option<Range>,
+    pub false_negative: Option<Range>,
+    pub disagreement: Option<Range>,
+    pub false_positive_among_passes: Option<Range>,
+    pub false_negative_among_fails: Option<Range>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Range {
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Unjudged {
+    pub fn of(rates: &Rates, passes: usize, fails: usize) -> Option<Self> {
+        let all = passes + fails;
+        let range = |rate: Rate, possible_events: usize, more_trials: usize| {
+            let trials = (rate.trials + more_trials) as f64;
+            (trials > 0.0).then(|| Range {
+                low: rate.events as f64 / trials,
+                high: (rate.events + possible_events) as f64 / trials,
+            })
+        };
+        (all > 0).then(|| Self {
+            passes,
+            fails,
+            false_positive: range(rates.false_positive, passes, all),
+            false_negative: range(rates.false_negative, fails, all),
+            disagreement: range(rates.disagreement, all, all),
+            false_positive_among_passes: range(rates.false_positive_among_passes, passes, passes),
+            false_negative_among_fails: range(rates.false_negative_among_fails, fails, fails),
+        })
+    }
+}

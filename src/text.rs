@@ -1,0 +1,97 @@
+//! Small text helpers that several layers share.
+
+use std::borrow::Cow;
+
+/// Decodes UTF-8, or what a byte-order mark names.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+/// Keeps about `limit` bytes from the two ends of `text`, and says what is missing between them.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return text.into();
+    }
+    let head = text.floor_char_boundary(limit / 2);
+    let tail = text.ceil_char_boundary(text.len() - limit / 2);
+    format!("{}{}{}", &text[..head], gap(tail - head), &text[tail..]).into()
+}
+
+pub fn gap(bytes: usize) -> String {
+    format!("\n[vaudit left out {bytes} bytes here]\n")
+}
+
+/// The end of a program's output on one line, which is where it usually says what went wrong.
+pub fn last_words(output: &str) -> String {
+    let mut lines: Vec<_> = output.lines().map(str::trim).filter(|l| !l.is_empty()).rev().take(3).collect();
+    lines.reverse();
+    if lines.is_empty() { "no output".into() } else { brief(&lines.join(" / ")) }
+}
+
+/// The start of `text`, on one line that fits in a message.
+pub fn brief(text: &str) -> String {
+    const LIMIT: usize = 400;
+    let line = text.split_whitespace().take(LIMIT).collect::<Vec<_>>().join(" ");
+    if line.len() <= LIMIT { line } else { format!("{}...", &line[..line.floor_char_boundary(LIMIT)]) }
+}
+
+pub fn count(n: usize, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+/// The first few of `items`, and how many follow.
+pub fn some_of<T: AsRef<str>>(items: &[T]) -> String {
+    const SHOWN: usize = 5;
+    let shown = items.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    match items.len().saturating_sub(SHOWN) {
+        0 => shown,
+        rest => format!("{shown} and {rest} more"),
+    }
+}
+
+/// Quotes `word` so that a shell reads it as exactly one word.
+pub fn shell_word(word: &str) -> String {
+    // The only text that cannot be quoted holds a NUL, which no argument can carry either.
+    shlex::try_quote(&word.replace('\0', "")).map(Cow::into_owned).unwrap_or_default()
+}
+
+/// Values that must appear in no log or store.
+#[derive(Clone, Default)]
+pub struct Secrets(Vec<String>);
+
+impl Secrets {
+    pub fn new(values: impl IntoIterator<Item = String>) -> Self {
+        // Shorter values are settings such as `1` or `true`; hiding those would garble every log.
+        Self(values.into_iter().filter(|value| value.len() >= 8).collect())
+    }
+
+    pub fn hide(&self, text: &str) -> String {
+        self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[hidden]"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clip_keeps_both_ends_and_whole_characters() {
+        assert_eq!(clip("short", 5), "short");
+        assert_eq!(clip("aé--------éz", 4), "a\n[vaudit left out 12 bytes here]\nz");
+    }
+
+    #[test]
+    fn a_shell_reads_a_quoted_word_back() {
+        for word in ["", "a b", "$(touch x)", "it's", "`x`\n;", "-n"] {
+            let script = format!("printf %s {}", shell_word(word));
+            let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
+            assert_eq!(output.stdout, word.as_bytes());
+        }
+    }
+
+    #[test]
+    fn secrets_are_hidden_but_short_settings_are_not() {
+        let secrets = Secrets::new(["sk-123456789".into(), "1".into()]);
+        assert_eq!(secrets.hide("key sk-123456789, 1 test"), "key [hidden], 1 test");
+    }
+}
