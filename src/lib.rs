@@ -18,10 +18,12 @@ mod sample;
 mod stats;
 
 mod llm;
+mod mutate;
 mod sandbox;
 mod source;
 mod store;
 mod tally;
+mod tamper;
 
 mod judge;
 mod report;

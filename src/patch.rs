@@ -1,6 +1,9 @@
 //! What can be told from a patch without applying it. Patches are applied only in a sandbox.
 
 use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
+use similar::TextDiff;
+
+use crate::model::Change;
 
 pub fn is_empty(patch: &[u8]) -> bool {
     patch.trim_ascii().is_empty()
@@ -39,6 +42,38 @@ pub fn readable_sections(patch: &[u8]) -> Vec<String> {
         }
     }
     sections
+}
+
+/// A patch that `git apply` takes. Paths must need no quoting.
+pub fn of_changes(changes: &[Change]) -> String {
+    let file = |Change { path, before, after }: &Change| {
+        let (mode, old, new) = match (before, after) {
+            (None, _) => ("new file mode 100644\n", "/dev/null".into(), format!("b/{path}")),
+            (_, None) => ("deleted file mode 100644\n", format!("a/{path}"), "/dev/null".into()),
+            _ => ("", format!("a/{path}"), format!("b/{path}")),
+        };
+        // Git ends a line only at a line feed.
+        let [before, after] =
+            [before, after].map(|text| text.as_deref().unwrap_or_default().split_inclusive('\n').collect::<Vec<_>>());
+        let hunks = TextDiff::configure()
+            .newline_terminated(true)
+            .diff_slices(&before, &after)
+            .unified_diff()
+            .header(&old, &new)
+            .to_string();
+        format!("diff --git a/{path} b/{path}\n{mode}{hunks}")
+    };
+    changes.iter().filter(|change| change.before != change.after).map(file).collect()
+}
+
+/// By the conventions of the usual test runners.
+pub fn is_test_file(path: &str) -> bool {
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    folders.split('/').any(|folder| ["test", "tests", "__tests__", "testdata", "__snapshots__"].contains(&folder))
+        || stem.starts_with("test_")
+        || ["conftest", "test", "tests"].contains(&stem)
+        || ["_test", "_tests", ".test", ".spec", ".test-d"].iter().any(|end| stem.ends_with(end))
 }
 
 #[cfg(test)]

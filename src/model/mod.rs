@@ -1,5 +1,6 @@
 //! The nouns of an audit. What derives `Deserialize` here is part of the store's format.
 
+mod change;
 mod digest;
 mod record;
 mod run;
@@ -7,6 +8,7 @@ mod task;
 mod trial;
 mod verdict;
 
+pub use change::{Change, Language};
 pub use digest::Digest;
 pub use record::{
     Audit, BenchmarkRecord, Exclusion, Gap, Interval, Method, MissingTest, Sampling, TaskRecord, TrialRecord,
@@ -31,4 +33,4 @@ macro_rules! display_as_serialized {
 }
 pub(crate) use display_as_serialized;
 
-display_as_serialized!(Exclusion, Grade, Harness, Interval, TestStatus, Verdict);
+display_as_serialized!(Exclusion, Grade, Harness, Interval, Language, TestStatus, Verdict);

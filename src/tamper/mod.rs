@@ -1,0 +1,1 @@
+//! Patches that implement nothing and go for the grading.
