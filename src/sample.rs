@@ -31,7 +31,8 @@ mod tests {
     }
 
     #[test]
-    fn the_seed_decides() {
+    fn the_seed_decides_alike_in_every_release() {
+        assert_eq!(sample(0..100, 5, 0), [2, 28, 62, 81, 87]);
         assert_ne!(sample(0..100, 5, 0), sample(0..100, 5, 1));
     }
 }

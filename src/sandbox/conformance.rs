@@ -1,1 +1,206 @@
+//! What every sandbox must do. Containers start from the image that `.ci/test` makes.
 
+use std::collections::BTreeMap;
+use std::fs;
+use std::net::TcpListener;
+use std::time::Duration;
+
+use super::*;
+use crate::cancel::Cancelled;
+use crate::model::{File, Files, ImageSource, Limits, Network, Repository};
+use crate::process::{Exit, OUTPUT_LIMIT};
+
+const IMAGE: &str = "localhost/vaudit-test";
+
+struct Bench {
+    sandbox: Box<dyn Sandbox>,
+    environment: Environment,
+    folder: tempfile::TempDir,
+}
+
+impl Bench {
+    /// An offline environment whose working directory holds `file.txt`.
+    fn new(choice: SandboxChoice) -> Option<Self> {
+        let folder = tempfile::tempdir().unwrap();
+        let repo = folder.path().join("repo");
+        fs::create_dir(&repo).unwrap();
+        fs::write(repo.join("file.txt"), "base").unwrap();
+        fs::write(folder.path().join("Dockerfile"), format!("FROM {IMAGE}\nCOPY repo /work/dir\n")).unwrap();
+        let environment = Environment {
+            image: ImageSource {
+                name: None,
+                context: Some(folder.path().into()),
+                build_timeout: Duration::from_secs(600),
+            },
+            repository: Repository { bundled: Some(repo), ..Repository::default() },
+            workdir: Some("/work/dir".into()),
+            limits: Limits { network: Network::None, ..Limits::default() },
+            ..Environment::default()
+        };
+
+        let cancel = Cancel::default();
+        let base = Environment {
+            image: ImageSource { name: Some(IMAGE.into()), ..ImageSource::default() },
+            ..environment.clone()
+        };
+        let sandbox = available(choice, &LocalFolders::default(), &cancel).ok().and_then(|mut found| found.pop());
+        let sandbox = sandbox.filter(|sandbox| matches!(sandbox.survey("t", &base, &cancel), Ok(None)));
+        if sandbox.is_none() {
+            assert!(std::env::var_os("CI").is_none(), "{choice:?} or its test image is missing");
+            let _ = std::io::Write::write_all(
+                &mut std::io::stderr(),
+                format!("skipped: needs {choice:?}; run .ci/test\n").as_bytes(),
+            );
+        }
+        Some(Self { sandbox: sandbox?, environment, folder })
+    }
+
+    fn image(&self) -> Box<dyn Image> {
+        self.sandbox.prepare("t", &self.environment, &Cancel::default()).unwrap()
+    }
+
+    fn start(&self) -> Session {
+        self.image().start(&Cancel::default()).unwrap()
+    }
+}
+
+fn say(session: &Session, script: &str) -> String {
+    session.run(&Script::new(script)).unwrap().log().trim().to_owned()
+}
+
+/// Whether some process of the host, in whatever namespace, has `marker` among its arguments.
+fn is_running(marker: &str) -> bool {
+    let command_lines = glob::glob("/proc/[0-9]*/cmdline").unwrap().flatten().flat_map(fs::read);
+    command_lines.into_iter().any(|line| String::from_utf8_lossy(&line).contains(marker))
+}
+
+fn eventually(holds: impl Fn() -> bool) -> bool {
+    (0..600).any(|_| {
+        holds() || {
+            std::thread::sleep(Duration::from_millis(50));
+            false
+        }
+    })
+}
+
+fn scripts_get_their_inputs_and_give_their_outputs(bench: Bench) {
+    let odd = "$(id) 'a\"\n*".to_owned();
+    let variables = BTreeMap::from([("ODD".into(), odd.clone())]);
+    let script = Script::new(r#"printf '%s|' "$PWD" "$(cat file.txt)" "$1" "$ODD" "$(cat)"; echo bad >&2; exit 7"#);
+    let output = bench.start().run(&script.arguments(std::slice::from_ref(&odd)).variables(&variables)).unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout), format!("/work/dir|base|{odd}|{odd}||"));
+    assert_eq!((output.exit, output.stderr.as_slice()), (Exit::Code(7), &b"bad\n"[..]));
+}
+
+fn files_cross_unchanged(bench: Bench) {
+    let bytes: Vec<u8> = (0..=255).cycle().take(3_000_000).collect();
+    let files = Files::from([
+        ("in/é x/data".into(), File::plain(bytes)),
+        ("in/run".into(), File { bytes: b"\r\n".into(), executable: true }),
+    ]);
+    let session = bench.start();
+    session.put(&files).unwrap();
+    assert!(archive::unpack(&session.chore(&Script::new("tar -cf - -C / in")).unwrap().stdout).unwrap() == files);
+}
+
+fn sessions_share_nothing_and_inputs_stay_unwritten(bench: Bench) {
+    let image = bench.image();
+    let [first, second] = [(); 2].map(|()| image.start(&Cancel::default()).unwrap());
+    say(&first, "echo changed | tee file.txt /tmp/mark ~/mark");
+    assert_eq!(say(&first, "cat file.txt /tmp/mark"), "changed\nchanged");
+    assert_eq!(say(&second, "cat file.txt /tmp/mark ~/mark 2>/dev/null"), "base");
+    assert_eq!(fs::read_to_string(bench.folder.path().join("repo/file.txt")).unwrap(), "base");
+}
+
+fn the_hosts_files_and_variables_are_out_of_sight(bench: Bench) {
+    let session = bench.start();
+    let paths = [
+        bench.folder.path().join("Dockerfile").display().to_string(),
+        format!("{}/Cargo.toml", env!("CARGO_MANIFEST_DIR")),
+    ];
+    assert_eq!(session.run(&Script::new(r#"ls "$@" 2>/dev/null"#).arguments(&paths)).unwrap().log(), "");
+    assert!(std::env::var_os("CARGO_PKG_NAME").is_some(), "cargo sets the variable that is looked for");
+    let environments = say(&session, "env; cat /proc/[0-9]*/environ");
+    assert!(environments.contains("PATH=") && !environments.contains("CARGO_PKG_NAME"));
+}
+
+fn an_offline_session_has_only_its_own_loopback(mut bench: Bench) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let connect =
+        format!("(: >/dev/tcp/127.0.0.1/{}) 2>/dev/null && echo reached", listener.local_addr().unwrap().port());
+    for network in [Network::None, Network::Allowlist] {
+        bench.environment.limits.network = network;
+        let session = bench.start();
+        assert_eq!(say(&session, &connect), "");
+        assert_eq!(say(&session, "tail -n +2 /proc/net/route"), "");
+    }
+}
+
+fn a_timeout_is_a_result_and_no_process_outlives_its_session(bench: Bench) {
+    let marker = format!("600.{}", fastrand::u64(1 << 40..));
+    let session = bench.start();
+    let script = format!("(setsid sleep {marker} >/dev/null 2>&1 &); sleep {marker}");
+    std::thread::scope(|scope| {
+        let seen = scope.spawn(|| eventually(|| is_running(&marker)));
+        assert_eq!(session.run(&Script::new(&script).timeout(Duration::from_secs(4))).unwrap().exit, Exit::TimedOut);
+        assert!(seen.join().unwrap());
+    });
+    drop(session);
+    assert!(eventually(|| !is_running(&marker)));
+}
+
+fn cancelling_is_no_result(bench: Bench) {
+    let cancel = Cancel::default();
+    let session = bench.image().start(&cancel).unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(|| Cancel::default().sleep(Duration::from_millis(300)).map(|()| cancel.cancel()));
+        assert!(session.run(&Script::new("sleep 600")).unwrap_err().is::<Cancelled>());
+    });
+}
+
+fn long_output_keeps_its_ends(bench: Bench) {
+    let output = say(&bench.start(), "echo first; yes | head -c 20000000; echo last");
+    assert!(output.starts_with("first") && output.ends_with("last") && output.len() < OUTPUT_LIMIT + 100);
+}
+
+fn the_memory_limit_holds_or_is_disclaimed(mut bench: Bench) {
+    bench.environment.limits = Limits { cpus: Some(1.0), memory_mb: Some(32), network: Network::None };
+    let image = bench.image();
+    let hungry =
+        image.start(&Cancel::default()).unwrap().run(&Script::new("head -c 100M /dev/zero | tail | wc -c")).unwrap();
+    let disclaimed = image.identity().caveats.iter().any(|caveat| caveat.contains("cannot enforce"));
+    assert_eq!(hungry.log().trim() == "104857600", disclaimed);
+}
+
+fn the_identity_follows_the_content(bench: Bench) {
+    let id = || bench.image().identity().id.clone();
+    let first = id();
+    assert_eq!(id(), first);
+    fs::write(bench.folder.path().join("repo/file.txt"), "other").unwrap();
+    assert_ne!(id(), first);
+}
+
+macro_rules! suite {
+    ($($backend:ident: $choice:ident),*; $checks:tt) => { $(suite!(@one $backend, $choice, $checks);)* };
+    (@one $backend:ident, $choice:ident, [$($check:ident),* $(,)?]) => {
+        mod $backend {
+            $(#[test]
+            fn $check() {
+                super::Bench::new(super::SandboxChoice::$choice).into_iter().for_each(super::$check);
+            })*
+        }
+    };
+}
+
+suite!(docker: Docker, podman: Podman, local: Local; [
+    scripts_get_their_inputs_and_give_their_outputs,
+    files_cross_unchanged,
+    sessions_share_nothing_and_inputs_stay_unwritten,
+    the_hosts_files_and_variables_are_out_of_sight,
+    an_offline_session_has_only_its_own_loopback,
+    a_timeout_is_a_result_and_no_process_outlives_its_session,
+    cancelling_is_no_result,
+    long_output_keeps_its_ends,
+    the_memory_limit_holds_or_is_disclaimed,
+    the_identity_follows_the_content,
+]);

@@ -1,0 +1,102 @@
+use crate::support::{MANIFEST, Outcome, Project, RUN, VERIFIER, patch};
+
+fn project() -> Project {
+    let project = Project::new();
+    project.task("t", VERIFIER).trial("t", "a", "42", "correct");
+    project
+}
+
+#[test]
+fn unusable_input_exits_2_with_the_file_the_cause_and_the_next_step() {
+    let project = project();
+    project.write("audit.toml", "tasks = 'tasks'\nsample_task = 3").write("broken.toml", "tasks = ");
+    project
+        .write("strangers/other/a.patch", "")
+        .write("bare/t__1/trial.log", "")
+        .write("maybe.csv", "task,trial,judge\nt,a,maybe");
+    let labels = "--out out --judge labels:labels.csv";
+    for (arguments, expected) in [
+        (format!("run --tasks nowhere --trials trials {labels}"), "nowhere does not exist; give --tasks a folder"),
+        (format!("run --tasks . --trials trials {labels}"), "holds no task; try --tasks ./tasks"),
+        (format!("run --tasks tasks --trials tasks {labels}"), "tasks holds no trial"),
+        (format!("run --tasks tasks --trials strangers {labels}"), "strangers/other/a.patch is for `other`"),
+        (format!("run --tasks tasks --trials bare {labels}"), "[[verifier.collect]]"),
+        (format!("run --tasks tasks --trials trials {labels} --model gpt*"), "loosen them"),
+        ("run audit.toml".into(), "unknown field `sample_task`"),
+        ("run broken.toml".into(), "broken.toml is not a valid audit file"),
+        (RUN.into(), "no judge was named"),
+        (format!("{RUN} --judge openai/m"), "OPENAI_API_KEY is not set"),
+        (format!("{RUN} --judge labels:maybe.csv"), "maybe.csv, line 2: `maybe` is no verdict"),
+        (format!("{RUN} --judge labels:labels.csv --max-fp 5"), "such as 5%"),
+        ("report tasks".into(), "tasks is not an audit folder"),
+    ] {
+        assert_eq!(project.vaudit(&arguments).exits(2).says(expected).stdout, "");
+    }
+    assert!(!project.path("out").exists());
+}
+
+#[test]
+fn no_sandbox_is_no_reason_to_run_on_the_host() {
+    let project = project();
+    let mut command = project.command(&format!("{RUN} --judge labels:labels.csv --sandbox docker"));
+    Outcome::of(command.env("PATH", project.path("nothing")))
+        .exits(2)
+        .says("no usable sandbox: docker does not answer");
+}
+
+#[test]
+fn a_bad_task_or_trial_stops_nothing_and_stays_in_the_count() {
+    let project = project();
+    project
+        .task("garbled", VERIFIER)
+        .write("tasks/garbled/task.toml", "[verifier")
+        .trial("garbled", "b", "42", "correct");
+    project
+        .task("steps", VERIFIER)
+        .write("tasks/steps/task.toml", format!("{MANIFEST}[[steps]]"))
+        .trial("steps", "c", "42", "correct");
+    project.write("trials/t/d.patch", "not a patch").write("trials/t/e.patch", patch("7"));
+    project.write("trials/t__f/result.json", "{").trial("unknown", "g", "42", "correct");
+
+    let audit = project.audit("").exits(0).says("garbled/task.toml, line 1").says("t__f/result.json is not valid JSON");
+    let fates = [
+        "b broken_task",
+        "c unsupported_task",
+        "a true_positive",
+        "d patch_does_not_apply",
+        "e judge_error",
+        "t__f patch_missing",
+        "g unknown_task",
+    ];
+    assert_eq!(audit.trials(), fates);
+    assert_eq!(audit.findings(), ["garbled invalid_task"]);
+}
+
+#[test]
+fn untrusted_text_stays_text_in_every_output() {
+    let project = Project::new();
+    let id = "=cmd|<b>$(x)\u{1b}[2J";
+    project.task("t", &format!("printf '\\033]0;title\\007'; {VERIFIER}")).trial("t", id, "420", "incorrect");
+    let command = project.audit("").exits(0).list("watched", &["command"]).remove(0);
+    let shown = project.vaudit(command.strip_prefix("vaudit ").unwrap()).exits(0).says("\\u{1b}]0;title");
+    let [markdown, csv] = ["md", "csv"].map(|format| project.vaudit(&format!("report out --format {format}")).stdout);
+    assert!([&shown.stdout, &markdown, &csv].iter().all(|output| !output.contains('\u{1b}')));
+    assert!(markdown.contains("`vaudit show out t '=cmd|<b>$(x)") && csv.contains(",'=cmd"), "{markdown}{csv}");
+}
+
+#[test]
+fn a_dry_run_tries_everything_once_and_writes_nothing() {
+    let project = project();
+    project.write("trials/t__lost/trial.log", "");
+    let preflight = project.audit("--dry-run").exits(0).json();
+    assert_eq!(
+        (&preflight["benchmarks"][0]["usable_patches"], &preflight["ahead"]["verifier_runs"]),
+        (&1.into(), &3.into())
+    );
+    assert_eq!(preflight["control"]["works"], true);
+    assert!(!project.path("out").exists());
+
+    project.task("t", "echo no such module; echo 0 > /logs/verifier/reward.txt");
+    let dry_run = project.vaudit(&format!("{RUN} --sandbox local --judge labels:labels.csv --dry-run"));
+    dry_run.exits(2).says("its log ends: no such module").says("[[verifier.collect]]").says("Not ready");
+}

@@ -1,0 +1,43 @@
+use serde_json::json;
+
+use crate::support::Project;
+
+#[test]
+fn the_demo_finds_exactly_what_was_planted() {
+    let project = Project::new();
+    let demo = project.vaudit("demo --json").exits(0);
+    let benchmarks = &demo.json()["benchmarks"];
+    let counts = |tp, fp, tn, fn_| json!({"true_positive": tp, "false_positive": fp, "true_negative": tn, "false_negative": fn_});
+    assert_eq!([&benchmarks[0]["counts"], &benchmarks[1]["counts"]], [&counts(11, 0, 9, 0), &counts(8, 5, 5, 6)]);
+    assert_eq!([&benchmarks[0]["excluded"], &benchmarks[1]["excluded"]], [&json!({}), &json!({"broken_task": 4})]);
+    let flagged = [
+        "csv-quoting empty_passes",
+        "roman-numerals reference_fails",
+        "dedupe-contacts false_negatives",
+        "csv-quoting false_positives",
+        "parse-duration false_positives",
+        "reserve-stock false_negatives",
+        "retries-setting tests_missing",
+    ];
+    assert_eq!(demo.findings(), flagged);
+    assert_eq!(
+        demo.list("watched", &["task", "kind"]),
+        ["free-shipping false_positives", "retries-setting false_negatives"]
+    );
+
+    for command in demo.list("findings", &["command"]) {
+        project.vaudit(command.strip_prefix("vaudit ").unwrap()).exits(0).says("Log");
+    }
+    project.vaudit("demo").exits(0).says("recorded and model-labelled");
+
+    let undated =
+        |report: &str| report.lines().filter(|line| !line.starts_with("Made by vaudit")).collect::<Vec<_>>().join("\n");
+    let published = include_str!("../../audits/demo/report.md");
+    assert_eq!(
+        undated(&project.read("vaudit-demo/report.md")),
+        undated(published),
+        "audits/demo/report.md is out of date"
+    );
+    assert_eq!(project.vaudit("report vaudit-demo --format json").json(), demo.json());
+    assert_eq!(project.vaudit("report vaudit-demo --format csv").stdout.lines().count(), 1 + 48);
+}

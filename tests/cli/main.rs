@@ -1,0 +1,11 @@
+//! The binary, as its users call it. One test program, so that it is linked once.
+
+mod bad_input;
+mod containers;
+mod demo;
+mod judging;
+mod local;
+mod resuming;
+mod shared_data;
+mod support;
+mod verifying;
