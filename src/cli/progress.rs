@@ -59,7 +59,7 @@ impl Observer for Progress {
         state.done += 1;
         state.worked += usize::from(worked);
         self.bar.inc(1);
-        if !worked {
+        if !worked || state.done == self.steps {
             return;
         }
         let left = self.bar.elapsed().mul_f64(self.steps.saturating_sub(state.done) as f64 / state.worked as f64);
