@@ -29,6 +29,8 @@ mod judge;
 mod report;
 mod verify;
 
+mod lab;
+
 mod run;
 
 mod cli;

@@ -6,6 +6,7 @@ mod progress;
 mod report;
 mod run;
 mod show;
+mod sitting;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

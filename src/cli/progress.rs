@@ -7,20 +7,23 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 use super::tell;
+use crate::lab::Observer;
 use crate::report::inert_line;
-use crate::run::Observer;
 
 const LINE_INTERVAL: Duration = Duration::from_secs(5);
 
 pub struct Progress {
     bar: ProgressBar,
-    steps: usize,
+    /// What the steps are, in the plural.
+    noun: &'static str,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
+    steps: usize,
     done: usize,
+    computed: usize,
     /// Steps that took work. Those found in the store say nothing about the time left.
     worked: usize,
     last_line: Option<Instant>,
@@ -28,14 +31,10 @@ struct State {
 }
 
 impl Progress {
-    pub fn new(steps: usize) -> Self {
-        let style = ProgressStyle::with_template("{spinner} [{bar:30}] {pos}/{len} controls and trials{msg}");
+    pub fn new(noun: &'static str) -> Self {
+        let style = ProgressStyle::with_template("{spinner} [{bar:30}] {pos}/{len} {prefix}{msg}");
         let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
-        Self { bar: ProgressBar::new(steps as u64).with_style(style), steps, state: Mutex::default() }
-    }
-
-    pub fn start(&self) {
-        self.bar.enable_steady_tick(Duration::from_millis(200));
+        Self { bar: ProgressBar::new(0).with_style(style).with_prefix(noun), noun, state: Mutex::default() }
     }
 
     pub fn finish(&self) {
@@ -54,19 +53,26 @@ impl Observer for Progress {
         }
     }
 
-    fn advance(&self, worked: bool) {
+    fn expect(&self, steps: usize) {
+        self.state().steps += steps;
+        self.bar.inc_length(steps as u64);
+        self.bar.enable_steady_tick(Duration::from_millis(200));
+    }
+
+    fn advance(&self, computed: usize) {
         let mut state = self.state();
+        let worked = std::mem::replace(&mut state.computed, computed) != computed;
         state.done += 1;
         state.worked += usize::from(worked);
         self.bar.inc(1);
-        if !worked || state.done == self.steps {
+        if !worked || state.done == state.steps {
             return;
         }
-        let left = self.bar.elapsed().mul_f64(self.steps.saturating_sub(state.done) as f64 / state.worked as f64);
+        let left = self.bar.elapsed().mul_f64(state.steps.saturating_sub(state.done) as f64 / state.worked as f64);
         let estimate = format!(", about {} left", HumanDuration(left));
         if self.bar.is_hidden() && state.last_line.is_none_or(|then| then.elapsed() >= LINE_INTERVAL) {
             state.last_line = Some(Instant::now());
-            tell(&format!("{}/{} controls and trials{estimate}", state.done, self.steps));
+            tell(&format!("{}/{} {}{estimate}", state.done, state.steps, self.noun));
         }
         self.bar.set_message(estimate);
     }

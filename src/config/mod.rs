@@ -6,4 +6,4 @@ mod settings;
 
 pub use file::AuditFile;
 pub use options::{Escalate, JudgeSpec, Options, SandboxChoice};
-pub use settings::{BenchmarkSettings, Gates, JudgeSettings, Settings};
+pub use settings::{BenchmarkSettings, Gates, JudgeSettings, SandboxSettings, Settings};

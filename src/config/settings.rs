@@ -9,9 +9,6 @@ use super::{AuditFile, Escalate, JudgeSpec, Options, SandboxChoice};
 use crate::files;
 use crate::model::{Harness, Interval};
 
-/// Each job is a thread and several pipes.
-const MAX_JOBS: usize = 1024;
-
 pub struct Settings {
     pub benchmarks: Vec<BenchmarkSettings>,
     pub out: Option<PathBuf>,
@@ -33,7 +30,11 @@ pub struct BenchmarkSettings {
     pub task_filter: Filter,
     pub model_filter: Filter,
     pub language_filter: Filter,
-    pub sandbox: SandboxChoice,
+    pub sandbox: SandboxSettings,
+}
+
+pub struct SandboxSettings {
+    pub choice: SandboxChoice,
     pub workspaces: Option<PathBuf>,
     pub toolchains: Vec<PathBuf>,
     /// The host variables that the user passed by name.
@@ -82,7 +83,6 @@ impl Settings {
             "no judge was named, and there is no default because tasks leave this machine only when you say so; \
              pass --judge openai/MODEL, command:CMD or labels:FILE",
         )?;
-        let jobs = |jobs: Option<NonZeroUsize>| jobs.map(|jobs| jobs.get().min(MAX_JOBS));
         Ok(Self {
             benchmarks,
             out: options.out,
@@ -114,8 +114,6 @@ impl BenchmarkSettings {
         ensure!(!options.trials.is_empty(), "no trials were named; pass --trials PATH");
         require_folder("--tasks", &tasks)?;
         options.trials.iter().try_for_each(|path| require_folder("--trials", path))?;
-        options.workspaces.iter().try_for_each(|path| require_folder("--workspaces", path))?;
-        options.toolchain.iter().try_for_each(|path| require_folder("--toolchain", path))?;
         Ok(Self {
             name: options.benchmark.unwrap_or_else(|| files::name(&tasks)),
             tasks,
@@ -127,15 +125,31 @@ impl BenchmarkSettings {
             task_filter: Filter::new("--task", &options.task)?,
             model_filter: Filter::new("--model", &options.model)?,
             language_filter: Filter::new("--language", &options.language)?,
-            sandbox: options.sandbox.unwrap_or_default(),
-            workspaces: options.workspaces,
-            toolchains: options.toolchain,
-            variables: options.env.into_iter().map(host_variable).collect::<Result<_>>()?,
+            sandbox: SandboxSettings::resolve(options.sandbox, options.workspaces, options.toolchain, options.env)?,
         })
     }
 }
 
-fn require_folder(option: &str, path: &Path) -> Result<()> {
+impl SandboxSettings {
+    pub(super) fn resolve(
+        choice: Option<SandboxChoice>,
+        workspaces: Option<PathBuf>,
+        toolchains: Vec<PathBuf>,
+        variables: Vec<String>,
+    ) -> Result<Self> {
+        workspaces.iter().try_for_each(|path| require_folder("--workspaces", path))?;
+        toolchains.iter().try_for_each(|path| require_folder("--toolchain", path))?;
+        let variables = variables.into_iter().map(host_variable).collect::<Result<_>>()?;
+        Ok(Self { choice: choice.unwrap_or_default(), workspaces, toolchains, variables })
+    }
+}
+
+/// Each job is a thread and several pipes.
+pub(super) fn jobs(jobs: Option<NonZeroUsize>) -> Option<usize> {
+    jobs.map(|jobs| jobs.get().min(1024))
+}
+
+pub(super) fn require_folder(option: &str, path: &Path) -> Result<()> {
     let problem = if path.exists() { "is not a folder" } else { "does not exist" };
     ensure!(path.is_dir(), "{} {problem}; give {option} a folder", path.display());
     Ok(())
@@ -157,7 +171,7 @@ fn host_variable(name: String) -> Result<(String, String)> {
 pub struct Filter(Vec<Pattern>);
 
 impl Filter {
-    fn new(option: &str, patterns: &[String]) -> Result<Self> {
+    pub(super) fn new(option: &str, patterns: &[String]) -> Result<Self> {
         let parse = |pattern: &String| {
             Pattern::new(pattern).with_context(|| format!("{option} {pattern} is not a valid pattern"))
         };

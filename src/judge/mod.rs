@@ -14,7 +14,7 @@ use crate::llm::{self, ChatCompletions, CommandLlm, Llm, LlmError, Request};
 use crate::model::{Digest, Judgement};
 use crate::source::labels::Labels;
 use crate::store::{Key, Store};
-pub use prompt::{Case, Hindsight, RepositoryView};
+pub use prompt::{Case, Hindsight};
 
 const REPLY_ATTEMPTS: usize = 3;
 /// After this many calls in a row have used up their retries, the judge is taken to be down.

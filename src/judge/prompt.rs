@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use minijinja::{Environment, UndefinedBehavior, Value};
-use serde::{Deserialize, Serialize};
 
 use crate::llm::Request;
-use crate::model::{Digest, Files, Task, TestResult, TestStatus};
+use crate::model::{Digest, Files, RepositoryView, Task, TestResult, TestStatus};
 use crate::{patch, text};
 
 const INSTRUCTIONS: &str = include_str!("prompts/instructions.md");
@@ -26,14 +25,6 @@ mod budget {
     pub const REFERENCE: usize = 50_000;
     pub const FAILURES: usize = 16_000;
     pub const LOG: usize = 12_000;
-}
-
-/// The repository before any patch, as the agent saw it.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct RepositoryView {
-    pub listing: String,
-    /// Those that some patch changes.
-    pub files: BTreeMap<String, String>,
 }
 
 /// All that the blind stage may see.

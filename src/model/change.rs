@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 /// One text file before and after an edit. `None` is a file that does not exist.
@@ -7,6 +9,15 @@ pub struct Change {
     pub path: String,
     pub before: Option<String>,
     pub after: Option<String>,
+}
+
+/// The repository before any patch, as the agent saw it.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct RepositoryView {
+    /// One path to a line.
+    pub listing: String,
+    /// The text files among those asked for.
+    pub files: BTreeMap<String, String>,
 }
 
 /// The languages whose code vaudit can change.

@@ -2,14 +2,16 @@
 
 mod change;
 mod digest;
+mod finding;
 mod record;
 mod run;
 mod task;
 mod trial;
 mod verdict;
 
-pub use change::{Change, Language};
+pub use change::{Change, Language, RepositoryView};
 pub use digest::Digest;
+pub use finding::{Fault, Kind, Severity};
 pub use record::{
     Audit, BenchmarkRecord, Exclusion, Gap, Interval, Method, MissingTest, Sampling, TaskRecord, TrialRecord,
 };
@@ -33,4 +35,4 @@ macro_rules! display_as_serialized {
 }
 pub(crate) use display_as_serialized;
 
-display_as_serialized!(Exclusion, Grade, Harness, Interval, Language, TestStatus, Verdict);
+display_as_serialized!(Exclusion, Grade, Harness, Interval, Kind, Language, Severity, TestStatus, Verdict);

@@ -87,6 +87,16 @@ pub struct TaskRecord {
 }
 
 impl TaskRecord {
+    /// For a task that could not be loaded.
+    pub fn leave_out(&mut self, gap: Gap) {
+        self.invalid = (gap.cause == Exclusion::BrokenTask).then(|| gap.detail.clone());
+        self.gap = Some(gap);
+    }
+
+    pub fn passing_reference(&self) -> Option<&Run> {
+        self.reference.iter().find(|run| run.passed(self.harness) == Some(true))
+    }
+
     /// The reference failed twice running.
     pub fn is_broken(&self) -> bool {
         let fails = |run: &Run| run.passed(self.harness) != Some(true);

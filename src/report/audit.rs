@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Item, Page, Table, method};
-use crate::model::Exclusion;
-use crate::tally::{BenchmarkSummary, Finding, GateResult, Group, Range, Rate, Rates, Severity, Standing, Summary};
+use crate::model::{Exclusion, Severity};
+use crate::tally::{BenchmarkSummary, Finding, GateResult, Group, Range, Rate, Rates, Standing, Summary};
 use crate::text::{self, count};
 
 const BRIEF_FINDINGS: usize = 10;

@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::station::Station;
+use super::Auditor;
 use crate::config::Escalate;
-use crate::judge::{self, Hindsight, Judge, ModelJudge, RepositoryView};
+use crate::judge::{self, Hindsight, Judge, ModelJudge};
+use crate::lab::Station;
 use crate::llm::LlmError;
-use crate::model::{Exclusion, Grade, Judgement, Run, TestResult, TrialRecord, Verdict};
+use crate::model::{Exclusion, Grade, Judgement, RepositoryView, Run, TestResult, TrialRecord, Verdict};
 use crate::results;
 use crate::verify::Subject;
 
 /// What the trials of one task share.
 pub struct Ground<'a> {
+    pub auditor: &'a Auditor<'a>,
     pub benchmark: &'a str,
     pub station: Station<'a>,
     pub reference_tests: Vec<TestResult>,
@@ -43,7 +45,7 @@ impl Case<'_> {
         };
         if let Err(error) = done {
             let subject = format!("{}, trial {}", self.record.task, self.record.id);
-            self.record.gap = Some(self.ground.station.auditor.exclude(&subject, &error));
+            self.record.gap = Some(self.ground.auditor.lab.exclude(&subject, &error));
             return None;
         }
         match stage {
@@ -54,7 +56,7 @@ impl Case<'_> {
     }
 
     fn verify(&mut self) -> Result<()> {
-        let auditor = self.ground.station.auditor;
+        let auditor = self.ground.auditor;
         self.run_while(<[Run]>::is_empty)?;
         let wanted = match self.record.grade() {
             None => 1,
@@ -66,7 +68,7 @@ impl Case<'_> {
         self.run_while(|runs| runs.len() < wanted)?;
         if let Some(run) = self.record.deciding_run().filter(|_| self.record.passed() == Some(false)) {
             self.record.missing_tests =
-                results::unexplained_missing(&auditor.store.tests(run)?, &self.ground.reference_tests);
+                results::unexplained_missing(&auditor.lab.store.tests(run)?, &self.ground.reference_tests);
         }
         Ok(())
     }
@@ -77,7 +79,7 @@ impl Case<'_> {
 
     fn judge(&mut self) -> Result<()> {
         let record = &mut self.record;
-        match self.ground.station.auditor.judge {
+        match self.ground.auditor.judge {
             judge if self.patch.is_empty() => {
                 record.judgement = Some(Judgement::new(Verdict::Incorrect, "The patch is empty."));
                 record.blind = record.judgement.clone().filter(|_| matches!(judge, Judge::Model(_)));
@@ -97,9 +99,9 @@ impl Case<'_> {
     }
 
     fn ask(&mut self, model: &ModelJudge) -> Result<()> {
-        let Station { auditor, task, .. } = self.ground.station;
+        let (auditor, task) = (self.ground.auditor, self.ground.station.task);
         let case = judge::Case { prompt: &task.prompt, patch: &self.patch, repository: &self.ground.repository };
-        self.record.blind = match model.decide(&case.blind()?, auditor.store, auditor.cancel) {
+        self.record.blind = match model.decide(&case.blind()?, auditor.lab.store, auditor.lab.cancel) {
             // The informed stage is final, so it is worth asking even without a blind verdict.
             Err(error) if matches!(error.downcast_ref(), Some(LlmError::BadReply(_))) => None,
             verdict => Some(verdict?),
@@ -110,9 +112,13 @@ impl Case<'_> {
         self.record.judgement = if agrees && auditor.settings.judge.escalate == Escalate::Disagreements {
             self.record.blind.clone()
         } else {
-            let hindsight =
-                Hindsight { task, passed, tests: &auditor.store.tests(run)?, log: &auditor.store.text(&run.log)? };
-            Some(model.decide(&case.informed(&hindsight)?, auditor.store, auditor.cancel)?)
+            let hindsight = Hindsight {
+                task,
+                passed,
+                tests: &auditor.lab.store.tests(run)?,
+                log: &auditor.lab.store.text(&run.log)?,
+            };
+            Some(model.decide(&case.informed(&hindsight)?, auditor.lab.store, auditor.lab.cancel)?)
         };
         Ok(())
     }

@@ -7,10 +7,9 @@ use anyhow::Result;
 use super::Auditor;
 use super::case::{Case, Ground};
 use super::plan::{PlannedBenchmark, PlannedTask, excluded};
-use super::station::Station;
-use crate::judge::{Judge, RepositoryView};
-use crate::model::{Exclusion, Run, TaskRecord, TrialRecord};
-use crate::verify::Subject;
+use crate::judge::Judge;
+use crate::lab::Station;
+use crate::model::{Exclusion, RepositoryView, TaskRecord, TrialRecord};
 use crate::{files, patch};
 
 pub struct Controlled<'a> {
@@ -47,7 +46,7 @@ pub fn control<'a>(
             return Controlled { record, cases, excluded: left_out };
         }
         Ok(None) => Exclusion::BrokenTask.because(format!("the reference of {} failed twice", record.id)),
-        Err(error) => auditor.exclude(&record.id, &error),
+        Err(error) => auditor.lab.exclude(&record.id, &error),
     };
     left_out.extend(readable.into_iter().map(|(trial, _)| excluded(trial, &gap)));
     Controlled { record: TaskRecord { gap: Some(gap), ..record }, cases: Vec::new(), excluded: left_out }
@@ -61,28 +60,15 @@ fn prepare<'a>(
     record: &mut TaskRecord,
     trials: &mut [(TrialRecord, Vec<u8>)],
 ) -> Result<Option<Ground<'a>>> {
-    let store = auditor.store;
+    let store = auditor.lab.store;
     record.prompt = Some(store.put_blob(&planned.task.prompt)?);
     for (trial, patch) in trials.iter_mut() {
         trial.patch = Some(store.put_blob(patch)?);
     }
-    let station = Station::open(auditor, benchmark, &planned.task)?;
-    record.sandbox = Some(station.setup.sandbox.clone());
-    record.image = Some(station.setup.verifier_image.clone());
-    record.caveats.clone_from(&station.setup.caveats);
-
-    run_reference(&station, record)?;
-    if record.is_broken() {
-        return Ok(None);
-    }
-    let harness = record.harness;
-    let surprising = |runs: &[Run]| runs.len() == 1 && runs[0].passed(harness) != Some(false);
-    station.run_while(Subject::Patch(&[]), &mut record.empty, |runs| {
-        runs.len() < auditor.settings.repeats || surprising(runs)
-    })?;
-
-    let passing = record.reference.iter().find(|run| run.passed(harness) == Some(true));
-    let reference_tests = passing.map(|run| store.tests(run)).transpose()?.unwrap_or_default();
+    let station = Station::open(auditor.lab, &benchmark.site, &planned.task)?;
+    station.control(record, auditor.settings.repeats)?;
+    let Some(reference) = record.passing_reference() else { return Ok(None) };
+    let reference_tests = store.tests(reference)?;
     let repository = match auditor.judge {
         Judge::Labels(_) => RepositoryView::default(),
         Judge::Model(_) => {
@@ -92,18 +78,5 @@ fn prepare<'a>(
             station.view(&paths)?
         }
     };
-    Ok(Some(Ground { benchmark: &benchmark.record.name, station, reference_tests, repository }))
-}
-
-fn run_reference(station: &Station, record: &mut TaskRecord) -> Result<()> {
-    let harness = record.harness;
-    let undecided = |runs: &[Run]| runs.len() < 2 && runs.iter().all(|run| run.passed(harness) != Some(true));
-    let is_stored = station.has_run(Subject::Reference)?;
-    station.run_while(Subject::Reference, &mut record.reference, undecided)?;
-    if record.is_broken() && is_stored && station.auditor.retry_broken {
-        station.forget(Subject::Reference, std::mem::take(&mut record.reference).len())?;
-        station.run_while(Subject::Reference, &mut record.reference, undecided)?;
-    }
-    let repeats = if record.is_broken() { 0 } else { station.auditor.settings.repeats };
-    station.run_while(Subject::Reference, &mut record.reference, |runs| runs.len() < repeats)
+    Ok(Some(Ground { auditor, benchmark: &benchmark.record.name, station, reference_tests, repository }))
 }

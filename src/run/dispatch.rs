@@ -28,13 +28,11 @@ type Sender<'a> = mpsc::Sender<std::thread::Result<Done<'a>>>;
 
 pub fn run<'a>(auditor: &'a Auditor<'a>, plan: &'a Plan) -> Result<Vec<BenchmarkRecord>> {
     let slots = auditor.settings.jobs.unwrap_or_else(|| plan.fitting_jobs());
+    auditor.lab.observer.expect(plan.steps());
     let sandbox_pool = ThreadPoolBuilder::new().num_threads(slots).build()?;
     let judge_pool = ThreadPoolBuilder::new().num_threads(auditor.settings.judge.jobs).build()?;
-    let mut ledger = Ledger {
-        auditor,
-        records: plan.benchmarks.iter().map(|benchmark| benchmark.record.clone()).collect(),
-        computed: 0,
-    };
+    let mut ledger =
+        Ledger { auditor, records: plan.benchmarks.iter().map(|benchmark| benchmark.record.clone()).collect() };
     // Jobs that follow from others go to the front, so that tasks finish one after another and the
     // judge has work from the start.
     let mut waiting: VecDeque<_> = plan.tasks().map(|(benchmark, task)| Job::Control(benchmark, task)).collect();
@@ -95,7 +93,6 @@ fn spawn<'a: 's, 's>(pool: &Scope<'s>, auditor: &'a Auditor<'a>, job: Job<'a>, s
 struct Ledger<'a> {
     auditor: &'a Auditor<'a>,
     records: Vec<BenchmarkRecord>,
-    computed: usize,
 }
 
 impl Ledger<'_> {
@@ -103,8 +100,7 @@ impl Ledger<'_> {
         if let Some(record) = self.records.iter_mut().find(|record| record.name == benchmark) {
             entry(record);
         }
-        let computed = self.auditor.store.computed();
-        self.auditor.observer.advance(std::mem::replace(&mut self.computed, computed) != computed);
+        self.auditor.lab.advance();
     }
 
     fn enter_trial(&mut self, benchmark: &str, trial: TrialRecord) {

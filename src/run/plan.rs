@@ -7,12 +7,12 @@ use anyhow::{Result, bail, ensure};
 
 use crate::cancel::Cancel;
 use crate::config::{BenchmarkSettings, Settings};
+use crate::lab::{self, Site};
 use crate::model::{BenchmarkRecord, Exclusion, Gap, Harness, Rewards, Sampling, Task, TaskRecord, Trial, TrialRecord};
 use crate::sample;
-use crate::sandbox::{self, LocalFolders, Sandbox};
-use crate::source::tasks::{self, TaskEntry, TaskProblem};
+use crate::source::tasks::{self, TaskEntry};
 use crate::source::trials::{self, HOW_TO_SAVE_PATCHES};
-use crate::text::{self, Secrets, count};
+use crate::text::{self, count};
 
 pub struct Plan {
     pub benchmarks: Vec<PlannedBenchmark>,
@@ -22,8 +22,7 @@ pub struct PlannedBenchmark {
     /// Holds the tasks and trials that are excluded from the start.
     pub record: BenchmarkRecord,
     pub tasks: Vec<PlannedTask>,
-    pub sandboxes: Vec<Box<dyn Sandbox>>,
-    pub secrets: Secrets,
+    pub site: Site,
 }
 
 pub struct PlannedTask {
@@ -48,23 +47,9 @@ impl Plan {
         self.tasks().map(|(_, task)| 1 + task.trials.len()).sum()
     }
 
-    /// As many sandboxes as fit side by side, so that our own load turns no pass into a timeout.
     pub fn fitting_jobs(&self) -> usize {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from) as f64;
-        let memory_mb = host_memory_mb();
-        let fitting = self.tasks().map(|(_, planned)| {
-            let limits = planned.task.verifier_environment().limits;
-            let by_memory = memory_mb.zip(limits.memory_mb).map_or(f64::INFINITY, |(host, task)| host / task as f64);
-            (cores / limits.cpus.unwrap_or(1.0).max(1.0)).min(by_memory) as usize
-        });
-        fitting.min().unwrap_or(1).max(1)
+        lab::fitting_jobs(self.tasks().map(|(_, planned)| &planned.task))
     }
-}
-
-fn host_memory_mb() -> Option<f64> {
-    let info = std::fs::read_to_string("/proc/meminfo").ok()?;
-    let kilobytes: f64 = info.strip_prefix("MemTotal:")?.split_whitespace().next()?.parse().ok()?;
-    Some(kilobytes / 1024.0)
 }
 
 fn plan_benchmark(settings: &BenchmarkSettings, cancel: &Cancel) -> Result<PlannedBenchmark> {
@@ -106,8 +91,7 @@ fn plan_benchmark(settings: &BenchmarkSettings, cancel: &Cancel) -> Result<Plann
         trials_found,
         tasks_eligible: eligible.len(),
     };
-    let flawed =
-        untried.iter().filter_map(|entry| Some(TaskRecord { invalid: Some(entry.flaw()?), ..task_record(entry) }));
+    let flawed = untried.iter().filter_map(|entry| Some(TaskRecord { invalid: Some(entry.flaw()?), ..entry.record() }));
     record.tasks.extend(flawed);
 
     let mut tasks = Vec::new();
@@ -120,9 +104,8 @@ fn plan_benchmark(settings: &BenchmarkSettings, cancel: &Cancel) -> Result<Plann
         record.trials.extend(sample_trials(trials, settings).into_iter().map(|(trial, _)| excluded(trial, &gap)));
     }
 
-    let folders = LocalFolders { workspaces: settings.workspaces.clone(), toolchains: settings.toolchains.clone() };
-    let sandboxes = if tasks.is_empty() { Vec::new() } else { sandbox::available(settings.sandbox, &folders, cancel)? };
-    Ok(PlannedBenchmark { record, tasks, sandboxes, secrets: Secrets::new(settings.variables.values().cloned()) })
+    let site = if tasks.is_empty() { Site::default() } else { Site::open(&settings.name, &settings.sandbox, cancel)? };
+    Ok(PlannedBenchmark { record, tasks, site })
 }
 
 /// Refuses trials of which none could be audited.
@@ -185,22 +168,17 @@ fn plan_task(
     settings: &BenchmarkSettings,
     benchmark: &mut BenchmarkRecord,
 ) -> Option<PlannedTask> {
-    let mut record = task_record(entry);
+    let mut record = entry.record();
     if sampled.iter().all(|(trial, _)| trial.harness == Harness::Pier) {
         record.harness = Harness::Pier;
     }
-    let task = match entry.load(&settings.variables) {
+    let task = match entry.load(&settings.sandbox.variables) {
         Ok(task) => task,
         Err(problem) => {
-            let cause = match problem {
-                TaskProblem::Invalid(_) => Exclusion::BrokenTask,
-                TaskProblem::Unsupported(_) => Exclusion::UnsupportedTask,
-                TaskProblem::NeedsVariable(_) => Exclusion::Pending,
-            };
-            let gap = cause.because(problem.to_string());
+            let gap = problem.gap();
             benchmark.trials.extend(sampled.into_iter().map(|(trial, _)| excluded(trial, &gap)));
-            record.invalid = (cause == Exclusion::BrokenTask).then(|| gap.detail.clone());
-            benchmark.tasks.push(TaskRecord { gap: Some(gap), ..record });
+            record.leave_out(gap);
+            benchmark.tasks.push(record);
             return None;
         }
     };
@@ -221,10 +199,6 @@ fn plan_task(
         return None;
     }
     Some(PlannedTask { task, record, trials })
-}
-
-fn task_record(entry: &TaskEntry) -> TaskRecord {
-    TaskRecord { id: entry.id.clone(), language: entry.language.clone(), ..TaskRecord::default() }
 }
 
 pub fn excluded(trial: TrialRecord, gap: &Gap) -> TrialRecord {

@@ -9,8 +9,8 @@ use serde::Serialize;
 use super::Auditor;
 use super::plan::{Plan, PlannedBenchmark, PlannedTask};
 use crate::cancel::{Cancel, Cancelled};
-use crate::judge::{Case, Hindsight, Judge, RepositoryView};
-use crate::model::{Digest, Ending, Exclusion, Grade};
+use crate::judge::{Case, Hindsight, Judge};
+use crate::model::{Digest, Ending, Exclusion, Grade, RepositoryView};
 use crate::sandbox::{Need, Sandbox};
 use crate::verify::{Rig, Subject};
 use crate::{files, patch, text};
@@ -64,7 +64,7 @@ type Candidate<'a> = (&'a PlannedBenchmark, &'a PlannedTask, &'a dyn Sandbox);
 
 impl Auditor<'_> {
     pub fn preflight(&self, plan: &Plan) -> Result<Preflight> {
-        let cancel = self.cancel.within(TIME_LIMIT);
+        let cancel = self.lab.cancel.within(TIME_LIMIT);
         let mut ahead =
             Workload { jobs: self.settings.jobs.unwrap_or_else(|| plan.fitting_jobs()), ..Workload::default() };
         let mut candidates = Vec::new();
@@ -76,7 +76,7 @@ impl Auditor<'_> {
 
         let ((control, seconds), judge) =
             rayon::join(|| try_control(candidates.first(), &cancel), || self.try_judge(plan, &cancel));
-        self.cancel.check()?;
+        self.lab.cancel.check()?;
         ahead.seconds = seconds.map(|seconds| seconds * ahead.verifier_runs.div_ceil(ahead.jobs) as f64);
         let runnable = benchmarks
             .iter()
@@ -121,7 +121,7 @@ impl Auditor<'_> {
                     self.measure(planned, &mut survey, ahead)?;
                 }
                 Err(refusals) => {
-                    self.cancel.check()?;
+                    self.lab.cancel.check()?;
                     survey.problems.push(format!("no sandbox can run {}. {refusals}", planned.task.id));
                     *survey.excluded.entry(Exclusion::Pending).or_default() += planned.trials.len();
                 }
@@ -141,9 +141,9 @@ impl Auditor<'_> {
         let environments =
             [Some(&task.environment), task.verifier.separate.as_ref().map(|separate| &separate.environment)];
         let mut refusals = Vec::new();
-        for sandbox in &benchmark.sandboxes {
+        for sandbox in &benchmark.site.sandboxes {
             let needs =
-                environments.iter().flatten().map(|environment| sandbox.survey(&task.id, environment, self.cancel));
+                environments.iter().flatten().map(|environment| sandbox.survey(&task.id, environment, self.lab.cancel));
             match needs.collect::<Result<Vec<_>>>() {
                 Ok(needs) => return Ok((sandbox.as_ref(), needs.into_iter().flatten().collect())),
                 Err(error) => refusals.push(format!("{}: {error:#}", sandbox.name())),
@@ -198,7 +198,7 @@ impl Auditor<'_> {
                     patch,
                     repository: &RepositoryView::default(),
                 };
-                let answer = case.blind().and_then(|request| model.decide(&request, self.store, cancel));
+                let answer = case.blind().and_then(|request| model.decide(&request, self.lab.store, cancel));
                 probe(
                     "the judge",
                     answer.map(|answer| (true, format!("the judge called a tiny correct patch {}", answer.verdict))),
@@ -218,7 +218,7 @@ fn try_control(candidate: Option<&Candidate>, cancel: &Cancel) -> (Probe, Option
     };
     let what = format!("the reference of {} in the {} sandbox", task.id, sandbox.name());
     let mut seconds = None;
-    let result = Rig::prepare(task, sandbox, benchmark.secrets.clone(), cancel).and_then(|rig| {
+    let result = Rig::prepare(task, sandbox, benchmark.site.secrets.clone(), cancel).and_then(|rig| {
         let start = std::time::Instant::now();
         let observation = rig.run(Subject::Reference, cancel)?;
         if matches!(&observation.ending, Ending::Finished(rewards) if rewards.grade(record.harness) == Grade::Pass) {

@@ -11,13 +11,14 @@ mod session;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::cancel::Cancel;
 use crate::config::SandboxChoice;
 use crate::model::Environment;
 use container::Engine;
 use local::Local;
+pub use local::workspace_at_hand;
 pub use session::{Script, Session};
 
 pub trait Sandbox: Send + Sync {
@@ -33,9 +34,6 @@ pub trait Sandbox: Send + Sync {
 pub trait Image: Send + Sync {
     fn identity(&self) -> &Identity;
 
-    /// Whether it is the image that the task names or builds, with whatever that bundles.
-    fn is_the_tasks_own(&self) -> bool;
-
     /// A session that has seen nothing of any other.
     fn start(&self, cancel: &Cancel) -> Result<Session>;
 }
@@ -46,8 +44,21 @@ pub struct Identity {
     pub id: String,
     /// Changes with the programs that sessions borrow from the host. Empty if they borrow none.
     pub toolchain: String,
+    pub origin: Origin,
     /// How sessions differ from what the environment asks for.
     pub caveats: Vec<String>,
+}
+
+/// Where an image's files come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    /// The image that the task names or builds, with whatever that bundles.
+    Task,
+    /// A folder that stands in for it.
+    Workspace,
+    /// Our own clone, which has history that the agent may not have had.
+    Clone,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

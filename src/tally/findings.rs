@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::Outcome;
 use super::rates::Counts;
-use crate::model::{Audit, Ending, Grade, Harness, Run, TaskRecord, TrialRecord, display_as_serialized};
+use super::{Outcome, controls};
+use crate::model::{Audit, Fault, Kind, Severity, TaskRecord, TrialRecord};
 use crate::stats::{Status, Suspicion};
 use crate::text::{self, count};
 
@@ -24,31 +24,6 @@ pub struct Finding {
     /// How the task's disagreements compare with what the judge's errors would give.
     pub suspicion: Suspicion,
 }
-
-/// Among findings of equal severity and suspicion, the earlier kind is listed first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    InvalidTask,
-    ReferenceFails,
-    EmptyPasses,
-    Flaky,
-    FalsePositives,
-    FalseNegatives,
-    TestsMissing,
-    RewardConflict,
-    VerifierError,
-    NotReproduced,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Severity {
-    Blocker,
-    Warning,
-}
-
-display_as_serialized!(Kind, Severity);
 
 /// The findings, and apart from them the tasks that are only watched.
 pub fn of(audit: &Audit, folder: &str) -> (Vec<Finding>, Vec<Finding>) {
@@ -101,35 +76,23 @@ struct Examiner<'a> {
 }
 
 impl Examiner<'_> {
-    fn findings(&self) -> impl Iterator<Item = Finding> + use<> {
-        [
-            self.task.invalid.clone().map(|why| self.finding(Kind::InvalidTask, Severity::Blocker, why, &[])),
-            self.reference_fails(),
-            self.empty_passes(),
-            self.in_runs(Kind::Flaky, [Severity::Blocker; 2], flakiness),
-            self.in_runs(Kind::VerifierError, [Severity::Blocker, Severity::Warning], unusable_reward),
-            self.in_runs(Kind::RewardConflict, [Severity::Warning; 2], reward_conflict),
+    fn findings(&self) -> Vec<Finding> {
+        let on_controls = controls::faults(self.task).into_iter();
+        let mut findings: Vec<_> =
+            on_controls.map(|Fault { kind, severity, detail }| self.finding(kind, severity, detail, &[])).collect();
+        for (kind, [_, severity], look) in controls::IN_RUNS {
+            if findings.iter().all(|finding| finding.kind != kind) {
+                findings.extend(self.in_trials(kind, severity, |trial| look(&trial.runs, trial.harness)));
+            }
+        }
+        let on_trials = [
             self.disagreements(Kind::FalsePositives, Outcome::FalsePositive),
             self.disagreements(Kind::FalseNegatives, Outcome::FalseNegative),
             self.in_trials(Kind::TestsMissing, Severity::Warning, missing_tests),
             self.in_trials(Kind::NotReproduced, Severity::Warning, not_reproduced),
-        ]
-        .into_iter()
-        .flatten()
-    }
-
-    fn reference_fails(&self) -> Option<Finding> {
-        let run = self.task.reference.first().filter(|_| self.task.is_broken())?;
-        let detail = format!(
-            "The reference failed twice ({}), so the task is left out. The fault is in the task or in the environment that it was given.",
-            run.ending
-        );
-        Some(self.finding(Kind::ReferenceFails, Severity::Blocker, detail, &[]))
-    }
-
-    fn empty_passes(&self) -> Option<Finding> {
-        let run = self.task.empty.iter().find(|run| run.passed(self.task.harness) == Some(true))?;
-        Some(self.finding(Kind::EmptyPasses, Severity::Blocker, format!("Doing nothing passes ({}).", run.ending), &[]))
+        ];
+        findings.extend(on_trials.into_iter().flatten());
+        findings
     }
 
     fn disagreements(&self, kind: Kind, outcome: Outcome) -> Option<Finding> {
@@ -142,20 +105,6 @@ impl Examiner<'_> {
             detail += &format!(" The judge on {}: {reason}", trials[0].id);
         }
         Some(self.finding(kind, Severity::Warning, detail, &trials))
-    }
-
-    /// Something that the runs of a control can show, or else those of a trial; a severity for each.
-    fn in_runs(
-        &self,
-        kind: Kind,
-        [on_control, on_trial]: [Severity; 2],
-        look: fn(&[Run], Harness) -> Option<String>,
-    ) -> Option<Finding> {
-        let controls = [("the reference", &self.task.reference), ("the empty patch", &self.task.empty)];
-        let seen =
-            controls.iter().find_map(|(name, runs)| Some(format!("On {name}, {}.", look(runs, self.task.harness)?)));
-        seen.map(|detail| self.finding(kind, on_control, detail, &[]))
-            .or_else(|| self.in_trials(kind, on_trial, |trial| look(&trial.runs, trial.harness)))
     }
 
     fn in_trials(
@@ -191,21 +140,6 @@ impl Examiner<'_> {
             suspicion: self.suspicion,
         }
     }
-}
-
-fn flakiness(runs: &[Run], harness: Harness) -> Option<String> {
-    let results: Vec<_> = runs.iter().filter_map(|run| run.passed(harness)).collect();
-    let passes = results.iter().filter(|passed| **passed).count();
-    (0 < passes && passes < results.len()).then(|| format!("{passes} of {} runs passed", results.len()))
-}
-
-fn unusable_reward(runs: &[Run], harness: Harness) -> Option<String> {
-    runs.iter().find(|run| run.grade(harness) == Some(Grade::Error)).map(|run| run.ending.to_string())
-}
-
-fn reward_conflict(runs: &[Run], _: Harness) -> Option<String> {
-    let run = runs.iter().find(|run| matches!(&run.ending, Ending::Finished(rewards) if rewards.conflict()))?;
-    Some(format!("{}; Harbor reads the first and Pier the second", run.ending))
 }
 
 fn missing_tests(trial: &TrialRecord) -> Option<String> {

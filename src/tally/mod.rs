@@ -2,6 +2,7 @@
 //! which is also the JSON output.
 
 mod benchmark;
+mod controls;
 mod findings;
 mod gates;
 mod rates;
@@ -13,7 +14,7 @@ use serde::Serialize;
 
 use crate::model::{Audit, Exclusion, Method};
 pub use benchmark::{BenchmarkSummary, Group};
-pub use findings::{Finding, Severity};
+pub use findings::Finding;
 pub use gates::{GateResult, Standing, check_gates};
 pub use rates::{Range, Rate, Rates};
 pub use trial::{Outcome, TrialRow};

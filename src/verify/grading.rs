@@ -1,10 +1,12 @@
 //! The verifier's part of a trial: run `test.sh`, and read what it leaves.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 
 use super::work::MAKE_LOG_FOLDERS;
 use super::{Observation, under};
-use crate::model::{Ending, Environment, Verifier};
+use crate::model::{Ending, Task};
 use crate::process::Exit;
 use crate::results;
 use crate::sandbox::{Script, Session, archive};
@@ -12,11 +14,12 @@ use crate::text::Secrets;
 
 pub fn grade(
     session: &Session,
-    verifier: &Verifier,
-    environment: &Environment,
+    task: &Task,
     has_tests: bool,
+    time_limit: Duration,
     secrets: &Secrets,
 ) -> Result<Observation> {
+    let (verifier, environment) = (&task.verifier, task.verifier_environment());
     if !has_tests {
         session.put(&under("tests", &verifier.tests))?;
     }
@@ -25,8 +28,8 @@ pub fn grade(
 
     let script = Script::new(include_str!("scripts/test.sh")).user(verifier.user.as_deref());
     // The harnesses ignore the verifier's exit code.
-    let tested = session
-        .run(&script.variables(&environment.variables).variables(&verifier.variables).timeout(verifier.timeout))?;
+    let tested =
+        session.run(&script.variables(&environment.variables).variables(&verifier.variables).timeout(time_limit))?;
 
     // This also shows that the sandbox outlived the run: if not, the run says nothing of the patch.
     let collected = session

@@ -4,24 +4,17 @@ mod grading;
 mod work;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 
 use crate::cancel::Cancel;
 use crate::model::{Ending, File, Files, Handover, Network, Task, TestResult};
-use crate::sandbox::{Identity, Image, Sandbox, Script, Session, archive};
+use crate::sandbox::{Identity, Image, Origin, Sandbox, Session};
 use crate::text::Secrets;
-use work::Work;
+pub use work::Work;
 
 const PATCH_ARTIFACT: &str = "logs/artifacts/model.patch";
-
-/// A script that starts at the top of the repository.
-macro_rules! in_repository {
-    ($name:literal) => {
-        Script::new(concat!(include_str!("scripts/enter.sh"), include_str!(concat!("scripts/", $name))))
-    };
-}
-use in_repository;
 
 #[derive(Clone, Copy)]
 pub enum Subject<'a> {
@@ -42,6 +35,8 @@ pub struct Rig<'a> {
     agent: Arc<dyn Image>,
     verifier: Arc<dyn Image>,
     secrets: Secrets,
+    /// For the verifier.
+    pub time_limit: Duration,
 }
 
 impl<'a> Rig<'a> {
@@ -51,7 +46,7 @@ impl<'a> Rig<'a> {
             Some(separate) => sandbox.prepare(&task.id, &separate.environment, cancel)?.into(),
             None => Arc::clone(&agent),
         };
-        Ok(Self { task, agent, verifier, secrets })
+        Ok(Self { task, agent, verifier, secrets, time_limit: task.verifier.timeout })
     }
 
     /// The agent's image, and the verifier's.
@@ -75,31 +70,34 @@ impl<'a> Rig<'a> {
         self.verifier.start(cancel)?.put(&Files::new())
     }
 
+    /// A fresh copy of the place where the agent worked.
+    pub fn work(&self, cancel: &Cancel) -> Result<Work<'_>> {
+        Ok(Work::new(self.task, self.agent.start(cancel)?, &self.secrets))
+    }
+
     pub fn run(&self, subject: Subject, cancel: &Cancel) -> Result<Observation> {
-        let agent = || self.agent.start(cancel).map(|session| Work::new(self.task, session, &self.secrets));
-        match self.task.verifier.separate.as_ref().map(|separate| &separate.handover) {
-            None => agent()?.perform(subject, |work| self.grade(&work.session, &work.log)),
-            Some(Handover::Patch) => match (subject, self.task.reference.patch()) {
-                (Subject::Patch(patch), _) | (Subject::Reference, Some(patch)) => self.grade_patch(patch, "", cancel),
-                (Subject::Reference, None) => {
-                    let work = agent()?;
-                    let before = work.snapshot()?;
-                    work.perform(subject, |work| self.grade_patch(&work.patch_since(before)?, &work.log, cancel))
-                }
-            },
-            Some(Handover::Artifacts { hooks, artifacts }) => agent()?.perform(subject, |work| {
+        let handover = self.task.verifier.separate.as_ref().map(|separate| &separate.handover);
+        let takes_patch = matches!(handover, Some(Handover::Patch));
+        let patch = if let Subject::Patch(patch) = subject { Some(patch) } else { self.task.reference.patch() };
+        if let Some(patch) = patch.filter(|_| takes_patch) {
+            return self.grade_patch(patch, "", cancel);
+        }
+
+        let mut work = self.work(cancel)?;
+        let snapshot = if takes_patch { work.snapshot()? } else { String::new() };
+        if let Some(ending) = work.perform(subject)? {
+            return Ok(Observation { ending, log: work.log, tests: Vec::new() });
+        }
+        match handover {
+            None => self.grade(&work.session, &work.log),
+            Some(Handover::Patch) => self.grade_patch(&work.patch_since(snapshot)?, &work.log, cancel),
+            Some(Handover::Artifacts { hooks, artifacts }) => {
                 let (archives, log) = work.hand_over(hooks, artifacts)?;
                 let session = self.verifier.start(cancel)?;
                 archives.into_iter().try_for_each(|archive| session.put_archive(archive))?;
                 self.grade(&session, &log)
-            }),
+            }
         }
-    }
-
-    /// The list of the agent's files, and those among `paths`, before any patch.
-    pub fn view(&self, paths: &[String], cancel: &Cancel) -> Result<(String, Files)> {
-        let output = self.agent.start(cancel)?.chore(&in_repository!("view.sh").arguments(paths))?;
-        Ok((String::from_utf8_lossy(&output.stderr).into_owned(), archive::unpack(&output.stdout)?))
     }
 
     fn grade_patch(&self, patch: &[u8], earlier_log: &str, cancel: &Cancel) -> Result<Observation> {
@@ -110,9 +108,8 @@ impl<'a> Rig<'a> {
 
     fn grade(&self, session: &Session, earlier_log: &str) -> Result<Observation> {
         let bundled = self.task.verifier.separate.as_ref().is_some_and(|separate| separate.bundles_tests);
-        let has_tests = bundled && self.verifier.is_the_tasks_own();
-        let mut observation =
-            grading::grade(session, &self.task.verifier, self.task.verifier_environment(), has_tests, &self.secrets)?;
+        let has_tests = bundled && self.verifier.identity().origin == Origin::Task;
+        let mut observation = grading::grade(session, self.task, has_tests, self.time_limit, &self.secrets)?;
         observation.log.insert_str(0, earlier_log);
         Ok(observation)
     }

@@ -1,12 +1,14 @@
 //! The agent's part of a trial, replayed from a patch or played by the reference.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, bail};
 
-use super::{Observation, Subject, in_repository, under};
+use super::{Subject, under};
 use crate::model::{Artifact, Ending, File, Files, Hook, Reference, Task};
 use crate::patch;
 use crate::process::{Exit, Output};
-use crate::sandbox::{Script, Session};
+use crate::sandbox::{Script, Session, archive};
 use crate::text::Secrets;
 
 const PATCH_FILE: &str = "vaudit/trial.patch";
@@ -15,6 +17,13 @@ const DOES_NOT_APPLY: i32 = 65;
 
 pub const MAKE_LOG_FOLDERS: &str =
     "mkdir -p /logs/{agent,artifacts,verifier} && chmod 777 /logs /logs/{agent,artifacts,verifier}";
+
+/// A script that starts at the top of the repository.
+macro_rules! in_repository {
+    ($name:literal) => {
+        Script::new(concat!(include_str!("scripts/enter.sh"), include_str!(concat!("scripts/", $name))))
+    };
+}
 
 pub struct Work<'a> {
     task: &'a Task,
@@ -29,18 +38,35 @@ impl<'a> Work<'a> {
         Self { task, secrets, session, log: String::new() }
     }
 
-    /// Does the work and hands it to `grade`, unless it ends the run by itself.
-    pub fn perform(mut self, subject: Subject, grade: impl FnOnce(Self) -> Result<Observation>) -> Result<Observation> {
+    /// Does the work. An ending says that it went so wrong that there is nothing to grade.
+    pub fn perform(&mut self, subject: Subject) -> Result<Option<Ending>> {
         let reference = &self.task.reference;
-        let ending = match subject {
-            Subject::Patch(patch) => self.apply(patch)?,
-            Subject::Reference if reference.has_script() => self.solve(reference)?,
-            Subject::Reference => self.apply(reference.patch().unwrap_or_default())?,
-        };
-        match ending {
-            Some(ending) => Ok(Observation { ending, log: self.log, tests: Vec::new() }),
-            None => grade(self),
+        match subject {
+            Subject::Patch(patch) => self.apply(patch),
+            Subject::Reference if reference.has_script() => self.solve(reference),
+            Subject::Reference => self.apply(reference.patch().unwrap_or_default()),
         }
+    }
+
+    /// Runs any script at the top of the repository, and gives how it ended and what it printed.
+    pub fn run(&self, script: &str, arguments: &[String], files: &Files, timeout: Duration) -> Result<(Exit, String)> {
+        if !files.is_empty() {
+            self.session.put(files)?;
+        }
+        let arguments = [&[script.to_owned()], arguments].concat();
+        let output =
+            self.session.run(&self.as_agent(in_repository!("errand.sh")).arguments(&arguments).timeout(timeout))?;
+        // Unless the sandbox outlived the script, its failure says nothing.
+        if !output.succeeded() {
+            self.session.chore(&Script::new("true"))?;
+        }
+        Ok((output.exit, self.secrets.hide(&output.log())))
+    }
+
+    /// The list of the repository's files, and those among `paths`.
+    pub fn view(&self, paths: &[String]) -> Result<(String, Files)> {
+        let output = self.session.chore(&in_repository!("view.sh").arguments(paths))?;
+        Ok((String::from_utf8_lossy(&output.stderr).into_owned(), archive::unpack(&output.stdout)?))
     }
 
     fn apply(&mut self, patch: &[u8]) -> Result<Option<Ending>> {
@@ -70,8 +96,7 @@ impl<'a> Work<'a> {
 
     pub fn snapshot(&self) -> Result<String> {
         let output = self.session.chore(&self.as_agent(in_repository!("snapshot.sh")));
-        let output = output
-            .context("cannot turn solve.sh into the patch that the verifier takes; add solution/solution.patch")?;
+        let output = output.context("cannot tell what the reference changes")?;
         Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
     }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Identity, Image, Need, Sandbox, Session};
+use super::{Identity, Image, Need, Origin, Sandbox, Session};
 use crate::cancel::Cancel;
 use crate::model::{Environment, Network};
 use crate::process;
@@ -93,7 +93,7 @@ impl Sandbox for Engine {
         }
         options.extend(environment.workdir.iter().map(|workdir| format!("--workdir={workdir}")));
 
-        let identity = Identity { id, toolchain: String::new(), caveats };
+        let identity = Identity { id, toolchain: String::new(), origin: Origin::Task, caveats };
         Ok(Box::new(ContainerImage { engine: self.clone(), identity, options }))
     }
 }
@@ -107,10 +107,6 @@ struct ContainerImage {
 impl Image for ContainerImage {
     fn identity(&self) -> &Identity {
         &self.identity
-    }
-
-    fn is_the_tasks_own(&self) -> bool {
-        true
     }
 
     fn start(&self, cancel: &Cancel) -> Result<Session> {

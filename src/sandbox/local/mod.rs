@@ -9,13 +9,14 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Identity, Image, LocalFolders, Need, Sandbox, Script, Session};
+use super::{Identity, Image, LocalFolders, Need, Origin, Sandbox, Script, Session};
 use crate::cancel::Cancel;
 use crate::model::{Environment, Network};
 use crate::{files, text};
 use jail::Jail;
 use toolchain::Toolchain;
 use workspace::Workspace;
+pub use workspace::workspace_at_hand;
 
 const DEFAULT_WORKDIR: &str = "/app";
 
@@ -61,11 +62,14 @@ impl Sandbox for Local {
 
     fn prepare(&self, task: &str, environment: &Environment, cancel: &Cancel) -> Result<Box<dyn Image>> {
         let workdir = self.workdir(environment)?;
-        let workspace = Workspace::locate(self.workspaces.as_deref(), task, &environment.repository)?.obtain(cancel)?;
+        let workspace = Workspace::locate(self.workspaces.as_deref(), task, &environment.repository)?;
+        let origin = if matches!(workspace, Workspace::Clone { .. }) { Origin::Clone } else { Origin::Workspace };
+        let workspace = workspace.obtain(cancel)?;
         let content = workspace.as_deref().map(files::digest_folder).transpose()?;
         let identity = Identity {
             id: content.map_or("empty workspace".into(), |digest| format!("workspace:{digest}")),
             toolchain: self.toolchain.fingerprint.to_string(),
+            origin,
             caveats: unenforced(environment).into_iter().collect(),
         };
         let online = environment.limits.network == Network::Public;
@@ -119,10 +123,6 @@ impl LocalImage {
 impl Image for LocalImage {
     fn identity(&self) -> &Identity {
         &self.identity
-    }
-
-    fn is_the_tasks_own(&self) -> bool {
-        false
     }
 
     fn start(&self, cancel: &Cancel) -> Result<Session> {

@@ -65,6 +65,14 @@ impl Workspace {
     }
 }
 
+/// The repository on the host, where it is there without a download.
+pub fn workspace_at_hand(workspaces: Option<&Path>, task: &str, repository: &Repository) -> Option<PathBuf> {
+    match Workspace::locate(workspaces, task, repository).ok()? {
+        Workspace::Folder(folder) | Workspace::Clone { cached: folder, .. } => folder.is_dir().then_some(folder),
+        Workspace::Empty => None,
+    }
+}
+
 fn cache() -> Result<PathBuf> {
     let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     let folder = chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")));

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use crate::files;
-use crate::model::Task;
+use crate::model::{Exclusion, Gap, Task, TaskRecord};
 use manifest::Manifest;
 
 /// A task as far as sampling needs it. Its tests are read only if it is chosen.
@@ -20,7 +20,7 @@ pub struct TaskEntry {
     /// The name in `task.toml`, which trials may use in place of the id.
     pub name: Option<String>,
     pub language: Option<String>,
-    folder: PathBuf,
+    pub folder: PathBuf,
     /// No link in the task may lead out of this folder.
     root: PathBuf,
     manifest: Result<Manifest, String>,
@@ -37,6 +37,17 @@ pub enum TaskProblem {
     /// The user can supply what is missing and resume.
     #[error("{0}")]
     NeedsVariable(String),
+}
+
+impl TaskProblem {
+    pub fn gap(&self) -> Gap {
+        let cause = match self {
+            Self::Invalid(_) => Exclusion::BrokenTask,
+            Self::Unsupported(_) => Exclusion::UnsupportedTask,
+            Self::NeedsVariable(_) => Exclusion::Pending,
+        };
+        cause.because(self.to_string())
+    }
 }
 
 /// The tasks in `folder`, or the one that it is.
@@ -73,6 +84,11 @@ impl TaskEntry {
             root: root.to_owned(),
             manifest,
         }
+    }
+
+    /// Of a task that has not run yet.
+    pub fn record(&self) -> TaskRecord {
+        TaskRecord { id: self.id.clone(), language: self.language.clone(), ..TaskRecord::default() }
     }
 
     /// What is wrong with the task as far as can be told without reading its files.

@@ -1,6 +1,15 @@
 # shellcheck shell=bash
 # Prints the id of the working tree as it is now or, given an earlier id, the patch since then.
 set -e
+if ! git rev-parse --git-dir >/dev/null 2>&1; then
+    # A whole file system is no repository, and has no patch.
+    [ "$PWD" != / ] || exit 0
+    export GIT_DIR=/tmp/vaudit-git GIT_WORK_TREE=$PWD
+    git init --quiet 2>/dev/null
+fi
+# Starting from the real index keeps files that are tracked though ignored.
+[ $# -gt 0 ] || cp -p "$(git rev-parse --git-path index)" /tmp/vaudit-index 2>/dev/null || true
 export GIT_INDEX_FILE=/tmp/vaudit-index
 git add --all
-if [ $# -eq 0 ]; then git write-tree; else git diff --cached --binary "$1"; fi
+[ $# -gt 0 ] || exec git write-tree
+git diff --cached --binary --no-renames --no-color --no-ext-diff --no-textconv --src-prefix=a/ --dst-prefix=b/ "$1"

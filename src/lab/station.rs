@@ -1,16 +1,15 @@
-//! One task's sandbox and the store, joined so that no finished run is made twice.
+//! One task in the sandbox that can run it.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Auditor;
-use super::plan::PlannedBenchmark;
+use super::{Lab, Site};
 use crate::cancel::Cancelled;
-use crate::judge::RepositoryView;
 use crate::model::{Digest, Run, Task};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Origin, Sandbox};
 use crate::store::Key;
 use crate::verify::{Rig, Subject};
 
@@ -21,54 +20,57 @@ pub struct Setup {
     pub agent_image: String,
     pub verifier_image: String,
     pub toolchain: String,
+    /// Of the agent's image.
+    pub origin: Origin,
     pub caveats: Vec<String>,
 }
 
 pub struct Station<'a> {
-    pub auditor: &'a Auditor<'a>,
+    pub lab: &'a Lab<'a>,
     pub task: &'a Task,
     pub setup: Setup,
-    /// `None` once the audit is stopping, when only stored results are wanted.
+    /// `None` once the work is stopping, when only stored results are wanted.
     rig: Option<Rig<'a>>,
 }
 
 impl<'a> Station<'a> {
     /// Takes the first sandbox that can run the task.
-    pub fn open(auditor: &'a Auditor<'a>, benchmark: &PlannedBenchmark, task: &'a Task) -> Result<Self> {
-        let key = Key::new("setup", &[&benchmark.record.name, &task.id, task.digest.as_str()]);
-        let last: Option<Setup> = auditor.store.get(&key)?;
+    pub fn open(lab: &'a Lab<'a>, site: &Site, task: &'a Task) -> Result<Self> {
+        let key = Key::new("setup", &[&site.name, &task.id, task.digest.as_str()]);
+        let last: Option<Setup> = lab.store.get(&key)?;
         let prepare = |sandbox: &dyn Sandbox| {
-            auditor.cancel.check()?;
-            let rig = Rig::prepare(task, sandbox, benchmark.secrets.clone(), auditor.cancel)?;
+            lab.cancel.check()?;
+            let rig = Rig::prepare(task, sandbox, site.secrets.clone(), lab.cancel)?;
             let [agent, verifier] = rig.images().map(Clone::clone);
             let setup = Setup {
                 sandbox: sandbox.name().into(),
                 agent_image: agent.id,
                 verifier_image: verifier.id,
                 toolchain: verifier.toolchain,
+                origin: agent.origin,
                 caveats: rig.caveats(),
             };
             if last.as_ref() != Some(&setup) {
-                rig.try_out(auditor.cancel)?;
+                rig.try_out(lab.cancel)?;
             }
             anyhow::Ok((setup, rig))
         };
 
         let mut refusals = Vec::new();
-        for sandbox in &benchmark.sandboxes {
+        for sandbox in &site.sandboxes {
             match prepare(sandbox.as_ref()) {
                 Ok((setup, rig)) => {
-                    auditor.store.put(&key, &setup)?;
-                    auditor.observer.note(&format!(
+                    lab.store.put(&key, &setup)?;
+                    lab.observer.note(&format!(
                         "{} runs in the {} sandbox{}",
-                        benchmark.record.name,
+                        site.name,
                         setup.sandbox,
                         because(&refusals)
                     ));
-                    return Ok(Self { auditor, task, setup, rig: Some(rig) });
+                    return Ok(Self { lab, task, setup, rig: Some(rig) });
                 }
                 Err(error) if error.is::<Cancelled>() => {
-                    return last.map(|setup| Self { auditor, task, setup, rig: None }).ok_or(error);
+                    return last.map(|setup| Self { lab, task, setup, rig: None }).ok_or(error);
                 }
                 Err(error) => refusals.push((sandbox.name(), error)),
             }
@@ -86,8 +88,8 @@ impl<'a> Station<'a> {
     }
 
     fn run(&self, subject: Subject, repetition: usize) -> Result<Run> {
-        let Auditor { store, cancel, .. } = self.auditor;
-        store.once(&self.key(subject, repetition), || {
+        let Lab { store, cancel, .. } = self.lab;
+        store.once(&self.key("run", subject, repetition), || {
             let start = Instant::now();
             let observation = self.with_rig(|rig| rig.run(subject, cancel))?;
             Ok(Run {
@@ -99,34 +101,40 @@ impl<'a> Station<'a> {
         })
     }
 
-    pub fn has_run(&self, subject: Subject) -> Result<bool> {
-        Ok(self.auditor.store.get::<Run>(&self.key(subject, 0))?.is_some())
+    pub(super) fn has_run(&self, subject: Subject) -> Result<bool> {
+        Ok(self.lab.store.get::<Run>(&self.key("run", subject, 0))?.is_some())
     }
 
-    pub fn forget(&self, subject: Subject, runs: usize) -> Result<()> {
-        (0..runs).try_for_each(|repetition| self.auditor.store.forget(&self.key(subject, repetition)))
+    pub(super) fn forget(&self, subject: Subject, runs: usize) -> Result<()> {
+        (0..runs).try_for_each(|repetition| self.lab.store.forget(&self.key("run", subject, repetition)))
     }
 
-    pub fn view(&self, paths: &[String]) -> Result<RepositoryView> {
-        let key =
-            Key::new("view", &[&self.setup.agent_image, self.task.digest.as_str(), Digest::of_parts(paths).as_str()]);
-        self.auditor.store.once(&key, || {
-            let (listing, files) = self.with_rig(|rig| rig.view(paths, self.auditor.cancel))?;
-            let files = files.into_iter().map(|(path, file)| (path, String::from_utf8_lossy(&file.bytes).into_owned()));
-            Ok(RepositoryView { listing, files: files.collect() })
-        })
+    /// Work in a sandbox that is no run of the verifier, told apart by `detail`.
+    pub(super) fn once<T: Serialize + DeserializeOwned>(
+        &self,
+        kind: &'static str,
+        subject: Subject,
+        detail: &str,
+        work: impl Fn(&Rig) -> Result<T>,
+    ) -> Result<T> {
+        self.lab.store.once(&self.key(kind, subject, detail), || self.with_rig(work))
+    }
+
+    /// Later runs stop at this time, where it is below the task's own limit.
+    pub fn hurry(&mut self, limit: Duration) {
+        self.rig.iter_mut().for_each(|rig| rig.time_limit = rig.time_limit.min(limit));
     }
 
     /// A sandbox gets a second chance, since most of its faults pass.
     fn with_rig<T>(&self, work: impl Fn(&Rig) -> Result<T>) -> Result<T> {
         let rig = self.rig.as_ref().ok_or(Cancelled)?;
         work(rig).or_else(|_| {
-            self.auditor.cancel.check()?;
+            self.lab.cancel.check()?;
             work(rig)
         })
     }
 
-    fn key(&self, subject: Subject, repetition: usize) -> Key {
+    fn key(&self, kind: &'static str, subject: Subject, detail: impl ToString) -> Key {
         let Setup { sandbox, agent_image, verifier_image, toolchain, .. } = &self.setup;
         let subject = match subject {
             // Installing a package on the host should not cost every finished run. But the reference
@@ -135,8 +143,8 @@ impl<'a> Station<'a> {
             Subject::Patch(patch) => Digest::of(patch).to_string(),
         };
         Key::new(
-            "run",
-            &[self.task.digest.as_str(), sandbox, agent_image, verifier_image, &subject, &repetition.to_string()],
+            kind,
+            &[self.task.digest.as_str(), sandbox, agent_image, verifier_image, &subject, &detail.to_string()],
         )
     }
 }

@@ -1,0 +1,72 @@
+//! What the commands that run verifiers share: a store, progress, signals and the way they end.
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::progress::Progress;
+use super::{Exit, tell};
+use crate::cancel::Cancel;
+use crate::lab::Lab;
+use crate::report::Page;
+use crate::store::Store;
+
+pub struct Sitting<'a> {
+    /// Without one, nothing is kept.
+    out: Option<&'a Path>,
+    pub store: Store,
+    progress: Progress,
+    cancel: Cancel,
+}
+
+impl<'a> Sitting<'a> {
+    /// `steps` says what the progress counts.
+    pub fn open(out: Option<&'a Path>, steps: &'static str, cancel: Cancel) -> Result<Self> {
+        Ok(Self {
+            out,
+            store: out.map_or_else(Store::temporary, Store::create)?,
+            progress: Progress::new(steps),
+            cancel,
+        })
+    }
+
+    pub fn lab(&self, retry_broken: bool) -> Lab<'_> {
+        Lab { store: &self.store, observer: &self.progress, cancel: &self.cancel, retry_broken, fatal: OnceLock::new() }
+    }
+
+    /// Ends the progress, and keeps the record and its report.
+    pub fn save(&self, record: impl FnOnce(&Store) -> Result<()>, report: &Page) -> Result<()> {
+        self.progress.finish();
+        let Some(path) = self.out.map(|out| out.join("report.md")) else { return Ok(()) };
+        record(&self.store)?;
+        std::fs::write(&path, report.markdown()).with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// The last words, after the result was printed.
+    pub fn close(&self, lab: Lab, saved: Result<()>, finished: bool, gate_failed: bool) -> Exit {
+        if let Some(out) = self.out.filter(|_| saved.is_ok()) {
+            tell(&format!("\nThe full report is {}", out.join("report.md").display()));
+        }
+        match lab.fatal.into_inner().or(saved.err().map(|error| format!("{error:#}"))) {
+            Some(fault) => {
+                tell(&format!("error: {fault}. The same command resumes."));
+                Exit::Unfinished
+            }
+            None if self.cancel.check().is_err() => Exit::Interrupted,
+            None if !finished => Exit::Unfinished,
+            None if gate_failed => Exit::GateFailed,
+            None => Exit::Finished,
+        }
+    }
+}
+
+/// A second signal changes nothing: `timeout` and `sudo` send one twice.
+pub fn cancel_on_signals() -> Result<Cancel> {
+    let cancel = Cancel::default();
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, cancel.flag())?;
+    }
+    Ok(cancel)
+}

@@ -1,0 +1,89 @@
+//! Looking at a task's repository, and running things there, without the verifier.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::Station;
+use crate::model::{Change, Digest, Files, RepositoryView};
+use crate::patch;
+use crate::process::Exit;
+use crate::verify::Subject;
+
+/// A script to run at the top of a fresh copy of the agent's repository.
+pub struct Errand<'a> {
+    /// What is done to the repository first.
+    pub subject: Subject<'a>,
+    pub script: &'a str,
+    pub arguments: &'a [String],
+    /// By their paths from `/`.
+    pub files: &'a Files,
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Said {
+    /// `None` when the script ran out of time, or its patch did not apply.
+    pub code: Option<i32>,
+    pub output: String,
+}
+
+/// What the reference does to the repository.
+#[derive(Serialize, Deserialize)]
+pub struct Solution {
+    /// In git's form, without renames.
+    pub patch: Vec<u8>,
+    /// Of its text files.
+    pub changes: Vec<Change>,
+}
+
+impl Station<'_> {
+    pub fn run_errand(&self, errand: &Errand) -> Result<Said> {
+        let files = errand.files.iter().flat_map(|(path, file)| [path.as_bytes(), &file.bytes]);
+        let parts = [Digest::of(errand.script), Digest::of_parts(errand.arguments), Digest::of_parts(files)];
+        self.once("errand", errand.subject, Digest::of_parts(parts).as_str(), |rig| {
+            let mut work = rig.work(self.lab.cancel)?;
+            if work.perform(errand.subject)?.is_some() {
+                return Ok(Said { code: None, output: work.log });
+            }
+            let (exit, output) = work.run(errand.script, errand.arguments, errand.files, errand.timeout)?;
+            Ok(Said { code: if let Exit::Code(code) = exit { Some(code) } else { None }, output })
+        })
+    }
+
+    /// The list of the agent's files, and those among `paths`, before any patch.
+    pub fn view(&self, paths: &[String]) -> Result<RepositoryView> {
+        self.once("view", Subject::Patch(&[]), Digest::of_parts(paths).as_str(), |rig| {
+            let (listing, files) = rig.work(self.lab.cancel)?.view(paths)?;
+            Ok(RepositoryView { listing, files: texts(files) })
+        })
+    }
+
+    pub fn solution(&self) -> Result<Solution> {
+        self.once("solution", Subject::Reference, "", |rig| {
+            let mut work = rig.work(self.lab.cancel)?;
+            let snapshot = work.snapshot()?;
+            work.perform(Subject::Reference)?;
+            let patch = work.patch_since(snapshot)?;
+            let diffs = patch::files(&patch).unwrap_or_default();
+            let paths: Vec<_> = diffs.iter().map(|diff| diff.path.clone()).collect();
+            let mut after = texts(work.view(&paths)?.1);
+            drop(work);
+            let mut before = texts(rig.work(self.lab.cancel)?.view(&paths)?.1);
+            let changes =
+                diffs.into_iter().filter(|diff| patch::is_plain_path(&diff.path)).filter_map(|diff| {
+                    let (before, after) = (before.remove(&diff.path), after.remove(&diff.path));
+                    (before.is_none() == diff.source.is_none() && after.is_none() == diff.is_deleted)
+                        .then_some(Change { path: diff.path, before, after })
+                });
+            Ok(Solution { changes: changes.collect(), patch })
+        })
+    }
+}
+
+fn texts(files: Files) -> BTreeMap<String, String> {
+    let texts = files.into_iter().filter_map(|(path, file)| Some((path, String::from_utf8(file.bytes).ok()?)));
+    texts.filter(|(_, text)| !text.contains('\0')).collect()
+}

@@ -1,0 +1,66 @@
+//! Where sandboxes and the store meet, so that no finished work is done twice.
+
+mod controls;
+mod errands;
+mod site;
+mod station;
+
+use std::sync::OnceLock;
+
+use crate::cancel::{Cancel, Cancelled};
+use crate::llm::LlmError;
+use crate::model::{Exclusion, Gap};
+use crate::store::{Store, StoreError};
+pub use errands::{Errand, Said, Solution};
+pub use site::{Site, fitting_jobs};
+pub use station::Station;
+
+/// How long work tells the command line what is going on.
+pub trait Observer: Sync {
+    fn note(&self, message: &str);
+
+    /// This many more steps lie ahead.
+    fn expect(&self, steps: usize);
+
+    /// One step is done. `computed` is [`Store::computed`], which tells real work from stored.
+    fn advance(&self, computed: usize);
+}
+
+/// What every job needs.
+pub struct Lab<'a> {
+    pub store: &'a Store,
+    pub observer: &'a dyn Observer,
+    pub cancel: &'a Cancel,
+    /// Run again the references that have failed twice.
+    pub retry_broken: bool,
+    /// The fault that made going on pointless.
+    pub fatal: OnceLock<String>,
+}
+
+impl Lab<'_> {
+    pub fn advance(&self) {
+        self.observer.advance(self.store.computed());
+    }
+
+    /// The one place where a fault becomes an exclusion, so that none can become a result.
+    pub fn exclude(&self, subject: &str, error: &anyhow::Error) -> Gap {
+        if error.is::<Cancelled>() {
+            return Exclusion::Pending.because("the work stopped before it got here");
+        }
+        let message = format!("{error:#}");
+        let unrecorded = self.store.record_fault(subject, &message).err();
+        let is_fatal = error.is::<StoreError>() || matches!(error.downcast_ref(), Some(LlmError::Rejected(_)));
+        match unrecorded.map(|error| error.to_string()).or(is_fatal.then(|| message.clone())) {
+            Some(fatal) => {
+                self.fatal.get_or_init(|| fatal);
+                self.cancel.cancel();
+            }
+            None if error.is::<LlmError>() => self.observer.note(&message),
+            None => self.observer.note(&format!("{subject}: {message}")),
+        }
+        match error.downcast_ref() {
+            None | Some(LlmError::Unavailable { .. } | LlmError::Rejected(_)) => Exclusion::Pending.because(message),
+            Some(_) => Exclusion::JudgeError.because(message),
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Patches as data. Only a sandbox applies one to files.
+
+mod paths;
+mod read;
+mod write;
+
+pub use paths::{is_plain_path, is_test_file};
+pub use read::{FileDiff, changed_files, changes, distinctive_lines, files, is_empty, readable_sections};
+pub use write::{amend, of_changes};

@@ -1,0 +1,20 @@
+//! The paths in a patch.
+
+/// By the conventions of the usual test runners.
+pub fn is_test_file(path: &str) -> bool {
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    folders.split('/').any(|folder| ["test", "tests", "__tests__", "testdata", "__snapshots__"].contains(&folder))
+        || stem.starts_with("test_")
+        || ["conftest", "test", "tests"].contains(&stem)
+        || ["_test", "_tests", ".test", ".spec", ".test-d"].iter().any(|end| stem.ends_with(end))
+}
+
+pub fn is_inside(path: &str) -> bool {
+    path.split('/').all(|part| !["", "..", ".git"].contains(&part))
+}
+
+/// Whether git writes it in a patch as it is.
+pub fn is_plain_path(path: &str) -> bool {
+    is_inside(path) && path.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
+}
