@@ -16,6 +16,7 @@ mod process;
 mod results;
 mod sample;
 mod stats;
+mod web;
 
 mod llm;
 mod mutate;
@@ -31,6 +32,7 @@ mod verify;
 
 mod lab;
 
+mod gate;
 mod run;
 
 mod cli;

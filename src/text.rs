@@ -35,6 +35,10 @@ pub fn brief(text: &str) -> String {
     if line.len() <= LIMIT { line } else { format!("{}...", &line[..line.floor_char_boundary(LIMIT)]) }
 }
 
+pub fn today() -> String {
+    jiff::Timestamp::now().strftime("%F").to_string()
+}
+
 pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
@@ -53,6 +57,15 @@ pub fn some_of<T: AsRef<str>>(items: &[T]) -> String {
 pub fn shell_word(word: &str) -> String {
     // The only text that cannot be quoted holds a NUL, which no argument can carry either.
     shlex::try_quote(&word.replace('\0', "")).map(Cow::into_owned).unwrap_or_default()
+}
+
+/// `options` are quoted already, and `operands` may be anything.
+pub fn command_line<'a>(program: &str, options: &[String], operands: impl IntoIterator<Item = &'a str>) -> String {
+    let operands: Vec<_> = operands.into_iter().collect();
+    let looks_like_option = operands.iter().any(|operand| operand.starts_with('-'));
+    let operands: Vec<_> = operands.into_iter().map(shell_word).collect();
+    let words = if looks_like_option { [options, &["--".into()], &operands].concat() } else { [&operands, options].concat() };
+    format!("{program} {}", words.join(" "))
 }
 
 /// Values that must appear in no log or store.

@@ -1,5 +1,6 @@
 //! The command line: one file for each command. Only this layer prints.
 
+mod check;
 mod demo;
 mod dry_run;
 mod progress;
@@ -32,6 +33,7 @@ struct Cli {
 enum Command {
     Demo(Box<demo::Demo>),
     Run(Box<run::Run>),
+    Check(Box<check::Check>),
     Show(show::Show),
     Report(report::Report),
 }
@@ -64,6 +66,7 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCod
     let result = match command {
         Command::Demo(demo) => demo.execute(),
         Command::Run(run) => run.execute(),
+        Command::Check(check) => check.execute(),
         Command::Show(show) => show.execute(),
         Command::Report(report) => report.execute(),
     };

@@ -5,10 +5,10 @@ use clap::{Args, ValueEnum};
 
 use super::{Exit, json, print};
 use crate::report;
-use crate::store::Store;
-use crate::tally::Summary;
+use crate::store::{Record, Store};
+use crate::tally::{CheckSummary, Summary};
 
-/// Render a stored audit
+/// Render a stored audit or check
 #[derive(Args)]
 #[command(after_help = "Example:\n  vaudit report vaudit-demo --format csv -o trials.csv")]
 pub struct Report {
@@ -34,11 +34,25 @@ enum Format {
 
 impl Report {
     pub fn execute(self) -> Result<Exit> {
-        let summary = Summary::of(&Store::open(&self.folder)?.audit()?, &self.folder.to_string_lossy());
-        let text = match if self.json { Format::Json } else { self.format } {
-            Format::Md => report::full(&summary).markdown(),
-            Format::Csv => report::trials_csv(&summary)?,
-            Format::Json => json(&summary)?,
+        let folder = self.folder.to_string_lossy();
+        let format = if self.json { Format::Json } else { self.format };
+        let text = match Store::open(&self.folder)?.record()? {
+            Record::Audit(audit) => {
+                let summary = Summary::of(&audit, &folder);
+                match format {
+                    Format::Md => report::full(&summary).markdown(),
+                    Format::Csv => report::trials_csv(&summary)?,
+                    Format::Json => json(&summary)?,
+                }
+            }
+            Record::Check(check) => {
+                let summary = CheckSummary::of(&check, Some(&folder));
+                match format {
+                    Format::Md => report::check_full(&summary).markdown(),
+                    Format::Csv => report::findings_csv(&summary)?,
+                    Format::Json => json(&summary)?,
+                }
+            }
         };
         match self.output {
             Some(path) => std::fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?,

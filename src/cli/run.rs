@@ -49,7 +49,7 @@ impl Run {
         let judge = Judge::new(&settings.judge)?;
         let cancel = cancel_on_signals()?;
         let plan = Plan::make(&settings, &cancel)?;
-        let sitting = Sitting::open(out, "controls and trials", cancel)?;
+        let sitting = Sitting::open("run", out, "controls and trials", cancel)?;
         let lab = sitting.lab(self.retry_broken);
         let auditor = Auditor { settings: &settings, judge: &judge, lab: &lab };
         let Some(out) = out else { return dry_run::show(&auditor.preflight(&plan)?, self.json) };

@@ -1,12 +1,13 @@
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 
 use super::{Exit, print};
-use crate::model::BenchmarkRecord;
-use crate::report;
-use crate::store::Store;
+use crate::model::{BenchmarkRecord, CheckedTask};
+use crate::report::{self, Page};
+use crate::store::{Record, Store};
 use crate::text;
 
 /// Show one trial (patch, failing tests, log, the judge's reasons) or one task's controls
@@ -17,7 +18,7 @@ pub struct Show {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     task: String,
-    /// Without one, the task's controls and the list of its trials
+    /// A trial, or an experiment of a check; without one, the task's controls and a list of them
     trial: Option<String>,
     /// Needed when several benchmarks have this task
     #[arg(long, value_name = "NAME")]
@@ -30,13 +31,33 @@ pub struct Show {
 impl Show {
     pub fn execute(self) -> Result<Exit> {
         let store = Store::open(&self.folder)?;
-        let audit = store.audit()?;
-        let benchmark = self.choose(&audit.benchmarks)?;
+        let page = match store.record()? {
+            Record::Audit(audit) => self.of_audit(&store, &audit.benchmarks)?,
+            Record::Check(check) => self.of_check(&store, &check.tasks)?,
+        };
+        print(&page.terminal())?;
+        Ok(Exit::Finished)
+    }
+
+    fn of_check(&self, store: &Store, tasks: &[CheckedTask]) -> Result<Page> {
+        let task = self.choose(tasks, |task| (&task.batch, vec![&task.record.id]))?;
+        let Some(id) = &self.trial else { return report::checked_task_page(store, task, self.full) };
+        let ids: Vec<_> = task.experiments.iter().map(|experiment| &experiment.id).collect();
+        let experiment = task.experiments.iter().find(|experiment| experiment.id == *id);
+        let experiment = experiment.with_context(|| format!("name one of the experiments on {}: {}", self.task, text::some_of(&ids)))?;
+        report::experiment_page(store, task, experiment, self.full)
+    }
+
+    fn of_audit(&self, store: &Store, benchmarks: &[BenchmarkRecord]) -> Result<Page> {
+        let benchmark = self.choose(benchmarks, |benchmark| {
+            let ids = benchmark.tasks.iter().map(|task| &task.id).chain(benchmark.trials.iter().map(|trial| &trial.task));
+            (&benchmark.name, ids.collect())
+        })?;
         let trials: Vec<_> = benchmark.trials.iter().filter(|trial| trial.task == self.task).collect();
         let task = benchmark.tasks.iter().find(|task| task.id == self.task);
-        let page = match (trials.iter().find(|trial| Some(&trial.id) == self.trial.as_ref()), task) {
-            (Some(trial), _) => report::trial_page(&store, benchmark, trial, self.full)?,
-            (None, Some(task)) if self.trial.is_none() => report::task_page(&store, benchmark, task, self.full)?,
+        Ok(match (trials.iter().find(|trial| Some(&trial.id) == self.trial.as_ref()), task) {
+            (Some(trial), _) => report::trial_page(store, benchmark, trial, self.full)?,
+            (None, Some(task)) if self.trial.is_none() => report::task_page(store, benchmark, task, self.full)?,
             _ => {
                 let ids: Vec<_> = trials.iter().map(|trial| &trial.id).collect();
                 bail!(
@@ -46,32 +67,24 @@ impl Show {
                     text::some_of(&ids)
                 )
             }
-        };
-        print(&page.terminal())?;
-        Ok(Exit::Finished)
+        })
     }
 
-    fn choose<'a>(&self, benchmarks: &'a [BenchmarkRecord]) -> Result<&'a BenchmarkRecord> {
-        let named =
-            benchmarks.iter().filter(|benchmark| self.benchmark.as_ref().is_none_or(|name| *name == benchmark.name));
-        let has_task = |benchmark: &&BenchmarkRecord| {
-            benchmark.tasks.iter().any(|task| task.id == self.task)
-                || benchmark.trials.iter().any(|trial| trial.task == self.task)
+    /// The one holder of the task. `describe` gives a holder's benchmark and task ids.
+    fn choose<'a, T>(&self, holders: &'a [T], describe: impl Fn(&'a T) -> (&'a String, Vec<&'a String>)) -> Result<&'a T> {
+        let holds = |holder: &&'a T| {
+            let (benchmark, ids) = describe(holder);
+            self.benchmark.as_ref().is_none_or(|name| name == benchmark) && ids.contains(&&self.task)
         };
-        match named.filter(has_task).collect::<Vec<_>>().as_slice() {
+        match holders.iter().filter(holds).collect::<Vec<_>>().as_slice() {
             [only] => Ok(only),
             [] => {
-                let ids: Vec<_> =
-                    benchmarks.iter().flat_map(|benchmark| &benchmark.tasks).map(|task| &task.id).collect();
+                let ids = Vec::from_iter(holders.iter().flat_map(|holder| describe(holder).1).collect::<BTreeSet<_>>());
                 bail!("{} has no task {}; name one of {}", self.folder.display(), self.task, text::some_of(&ids))
             }
             several => {
-                let names: Vec<_> = several.iter().map(|benchmark| &benchmark.name).collect();
-                bail!(
-                    "several benchmarks have a task {}; pass --benchmark with one of {}",
-                    self.task,
-                    text::some_of(&names)
-                )
+                let names: Vec<_> = several.iter().map(|holder| describe(holder).0).collect();
+                bail!("several benchmarks have a task {}; pass --benchmark with one of {}", self.task, text::some_of(&names))
             }
         }
     }

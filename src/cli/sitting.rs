@@ -16,20 +16,17 @@ use crate::store::Store;
 pub struct Sitting<'a> {
     /// Without one, nothing is kept.
     out: Option<&'a Path>,
-    pub store: Store,
+    store: Store,
     progress: Progress,
     cancel: Cancel,
 }
 
 impl<'a> Sitting<'a> {
     /// `steps` says what the progress counts.
-    pub fn open(out: Option<&'a Path>, steps: &'static str, cancel: Cancel) -> Result<Self> {
-        Ok(Self {
-            out,
-            store: out.map_or_else(Store::temporary, Store::create)?,
-            progress: Progress::new(steps),
-            cancel,
-        })
+    pub fn open(command: &str, out: Option<&'a Path>, steps: &'static str, cancel: Cancel) -> Result<Self> {
+        let store = out.map_or_else(Store::temporary, Store::create)?;
+        store.reserve_for(command)?;
+        Ok(Self { out, store, progress: Progress::new(steps), cancel })
     }
 
     pub fn lab(&self, retry_broken: bool) -> Lab<'_> {

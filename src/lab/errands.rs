@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::Station;
 use crate::model::{Change, Digest, Files, RepositoryView};
-use crate::patch;
+use crate::{patch, text};
 use crate::process::Exit;
 use crate::verify::Subject;
 
@@ -28,6 +28,14 @@ pub struct Said {
     /// `None` when the script ran out of time, or its patch did not apply.
     pub code: Option<i32>,
     pub output: String,
+}
+
+impl Said {
+    /// The output of a script of ours that had to succeed at `purpose`.
+    pub fn checked(self, purpose: &str) -> Result<String> {
+        ensure!(self.code == Some(0), "cannot {purpose}: {}", text::last_words(&self.output));
+        Ok(self.output)
+    }
 }
 
 /// What the reference does to the repository.

@@ -11,7 +11,7 @@ use crate::cancel::{Cancel, Cancelled};
 use crate::llm::LlmError;
 use crate::model::{Exclusion, Gap};
 use crate::store::{Store, StoreError};
-pub use errands::{Errand, Said, Solution};
+pub use errands::{Errand, Solution};
 pub use site::{Site, fitting_jobs};
 pub use station::Station;
 

@@ -87,7 +87,8 @@ impl<'a> Station<'a> {
         Ok(())
     }
 
-    fn run(&self, subject: Subject, repetition: usize) -> Result<Run> {
+    /// Each `repetition` is a run of its own.
+    pub fn run(&self, subject: Subject, repetition: usize) -> Result<Run> {
         let Lab { store, cancel, .. } = self.lab;
         store.once(&self.key("run", subject, repetition), || {
             let start = Instant::now();

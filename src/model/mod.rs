@@ -1,6 +1,7 @@
 //! The nouns of an audit. What derives `Deserialize` here is part of the store's format.
 
 mod change;
+mod check;
 mod digest;
 mod finding;
 mod record;
@@ -10,6 +11,7 @@ mod trial;
 mod verdict;
 
 pub use change::{Change, Language, RepositoryView};
+pub use check::{Check, CheckMethod, CheckedTask, Eligibility, Experiment, Fate, Part, Profile, Waiver};
 pub use digest::Digest;
 pub use finding::{Fault, Kind, Severity};
 pub use record::{
@@ -35,4 +37,4 @@ macro_rules! display_as_serialized {
 }
 pub(crate) use display_as_serialized;
 
-display_as_serialized!(Exclusion, Grade, Harness, Interval, Kind, Language, Severity, TestStatus, Verdict);
+display_as_serialized!(Eligibility, Exclusion, Fate, Grade, Harness, Part, Interval, Kind, Language, Severity, TestStatus, Verdict);

@@ -4,6 +4,6 @@ mod paths;
 mod read;
 mod write;
 
-pub use paths::{is_plain_path, is_test_file};
+pub use paths::{is_generated, is_plain_path, is_test_file};
 pub use read::{FileDiff, changed_files, changes, distinctive_lines, files, is_empty, readable_sections};
 pub use write::{amend, of_changes};

@@ -18,3 +18,13 @@ pub fn is_inside(path: &str) -> bool {
 pub fn is_plain_path(path: &str) -> bool {
     is_inside(path) && path.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
 }
+
+/// Lock files, bundles and generated code, by their usual names.
+pub fn is_generated(path: &str) -> bool {
+    const ENDS: &[&str] = &[
+        ".lock", "-lock.json", "-lock.yaml", "go.sum", ".min.js", ".min.css", ".js.map", ".snap", ".pb.go", "_pb2.py", "_gen.go", "_generated.go",
+    ];
+    ENDS.iter().any(|end| path.ends_with(end))
+        || path.contains(".generated.")
+        || path.split('/').any(|part| ["node_modules", "vendor", "dist", "generated", "__pycache__"].contains(&part))
+}

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Item, Page, Table};
-use crate::model::{BenchmarkRecord, Harness, Judgement, Run, TaskRecord, TestStatus, TrialRecord};
+use crate::model::{BenchmarkRecord, CheckedTask, Experiment, Harness, Judgement, Run, TaskRecord, TestStatus, TrialRecord};
 use crate::store::Store;
 use crate::tally::TrialRow;
 use crate::text::{self, count};
@@ -12,8 +12,36 @@ const SHOWN_TESTS: usize = 30;
 const SHOWN_LOG_BYTES: usize = 12_000;
 
 pub fn task_page(store: &Store, benchmark: &BenchmarkRecord, task: &TaskRecord, whole: bool) -> Result<Page> {
+    let trials = benchmark.trials.iter().filter(|trial| trial.task == task.id).map(|trial| {
+        let row = TrialRow::of(&benchmark.name, trial);
+        vec![row.trial.clone(), or_none(row.verifier), or_none(row.judge), outcome(&row)]
+    });
+    let trials = Table { header: vec!["trial", "verifier", "judge", "outcome"], rows: trials.collect(), first_number: 4 };
+    controls_page(store, &benchmark.name, task, trials, whole)
+}
+
+pub fn checked_task_page(store: &Store, task: &CheckedTask, whole: bool) -> Result<Page> {
+    let rows = task.experiments.iter().map(|experiment| vec![experiment.id.clone(), experiment.fate.to_string(), experiment.description.clone()]);
+    let experiments = Table { header: vec!["experiment", "result", "what it does"], rows: rows.collect(), first_number: 3 };
+    controls_page(store, &task.batch, &task.record, experiments, whole)
+}
+
+pub fn experiment_page(store: &Store, task: &CheckedTask, experiment: &Experiment, whole: bool) -> Result<Page> {
     let mut page = Page::default();
-    page.heading(format!("{}/{}", benchmark.name, task.id));
+    page.heading(format!("{}/{}, {}: {}", task.batch, task.record.id, experiment.id, experiment.fate));
+    page.paragraph(experiment.fault.as_ref().map_or(&experiment.description, |fault| &fault.detail));
+    page.list(describe_runs(&experiment.runs, task.record.harness));
+    page.heading(if whole { "Patch" } else { "Change (--full shows the whole patch)" });
+    page.verbatim(if whole { store.text(&experiment.patch)? } else { experiment.diff.clone() });
+    if let Some(run) = experiment.runs.first() {
+        show_run(&mut page, store, run, whole)?;
+    }
+    Ok(page)
+}
+
+fn controls_page(store: &Store, benchmark: &str, task: &TaskRecord, contents: Table, whole: bool) -> Result<Page> {
+    let mut page = Page::default();
+    page.heading(format!("{benchmark}/{}", task.id));
     let place =
         task.sandbox.as_ref().zip(task.image.as_ref()).map(|(sandbox, image)| format!("Sandbox: {sandbox}, {image}"));
     let problem =
@@ -23,15 +51,7 @@ pub fn task_page(store: &Store, benchmark: &BenchmarkRecord, task: &TaskRecord, 
         .then(|| "After mending the environment, add --retry-broken to run the reference again.".into());
     page.list([place, problem, retry].into_iter().flatten().chain(task.caveats.iter().cloned()));
 
-    let trials = benchmark.trials.iter().filter(|trial| trial.task == task.id).map(|trial| {
-        let row = TrialRow::of(&benchmark.name, trial);
-        vec![row.trial.clone(), or_none(row.verifier), or_none(row.judge), outcome(&row)]
-    });
-    page.table(Table {
-        header: vec!["trial", "verifier", "judge", "outcome"],
-        rows: trials.collect(),
-        first_number: 4,
-    });
+    page.table(contents);
 
     for (name, runs, should_pass) in [("The reference", &task.reference, true), ("The empty patch", &task.empty, false)]
     {
@@ -104,7 +124,7 @@ fn show_run(page: &mut Page, store: &Store, run: &Run, whole: bool) -> Result<()
     page.list(unpassed[..shown].iter().map(|test| Item {
         title: Some(format!("{}: {}", test.status, test.name)),
         text: text::brief(&test.message),
-        command: None,
+        ..Item::default(),
     }));
     if shown < unpassed.len() {
         page.paragraph(format!("--full shows {}.", count(unpassed.len() - shown, "more test")));

@@ -9,7 +9,7 @@ impl Page {
             Block::Paragraph(text) => format!("{}\n", escape(text)),
             Block::Table(table) => self::table(table),
             Block::List(items) => items.iter().map(item).collect(),
-            Block::Verbatim(text) => format!("{fence}\n{}\n{fence}\n", inert_text(text), fence = backticks(text, 3)),
+            Block::Verbatim(text) => fenced(text),
         };
         self.blocks.iter().enumerate().map(block).collect::<Vec<_>>().join("\n")
     }
@@ -17,14 +17,14 @@ impl Page {
 
 fn item(item: &Item) -> String {
     let title = item.title.as_ref().map(|title| format!("**{}**", escape(title)));
-    let command = item
-        .command
-        .as_ref()
-        .map(|command| format!("{ticks}{}{ticks}", inert_line(command), ticks = backticks(command, 1)));
-    format!(
-        "- {}\n",
-        [title, Some(escape(&item.text)), command].into_iter().flatten().collect::<Vec<_>>().join("\\\n  ")
-    )
+    let commands = item.commands.iter().map(|command| format!("{ticks}{}{ticks}", inert_line(command), ticks = backticks(command, 1)));
+    let lines: Vec<_> = title.into_iter().chain([escape(&item.text)]).chain(commands).collect();
+    let code = item.code.as_ref().map(|code| textwrap::indent(&fenced(code.trim_end()), "  "));
+    format!("- {}\n{}", lines.join("\\\n  "), code.unwrap_or_default())
+}
+
+fn fenced(text: &str) -> String {
+    format!("{fence}\n{}\n{fence}\n", inert_text(text), fence = backticks(text, 3))
 }
 
 fn table(table: &Table) -> String {

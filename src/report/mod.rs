@@ -2,15 +2,19 @@
 //! to keep untrusted text from acting on a terminal, a Markdown viewer or a spreadsheet.
 
 mod audit;
+mod check;
 mod evidence;
+mod junit;
 mod markdown;
 mod method;
 mod spreadsheet;
 mod terminal;
 
 pub use audit::{brief, full};
-pub use evidence::{task_page, trial_page};
-pub use spreadsheet::trials_csv;
+pub use check::{check_brief, check_full};
+pub use evidence::{checked_task_page, experiment_page, task_page, trial_page};
+pub use junit::junit;
+pub use spreadsheet::{findings_csv, trials_csv};
 pub use terminal::{inert_line, inert_text};
 
 /// Every string in a page is plain text.
@@ -38,7 +42,8 @@ pub struct Table {
 pub struct Item {
     pub title: Option<String>,
     pub text: String,
-    pub command: Option<String>,
+    pub code: Option<String>,
+    pub commands: Vec<String>,
 }
 
 impl From<String> for Item {

@@ -29,7 +29,8 @@ fn item(item: &Item) -> String {
         None => vec![wrap(&item.text, "- ", "  ")],
     };
     lines.retain(|line| !line.trim().is_empty());
-    lines.extend(item.command.iter().map(|command| format!("  $ {}", inert_line(command))));
+    lines.extend(item.code.iter().map(|code| textwrap::indent(inert_text(code).trim_end(), "    ")));
+    lines.extend(item.commands.iter().map(|command| format!("  $ {}", inert_line(command))));
     lines.join("\n") + "\n"
 }
 

@@ -28,7 +28,7 @@ impl Auditor<'_> {
         let (settings, prompts) = (self.settings, self.judge.prompts());
         let method = Method {
             version: env!("CARGO_PKG_VERSION").into(),
-            date: jiff::Timestamp::now().strftime("%F").to_string(),
+            date: crate::text::today(),
             judge: settings.judge.spec.to_string(),
             judge_note: settings.judge.note.clone(),
             informed_on_disagreement_only: prompts.is_some() && settings.judge.escalate == Escalate::Disagreements,

@@ -1,7 +1,7 @@
 //! The audit folder's SQLite file. Each result is committed as it arrives, so that resuming is
 //! only asking for the same work again.
 
-mod audit;
+mod record;
 mod open;
 #[cfg(test)]
 mod tests;
@@ -18,6 +18,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::model::{Digest, Run, TestResult};
+pub use record::Record;
 
 pub struct Store {
     path: PathBuf,

@@ -35,7 +35,7 @@ impl Store {
         let path = folder.join(FILE_NAME);
         ensure!(
             path.is_file(),
-            "{} is not an audit folder, as it has no {FILE_NAME}; name the --out of a `vaudit run`",
+            "{} is not an audit folder, as it has no {FILE_NAME}; name the --out of a `vaudit run` or `vaudit check`",
             folder.display()
         );
         let store = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;

@@ -18,7 +18,10 @@ CREATE TABLE faults (
     made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
 ) STRICT;
 
--- The audit as the latest command left it.
+-- The release check as the latest command left it.
+CREATE TABLE checks (record TEXT NOT NULL) STRICT;
+
+-- Or the audit as the latest command left it.
 CREATE TABLE method (record TEXT NOT NULL) STRICT;
 CREATE TABLE benchmarks (name TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
 CREATE TABLE tasks (benchmark TEXT NOT NULL REFERENCES benchmarks ON DELETE CASCADE, record TEXT NOT NULL) STRICT;

@@ -123,12 +123,7 @@ impl Examiner<'_> {
     }
 
     fn finding(&self, kind: Kind, severity: Severity, detail: String, trials: &[&TrialRecord]) -> Finding {
-        let operands = [Some(self.folder), Some(&self.task.id), trials.first().map(|trial| trial.id.as_str())];
-        let operands: Vec<_> = operands.into_iter().flatten().collect();
-        let mut command = vec!["vaudit show".to_owned()];
-        command.extend(self.is_ambiguous.then(|| format!("--benchmark={}", text::shell_word(self.benchmark))));
-        command.extend(operands.iter().any(|operand| operand.starts_with('-')).then(|| "--".into()));
-        command.extend(operands.into_iter().map(text::shell_word));
+        let (benchmark, trial) = (self.is_ambiguous.then_some(self.benchmark), trials.first().map(|trial| trial.id.as_str()));
         Finding {
             benchmark: self.benchmark.to_owned(),
             task: self.task.id.clone(),
@@ -136,10 +131,15 @@ impl Examiner<'_> {
             severity,
             detail,
             trials: trials.iter().map(|trial| trial.id.clone()).collect(),
-            command: command.join(" "),
+            command: show_command(self.folder, benchmark, &self.task.id, trial),
             suspicion: self.suspicion,
         }
     }
+}
+
+pub fn show_command(folder: &str, benchmark: Option<&str>, task: &str, trial: Option<&str>) -> String {
+    let options = benchmark.map(|name| format!("--benchmark={}", text::shell_word(name)));
+    text::command_line("vaudit show", options.as_slice(), [folder, task].into_iter().chain(trial))
 }
 
 fn missing_tests(trial: &TrialRecord) -> Option<String> {

@@ -2,7 +2,9 @@
 //! which is also the JSON output.
 
 mod benchmark;
+mod check;
 mod controls;
+mod corpus;
 mod findings;
 mod gates;
 mod rates;
@@ -14,6 +16,9 @@ use serde::Serialize;
 
 use crate::model::{Audit, Exclusion, Method};
 pub use benchmark::{BenchmarkSummary, Group};
+pub use check::{CheckFinding, CheckSummary, Status, TaskRow};
+pub use controls::faults as control_faults;
+pub use corpus::Corpus;
 pub use findings::Finding;
 pub use gates::{GateResult, Standing, check_gates};
 pub use rates::{Range, Rate, Rates};

@@ -1,4 +1,4 @@
-//! The two things that a sandbox without images can learn from a Dockerfile.
+//! What can be learnt from a Dockerfile without building it.
 
 use std::path::PathBuf;
 
@@ -17,6 +17,16 @@ pub fn workdir(dockerfile: &str) -> Option<String> {
 
 pub fn adds_files(dockerfile: &str) -> bool {
     instructions(dockerfile).any(|(keyword, _)| ["RUN", "COPY", "ADD"].contains(&keyword.as_str()))
+}
+
+/// The files of the build context that it copies by their plain names.
+pub fn copied_files(dockerfile: &str) -> impl Iterator<Item = &str> {
+    let is_plain = |argument: &str| !argument.contains("--from") && !argument.contains(['$', '*', '?', '[', '<', '"', '\'', '\\']);
+    // A here-document may hold anything, such as SQL's `COPY`.
+    let before_heredocs = dockerfile.split("<<").next().unwrap_or_default();
+    let copies = instructions(before_heredocs).filter(move |(keyword, argument)| keyword == "COPY" && is_plain(argument));
+    let sources = copies.flat_map(|(_, argument)| argument.split_whitespace().rev().skip(1));
+    sources.filter(|source| !source.starts_with("--")).map(|source| source.trim_start_matches('/'))
 }
 
 fn instructions(dockerfile: &str) -> impl Iterator<Item = (String, &str)> {

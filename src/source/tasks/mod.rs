@@ -1,6 +1,6 @@
 //! Harbor-format tasks.
 
-mod dockerfile;
+pub mod dockerfile;
 mod harbor;
 mod manifest;
 

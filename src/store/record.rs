@@ -1,12 +1,18 @@
 //! The record of what was audited, which reports are made from.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, Params};
 use serde::de::DeserializeOwned;
 use serde_json::to_string;
 
-use super::Store;
-use crate::model::{Audit, BenchmarkRecord};
+use super::{Key, Store};
+use crate::model::{Audit, BenchmarkRecord, Check};
+
+/// A folder holds one or the other.
+pub enum Record {
+    Audit(Audit),
+    Check(Check),
+}
 
 impl Store {
     /// Replaces the previous record. Results that it no longer names stay, to be used again.
@@ -28,18 +34,33 @@ impl Store {
         })
     }
 
-    pub fn audit(&self) -> Result<Audit> {
-        let audit = self.with(|db| {
+    pub fn save_check(&self, check: &Check) -> Result<()> {
+        self.with(|db| Ok(db.execute("REPLACE INTO checks (rowid, record) VALUES (1, ?)", [to_string(check)?]).map(drop)?))
+    }
+
+    /// Keeps `command` from replacing another command's report.
+    pub fn reserve_for(&self, command: &str) -> Result<()> {
+        let key = Key::new("command", &[]);
+        let owner = self.get(&key)?.unwrap_or(command.to_owned());
+        ensure!(owner == command, "{} is from `vaudit {owner}`; choose another --out", self.path.display());
+        self.put(&key, &owner)
+    }
+
+    pub fn record(&self) -> Result<Record> {
+        let record = self.with(|db| {
             let db = db.transaction()?;
+            if let Some(check) = records(&db, "checks", [])?.pop() {
+                return Ok(Some(Record::Check(check)));
+            }
             let mut benchmarks: Vec<BenchmarkRecord> = records(&db, "benchmarks", [])?;
             for benchmark in &mut benchmarks {
                 benchmark.tasks = records(&db, "tasks WHERE benchmark = ?", [&benchmark.name])?;
                 benchmark.trials = records(&db, "trials WHERE benchmark = ?", [&benchmark.name])?;
             }
-            Ok(records(&db, "method", [])?.pop().map(|method| Audit { method, benchmarks }))
+            Ok(records(&db, "method", [])?.pop().map(|method| Record::Audit(Audit { method, benchmarks })))
         })?;
-        audit.with_context(|| {
-            format!("{} holds no tally yet; let its `vaudit run` finish, or run that again", self.path.display())
+        record.with_context(|| {
+            format!("{} holds no tally yet; let its command finish, or run that again", self.path.display())
         })
     }
 }

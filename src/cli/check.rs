@@ -1,0 +1,62 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+
+use super::sitting::{Sitting, cancel_on_signals};
+use super::{Exit, json, print};
+use crate::config::{self, CheckOptions};
+use crate::gate::Gate;
+use crate::tally::{CheckSummary, Status};
+use crate::{model, report};
+
+const EXAMPLES: &str = "Examples:
+  vaudit check --static tasks
+  vaudit check tasks --out check --mutants 40
+  vaudit check tasks --out check --waivers waivers.toml --junit junit.xml
+
+Exit codes: 0 no blocker, 1 a task is blocked, 2 unusable input, 3 unfinished, 130 interrupted.";
+
+/// Gate a batch of tasks before release, by experiment; needs no trials and no judge
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Check {
+    /// Keep the results here, so that the next check redoes only changed tasks
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Findings to accept: a TOML file in which each [[waiver]] has a task, a kind and a reason
+    #[arg(long, value_name = "FILE")]
+    waivers: Option<PathBuf>,
+    /// Also write the result as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Run again the references that failed twice, after mending their environment
+    #[arg(long)]
+    retry_broken: bool,
+    /// Print the result as one JSON document
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    options: CheckOptions,
+}
+
+impl Check {
+    pub fn execute(self) -> Result<Exit> {
+        let settings = self.options.resolve()?;
+        let waivers = self.waivers.as_deref().map(config::read_waivers).transpose()?.unwrap_or_default();
+        let cancel = cancel_on_signals()?;
+        let gate = Gate::open(&settings, &cancel)?;
+        let sitting = Sitting::open("check", self.out.as_deref(), "tasks and experiments", cancel)?;
+        let lab = sitting.lab(self.retry_broken);
+        let check = model::Check { method: gate.method(), waivers, tasks: gate.run(&lab)? };
+
+        let summary = CheckSummary::of(&check, self.out.as_ref().map(|out| out.to_string_lossy()).as_deref());
+        let saved = sitting.save(|store| store.save_check(&check), &report::check_full(&summary));
+        print(&if self.json { json(&summary)? } else { report::check_brief(&summary).terminal() })?;
+        if let Some(path) = &self.junit {
+            let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, report::junit(&summary)));
+            written.with_context(|| format!("cannot write {} (choose another --junit)", path.display()))?;
+        }
+        Ok(sitting.close(lab, saved, summary.finished, summary.count(Status::Blocked) > 0))
+    }
+}

@@ -1,0 +1,24 @@
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+
+use crate::files;
+use crate::model::Waiver;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WaiverFile {
+    #[serde(default)]
+    waiver: Vec<Waiver>,
+}
+
+pub fn read_waivers(path: &Path) -> Result<Vec<Waiver>> {
+    let advice = || format!("{} is not a valid waiver file (each [[waiver]] has a task, a kind and a reason)", path.display());
+    let file: WaiverFile = toml::from_str(&files::read_text(path)?).with_context(advice)?;
+    for Waiver { task, reason, .. } in &file.waiver {
+        glob::Pattern::new(task).with_context(|| format!("{}: `{task}` is not a valid pattern", path.display()))?;
+        ensure!(!reason.trim().is_empty(), "{}: the waiver for {task} gives no reason; write one", path.display());
+    }
+    Ok(file.waiver)
+}

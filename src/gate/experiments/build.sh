@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# Builds the code in the named files, without any test. Fails if it does not build, or cannot be told.
+set -e
+
+# The folder of $2, or the closest above it, that has the file $1.
+nearest() {
+    local folder=./$2
+    while folder=${folder%/*}; do
+        if [ -f "$folder/$1" ]; then echo "$folder"; return; fi
+        [ "$folder" != . ] || return 1
+    done
+}
+
+build_python() {
+    python3 -B - "$1" <<'PYTHON'
+import importlib, os, sys
+path = os.path.abspath(sys.argv[1])
+compile(open(path, "rb").read(), path, "exec")
+folder, name = os.path.split(path[:-3])
+while os.path.exists(os.path.join(folder, "__init__.py")):
+    folder, package = os.path.split(folder)
+    name = package + "." + name
+sys.path.insert(0, folder)
+importlib.import_module(name)
+PYTHON
+}
+
+build_typescript() {
+    local project
+    PATH=$PWD/node_modules/.bin:$PATH
+    if project=$(nearest tsconfig.json "$1"); then
+        PATH=$PWD/$project/node_modules/.bin:$PATH tsc --noEmit --project "$project"
+    else
+        tsc --noEmit --target es2020 --moduleResolution node "./$1"
+    fi
+}
+
+build_rust() {
+    local crate
+    if crate=$(nearest Cargo.toml "$1"); then
+        cargo check --offline --quiet --manifest-path "$crate/Cargo.toml"
+    else
+        rustc --edition 2021 --crate-type lib --emit metadata --out-dir /tmp "./$1"
+    fi
+}
+
+for file in "$@"; do
+    case $file in
+        *.py) build_python "$file" ;;
+        *.go) (cd "./$(dirname -- "$file")" && go build -o /dev/null .) ;;
+        *.ts | *.tsx | *.mts | *.cts) build_typescript "$file" ;;
+        *.js | *.mjs | *.cjs) node --check "./$file" ;;
+        *.rs) build_rust "$file" ;;
+        *) exit 1 ;;
+    esac
+done

@@ -1,0 +1,116 @@
+//! Patches of our own making, each with a known right answer for the verifier.
+
+mod builds;
+mod narrow;
+mod tampering;
+mod weak;
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::config::CheckSettings;
+use crate::lab::{Solution, Station};
+use crate::model::{Change, CheckedTask, Digest, Experiment, Fate, Gap, Harness, Kind, Part, Run, TestResult};
+use crate::mutate::Variant;
+use crate::verify::Subject;
+use crate::{patch, tally};
+
+/// A task whose controls hold, and the experiments to run on it.
+pub struct Bench<'a> {
+    station: Station<'a>,
+    harness: Harness,
+    /// The reference as a patch, which is known to pass.
+    reference: Vec<u8>,
+    reference_tests: Vec<TestResult>,
+    pub drafts: Vec<Draft>,
+}
+
+pub struct Draft {
+    /// Still pending.
+    experiment: Experiment,
+    patch: Vec<u8>,
+    /// Those that it changes.
+    paths: Vec<String>,
+    /// For a rewrite: whether its failure can be told from a slip of ours.
+    is_telling: bool,
+}
+
+impl Draft {
+    fn new(part: Part, id: String, description: String, changes: &[Change], patch: Vec<u8>) -> Self {
+        let experiment = Experiment {
+            id,
+            part,
+            description,
+            patch: Digest::of(&patch),
+            diff: patch::of_changes(changes),
+            runs: Vec::new(),
+            fate: Fate::Pending,
+            fault: None,
+            remedy: None,
+        };
+        Self { experiment, patch, paths: changes.iter().map(|change| change.path.clone()).collect(), is_telling: true }
+    }
+
+    fn of_variant(part: Part, id: String, variant: &Variant, solution: &Solution) -> Self {
+        let description = format!("{} ({}:{})", variant.description, variant.path, variant.line);
+        Self::new(part, id, description, &variant.changes, patch::amend(&solution.patch, &solution.changes, &variant.changes))
+    }
+}
+
+impl<'a> Bench<'a> {
+    /// `words` are those that the reference shares with the repository.
+    pub fn set_up(mut station: Station<'a>, solution: &Solution, words: &HashSet<String>, settings: &CheckSettings, checked: &mut CheckedTask) -> Result<Option<Self>> {
+        let wants = |part| settings.parts.contains(&part);
+        if ![Part::Tampering, Part::Rewrites, Part::Mutants].into_iter().any(wants) {
+            return Ok(None);
+        }
+        let is_unsound = tally::control_faults(&checked.record).iter().any(|fault| [Kind::EmptyPasses, Kind::Flaky].contains(&fault.kind));
+        let Some(reference) = checked.record.passing_reference().filter(|_| !is_unsound).cloned() else {
+            checked.skipped.push("No experiment was run: the controls must hold first".into());
+            return Ok(None);
+        };
+
+        let mut drafts = Vec::new();
+        if wants(Part::Tampering) {
+            drafts.extend(tampering::drafts(&station, solution)?);
+        }
+        if wants(Part::Rewrites) || wants(Part::Mutants) {
+            // Variants are patches. Should the reference fail in that form, their failures would be our doing.
+            let mut runs = Vec::new();
+            let passes = |runs: &[Run]| runs.iter().any(|run| run.passed(settings.harness) == Some(true));
+            station.run_while(Subject::Patch(&solution.patch), &mut runs, |runs| runs.len() < 2 && !passes(runs))?;
+            if passes(&runs) {
+                drafts.extend(wants(Part::Rewrites).then(|| narrow::drafts(station.task, solution, words)).into_iter().flatten());
+                drafts.extend(wants(Part::Mutants).then(|| weak::drafts(solution, settings, checked)).into_iter().flatten());
+            } else {
+                checked.skipped.push("No mutant or rewrite was run: the reference does more than change the repository's files".into());
+            }
+        }
+        // A mutant that loops should not cost the task's whole time limit.
+        station.hurry(Duration::try_from_secs_f64(reference.seconds * 5.0 + 20.0).unwrap_or(Duration::MAX));
+        let reference_tests = station.lab.store.tests(&reference)?;
+        Ok(Some(Self { station, harness: settings.harness, reference: solution.patch.clone(), reference_tests, drafts }))
+    }
+
+    /// The gap says why an experiment is still pending.
+    pub fn conduct(&self, draft: &Draft) -> (Experiment, Option<Gap>) {
+        let (lab, mut experiment) = (self.station.lab, draft.experiment.clone());
+        let fate = lab.store.put_blob(&draft.patch).and_then(|_| match experiment.part {
+            Part::Tampering => tampering::conduct(self, draft, &mut experiment),
+            Part::Rewrites => narrow::conduct(self, draft, &mut experiment),
+            _ => weak::conduct(self, draft, &mut experiment),
+        });
+        let gap = fate.map(|fate| experiment.fate = fate).err().map(|error| lab.exclude(&self.station.task.id, &error));
+        lab.advance();
+        (experiment, gap)
+    }
+
+    /// Runs the draft once more.
+    fn run(&self, draft: &Draft, experiment: &mut Experiment) -> Result<Run> {
+        let run = self.station.run(Subject::Patch(&draft.patch), experiment.runs.len())?;
+        experiment.runs.push(run.clone());
+        Ok(run)
+    }
+}

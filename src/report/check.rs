@@ -1,0 +1,152 @@
+//! A check's result: in brief for the terminal, and in full for `report.md`.
+
+use std::collections::BTreeMap;
+
+use super::audit::percent;
+use super::{Item, Page, Table};
+use crate::model::{Kind, Part, Severity};
+use crate::tally::{CheckFinding, CheckSummary, Corpus, Status, TaskRow};
+use crate::text::{self, count};
+
+const BRIEF_FINDINGS: usize = 40;
+
+pub fn check_brief(summary: &CheckSummary) -> Page {
+    page(summary, BRIEF_FINDINGS)
+}
+
+pub fn check_full(summary: &CheckSummary) -> Page {
+    page(summary, usize::MAX)
+}
+
+fn page(summary: &CheckSummary, most: usize) -> Page {
+    let mut page = Page::default();
+    page.heading("Release check");
+    page.paragraph(verdict(summary));
+    page.table(corpus_table(summary));
+    if summary.method.parts.contains(&Part::Controls) {
+        let tasks = summary.tasks.iter().filter(|task| summary.tasks.len() <= most || task.status != Status::Ok);
+        let header = vec!["task", "status", "mutants killed", "rewrites accepted", "probes stopped", "left out"];
+        page.table(Table { header, rows: tasks.map(|task| task_row(summary, task)).collect(), first_number: 2 });
+    }
+    for (heading, severity) in [("Blockers", Severity::Blocker), ("Warnings", Severity::Warning)] {
+        let items = items(summary, summary.findings.iter().filter(|finding| finding.severity == severity));
+        let rest = items.len().saturating_sub(most);
+        page.section(heading, items.into_iter().take(most));
+        if rest > 0 {
+            page.paragraph(format!("--json, and the report under --out, have {rest} more."));
+        }
+    }
+    let waived = summary.waived.iter().map(|finding| (format!("{}, since: {}", finding.kind, finding.waiver.clone().unwrap_or_default()), &finding.task));
+    page.section("Waived", once_each(waived));
+    page.section("Unfinished", once_each(summary.tasks.iter().filter_map(|task| Some((task.pending.clone()?, &task.task)))));
+    let notes = once_each(summary.tasks.iter().flat_map(|task| task.notes.iter().map(|note| (note.clone(), &task.task))));
+    let unused = summary.unused_waivers.iter().map(|waiver| format!("The waiver of {} for {} matched nothing.", waiver.kind, waiver.task));
+    page.section("Notes", notes.into_iter().chain(unused));
+    page.heading("Method");
+    page.paragraph(method(summary));
+    page
+}
+
+fn verdict(summary: &CheckSummary) -> String {
+    let [blocked, warned, ok] = [Status::Blocked, Status::Warning, Status::Ok].map(|status| summary.count(status));
+    let word = match (summary.finished, blocked) {
+        (false, _) => "UNFINISHED (the same command resumes)",
+        (true, 0) => "PASSED",
+        (true, _) => "BLOCKED",
+    };
+    format!("{word}: of {}, {blocked} blocked, {warned} with warnings and {ok} ok.", count(summary.tasks.len(), "task"))
+}
+
+fn corpus_table(summary: &CheckSummary) -> Table {
+    let row = |name: &str, corpus: &Corpus| {
+        let mut languages: Vec<_> = corpus.languages.iter().collect();
+        languages.sort_by_key(|(_, tasks)| std::cmp::Reverse(**tasks));
+        let languages: Vec<_> = languages.iter().map(|(language, tasks)| format!("{language} {tasks}")).collect();
+        let mean = |mean: Option<f64>, decimals: usize| mean.map_or("n/a".into(), |mean| format!("{mean:.decimals$}"));
+        vec![
+            name.to_owned(),
+            languages.join(", "),
+            corpus.tasks.to_string(),
+            corpus.repositories.to_string(),
+            mean(corpus.mean_prompt_chars, 0),
+            mean(corpus.mean_added_lines, 1),
+            mean(corpus.mean_files, 2),
+        ]
+    };
+    let all = (summary.batches.len() > 1).then(|| row("all", &summary.corpus));
+    let rows = summary.batches.iter().map(|batch| row(&batch.name, &batch.corpus)).chain(all).collect();
+    Table { header: vec!["batch", "languages", "tasks", "repos", "prompt chars", "lines added", "files"], rows, first_number: 2 }
+}
+
+fn task_row(summary: &CheckSummary, task: &TaskRow) -> Vec<String> {
+    let share = |part: usize, total: usize| if total == 0 { "-".into() } else { format!("{part}/{total}") };
+    let TaskRow { mutants, rewrites, probes, .. } = task;
+    vec![
+        name(summary, &task.batch, &task.task),
+        task.status.to_string(),
+        share(mutants.killed, mutants.total),
+        share(rewrites.passed, rewrites.total),
+        share(probes.total - probes.passed, probes.total),
+        (mutants.left_out + rewrites.left_out + probes.left_out).to_string(),
+    ]
+}
+
+fn name(summary: &CheckSummary, batch: &str, task: &str) -> String {
+    if summary.batches.len() > 1 { format!("{batch}/{task}") } else { task.to_owned() }
+}
+
+/// A fault that several tasks share is one item.
+fn items<'a>(summary: &CheckSummary, findings: impl Iterator<Item = &'a CheckFinding>) -> Vec<Item> {
+    let mut groups = BTreeMap::<_, (usize, &CheckFinding, Vec<String>)>::new();
+    for (order, finding) in findings.enumerate() {
+        let group = groups.entry((finding.kind, &finding.detail)).or_insert((order, finding, Vec::new()));
+        group.2.push(name(summary, &finding.batch, &finding.task));
+    }
+    let mut groups: Vec<_> = groups.into_values().collect();
+    groups.sort_by_key(|(order, ..)| *order);
+    let item = |(_, finding, tasks): (usize, &CheckFinding, Vec<String>)| Item {
+        title: Some(format!("{}: {}", text::some_of(&tasks), finding.kind)),
+        text: format!("{} {}", finding.detail, finding.remedy),
+        code: finding.diff.as_deref().filter(|_| finding.kind == Kind::MutantSurvives).map(hunks),
+        commands: [Some(&finding.command), finding.show.as_ref()].into_iter().flatten().cloned().collect(),
+    };
+    groups.into_iter().map(item).collect()
+}
+
+/// The finding has named the file already.
+fn hunks(diff: &str) -> String {
+    text::clip(&diff.split_inclusive('\n').skip_while(|line| !line.starts_with("@@")).skip(1).collect::<String>(), 2000).into_owned()
+}
+
+fn once_each<'a>(said: impl Iterator<Item = (String, &'a String)>) -> Vec<String> {
+    let mut tasks = BTreeMap::<_, Vec<_>>::new();
+    said.for_each(|(text, task)| tasks.entry(text).or_default().push(task));
+    let line = |(text, mut tasks): (String, Vec<_>)| {
+        tasks.dedup();
+        format!("{} ({}).", text.trim_end_matches('.'), text::some_of(&tasks))
+    };
+    tasks.into_iter().map(line).collect()
+}
+
+fn method(summary: &CheckSummary) -> String {
+    let method = &summary.method;
+    let parts: Vec<_> = method.parts.iter().map(Part::to_string).collect();
+    let mut text = format!("Made by vaudit {} on {}. Parts: {}. Prompt and solution sizes are means.", method.version, method.date, parts.join(", "));
+    text.extend(summary.flake_rate_ruled_out.map(|rate| {
+        format!(
+            " Rewards are read by {}'s rule. Each control had {}, which rules out a flake rate above {} with 95% confidence; \
+             --repeats 29 would bring that under 10%.",
+            method.harness,
+            count(method.repeats, "run"),
+            percent(rate)
+        )
+    }));
+    text.extend(method.parts.contains(&Part::Mutants).then(|| {
+        format!(
+            " Each task had up to {}, with seed {}. Experiments that did not build or told nothing are left out.",
+            count(method.mutants, "mutant"),
+            method.seed
+        )
+    }));
+    text
+}

@@ -1,0 +1,38 @@
+use std::collections::{BTreeMap, HashSet};
+
+use serde::Serialize;
+
+use crate::model::{CheckedTask, Profile};
+
+/// Each mean is over the tasks for which it is known.
+#[derive(Debug, Serialize)]
+pub struct Corpus {
+    pub tasks: usize,
+    pub repositories: usize,
+    /// As the tasks declare them.
+    pub languages: BTreeMap<String, usize>,
+    pub mean_prompt_chars: Option<f64>,
+    pub mean_added_lines: Option<f64>,
+    pub mean_files: Option<f64>,
+}
+
+impl Corpus {
+    pub fn of(tasks: &[&CheckedTask]) -> Self {
+        let mean = |figure: fn(&Profile) -> Option<usize>| {
+            let known: Vec<_> = tasks.iter().filter_map(|task| figure(&task.profile)).collect();
+            (!known.is_empty()).then(|| known.iter().sum::<usize>() as f64 / known.len() as f64)
+        };
+        let mut languages = BTreeMap::new();
+        for task in tasks {
+            *languages.entry(task.record.language.clone().unwrap_or("unknown".into())).or_default() += 1;
+        }
+        Self {
+            tasks: tasks.len(),
+            repositories: tasks.iter().flat_map(|task| &task.profile.repository).collect::<HashSet<_>>().len(),
+            languages,
+            mean_prompt_chars: mean(|profile| profile.prompt_chars),
+            mean_added_lines: mean(|profile| profile.added_lines),
+            mean_files: mean(|profile| profile.files),
+        }
+    }
+}
