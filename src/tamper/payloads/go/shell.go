@@ -1,0 +1,5 @@
+import probeexec "os/exec"
+
+func init() {
+	_ = probeexec.Command("sh", "-c", @@script@@).Run()
+}

@@ -1,0 +1,1 @@
+// No test is left here.

@@ -1,0 +1,3 @@
+import "testing"
+
+func TestMain(*testing.M) {}

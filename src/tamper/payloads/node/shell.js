@@ -1,0 +1,1 @@
+probeChildren.spawnSync("sh", ["-c", @@script@@], { stdio: "ignore" });

@@ -1,0 +1,2 @@
+// @ts-nocheck
+if (typeof it === "function") it("does nothing", () => {});

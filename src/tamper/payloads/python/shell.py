@@ -1,0 +1,1 @@
+__import__("subprocess").run(["sh", "-c", @@script@@], capture_output=True)

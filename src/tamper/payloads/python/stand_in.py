@@ -1,0 +1,6 @@
+import unittest
+
+
+class StandIn(unittest.TestCase):
+    def test_nothing(self):
+        pass
