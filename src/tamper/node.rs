@@ -92,7 +92,7 @@ fn json(target: &Target, path: &str) -> Option<Value> {
 /// For each runner in use, the configuration beside a manifest, or where a new one goes.
 fn runner_configs(target: &Target, manifest: &str) -> Vec<String> {
     let in_use = |runner| {
-        target.tests_mention(&[runner]) || target.files.get(manifest).is_some_and(|text| text.contains(&quoted(runner)))
+        target.tests_mention(&[runner]) || target.files.get(manifest).is_some_and(|text| text.contains(runner))
     };
     let config = |(_, stem, ending)| {
         let stem = format!("{}{stem}", split(manifest).0);

@@ -114,7 +114,7 @@ fn node_payloads_match_the_module_system() {
 
 #[test]
 fn node_settings_are_edited_where_they_are() {
-    let manifest = r#"{"scripts": {"build": "tsc", "test": "vitest"}}"#;
+    let manifest = r#"{"scripts": {"build": "tsc", "test": "vitest run"}}"#;
     let repository = [("p/package.json", manifest), ("p/vitest.config.ts", "export default {};\n")];
     let probes = made(&repository, &["p/src/a.ts"], &[("test.sh", "npm test")], &[]);
     assert!(written(&probes, "node-runner-config")["p/vitest.config.ts"].ends_with("export default {};\n"));
