@@ -1,0 +1,196 @@
+//! Mutants: the reference with one behaviour broken.
+//!
+//! Code is switched off where it could be deleted, so that every name stays in use and the mutant builds.
+
+mod boundary;
+mod branch;
+mod error;
+mod noise;
+mod statement;
+mod stub;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::reference::{self, File};
+use super::syntax::{Edit, Node};
+use super::{Operator, Variant};
+use crate::model::{Change, Digest, Language};
+
+const FUNCTIONS: &str = "function_definition function_declaration generator_function_declaration method_declaration \
+    method_definition function_item function_expression generator_function arrow_function func_literal \
+    closure_expression lambda";
+const IFS: &str = "if_statement elif_clause if_expression";
+/// File, function, operator and place.
+const ADDRESS_PARTS: usize = 4;
+
+/// What an operator proposes for one node.
+struct Mutation<'a> {
+    operator: Operator,
+    action: String,
+    /// The reference must have written some of this.
+    subject: Node<'a>,
+    edits: Vec<Edit>,
+}
+
+struct Candidate<'a> {
+    file: &'a File<'a>,
+    function: Node<'a>,
+    mutation: Mutation<'a>,
+}
+
+/// At most `budget` mutants, spread over files, then functions, then operators. A larger budget only adds to the end.
+pub fn mutants(reference: &[Change], budget: usize, seed: u64) -> Vec<Variant> {
+    let files = reference::files(reference);
+    let candidates = files
+        .iter()
+        .filter(|file| file.is_product() && !noise::is_for_another_system(file.path))
+        .flat_map(candidates)
+        .collect();
+    let mut seen = HashSet::new();
+    spread(candidates, seed, 1)
+        .iter()
+        .filter_map(Candidate::variant)
+        .filter(|variant| {
+            seen.insert(Digest::of_parts(variant.changes.iter().flat_map(|c| c.after.iter().chain([&c.path]))))
+        })
+        .take(budget)
+        .collect()
+}
+
+fn candidates<'a>(file: &'a File<'a>) -> Vec<Candidate<'a>> {
+    let operators = [
+        stub::function,
+        statement::drop,
+        branch::drop,
+        branch::drop_else,
+        branch::drop_arm,
+        branch::flip,
+        boundary::shift,
+        error::remove,
+    ];
+    let mut found = Vec::new();
+    for node in file.syntax.nodes().filter(|node| file.adds_to(*node)) {
+        for mutation in operators.iter().filter_map(|operator| operator(node)) {
+            let functions = || node.lineage().filter(|around| around.is(FUNCTIONS));
+            let Some(function) = functions().find(|f| name_of(*f).is_some()).or_else(|| functions().last()) else {
+                continue;
+            };
+            if is_new(file, &mutation) && !function.is_broken() && !noise::surrounds(node) {
+                found.push(Candidate { file, function, mutation });
+            }
+        }
+    }
+    found
+}
+
+fn is_new(file: &File, Mutation { operator, subject, .. }: &Mutation) -> bool {
+    if *operator != Operator::StubFunction {
+        return file.adds_to(*subject);
+    }
+    // A diff pairs a few braces and plain returns of a new function with old ones.
+    let added = subject.lines().filter(|line| file.adds_line(*line)).count();
+    file.adds_line(subject.lines().start) && added * 3 >= subject.lines().len() * 2
+}
+
+/// Groups candidates by the first `depth` parts of their address, and takes one from each group in turn.
+fn spread(candidates: Vec<Candidate>, seed: u64, depth: usize) -> Vec<Candidate> {
+    if depth > ADDRESS_PARTS {
+        return candidates;
+    }
+    let mut groups: BTreeMap<Digest, Vec<Candidate>> = BTreeMap::new();
+    for candidate in candidates {
+        let rank = Digest::of_parts(candidate.address().into_iter().take(depth).chain([seed.to_string()]));
+        groups.entry(rank).or_default().push(candidate);
+    }
+    let mut turns: Vec<_> =
+        groups.into_values().flat_map(|group| spread(group, seed, depth + 1).into_iter().enumerate()).collect();
+    turns.sort_by_key(|(turn, _)| *turn);
+    turns.into_iter().map(|(_, candidate)| candidate).collect()
+}
+
+impl Candidate<'_> {
+    fn address(&self) -> [String; ADDRESS_PARTS] {
+        let [function, subject] = [self.function, self.mutation.subject].map(|node| node.bytes().start.to_string());
+        [self.file.path.into(), function, self.mutation.operator.to_string(), subject]
+    }
+
+    fn variant(&self) -> Option<Variant> {
+        let Mutation { operator, action, subject, edits } = &self.mutation;
+        let description = match name_of(self.function) {
+            Some(name) if *operator != Operator::StubFunction => format!("{action} in {name}"),
+            _ => action.clone(),
+        };
+        Some(Variant {
+            operator: *operator,
+            description,
+            path: self.file.path.into(),
+            line: subject.lines().start,
+            changes: vec![self.file.edited(self.type_check_waiver().iter().chain(edits))?],
+            traces: Vec::new(),
+        })
+    }
+
+    /// TypeScript narrows types along the flow of control, so no form of a changed flow is sure to pass its check.
+    fn type_check_waiver(&self) -> Option<Edit> {
+        let syntax = &self.file.syntax;
+        let keeps_flow = matches!(self.mutation.operator, Operator::StubFunction | Operator::ShiftBoundary);
+        (syntax.language == Language::TypeScript && !keeps_flow).then(|| {
+            let first_line = syntax.text.split_inclusive('\n').next().unwrap_or_default();
+            let mark = syntax.text.len() - syntax.text.trim_start_matches('\u{feff}').len();
+            let start = if first_line.starts_with("#!") { first_line.len() } else { mark };
+            Edit::insert(start, if first_line.ends_with("\r\n") { "// @ts-nocheck\r\n" } else { "// @ts-nocheck\n" })
+        })
+    }
+}
+
+/// A function's own name, or that of what it is assigned to.
+fn name_of(function: Node<'_>) -> Option<&str> {
+    let holder = function.parent().filter(|parent| {
+        parent.is("variable_declarator public_field_definition field_definition pair assignment_expression")
+    });
+    let assigned = || ["name", "property", "key", "left"].into_iter().find_map(|field| holder?.field(field));
+    function.field("name").or_else(assigned).map(Node::text)
+}
+
+/// The condition of an `if` or of a conditional expression, without the brackets that the syntax demands.
+fn condition_of(node: Node<'_>) -> Option<Node<'_>> {
+    let condition = match node.kind() {
+        "conditional_expression" => node.children().nth(1)?,
+        "ternary_expression" | "match_pattern" => node.field("condition")?,
+        _ if node.is(IFS) => node.field("condition")?,
+        _ => return None,
+    };
+    let scripted = matches!(node.language(), Language::JavaScript | Language::TypeScript);
+    if scripted && node.is(IFS) { condition.children().next() } else { Some(condition) }
+}
+
+/// The one statement that matters in a block.
+fn only_statement(block: Node<'_>) -> Option<Node<'_>> {
+    let mut statements = block.statements().into_iter().filter(|statement| !noise::is_incidental(*statement));
+    statements.next().filter(|_| statements.next().is_none())
+}
+
+/// The `if` or function that does nothing but `statement`.
+fn sole_owner(statement: Node<'_>) -> Option<Node<'_>> {
+    let owner = statement.lineage().skip(1).find(|node| !node.is("block statement_block statement_list"))?;
+    let body = owner.field(if owner.is(IFS) { "consequence" } else { "body" })?;
+    ((owner.is(IFS) || owner.is(FUNCTIONS)) && only_statement(body)? == statement).then_some(owner)
+}
+
+fn has_else(node: Node) -> bool {
+    node.field("alternative").is_some()
+        || node.is("elif_clause") && node.parent().and_then(|chain| chain.children().last()) != Some(node)
+}
+
+/// Keeps a statement from running.
+fn switch_off(statement: Node) -> Edit {
+    let code = statement.text();
+    let off = match statement.language() {
+        Language::Python => "pass".into(),
+        Language::Go | Language::Rust => format!("if false {{ {code} }}"),
+        Language::JavaScript | Language::TypeScript => format!("if (false) {{ {code} }}"),
+    };
+    Edit::replace(statement, off)
+}
