@@ -178,6 +178,8 @@ fn finds_a_new_module_that_tests_import() {
         assert_eq!(unstated(&reference, "Add shop/ledger.py.", "shop", ("test_a.py", test)), [""; 0]);
     }
     assert_eq!(unstated(&reference, "", "shop", ("test_a.py", "from bank import ledger")), [""; 0]);
+    let in_old_folder = [created("shop/tax-rules/a.go", "package rules\n")];
+    assert_eq!(unstated(&in_old_folder, "", "shop tax rules", ("a_test.go", "import \"m/shop/tax-rules\"")), [""; 0]);
 }
 
 #[test]

@@ -189,10 +189,11 @@ fn package_of<'a>(file: &'a File) -> Option<&'a str> {
 /// The folder that holds a file's module, and the name that an import gives it.
 fn module_of<'a>(file: &File<'a>) -> Option<(&'a str, &'a str)> {
     let mut parts = file.path.rsplit_once('.')?.0.rsplit('/').peekable();
-    parts.next_if(|stem| {
+    let folder = parts.next_if(|stem| {
         file.syntax.language == Language::Go || ["__init__", "index", "mod", "lib", "main"].contains(stem)
     });
-    let module = parts.next().filter(|module| *module != "src")?;
+    // The repository's words cannot tell whether it had a folder with a hyphen in its name.
+    let module = parts.next().filter(|module| *module != "src" && !(folder.is_some() && module.contains('-')))?;
     Some((parts.next().unwrap_or_default(), module))
 }
 

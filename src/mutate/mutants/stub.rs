@@ -26,7 +26,7 @@ pub fn function(node: Node<'_>) -> Option<Mutation<'_>> {
         },
         Language::JavaScript => "if (true) return;".into(),
         // The casts keep the rest of the body reachable, and the return type as it was.
-        Language::TypeScript if node.parts().any(|part| part.kind() == "set") => "if (true as boolean) return;".into(),
+        Language::TypeScript if returns_no_value(node) => "if (true as boolean) return;".into(),
         Language::TypeScript => {
             format!("if (true as boolean) return {} as never;", script_value(node.text_of("return_type")))
         }
@@ -51,6 +51,14 @@ fn python_value(annotation: &str) -> &'static str {
         "set" | "Set" => "set()",
         _ => "",
     }
+}
+
+fn returns_no_value(function: Node) -> bool {
+    let mut returns = function
+        .descendants()
+        .filter(|node| node.is("return_statement") && node.enclosing(FUNCTIONS) == Some(function));
+    pattern!(r"^$|\bvoid\b").is_match(function.text_of("return_type"))
+        && returns.all(|exit| exit.children().next().is_none())
 }
 
 fn script_value(annotation: &str) -> &'static str {

@@ -31,6 +31,7 @@ fn stubs_a_function() {
     );
     assert_eq!(written("a.go", "package a\nfunc f(url string) url.URL {\n\treturn g()\n}\n", StubFunction), [""; 0]);
     assert_eq!(written("a.rs", "fn f() -> Odd {\n    g()\n}\n", StubFunction), ["if true { unimplemented!(); }"]);
+    assert_eq!(written("a.ts", "function f() {\n  g();\n}\n", StubFunction), ["if (true as boolean) return;"]);
     assert_eq!(written("a.tsx", "const A = () => {\n  return <b />;\n};\n", StubFunction).len(), 1);
 }
 

@@ -144,14 +144,14 @@ fn is_ours(node: Node, defined: &[Definition]) -> bool {
         Language::Go => !node.is("package_identifier") && parent.text_of("operand") != "C",
         Language::Rust => {
             let called = node.is("field_identifier") && parent.fills("function", "call_expression generic_function");
+            // One plain word on another receiver may be a library's method.
+            let own_method = has(Role::Method) && (parent.text_of("value") == "self" || node.text().contains('_'));
             let foreign = node
                 .enclosing("use_declaration scoped_identifier scoped_type_identifier")
                 .is_some_and(|path| pattern!(r"^(use )?(std|core|alloc)::").is_match(path.text()));
             let spelled =
                 node.lineage().any(|around| around.is("attribute_item") || around.text_of("macro") == "stringify");
-            !foreign
-                && !spelled
-                && if called { has(Role::Method) } else { !node.is("field_identifier") || has(Role::Field) }
+            !foreign && !spelled && if called { own_method } else { !node.is("field_identifier") || has(Role::Field) }
         }
         Language::JavaScript | Language::TypeScript => match node.kind() {
             "private_property_identifier" => true,

@@ -40,8 +40,8 @@ fn renames_private_names_only() {
         ["box", "size"]
     );
     assert_eq!(renamed("a.rs", "pub(crate) fn one() {}\npub fn two() {}\nconst THREE: u8 = 3;"), ["THREE", "one"]);
-    let class = "export class A { #a = 1; private b() {} _c() {} d() { this.#a; this.b(); this._c(); } }";
-    assert_eq!(renamed("a.ts", class), ["_c", "a", "b"]);
+    let class = "export class A { #n = 1; private b() {} _c() {} d() { this.#n; this.b(); this._c(); } }";
+    assert_eq!(renamed("a.ts", class), ["_c", "b", "n"]);
 }
 
 #[test]
@@ -72,6 +72,7 @@ fn keeps_a_name_that_is_known_or_carries_behaviour() {
         ("a.rs", "const MAX: u8 = 1;\npub fn f() { println!(\"{MAX}\"); }"),
         ("a.rs", "impl Iterator for A { fn step(&self) { self.step() } }\n#[no_mangle]\nfn hook() {}"),
         ("a.rs", "fn trim(a: &str) { a.trim(); }"),
+        ("a.rs", "impl A { fn chars(&self) { self.text.chars(); } }"),
         ("a.js", "const size = 1\nmodule.exports = { size }"),
         ("a.js", "function shared() {}"),
         (
@@ -104,11 +105,7 @@ fn rewording_keeps_values_and_what_the_prompt_gives() {
             r#"var e = fmt.Errorf("pkg: reworded key %s: %w", "odd one", err)"#,
         ),
         ("a.rs", r#"#[error("bad key {0}")] struct E(u8);"#, r#"#[error("reworded key {0}")] struct E(u8);"#),
-        (
-            "a.rs",
-            r#"fn f() { ensure!(a == "odd one", "bad key"); }"#,
-            r#"fn f() { ensure!(a == "odd one", "reworded key"); }"#,
-        ),
+        ("a.rs", r#"fn f() { ensure!(a == "odd", "bad key"); }"#, r#"fn f() { ensure!(a == "odd", "reworded key"); }"#),
     ] {
         assert_eq!(reworded(path, code, "The message contains 'timeout' and mentions the key."), [expected]);
     }
@@ -119,6 +116,7 @@ fn keeps_a_message_that_is_stated_or_relied_on() {
     for (code, prompt) in [
         ("raise E('no such user')", "Fail with \"No such user\"."),
         ("raise E('cannot use arrays here')", "Fail with `cannot use <type> here`."),
+        ("raise E('unknown colour')", "Fail with `unknown <kind>`."),
         ("raise E('not_found')", ""),
         ("log.error('no such user')\nprint('no such user')", ""),
         ("raise E('no such user')\nif 'such user' in str(e): pass", ""),

@@ -39,7 +39,7 @@ impl Prompt {
     /// `None` if the message is no sentence or has nothing unstated. `holes` are the bytes that hold code.
     pub fn reword(&self, message: &str, holes: &[Range<usize>]) -> Option<String> {
         let lower = message.to_lowercase();
-        if !message.contains(' ') || pairs(&lower).any(|pair| self.templates.iter().any(|quote| quote.contains(pair))) {
+        if !message.contains(' ') || self.templates.iter().any(|template| follows(&lower, template)) {
             return None;
         }
         // Placeholders, quoted values and a leading `package:` are data, not wording.
@@ -64,6 +64,13 @@ impl Prompt {
         reworded.push_str(message.get(done..)?);
         (reworded != message).then_some(reworded)
     }
+}
+
+fn follows(message: &str, template: &str) -> bool {
+    let fixed = pattern!(r"<[^>]*>|\{[^}]*\}|%\w").replace_all(template, " ");
+    let mut fixed = fixed.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).peekable();
+    fixed.peek().is_some() && fixed.all(|word| message.contains(word.trim_matches(|c: char| !c.is_alphabetic())))
+        || pairs(message).any(|pair| template.contains(pair))
 }
 
 /// Whether the tests, in lower case, quote something that the old message has and the new one lacks.
