@@ -78,8 +78,8 @@ fn go(name: Node) -> Option<Role> {
 
 fn rust(name: Node) -> Option<(Role, bool)> {
     let item = name.parent()?;
-    let kinds = "function_item function_signature_item struct_item enum_item trait_item type_item const_item static_item \
-                 field_declaration enum_variant";
+    let kinds = "function_item function_signature_item struct_item enum_item trait_item type_item \
+                 const_item static_item field_declaration enum_variant";
     if !name.fills("name", kinds) || item.enclosing("block").is_some() || is_inline_test(item) {
         return None;
     }

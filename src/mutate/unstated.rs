@@ -79,10 +79,10 @@ fn speaks(test: &Test, file: &File) -> bool {
 fn binds(name: Node, role: Role) -> bool {
     let declared = name.fills(
         "name",
-        "function_definition class_definition function_declaration class_declaration method_declaration method_definition \
-         type_spec type_alias field_declaration method_elem function_item struct_item enum_item enum_variant trait_item \
-         type_item const_item static_item interface_declaration type_alias_declaration public_field_definition \
-         property_signature",
+        "function_definition class_definition function_declaration class_declaration method_declaration \
+         method_definition type_spec type_alias field_declaration method_elem function_item struct_item enum_item \
+         enum_variant trait_item type_item const_item static_item interface_declaration type_alias_declaration \
+         public_field_definition property_signature",
     );
     let stored = name.parent().is_some_and(|target| {
         target.fills("left", "assignment assignment_expression") && ["self", "this"].contains(&target.text_of("object"))
@@ -142,7 +142,8 @@ fn refers_to(definition: &Definition, test: &Test, node: Node) -> bool {
 /// What stands before the `.` or `::` that leads to a name.
 fn qualifier(name: Node<'_>) -> Option<&str> {
     let parent = name.parent()?;
-    let kinds = "attribute member_expression selector_expression qualified_type field_expression scoped_identifier scoped_type_identifier";
+    let kinds = "attribute member_expression selector_expression qualified_type field_expression \
+                 scoped_identifier scoped_type_identifier";
     parent.children().next().filter(|first| parent.is(kinds) && *first != name).map(Node::text)
 }
 

@@ -56,7 +56,8 @@ pub fn remove(node: Node<'_>) -> Option<Mutation<'_>> {
 fn go_error(statement: Node<'_>) -> Option<Node<'_>> {
     let last = Some(statement).filter(|node| node.is("return_statement"))?.children().next()?.children().last()?;
     let made = pattern!(
-        r"^(errors\.(New|Wrapf?)\(|[\w.]*Errorf\(|&?[\w.]*Error\{|(\w+\.)?[nN]ew\w*Err(or)?f?\(|(\w+\.)?[eE]rr[A-Z]\w*$)"
+        r"^(errors\.(New|Wrapf?)\(|[\w.]*Errorf\(|&?[\w.]*Error\{",
+        r"|(\w+\.)?[nN]ew\w*Err(or)?f?\(|(\w+\.)?[eE]rr[A-Z]\w*$)"
     );
     let result = statement.enclosing(FUNCTIONS)?.text_of("result");
     (made.is_match(last.text()) && pattern!(r"\berror\)?$").is_match(result)).then_some(last)

@@ -149,12 +149,14 @@ fn leaves_noise_alone() {
         ("a.py", "@abc.abstractmethod\ndef f():\n    g()\ndef h():\n    raise NotImplementedError\n"),
         (
             "a.py",
-            "def __init__(self):\n    super().__init__()\n    self.a = 1\n    assert a < b\n    if a < b:\n        log.debug(a)\n",
+            "def __init__(self):\n    super().__init__()\n    self.a = 1\n    assert a < b\n    \
+             if a < b:\n        log.debug(a)\n",
         ),
         ("a.py", "def __init__(self):\n    if os.name == 'nt':\n        g()\n"),
         (
             "a.go",
-            "package a\nvar f = func() error {\n\tmu.Lock()\n\tdefer mu.Unlock()\n\tif err != nil {\n\t\treturn err\n\t}\n\treturn nil\n}\n",
+            "package a\nvar f = func() error {\n\tmu.Lock()\n\tdefer mu.Unlock()\n\
+             \tif err != nil {\n\t\treturn err\n\t}\n\treturn nil\n}\n",
         ),
         (
             "a.rs",

@@ -66,7 +66,8 @@ fn holes(literal: Node) -> Vec<std::ops::Range<usize>> {
 /// Whether the literal, alone or formatted, is what an error is made from.
 fn is_message(literal: Node) -> bool {
     let makes_error = pattern!(
-        r"^([\w.]*(Error|Exception|Errorf)|errors\.(New|Wrapf?|WithMessagef?)|Err|(\w+::)*\w*Error::(new|other|msg|custom|[A-Z]\w*)",
+        r"^([\w.]*(Error|Exception|Errorf)|errors\.(New|Wrapf?|WithMessagef?)|Err",
+        r"|(\w+::)*\w*Error::(new|other|msg|custom|[A-Z]\w*)",
         r"|(\w+::)?(bail|anyhow|eyre|ensure|panic))$",
     );
     let mut inner = literal;

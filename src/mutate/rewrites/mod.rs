@@ -25,7 +25,8 @@ struct Rewrite<'a> {
     edits: Vec<(&'a str, Edit)>,
 }
 
-/// One variant for each name or message that `tests` mention, then one for the other names and one for the other messages.
+/// One variant for each name or message that `tests` mention, then one for the other names and one for the other
+/// messages.
 pub fn rewrites(reference: &[Change], known: &Known, tests: &[(String, String)]) -> Vec<Variant> {
     let files = reference::files(reference);
     let kinds = [

@@ -66,7 +66,8 @@ fn renamed(name: &str) -> String {
 /// Names that a language or its standard library gives a meaning.
 fn is_reserved(name: &str) -> bool {
     pattern!(
-        r"^(__.*|.*_|.*\$.*|r#.*|init|main|constructor|require|module|exports|min|max|clear|any|comparable|cap|copy|close|delete|len|new|print|real|imag",
+        r"^(__.*|.*_|.*\$.*|r#.*|init|main|constructor|require|module|exports",
+        r"|min|max|clear|any|comparable|cap|copy|close|delete|len|new|print|real|imag",
         r"|_(asdict|replace|make|fields|field_defaults|read|write|writev|transform|flush|final|destroy|construct))$",
     )
     .is_match(name)
@@ -75,7 +76,8 @@ fn is_reserved(name: &str) -> bool {
 /// Whether a framework, a serialiser or another file may know the definition by its name.
 fn is_bound(definition: &Definition) -> bool {
     let inert = pattern!(
-        r"^@(staticmethod|classmethod|property|(\w+\.)?(cache|lru_cache|cached_property|(async)?contextmanager|dataclass))\b",
+        r"^@(staticmethod|classmethod|property",
+        r"|(\w+\.)?(cache|lru_cache|cached_property|(async)?contextmanager|dataclass))\b",
         r"|^#\[(inline|cold|must_use|allow|expect|doc|cfg|repr|track_caller)\b",
         r"|^#\[derive\((\s*(Clone|Copy|Debug|Default|PartialEq|Eq|PartialOrd|Ord|Hash),?)*\s*\)\]",
     );

@@ -77,7 +77,8 @@ fn keeps_a_name_that_is_known_or_carries_behaviour() {
         ("a.js", "function shared() {}"),
         (
             "a.ts",
-            "const a = 1, oldName = 2;\nexport { a };\nexport class B { private size = 1; f() { return { size: this.size } } }",
+            "const a = 1, oldName = 2;\nexport { a };\n\
+             export class B { private size = 1; f() { return { size: this.size } } }",
         ),
     ] {
         assert_eq!(renamed(path, code), [""; 0], "{code}");
