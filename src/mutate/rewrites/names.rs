@@ -68,6 +68,7 @@ fn is_reserved(name: &str) -> bool {
     pattern!(
         r"^(__.*|.*_|.*\$.*|r#.*|init|main|constructor|require|module|exports",
         r"|min|max|clear|any|comparable|cap|copy|close|delete|len|new|print|real|imag",
+        r"|append|make|panic|println|recover|iota|error|string|bool|byte|rune|uintptr|(u?int|float|complex)\d*",
         r"|_(asdict|replace|make|fields|field_defaults|read|write|writev|transform|flush|final|destroy|construct))$",
     )
     .is_match(name)

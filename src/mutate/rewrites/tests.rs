@@ -73,6 +73,7 @@ fn keeps_a_name_that_is_known_or_carries_behaviour() {
         ("a.rs", "impl Iterator for A { fn step(&self) { self.step() } }\n#[no_mangle]\nfn hook() {}"),
         ("a.rs", "fn trim(a: &str) { a.trim(); }"),
         ("a.rs", "impl A { fn chars(&self) { self.text.chars(); } }"),
+        ("a.go", "package a\nfunc (t T) error() error { return t.error() }\n"),
         ("a.js", "const size = 1\nmodule.exports = { size }"),
         ("a.js", "function shared() {}"),
         (
