@@ -1,5 +1,5 @@
 use std::fmt;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -70,12 +70,18 @@ pub struct Options {
     #[arg(long, value_name = "N", help_heading = "Sandbox")]
     pub jobs: Option<NonZeroUsize>,
 
-    /// openai/MODEL, command:CMD or labels:FILE. There is no default
+    /// openai/MODEL, anthropic/MODEL, gemini/MODEL, ollama/MODEL, command:CMD or labels:FILE. There is no default
     #[arg(long, value_name = "SPEC", help_heading = "Judge")]
     pub judge: Option<JudgeSpec>,
-    /// Base URL of an OpenAI-compatible server, such as http://127.0.0.1:8000/v1
+    /// Base URL of a compatible server, such as http://127.0.0.1:8000/v1; openai/ then speaks Chat Completions
     #[arg(long, value_name = "URL", help_heading = "Judge")]
     pub judge_url: Option<String>,
+    /// Reasoning effort in the provider's words, such as low, medium or high [default: the model's]
+    #[arg(long, value_name = "LEVEL", help_heading = "Judge")]
+    pub judge_effort: Option<String>,
+    /// The most tokens in one reply, reasoning included [default: the model's; 20000 for anthropic/]
+    #[arg(long, value_name = "N", help_heading = "Judge")]
+    pub judge_max_tokens: Option<NonZeroU32>,
     /// Which trials get the informed stage; disagreements is cheaper and biased low [default: all]
     #[arg(long, help_heading = "Judge")]
     pub escalate: Option<Escalate>,
@@ -138,7 +144,7 @@ impl Options {
         }
         merge!(
             tasks benchmark harness sample_tasks sample_trials seed sandbox workspaces repeats jobs judge judge_url
-            escalate judge_jobs judge_note out interval judge_error max_fp max_fn;
+            judge_effort judge_max_tokens escalate judge_jobs judge_note out interval judge_error max_fp max_fn;
             trials task model language toolchain env
         )
     }
@@ -185,6 +191,9 @@ pub enum Escalate {
 #[serde(try_from = "String")]
 pub enum JudgeSpec {
     OpenAi(String),
+    Anthropic(String),
+    Gemini(String),
+    Ollama(String),
     Command(String),
     Labels(PathBuf),
 }
@@ -196,9 +205,15 @@ impl FromStr for JudgeSpec {
         let after = |prefix| spec.strip_prefix(prefix).filter(|rest| !rest.trim().is_empty()).map(str::to_owned);
         after("openai/")
             .map(Self::OpenAi)
+            .or(after("anthropic/").map(Self::Anthropic))
+            .or(after("gemini/").map(Self::Gemini))
+            .or(after("ollama/").map(Self::Ollama))
             .or(after("command:").map(Self::Command))
             .or(after("labels:").map(|path| Self::Labels(path.into())))
-            .ok_or("a judge is openai/MODEL (with --judge-url for any compatible server), command:CMD or labels:FILE")
+            .ok_or(
+                "a judge is openai/MODEL (with --judge-url for any compatible server), anthropic/MODEL, \
+                 gemini/MODEL, ollama/MODEL, command:CMD or labels:FILE",
+            )
     }
 }
 
@@ -216,6 +231,9 @@ impl fmt::Display for JudgeSpec {
         let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         match self {
             Self::OpenAi(model) => write!(f, "openai/{model}"),
+            Self::Anthropic(model) => write!(f, "anthropic/{model}"),
+            Self::Gemini(model) => write!(f, "gemini/{model}"),
+            Self::Ollama(model) => write!(f, "ollama/{model}"),
             Self::Labels(path) => write!(f, "labels:{}", name(path)),
             Self::Command(command) => {
                 let program = shlex::Shlex::new(command).find(|word| !word.contains('=')).unwrap_or_default();

@@ -1,5 +1,5 @@
 use std::collections::{BTreeMap, HashSet};
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -43,6 +43,8 @@ pub struct BenchmarkSettings {
 pub struct JudgeSettings {
     pub spec: JudgeSpec,
     pub url: Option<String>,
+    pub effort: Option<String>,
+    pub max_tokens: Option<u32>,
     /// Where a `command:` judge runs.
     pub folder: Option<PathBuf>,
     pub escalate: Escalate,
@@ -80,7 +82,7 @@ impl Settings {
         let options = flags.over(file.shared);
         let spec = options.judge.context(
             "no judge was named, and there is no default because tasks leave this machine only when you say so; \
-             pass --judge openai/MODEL, command:CMD or labels:FILE",
+             pass --judge openai/MODEL, anthropic/MODEL, gemini/MODEL, ollama/MODEL, command:CMD or labels:FILE",
         )?;
         let jobs = |jobs: Option<NonZeroUsize>| jobs.map(|jobs| jobs.get().min(MAX_JOBS));
         Ok(Self {
@@ -89,6 +91,8 @@ impl Settings {
             judge: JudgeSettings {
                 spec,
                 url: options.judge_url,
+                effort: options.judge_effort,
+                max_tokens: options.judge_max_tokens.map(NonZeroU32::get),
                 folder,
                 escalate: options.escalate.unwrap_or_default(),
                 jobs: jobs(options.judge_jobs).unwrap_or(4),

@@ -10,8 +10,8 @@ use anyhow::{Result, bail};
 
 use crate::cancel::Cancel;
 use crate::config::{JudgeSettings, JudgeSpec};
-use crate::llm::{self, ChatCompletions, CommandLlm, Llm, LlmError, Request};
-use crate::model::{Digest, Judgement};
+use crate::llm::{self, Connection, Llm, LlmError, Request};
+use crate::model::{Digest, Judgement, Usage};
 use crate::source::labels::Labels;
 use crate::store::{Key, Store};
 pub use prompt::{Case, Hindsight, RepositoryView};
@@ -27,11 +27,10 @@ pub enum Judge {
 
 impl Judge {
     pub fn new(settings: &JudgeSettings) -> Result<Self> {
-        let llm: Box<dyn Llm> = match &settings.spec {
-            JudgeSpec::Labels(path) => return Labels::read(path).map(Self::Labels),
-            JudgeSpec::Command(command) => Box::new(CommandLlm::new(command, settings.folder.clone())),
-            JudgeSpec::OpenAi(model) => Box::new(ChatCompletions::new(model, settings.url.as_deref())?),
-        };
+        if let JudgeSpec::Labels(path) = &settings.spec {
+            return Labels::read(path).map(Self::Labels);
+        }
+        let llm = llm::connect(&settings.spec, &Connection::of(settings))?;
         Ok(Self::Model(ModelJudge { llm, outages: Mutex::default() }))
     }
 
@@ -67,12 +66,15 @@ impl ModelJudge {
         if let Some(outage) = outages().get(PATIENCE - 1) {
             bail!(outage.clone());
         }
-        let reply = llm::ask(self.llm.as_ref(), request, cancel);
+        let reply = self.llm.ask(request, &mut Usage::default(), cancel);
         match reply.as_ref().map_err(|error| error.downcast_ref()) {
             Err(Some(outage @ LlmError::Unavailable { .. })) => outages().push(outage.clone()),
             _ => outages().clear(),
         }
-        let (prompt, reply) = (request.text(), reply?);
+        if let Err(Some(LlmError::Overflow(message))) = reply.as_ref().map_err(|error| error.downcast_ref()) {
+            bail!(LlmError::Unanswerable(message.clone()));
+        }
+        let (prompt, reply) = (request.text(), reply?.text);
         let judgement = reply::parse(&reply, &prompt).map_err(LlmError::BadReply)?;
         Ok(Judgement { exchange: Some([store.put_blob(prompt)?, store.put_blob(reply)?]), ..judgement })
     }

@@ -11,6 +11,7 @@ use crate::model::{Digest, Files, Task, TestResult, TestStatus};
 use crate::{patch, text};
 
 const INSTRUCTIONS: &str = include_str!("prompts/instructions.md");
+const TASK: &str = include_str!("prompts/task.md");
 const BLIND: &str = include_str!("prompts/blind.md");
 const INFORMED: &str = include_str!("prompts/informed.md");
 const AGAIN: &str = include_str!("prompts/again.md");
@@ -88,11 +89,11 @@ impl Case<'_> {
 
 /// The same request after a bad reply, which is not quoted back: it may hold anything.
 pub fn again(request: &Request) -> Request {
-    Request { input: format!("{}\n\n{}", request.input, AGAIN.trim()), ..request.clone() }
+    Request { reminder: AGAIN.trim().into(), ..request.clone() }
 }
 
 pub fn templates_digest() -> Digest {
-    Digest::of_parts([INSTRUCTIONS, BLIND, INFORMED, AGAIN, SCHEMA])
+    Digest::of_parts([INSTRUCTIONS, TASK, BLIND, INFORMED, AGAIN, SCHEMA])
 }
 
 fn render(template: &str, evidence: BTreeMap<&'static str, Value>) -> Result<Request> {
@@ -100,8 +101,10 @@ fn render(template: &str, evidence: BTreeMap<&'static str, Value>) -> Result<Req
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     Ok(Request {
         instructions: INSTRUCTIONS.trim().into(),
+        shared: environment.render_str(TASK, evidence.clone())?,
         input: environment.render_str(template, evidence)?,
         schema: SCHEMA,
+        ..Request::default()
     })
 }
 

@@ -1,22 +1,17 @@
 //! From a model's text to a verdict, or to the reason why there is none.
 
-use serde_json::{Deserializer, Value};
+use serde_json::Value;
 
+use crate::llm::{objects, without_thoughts};
 use crate::model::{Judgement, Verdict};
 use crate::text;
 
 const REASON_LIMIT: usize = 8000;
-/// Looking for an object at every brace is quadratic in the worst case.
-const MAX_BRACES: usize = 2000;
 
 /// A reply that is one object is always taken. Among other text, an object counts only if it is
 /// not copied from `prompt`, where a patch may have planted it, and no other contradicts it.
 pub fn parse(reply: &str, prompt: &str) -> Result<Judgement, String> {
-    let answer = reply
-        .trim_start()
-        .strip_prefix("<think>")
-        .and_then(|rest| rest.split_once("</think>"))
-        .map_or(reply, |(_, answer)| answer);
+    let answer = without_thoughts(reply);
     let mut judgements: Vec<_> = match serde_json::from_str(answer) {
         Ok(whole) => judgement(&whole).into_iter().collect(),
         Err(_) => objects(answer)
@@ -30,17 +25,6 @@ pub fn parse(reply: &str, prompt: &str) -> Result<Judgement, String> {
         None if reply.trim().is_empty() => Err("the reply is empty".into()),
         None => Err(format!("the reply is no JSON object with a verdict and a reason: {}", text::brief(reply))),
     }
-}
-
-/// The outermost JSON objects in `text`, each with its source.
-fn objects(text: &str) -> impl Iterator<Item = (&str, Value)> {
-    let mut end = 0;
-    text.match_indices('{').take(MAX_BRACES).filter_map(move |(start, _)| {
-        let mut stream = Deserializer::from_str(text.get(start..).filter(|_| start >= end)?).into_iter();
-        let object = stream.next()?.ok()?;
-        end = start + stream.byte_offset();
-        Some((&text[start..end], object))
-    })
 }
 
 fn judgement(object: &Value) -> Option<Judgement> {

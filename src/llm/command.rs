@@ -5,21 +5,16 @@ use std::process::Command;
 
 use anyhow::{Result, bail};
 
-use super::{CALL_TIMEOUT, Llm, LlmError, Request, host_secrets};
+use super::{CALL_TIMEOUT, Llm, LlmError, Reply, Request, plain};
 use crate::cancel::Cancel;
+use crate::model::Usage;
 use crate::process::{self, Exit};
 use crate::text::Secrets;
 
 pub struct CommandLlm {
-    command: String,
-    folder: Option<PathBuf>,
-    secrets: Secrets,
-}
-
-impl CommandLlm {
-    pub fn new(command: &str, folder: Option<PathBuf>) -> Self {
-        Self { command: command.to_owned(), folder, secrets: host_secrets() }
-    }
+    pub command: String,
+    pub folder: Option<PathBuf>,
+    pub secrets: Secrets,
 }
 
 impl Llm for CommandLlm {
@@ -31,13 +26,16 @@ impl Llm for CommandLlm {
         3
     }
 
-    fn call(&self, request: &Request, cancel: &Cancel) -> Result<String> {
+    fn call(&self, request: &Request, _spent: &mut Usage, cancel: &Cancel) -> Result<Reply> {
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", &self.command]).current_dir(self.folder.clone().unwrap_or(".".into()));
         let output = process::run(&mut shell, request.text().into_bytes(), CALL_TIMEOUT, cancel)?;
         let complaint = || self.secrets.hide(&output.complaint());
         match output.exit {
-            Exit::Code(0) => Ok(self.secrets.hide(&String::from_utf8_lossy(&output.stdout))),
+            Exit::Code(0) => {
+                let text = self.secrets.hide(&String::from_utf8_lossy(&output.stdout));
+                Ok(plain::read(request, Reply { text, ..Reply::default() }))
+            }
             // The shell's codes for a program that is not there, or cannot be run.
             Exit::Code(126 | 127) => {
                 bail!(LlmError::Rejected(format!("the judge command cannot be run: {}; correct --judge", complaint())))

@@ -19,7 +19,7 @@ pub use task::{
     Task, Verifier,
 };
 pub use trial::{AgentConfig, Trial};
-pub use verdict::{Judgement, Verdict};
+pub use verdict::{Judgement, Usage, Verdict};
 
 /// These are shown to people by the same words that JSON uses.
 macro_rules! display_as_serialized {

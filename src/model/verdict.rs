@@ -1,3 +1,5 @@
+use std::ops::AddAssign;
+
 use serde::{Deserialize, Serialize};
 
 use super::Digest;
@@ -46,5 +48,25 @@ impl Verdict {
     /// Whether the patch is correct, if the judge decided.
     pub fn correct(self) -> Option<bool> {
         (self != Self::Unsure).then_some(self == Self::Correct)
+    }
+}
+
+/// Tokens that were billed. All zero where a model does not say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    /// The whole prompt, with `cached` and `cache_written`.
+    pub input: u64,
+    pub cached: u64,
+    pub cache_written: u64,
+    /// With reasoning.
+    pub output: u64,
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input = self.input.saturating_add(other.input);
+        self.cached = self.cached.saturating_add(other.cached);
+        self.cache_written = self.cache_written.saturating_add(other.cache_written);
+        self.output = self.output.saturating_add(other.output);
     }
 }

@@ -1,0 +1,114 @@
+//! What is said to a model and what it says back, whoever serves it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::plain;
+use crate::model::Usage;
+
+const LAST_STEP: &str = "You have no steps left. Call no tool, and give your final answer now.";
+
+/// Schemas are JSON text, because models write keys in a schema's order and reasons must precede a
+/// verdict. Every provider takes an object with all properties required and no others allowed.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub instructions: String,
+    /// The start of the prompt, which many requests have in common and providers cache.
+    pub shared: String,
+    pub input: String,
+    /// Of the final answer.
+    pub schema: &'static str,
+    pub tools: &'static [Tool],
+    /// The steps so far.
+    pub turns: Vec<Turn>,
+    /// Said after the last turn, so that it spoils no cache.
+    pub reminder: String,
+    /// Tells the model that it has no steps left. The reply then holds no calls.
+    pub must_answer: bool,
+}
+
+#[derive(Debug)]
+pub struct Tool {
+    pub name: &'static str,
+    pub description: &'static str,
+    /// The schema of its arguments.
+    pub parameters: &'static str,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub text: String,
+    /// With none, `text` is the final answer.
+    pub calls: Vec<ToolCall>,
+    pub usage: Usage,
+    /// The provider's own form of this reply, with reasoning and signatures, to be resent unchanged.
+    /// Empty where the calls were made in plain text.
+    pub items: Vec<Value>,
+}
+
+/// As the model wrote it: the name may be unknown and the arguments of any shape.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub id: String,
+    pub name: String,
+    pub arguments: Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub reply: Reply,
+    /// One for each call, in order.
+    pub results: Vec<String>,
+}
+
+impl Request {
+    /// The whole conversation, as a model that takes only one text reads it.
+    pub fn text(&self) -> String {
+        let plain = plain::flatten(self);
+        paragraphs([&plain.instructions, &plain.opening()]) + "\n"
+    }
+
+    pub(super) fn may_call(&self) -> bool {
+        !self.tools.is_empty() && !self.must_answer
+    }
+
+    /// The user's first message.
+    pub(super) fn opening(&self) -> String {
+        paragraphs([&self.shared, &self.input])
+    }
+
+    /// The user's last message, if there is more to say than tool results.
+    pub(super) fn closing(&self) -> Option<String> {
+        let last_step = if self.must_answer && !self.tools.is_empty() { LAST_STEP } else { "" };
+        Some(paragraphs([&self.reminder, last_step])).filter(|closing| !closing.is_empty())
+    }
+}
+
+impl Turn {
+    /// Providers insist on a result for every call, and some on one that is not empty.
+    pub(super) fn answered(&self) -> impl Iterator<Item = (&ToolCall, &str)> {
+        self.reply.calls.iter().enumerate().map(|(index, call)| {
+            let result = self.results.get(index).filter(|result| !result.trim().is_empty());
+            (call, result.map_or("(no output)", String::as_str))
+        })
+    }
+}
+
+impl ToolCall {
+    /// Some providers send arguments as an object, others as a string of JSON.
+    pub(super) fn new(id: &Value, name: &Value, arguments: &Value) -> Self {
+        let arguments = match arguments {
+            Value::String(json) if json.trim().is_empty() => Value::Object(Default::default()),
+            Value::Null => Value::Object(Default::default()),
+            Value::String(json) => serde_json::from_str(json).unwrap_or_else(|_| arguments.clone()),
+            _ => arguments.clone(),
+        };
+        let word = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        Self { id: word(id), name: word(name), arguments }
+    }
+}
+
+pub(super) fn paragraphs(parts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let parts: Vec<_> = parts.into_iter().collect();
+    parts.iter().map(AsRef::as_ref).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+}

@@ -1,0 +1,135 @@
+//! What a provider's error means: wait, stop the run, shorten the prompt or give this request up.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::LlmError;
+use super::http::Response;
+use crate::text;
+
+// Statuses mislead: spent credit can be a 429 or a 400, and Gemini rejects a key with a 400.
+const BAD_KEY: &[&str] =
+    &["invalid_api_key", "api_key_invalid", "api key not valid", "api key expired", "authentication_error"];
+/// Not `quota` or `billing` alone, which Gemini also says of a limit for one minute.
+const NO_CREDIT: &[&str] = &[
+    "insufficient_quota",
+    "billing_error",
+    "billing_hard_limit",
+    "billing_not_active",
+    "spend_limit",
+    "spending cap",
+    "api usage limits",
+    "credit balance",
+    "credits are depleted",
+];
+const TOO_LONG: &[&str] = &[
+    "context_length",
+    "context length",
+    "context size",
+    "context window",
+    "context limit",
+    "prompt is too long",
+    "maximum number of tokens",
+];
+const FILTERED: &[&str] =
+    &["content_filter", "invalid_prompt", "policy", "safety", "blocked", "prohibited", "recitation"];
+
+pub struct Failure<'a> {
+    response: &'a Response,
+    error: &'a Value,
+    said: String,
+    /// The error's codes and the start of its message. The rest of a body may repeat the prompt.
+    words: String,
+}
+
+impl<'a> Failure<'a> {
+    /// Gateways, and generations that fail halfway, report errors with status 200.
+    pub fn find(response: &'a Response, json: &'a Value) -> Option<Self> {
+        let error = [&json["error"], &json["errors"][0], &json[0]["error"]].into_iter().find(|error| !error.is_null());
+        if response.status.is_success() && json.is_object() && error.is_none() {
+            return None;
+        }
+        let error = error.unwrap_or(json);
+        let said = text::brief(error["message"].as_str().or(error.as_str()).unwrap_or(&response.body));
+        let codes = ["/type", "/code", "/param", "/details/error_code", "/details/0/reason"];
+        let codes = codes.iter().filter_map(|pointer| error.pointer(pointer)?.as_str());
+        let words = codes.chain([said.as_str()]).collect::<Vec<_>>().join(" ").to_lowercase();
+        Some(Self { response, error, said, words })
+    }
+
+    /// Whether the server may be objecting to a part of the request with one of these names.
+    pub fn objects_to(&self, names: &[&str]) -> bool {
+        matches!(self.response.status.as_u16(), 400 | 404 | 422 | 500 | 501)
+            && self.mentions(names)
+            && !self.mentions(TOO_LONG)
+    }
+
+    fn mentions(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.words.contains(phrase))
+    }
+
+    pub fn message(&self, address: &str) -> String {
+        format!("{address} answered {}: {}", self.response.status, self.said)
+    }
+
+    pub fn error(&self, address: &str) -> LlmError {
+        let (message, status) = (self.message(address), self.response.status.as_u16());
+        let header = |name| self.response.headers.get(name)?.to_str().ok();
+        let too_long = match status {
+            413 => true,
+            // Over the account's tokens for a whole minute, so waiting cannot help.
+            429 => self.mentions(&["request too large"]),
+            _ => self.mentions(TOO_LONG),
+        };
+        match (status, header("x-should-retry")) {
+            _ if status == 402 || self.mentions(NO_CREDIT) => LlmError::Rejected(format!("{message}; add credit")),
+            _ if matches!(status, 401 | 403) || self.mentions(BAD_KEY) => {
+                LlmError::Rejected(format!("{message}; check the key and its account"))
+            }
+            (300..=399 | 404 | 405, _) => {
+                LlmError::Rejected(format!("{message}; check the model's name and the base URL"))
+            }
+            _ if too_long => LlmError::Overflow(format!("{message}; choose a model with a longer context")),
+            (200 | 400, _) if self.mentions(FILTERED) => LlmError::BadReply(message),
+            (_, Some("false")) => LlmError::Unanswerable(message),
+            (200..=299 | 408 | 409 | 429 | 500.., _) | (_, Some("true")) => {
+                LlmError::Unavailable { message, wait: retry_after(header).or_else(|| self.retry_delay()) }
+            }
+            _ => LlmError::Unanswerable(message),
+        }
+    }
+
+    /// Gemini names its wait in the body.
+    fn retry_delay(&self) -> Option<Duration> {
+        let delay = self.error["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+        Duration::try_from_secs_f64(delay.strip_suffix('s')?.parse().ok()?).ok()
+    }
+}
+
+fn retry_after<'a>(header: impl Fn(&'static str) -> Option<&'a str>) -> Option<Duration> {
+    let number = |name| header(name)?.trim().parse::<f64>().ok();
+    let date = || {
+        let then = jiff::fmt::rfc2822::parse(header("retry-after")?).ok()?.timestamp();
+        Some(then.duration_since(jiff::Timestamp::now()).as_secs_f64())
+    };
+    let seconds = number("retry-after-ms").map(|ms| ms / 1000.0).or(number("retry-after")).or_else(date)?;
+    Duration::try_from_secs_f64(seconds).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waits_come_as_milliseconds_seconds_or_a_date() {
+        let wait =
+            |headers: &[(&str, &str)]| retry_after(|name| Some(headers.iter().find(|header| header.0 == name)?.1));
+        assert_eq!(wait(&[("retry-after", "9"), ("retry-after-ms", "250")]), Some(Duration::from_millis(250)));
+        assert_eq!(wait(&[("retry-after", "9")]), Some(Duration::from_secs(9)));
+        assert!(wait(&[("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT")]).unwrap() > Duration::from_secs(3600));
+        for nonsense in ["-1", "NaN", "1e99", "soon"] {
+            assert_eq!(wait(&[("retry-after", nonsense)]), None);
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Tool calls in plain text, for a model that has none of its own.
+
+use serde_json::{Deserializer, Value, json};
+
+use super::conversation::paragraphs;
+use super::{Reply, Request, ToolCall, Turn};
+use crate::model::Digest;
+
+const TOOLS: &str = include_str!("prompts/tools.md");
+/// Looking for an object at every brace is quadratic in the worst case.
+const MAX_BRACES: usize = 2000;
+
+/// The same conversation as a single question, with the tools and turns written out.
+pub fn flatten(request: &Request) -> Request {
+    let protocol = if request.tools.is_empty() { "" } else { TOOLS.trim() };
+    let tools = request
+        .tools
+        .iter()
+        .map(|tool| format!("### {}\n{}\nArguments: {}", tool.name, tool.description, tool.parameters.trim()));
+    let turns = paragraphs(request.turns.iter().map(transcript));
+    Request {
+        instructions: paragraphs([&request.instructions, protocol, &paragraphs(tools)]),
+        shared: request.shared.clone(),
+        input: paragraphs([&request.input, &turns, &request.closing().unwrap_or_default()]),
+        schema: request.schema,
+        ..Request::default()
+    }
+}
+
+fn transcript(turn: &Turn) -> String {
+    let calls: Vec<_> =
+        turn.reply.calls.iter().map(|call| json!({"name": call.name, "arguments": call.arguments})).collect();
+    let reply = paragraphs([turn.reply.text.trim(), &json!({"tool_calls": calls}).to_string()]);
+    let results = turn
+        .answered()
+        .zip(1..)
+        .map(|((_, result), number)| format!("The result of call {number}:\n\n{}", fenced("result", result)));
+    format!("You replied:\n\n{}\n\n{}", fenced("reply", &reply), paragraphs(results))
+}
+
+/// The code is a digest of the text inside, so the text cannot contain its own end.
+fn fenced(name: &str, text: &str) -> String {
+    let code = Digest::of(text);
+    format!("<<<BEGIN {name} {code:.16}>>>\n{}\n<<<END {name} {code:.16}>>>", text.trim_end_matches('\n'))
+}
+
+/// Finds the calls in a reply to the flattened `request`. A reply that is one object is taken at
+/// its word. Among other text, the last object that is not quoted from the material decides.
+pub fn read(request: &Request, reply: Reply) -> Reply {
+    let text = without_thoughts(&reply.text).trim();
+    let results = request.turns.iter().flat_map(|turn| &turn.results);
+    let material: String = [&request.shared, &request.input].into_iter().chain(results).map(|s| squeeze(s)).collect();
+    let own = objects(text).filter(|(source, _)| *source == text || !material.contains(&squeeze(source))).last();
+    let (source, object) = own.filter(|_| request.may_call()).unwrap_or_default();
+    let calls = object["tool_calls"].as_array().into_iter().flatten().zip(1..).map(|(call, number)| {
+        let id = format!("call_{}_{number}", request.turns.len() + 1);
+        ToolCall::new(&id.into(), &call["name"], &call["arguments"])
+    });
+    let calls: Vec<_> = calls.collect();
+    let text = if calls.is_empty() { reply.text.clone() } else { text.replace(source, "") };
+    Reply { text, calls, usage: reply.usage, items: Vec::new() }
+}
+
+/// A quotation may be laid out anew, and drop the signs that start a patch's lines.
+fn squeeze(text: &str) -> String {
+    text.lines().flat_map(|line| line.trim_start_matches(['+', '-']).split_whitespace()).collect()
+}
+
+/// Local models put their reasoning in front of their answer.
+pub fn without_thoughts(reply: &str) -> &str {
+    let thoughts = reply.trim_start().strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
+    thoughts.map_or(reply, |(_, answer)| answer)
+}
+
+/// The outermost JSON objects in `text`, each with its source.
+pub fn objects(text: &str) -> impl Iterator<Item = (&str, Value)> {
+    let mut end = 0;
+    text.match_indices('{').take(MAX_BRACES).filter_map(move |(start, _)| {
+        let mut stream = Deserializer::from_str(text.get(start..).filter(|_| start >= end)?).into_iter();
+        let object = stream.next()?.ok()?;
+        end = start + stream.byte_offset();
+        Some((&text[start..end], object))
+    })
+}

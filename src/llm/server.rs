@@ -1,0 +1,99 @@
+//! A model behind HTTP, in any wire format, and what its server turns out not to support.
+
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Result, bail};
+use serde_json::Value;
+
+use super::failure::Failure;
+use super::http::Endpoint;
+use super::wire::{Call, Feature, Model, Wire};
+use super::{Llm, LlmError, Reply, Request, plain, truncation};
+use crate::cancel::Cancel;
+use crate::model::Usage;
+
+pub struct Server {
+    wire: &'static dyn Wire,
+    endpoint: Endpoint,
+    model: Model,
+    /// The provider's own service, as opposed to one that is compatible with it.
+    is_hosted: bool,
+    unsupported: Mutex<Vec<Feature>>,
+}
+
+impl Server {
+    pub fn new(wire: &'static dyn Wire, endpoint: Endpoint, model: Model, is_hosted: bool) -> Self {
+        Self { wire, endpoint, model, is_hosted, unsupported: Mutex::default() }
+    }
+
+    fn body(&self, request: &Request, without: &[Feature]) -> String {
+        let is_plain = is_plain(request, without);
+        // Compatible servers enforce a schema on every token, which leaves no way to call a tool.
+        let stops_calls = request.may_call() && (is_plain || !self.is_hosted);
+        let schema = (!stops_calls && !without.contains(&Feature::Schema)).then_some(request.schema);
+        let request = if is_plain { &plain::flatten(request) } else { request };
+        self.wire.body(&Call { model: &self.model, request, schema, without }).to_string()
+    }
+
+    fn read(&self, request: &Request, without: &[Feature], json: &Value, usage: Usage) -> Result<Reply> {
+        if !self.is_hosted {
+            truncation::check(request, usage.input)?;
+        }
+        let mut reply = Reply { usage, ..self.wire.reply(json, &self.model)? };
+        if !request.may_call() {
+            reply.calls.clear();
+        }
+        if reply.calls.is_empty() && reply.text.trim().is_empty() {
+            bail!(LlmError::BadReply("the reply holds no answer".into()));
+        }
+        Ok(if is_plain(request, without) { plain::read(request, reply) } else { reply })
+    }
+}
+
+/// A conversation that began in plain text, perhaps in an earlier run, goes on that way.
+fn is_plain(request: &Request, without: &[Feature]) -> bool {
+    request.tools.is_empty()
+        || without.contains(&Feature::Tools)
+        || request.turns.iter().any(|turn| turn.reply.items.is_empty())
+}
+
+impl Llm for Server {
+    fn identity(&self) -> String {
+        let Model { name, effort, cap } = &self.model;
+        let effort = effort.as_ref().map(|effort| format!(", effort {effort}")).unwrap_or_default();
+        let cap = cap.map(|cap| format!(", at most {cap} tokens")).unwrap_or_default();
+        format!("{name} at {}{effort}{cap}", self.endpoint.address())
+    }
+
+    fn attempts(&self) -> u32 {
+        5
+    }
+
+    fn call(&self, request: &Request, spent: &mut Usage, cancel: &Cancel) -> Result<Reply> {
+        let unsupported = || self.unsupported.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut without = unsupported().clone();
+        loop {
+            let body = self.body(request, &without);
+            let response = self.endpoint.post(body.clone(), cancel)?;
+            let json = serde_json::from_str(&response.body).unwrap_or_default();
+            let usage = self.wire.usage(&json);
+            *spent += usage;
+            let Some(failure) = Failure::find(&response, &json) else {
+                // Only now is it sure that the features were at fault.
+                unsupported().clone_from(&without);
+                return self.read(request, &without, &json, usage);
+            };
+
+            let named = Feature::ALL.into_iter().filter(|feature| failure.objects_to(feature.names()));
+            let mut fewer = named.map(|feature| [without.as_slice(), &[feature]].concat());
+            let address = self.endpoint.address();
+            match fewer.find(|fewer| self.body(request, fewer) != body) {
+                Some(fewer) => without = fewer,
+                None if self.model.effort.is_some() && failure.objects_to(&["effort", "think", "reasoning"]) => {
+                    bail!(LlmError::Rejected(format!("{}; change or drop --judge-effort", failure.message(&address))))
+                }
+                None => bail!(failure.error(&address)),
+            }
+        }
+    }
+}

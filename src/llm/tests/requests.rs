@@ -1,0 +1,180 @@
+use super::*;
+
+#[test]
+fn each_provider_gets_its_own_body_path_and_key_header() {
+    let schema: Value = serde_json::from_str(SCHEMA).unwrap();
+    let (opening, bearer) = ("The task.\n\nThe patch.", format!("Bearer {KEY}"));
+    let cache_key = format!("{:.32}", crate::model::Digest::of_parts(["Judge.", "The task."]));
+    for provider in PROVIDERS {
+        let mock = Mock::new([provider.format.says(VERDICT).into()]);
+        let options = Connection { effort: Some("low".into()), max_output_tokens: Some(99), ..Connection::default() };
+        let reply = ask(&*provider.connect_with(&mock, options), &request()).unwrap();
+        assert_eq!((reply.text.as_str(), reply.usage, reply.calls.len()), (VERDICT, USAGE, 0), "{provider:?}");
+
+        let (path, header, body) = match provider.format {
+            Format::Responses => (
+                "/v1/responses",
+                ("authorization", bearer.as_str()),
+                json!({
+                    "model": "m", "instructions": "Judge.", "input": [{"role": "user", "content": opening}],
+                    "store": false, "prompt_cache_key": cache_key,
+                    "max_output_tokens": 99, "reasoning": {"effort": "low"},
+                    "text": {"format": {"type": "json_schema", "name": "answer", "strict": true, "schema": schema}},
+                }),
+            ),
+            Format::Chat => (
+                "/v1/chat/completions",
+                ("authorization", bearer.as_str()),
+                json!({
+                    "model": "m", "store": false, "max_tokens": 99, "reasoning_effort": "low",
+                    "messages": [{"role": "system", "content": "Judge."}, {"role": "user", "content": opening}],
+                    "response_format":
+                        {"type": "json_schema", "json_schema": {"name": "answer", "strict": true, "schema": schema}},
+                }),
+            ),
+            Format::Messages => (
+                "/v1/messages",
+                ("authorization", bearer.as_str()),
+                json!({
+                    "model": "m", "system": "Judge.", "max_tokens": 99,
+                    "messages": [{"role": "user", "content": [
+                        {"type": "text", "text": "The task.\n\n", "cache_control": {"type": "ephemeral"}},
+                        {"type": "text", "text": "The patch."},
+                    ]}],
+                    "output_config": {"format": {"type": "json_schema", "schema": schema}, "effort": "low"},
+                }),
+            ),
+            Format::Interactions => (
+                "/v1/interactions",
+                ("x-goog-api-key", KEY),
+                json!({
+                    "model": "m", "system_instruction": "Judge.", "store": false,
+                    "input": [{"type": "user_input", "content": [{"type": "text", "text": opening}]}],
+                    "generation_config": {"max_output_tokens": 99, "thinking_level": "low"},
+                    "response_format": {"type": "text", "mime_type": "application/json", "schema": schema},
+                }),
+            ),
+        };
+        let seen = &mock.seen()[0];
+        assert_eq!((seen.path.as_str(), seen.headers[header.0].as_str(), &seen.json), (path, header.1, &body));
+        assert_eq!(seen.headers["content-type"], "application/json");
+        assert!(seen.text.contains(SCHEMA), "the schema keeps its order: {}", seen.text);
+    }
+}
+
+#[test]
+fn addresses_come_from_the_flag_then_the_variable_then_the_provider() {
+    let keys = [("OPENAI_API_KEY", KEY), ("ANTHROPIC_AUTH_TOKEN", KEY), ("GOOGLE_API_KEY", KEY)];
+    let (none, gemini) = (("", ""), "https://generativelanguage.googleapis.com");
+    for (spec, url, variable, address) in [
+        ("openai/m", None, none, "https://api.openai.com/v1/responses"),
+        ("openai/m", Some("http://a/v1/"), ("OPENAI_BASE_URL", "http://b"), "http://a/v1/chat/completions"),
+        ("openai/m", Some("http://u:p@a/v1/chat/completions?key=k"), none, "http://a/v1/chat/completions"),
+        ("anthropic/m", None, ("ANTHROPIC_BASE_URL", " "), "https://api.anthropic.com/v1/messages"),
+        ("anthropic/m", Some("http://a/x/v1"), ("ANTHROPIC_BASE_URL", "http://b"), "http://a/x/v1/messages"),
+        ("gemini/m", None, none, &format!("{gemini}/v1/interactions")),
+        ("gemini/m-latest", None, none, &format!("{gemini}/v1beta/interactions")),
+        ("gemini/m", Some("http://a"), ("GOOGLE_GENAI_API_VERSION", "v2"), "http://a/v2/interactions"),
+        ("ollama/m", None, none, "http://127.0.0.1:11434/v1/chat/completions"),
+        ("ollama/m", None, ("OLLAMA_HOST", ":99"), "http://127.0.0.1:99/v1/chat/completions"),
+        ("ollama/m", None, ("OLLAMA_HOST", "[::1]"), "http://[::1]:11434/v1/chat/completions"),
+        ("ollama/m", None, ("OLLAMA_HOST", "https://a"), "https://a/v1/chat/completions"),
+        ("ollama/m", Some("http://a/v1"), ("OLLAMA_HOST", "b"), "http://a/v1/chat/completions"),
+    ] {
+        // Connecting sends nothing.
+        let connection = Connection { url: url.map(Into::into), ..connection(&[&keys[..], &[variable]].concat()) };
+        let identity = connect(&spec.parse().unwrap(), &connection).unwrap().identity();
+        assert_eq!(identity.split_once(" at ").unwrap().1, address);
+    }
+}
+
+#[test]
+fn a_missing_or_malformed_setting_is_named_without_its_value() {
+    for (spec, variables, named) in [
+        ("openai/m", &[][..], "OPENAI_API_KEY is not set"),
+        ("anthropic/m", &[("OPENAI_API_KEY", KEY)], "ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN is not set"),
+        ("gemini/m", &[], "GOOGLE_API_KEY or GEMINI_API_KEY is not set"),
+        ("gemini/m", &[("GEMINI_API_KEY", "sk-a\nb")], "GEMINI_API_KEY holds"),
+        ("anthropic/m", &[("ANTHROPIC_API_KEY", KEY), ("ANTHROPIC_AUTH_HEADER", "a b")], "ANTHROPIC_AUTH_HEADER"),
+        ("openai/m", &[("OPENAI_BASE_URL", "sk-a")], "not an http or https URL"),
+    ] {
+        let error = format!("{:#}", connect(&spec.parse().unwrap(), &connection(variables)).err().unwrap());
+        assert!(error.contains(named) && !error.contains("sk-"), "{error}");
+    }
+}
+
+#[test]
+fn anthropics_version_and_key_header_can_be_those_of_an_older_gateway() {
+    let mock = Mock::new([Format::Messages.says(VERDICT).into()]);
+    for variables in [&[][..], &[("ANTHROPIC_AUTH_HEADER", "x-api-key"), ("ANTHROPIC_VERSION", "2023-06-01")]] {
+        ask(&*PROVIDERS[2].connect_with(&mock, connection(variables)), &request()).unwrap();
+    }
+    let [new, old] = [0, 1].map(|index| mock.seen()[index].headers.clone());
+    assert_eq!((new["anthropic-version"].as_str(), new.get("x-api-key")), ("2026-10-21", None));
+    assert_eq!((old["anthropic-version"].as_str(), old.get("authorization")), ("2023-06-01", None));
+    assert_eq!(old["x-api-key"], KEY);
+}
+
+#[test]
+fn ollama_is_not_sent_openais_key() {
+    let mock = Mock::new([Format::Chat.says(VERDICT).into()]);
+    let connection = connection(&[("OLLAMA_HOST", &mock.url), ("OPENAI_API_KEY", KEY)]);
+    ask(&*connect(&"ollama/m".parse().unwrap(), &connection).unwrap(), &request()).unwrap();
+    assert_eq!(mock.seen()[0].headers.get("authorization"), None);
+}
+
+#[test]
+fn effort_and_cap_are_part_of_the_identity() {
+    let mock = Mock::new([Answer::error(500, "")]);
+    let [plain, effort, cap] = [(None, None), (Some("low".into()), None), (None, Some(9))].map(|(effort, cap)| {
+        PROVIDERS[0].connect_with(&mock, Connection { effort, max_output_tokens: cap, ..connection(&[]) }).identity()
+    });
+    assert!(plain != effort && plain != cap && effort != cap);
+}
+
+#[test]
+fn cache_writes_count_as_input() {
+    for (provider, usage) in [
+        (0, json!({"input_tokens": 30, "input_tokens_details": {"cache_write_tokens": 20}})),
+        (1, json!({"prompt_tokens": 30, "prompt_tokens_details": {"cache_write_tokens": 20}})),
+        (2, json!({"input_tokens": 10, "cache_creation_input_tokens": 20})),
+    ] {
+        let mut reply = PROVIDERS[provider].format.says(VERDICT);
+        reply["usage"] = usage;
+        let mock = Mock::new([reply.into()]);
+        let usage = ask(&*PROVIDERS[provider].connect(&mock), &request()).unwrap().usage;
+        assert_eq!(usage, Usage { input: 30, cache_written: 20, ..Usage::default() });
+    }
+}
+
+#[test]
+fn a_part_that_the_server_rejects_is_left_out_from_then_on() {
+    for (provider, complaint, part) in [
+        (0, "Unknown parameter: 'prompt_cache_key'.", "prompt_cache_key"),
+        (0, "'text.format' of type 'json_schema' is not supported with this model.", SCHEMA),
+        (1, "This response_format type is unavailable", SCHEMA),
+        (1, "Unknown name \"store\"", "store"),
+        (1, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.", "\"max_tokens"),
+        (2, "output_config: Extra inputs are not permitted", "output_config"),
+        (2, "cache_control: Extra inputs are not permitted", "cache_control"),
+        (3, "JSON mime type is not enabled for this model", SCHEMA),
+    ] {
+        let provider = PROVIDERS[provider];
+        let mock = Mock::new([Answer::error(400, complaint), provider.format.says(VERDICT).into()]);
+        let llm = provider.connect_with(&mock, Connection { max_output_tokens: Some(99), ..connection(&[]) });
+        for _ in 0..2 {
+            assert_eq!(ask(&*llm, &request()).unwrap().text, VERDICT);
+        }
+        let sent: Vec<_> = mock.seen().iter().map(|seen| seen.text.contains(part)).collect();
+        assert_eq!(sent, [true, false, false], "{complaint}");
+    }
+}
+
+#[test]
+fn a_part_is_kept_when_leaving_it_out_did_not_help() {
+    let complaint = || Answer::error(400, "bad format");
+    let mock = Mock::new([complaint(), complaint(), Format::Chat.says(VERDICT).into()]);
+    let llm = PROVIDERS[1].connect(&mock);
+    assert_eq!([(); 2].map(|()| kind(&ask(&*llm, &request()))), ["unanswerable", "reply"]);
+    assert!(mock.seen()[2].text.contains(SCHEMA));
+}

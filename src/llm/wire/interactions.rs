@@ -1,0 +1,68 @@
+//! Gemini's Interactions, without state on the server.
+
+use serde_json::{Value, json};
+
+use super::{Call, Model, Object, Wire, count, cut_off, list, of_type, stopped, text_of};
+use crate::llm::{LlmError, Reply, Request, ToolCall};
+use crate::model::Usage;
+
+pub struct Interactions;
+
+impl Wire for Interactions {
+    fn body(&self, call: &Call) -> Object {
+        let generation = Object::default()
+            .set("max_output_tokens", call.model.cap)
+            .set("thinking_level", call.model.effort.as_deref())
+            .set("tool_choice", call.forbids_calls().then_some("none"));
+        let format = call.schema.map(|schema| {
+            Object::default().set("type", "text").set("mime_type", "application/json").embed("schema", Some(schema))
+        });
+        let tools = call.tools(|named, tool| named.set("type", "function").embed("parameters", Some(tool.parameters)));
+        Object::default()
+            .set("model", call.model.name.as_str())
+            .set("system_instruction", call.request.instructions.as_str())
+            .set("input", steps(call.request))
+            .set("store", false)
+            .embed("generation_config", generation.unless_empty())
+            .embed("response_format", format)
+            .embed("tools", tools)
+    }
+
+    fn usage(&self, json: &Value) -> Usage {
+        let usage = &json["usage"];
+        Usage {
+            input: count(&usage["total_input_tokens"]),
+            cached: count(&usage["total_cached_tokens"]),
+            cache_written: 0,
+            output: count(&usage["total_output_tokens"]).saturating_add(count(&usage["total_thought_tokens"])),
+        }
+    }
+
+    fn reply(&self, json: &Value, _: &Model) -> Result<Reply, LlmError> {
+        let steps = &json["steps"];
+        let call = |step: &Value| ToolCall::new(&step["id"], &step["name"], &step["arguments"]);
+        match json["status"].as_str() {
+            Some("completed" | "requires_action") => Ok(Reply {
+                text: of_type(steps, "model_output").map(|step| text_of(&step["content"], "text")).collect(),
+                calls: of_type(steps, "function_call").map(call).collect(),
+                items: list(steps).to_vec(),
+                ..Reply::default()
+            }),
+            Some("incomplete") => Err(cut_off()),
+            _ => Err(stopped(&json["status"])),
+        }
+    }
+}
+
+fn steps(request: &Request) -> Vec<Value> {
+    let user = |text: String| json!({"type": "user_input", "content": [{"type": "text", "text": text}]});
+    let mut steps = vec![user(request.opening())];
+    for turn in &request.turns {
+        steps.extend_from_slice(&turn.reply.items);
+        steps.extend(turn.answered().map(
+            |(call, result)| json!({"type": "function_result", "call_id": call.id, "name": call.name, "result": result}),
+        ));
+    }
+    steps.extend(request.closing().map(user));
+    steps
+}

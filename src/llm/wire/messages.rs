@@ -1,0 +1,81 @@
+//! Anthropic's Messages.
+
+use serde_json::{Value, json};
+
+use super::{Call, Feature, Model, Object, Wire, count, cut_off, list, of_type, refused, stopped, text_of};
+use crate::llm::{LlmError, Reply, ToolCall};
+use crate::model::Usage;
+
+/// A cap is required, and much above this one a reply is expected to be streamed.
+const DEFAULT_CAP: u32 = 20_000;
+
+pub struct Messages;
+
+impl Wire for Messages {
+    fn body(&self, call: &Call) -> Object {
+        let format =
+            call.schema.map(|schema| Object::default().set("type", "json_schema").embed("schema", Some(schema)));
+        let output = Object::default().embed("format", format).set("effort", call.model.effort.as_deref());
+        Object::default()
+            .set("model", call.model.name.as_str())
+            .set("max_tokens", call.model.cap.unwrap_or(DEFAULT_CAP))
+            .set("system", call.request.instructions.as_str())
+            .set("messages", messages(call))
+            .embed("output_config", output.unless_empty())
+            .embed("tools", call.tools(|named, tool| named.embed("input_schema", Some(tool.parameters))))
+            .set("tool_choice", call.forbids_calls().then(|| json!({"type": "none"})))
+    }
+
+    fn usage(&self, json: &Value) -> Usage {
+        let usage = &json["usage"];
+        let cached = count(&usage["cache_read_input_tokens"]);
+        let cache_written = count(&usage["cache_creation_input_tokens"]);
+        let input = count(&usage["input_tokens"]).saturating_add(cached).saturating_add(cache_written);
+        Usage { input, cached, cache_written, output: count(&usage["output_tokens"]) }
+    }
+
+    fn reply(&self, json: &Value, _: &Model) -> Result<Reply, LlmError> {
+        let call = |block: &Value| ToolCall::new(&block["id"], &block["name"], &block["input"]);
+        match json["stop_reason"].as_str() {
+            Some("end_turn" | "tool_use") => Ok(Reply {
+                text: text_of(&json["content"], "text"),
+                calls: of_type(&json["content"], "tool_use").map(call).collect(),
+                items: list(&json["content"]).to_vec(),
+                ..Reply::default()
+            }),
+            Some("max_tokens") => Err(cut_off()),
+            Some("refusal") => Err(refused(&json["stop_details"]["explanation"])),
+            Some("model_context_window_exceeded") => Err(LlmError::Overflow(
+                "the prompt left no room for an answer; choose a model with a longer context".into(),
+            )),
+            _ => Err(stopped(&json["stop_reason"])),
+        }
+    }
+}
+
+fn messages(call: &Call) -> Vec<Value> {
+    let request = call.request;
+    let text = |text: &str| (!text.is_empty()).then(|| json!({"type": "text", "text": text}));
+    let cache_up_to = |block: Option<&mut Value>| {
+        if let Some(block) = block.filter(|_| call.has(Feature::Caching)) {
+            block["cache_control"] = json!({"type": "ephemeral"});
+        }
+    };
+
+    // Servers join blocks with nothing between them.
+    let mut blocks = Vec::from_iter(text(&request.shared).and(text(&format!("{}\n\n", request.shared))));
+    cache_up_to(blocks.last_mut());
+    blocks.extend(text(&request.input));
+    let mut messages = Vec::new();
+    for turn in &request.turns {
+        messages.push(json!({"role": "user", "content": blocks}));
+        messages.push(json!({"role": "assistant", "content": turn.reply.items}));
+        let result = |(call, result): (&ToolCall, &str)| json!({"type": "tool_result", "tool_use_id": call.id, "content": result});
+        blocks = turn.answered().map(result).collect();
+    }
+    // Writing to the cache costs extra, which pays only if another step may follow.
+    cache_up_to(blocks.last_mut().filter(|_| request.may_call()));
+    blocks.extend(request.closing().as_deref().and_then(text));
+    messages.push(json!({"role": "user", "content": blocks}));
+    messages
+}

@@ -1,0 +1,144 @@
+//! One file for each wire format: a request to JSON, and JSON to a reply.
+
+mod chat;
+mod interactions;
+mod messages;
+mod responses;
+
+use std::fmt;
+
+use serde_json::Value;
+
+use super::{LlmError, Reply, Request, Tool};
+use crate::model::Usage;
+use crate::text;
+pub use chat::ChatCompletions;
+pub use interactions::Interactions;
+pub use messages::Messages;
+pub use responses::Responses;
+
+pub trait Wire: Sync {
+    fn body(&self, call: &Call) -> Object;
+
+    fn usage(&self, json: &Value) -> Usage;
+
+    /// All but the usage. Only a normal stop yields a reply.
+    fn reply(&self, json: &Value, model: &Model) -> Result<Reply, LlmError>;
+}
+
+pub struct Model {
+    pub name: String,
+    pub effort: Option<String>,
+    /// Of a reply's tokens.
+    pub cap: Option<u32>,
+}
+
+pub struct Call<'a> {
+    pub model: &'a Model,
+    pub request: &'a Request,
+    /// The one to enforce, if any.
+    pub schema: Option<&'a str>,
+    pub without: &'a [Feature],
+}
+
+impl Call<'_> {
+    fn has(&self, feature: Feature) -> bool {
+        !self.without.contains(&feature)
+    }
+
+    fn tools(&self, describe: impl Fn(Object, &Tool) -> Object) -> Option<String> {
+        let named = |tool: &Tool| Object::default().set("name", tool.name).set("description", tool.description);
+        let tools: Vec<_> = self.request.tools.iter().map(|tool| describe(named(tool), tool).to_string()).collect();
+        (!tools.is_empty()).then(|| format!("[{}]", tools.join(",")))
+    }
+
+    /// The tools stay listed on the last step, because earlier turns refer to them.
+    fn forbids_calls(&self) -> bool {
+        self.request.must_answer && !self.request.tools.is_empty()
+    }
+}
+
+/// A part of a request that can be left out when a server rejects it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Feature {
+    Schema,
+    Caching,
+    EncryptedReasoning,
+    Store,
+    /// Under its older name in Chat Completions.
+    MaxTokens,
+    Tools,
+}
+
+impl Feature {
+    /// In the order in which they are given up.
+    pub const ALL: [Self; 6] =
+        [Self::Schema, Self::Caching, Self::EncryptedReasoning, Self::Store, Self::MaxTokens, Self::Tools];
+
+    /// What error messages call it.
+    pub fn names(self) -> &'static [&'static str] {
+        match self {
+            Self::Schema => &["schema", "format", "output_config", "structured output", "mime"],
+            Self::Caching => &["prompt_cache_key", "cache_control"],
+            Self::EncryptedReasoning => &["encrypted"],
+            Self::Store => &["store"],
+            Self::MaxTokens => &["max_completion_tokens"],
+            Self::Tools => &["tool", "function"],
+        }
+    }
+}
+
+/// A JSON object as text. A `Value` would sort the keys of the schemas inside it.
+#[derive(Default)]
+pub struct Object(Vec<String>);
+
+impl Object {
+    /// Leaves out a null.
+    fn set(self, key: &str, value: impl Into<Value>) -> Self {
+        self.embed(key, Some(value.into()).filter(|value| !value.is_null()))
+    }
+
+    fn embed(mut self, key: &str, json: Option<impl fmt::Display>) -> Self {
+        self.0.extend(json.map(|json| format!("\"{key}\":{json}")));
+        self
+    }
+
+    fn unless_empty(self) -> Option<Self> {
+        (!self.0.is_empty()).then_some(self)
+    }
+}
+
+impl fmt::Display for Object {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{{{}}}", self.0.join(","))
+    }
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn of_type<'a>(items: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    list(items).iter().filter(move |item| item["type"] == kind)
+}
+
+/// The text of the parts of one type.
+fn text_of(parts: &Value, kind: &str) -> String {
+    of_type(parts, kind).filter_map(|part| part["text"].as_str()).collect()
+}
+
+fn count(value: &Value) -> u64 {
+    value.as_u64().unwrap_or(0)
+}
+
+fn refused(said: &Value) -> LlmError {
+    LlmError::BadReply(format!("the model refused: {}", text::brief(said.as_str().unwrap_or("it gave no reason"))))
+}
+
+fn cut_off() -> LlmError {
+    LlmError::BadReply("the answer was cut off; raise --judge-max-tokens or lower --judge-effort".into())
+}
+
+fn stopped(reason: &Value) -> LlmError {
+    LlmError::BadReply(format!("the model gave no whole answer (it stopped with {})", text::brief(&reason.to_string())))
+}

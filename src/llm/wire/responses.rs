@@ -1,0 +1,82 @@
+//! OpenAI's Responses, without state on the server.
+
+use serde_json::{Value, json};
+
+use super::{Call, Feature, Model, Object, Wire, count, cut_off, list, of_type, refused, stopped, text_of};
+use crate::llm::{LlmError, Reply, Request, ToolCall};
+use crate::model::{Digest, Usage};
+
+pub struct Responses;
+
+impl Wire for Responses {
+    fn body(&self, call: &Call) -> Object {
+        let request = call.request;
+        let text = call.schema.map(|schema| {
+            let format = Object::default().set("type", "json_schema").set("name", "answer").set("strict", true);
+            Object::default().embed("format", Some(format.embed("schema", Some(schema))))
+        });
+        let tools = call.tools(|named, tool| {
+            named.set("type", "function").set("strict", true).embed("parameters", Some(tool.parameters))
+        });
+        let resends_reasoning = tools.is_some() && call.has(Feature::EncryptedReasoning);
+        let cache_key = format!("{:.32}", Digest::of_parts([&request.instructions, &request.shared]));
+        Object::default()
+            .set("model", call.model.name.as_str())
+            .set("instructions", request.instructions.as_str())
+            .set("input", input(request))
+            .set("store", false)
+            .set("prompt_cache_key", call.has(Feature::Caching).then_some(cache_key))
+            .set("max_output_tokens", call.model.cap)
+            .set("reasoning", call.model.effort.as_ref().map(|effort| json!({"effort": effort})))
+            .set("include", resends_reasoning.then(|| json!(["reasoning.encrypted_content"])))
+            .embed("text", text)
+            .embed("tools", tools)
+            .set("tool_choice", call.forbids_calls().then_some("none"))
+    }
+
+    fn usage(&self, json: &Value) -> Usage {
+        let usage = &json["usage"];
+        Usage {
+            input: count(&usage["input_tokens"]),
+            cached: count(&usage["input_tokens_details"]["cached_tokens"]),
+            cache_written: count(&usage["input_tokens_details"]["cache_write_tokens"]),
+            output: count(&usage["output_tokens"]),
+        }
+    }
+
+    fn reply(&self, json: &Value, model: &Model) -> Result<Reply, LlmError> {
+        let contents = || of_type(&json["output"], "message").map(|message| &message["content"]);
+        if let Some(part) = contents().flat_map(|content| of_type(content, "refusal")).next() {
+            return Err(refused(&part["refusal"]));
+        }
+        let reason = &json["incomplete_details"]["reason"];
+        // Ollama calls an answer complete even when the cap ended it.
+        if reason == "max_output_tokens" || model.cap.is_some_and(|cap| self.usage(json).output >= cap.into()) {
+            return Err(cut_off());
+        }
+        if json["status"] != "completed" {
+            return Err(stopped(if reason.is_null() { &json["status"] } else { reason }));
+        }
+        let call = |item: &Value| ToolCall::new(&item["call_id"], &item["name"], &item["arguments"]);
+        Ok(Reply {
+            text: contents().map(|content| text_of(content, "output_text")).collect(),
+            calls: of_type(&json["output"], "function_call").map(call).collect(),
+            items: list(&json["output"]).to_vec(),
+            ..Reply::default()
+        })
+    }
+}
+
+fn input(request: &Request) -> Vec<Value> {
+    let user = |text: String| json!({"role": "user", "content": text});
+    let mut items = vec![user(request.opening())];
+    for turn in &request.turns {
+        items.extend_from_slice(&turn.reply.items);
+        items.extend(
+            turn.answered()
+                .map(|(call, result)| json!({"type": "function_call_output", "call_id": call.id, "output": result})),
+        );
+    }
+    items.extend(request.closing().map(user));
+    items
+}
