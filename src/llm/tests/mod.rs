@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::*;
-use mock::{Answer, Format, Mock, PROVIDERS, Provider};
+use mock::{Answer, Format, Mock, PROVIDERS};
 
 const KEY: &str = "sk-test-0123456789";
 const VERDICT: &str = r#"{"reason": "It works.", "verdict": "correct"}"#;

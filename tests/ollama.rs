@@ -1,0 +1,105 @@
+//! The binary against a real Ollama, which `.ci/ollama` starts. Its tiny model proves the wiring
+//! only: what it says about a patch is noise.
+
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+use serde_json::Value;
+
+const TASK: &[(&str, &str)] = &[
+    ("tasks/greet/task.toml", "[verifier]\ntimeout_sec = 60\n"),
+    ("tasks/greet/environment/Dockerfile", "FROM debian\nWORKDIR /app\nCOPY repo/ /app/\n"),
+    ("tasks/greet/environment/repo/greeting.txt", "bye\n"),
+    ("tasks/greet/tests/test.sh", "#!/bin/sh\ngrep -c hello /app/greeting.txt > /logs/verifier/reward.txt\n"),
+    ("tasks/greet/solution/solve.sh", "#!/bin/sh\necho hello > /app/greeting.txt\n"),
+    ("trials/greet/a.patch", "--- a/greeting.txt\n+++ b/greeting.txt\n@@ -1 +1 @@\n-bye\n+hello\n"),
+];
+const INSTRUCTION: &str = "Make greeting.txt say hello.";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Protocol {
+    ChatCompletions,
+    Responses,
+    Messages,
+}
+
+const PROTOCOLS: [Protocol; 3] = [Protocol::ChatCompletions, Protocol::Responses, Protocol::Messages];
+
+struct Ollama {
+    host: String,
+    model: String,
+}
+
+impl Ollama {
+    fn find() -> Option<Self> {
+        let (Ok(host), Ok(model)) = (env::var("OLLAMA_HOST"), env::var("VAUDIT_OLLAMA_MODEL")) else {
+            assert!(env::var_os("CI").is_none(), "CI must export what `.ci/ollama start` prints");
+            eprintln!("skipped: no Ollama; export what `.ci/ollama start` prints");
+            return None;
+        };
+        Some(Self { host, model })
+    }
+
+    /// The one trial of an audit of a task with this instruction.
+    fn audit(&self, protocol: Protocol, instruction: &str) -> Value {
+        let folder = tempfile::tempdir().unwrap();
+        for (path, text) in TASK.iter().chain([&("tasks/greet/instruction.md", instruction)]) {
+            write(&folder.path().join(path), text);
+        }
+        let (provider, variable, address) = match protocol {
+            Protocol::ChatCompletions => ("ollama", "OLLAMA_HOST", self.host.clone()),
+            Protocol::Responses => ("openai", "OPENAI_BASE_URL", format!("http://{}/v1", self.host)),
+            Protocol::Messages => ("anthropic", "ANTHROPIC_BASE_URL", format!("http://{}", self.host)),
+        };
+        let output = Command::new(env!("CARGO_BIN_EXE_vaudit"))
+            .args("run --tasks tasks --trials trials --out out --sandbox local --json".split(' '))
+            .args(["--escalate", "disagreements"])
+            .args(["--judge", &format!("{provider}/{}", self.model), "--judge-max-tokens", "100"])
+            .current_dir(&folder)
+            // A developer's own keys stay out of it.
+            .env_clear()
+            .envs(env::vars_os().filter(|(name, _)| name == "PATH" || name == "HOME" || name == "TMPDIR"))
+            .env(variable, address)
+            .output()
+            .unwrap();
+        let summary: Value = serde_json::from_slice(&output.stdout)
+            .unwrap_or_else(|_| panic!("{protocol:?}: {}", String::from_utf8_lossy(&output.stderr)));
+        let trial = summary["trials"][0].clone();
+        eprintln!("{protocol:?}: {trial}");
+        assert_eq!(trial["verifier"], "pass");
+        trial
+    }
+}
+
+fn write(path: &Path, text: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
+}
+
+/// One test, because the server is slow unless like prompts follow each other through its cache.
+#[test]
+fn ollama_answers_in_every_protocol_and_a_prompt_that_it_cuts_is_not_judged() {
+    let Some(ollama) = Ollama::find() else { return };
+
+    let mut verdicts = 0;
+    for protocol in PROTOCOLS {
+        let trial = ollama.audit(protocol, INSTRUCTION);
+        let says = |words| trial["reason"].as_str().unwrap().contains(words);
+        let has_verdict = !trial["judge"].is_null() || !trial["blind"].is_null();
+        // Ollama enforces no schema in Messages.
+        let is_prose = protocol == Protocol::Messages && says("no JSON object with a verdict");
+        assert!(!trial["judge"].is_null() || says("the answer was cut off") || is_prose, "{protocol:?}: {trial}");
+        verdicts += usize::from(has_verdict);
+    }
+    assert!(verdicts > 0, "no protocol gave a verdict");
+
+    // A little over the context of 2,048 tokens, which is the harder cut to notice.
+    let long = format!("{INSTRUCTION}{}", " Keep it short.".repeat(450));
+    for protocol in PROTOCOLS {
+        let trial = ollama.audit(protocol, &long);
+        assert!(trial["judge"].is_null() && trial["blind"].is_null(), "{protocol:?}: {trial}");
+        assert_eq!(trial["excluded"], "judge_error");
+        assert!(trial["reason"].as_str().unwrap().contains("OLLAMA_CONTEXT_LENGTH"), "{protocol:?}: {trial}");
+    }
+}
