@@ -64,7 +64,8 @@ pub fn command_line<'a>(program: &str, options: &[String], operands: impl IntoIt
     let operands: Vec<_> = operands.into_iter().collect();
     let looks_like_option = operands.iter().any(|operand| operand.starts_with('-'));
     let operands: Vec<_> = operands.into_iter().map(shell_word).collect();
-    let words = if looks_like_option { [options, &["--".into()], &operands].concat() } else { [&operands, options].concat() };
+    let words =
+        if looks_like_option { [options, &["--".into()], &operands].concat() } else { [&operands, options].concat() };
     format!("{program} {}", words.join(" "))
 }
 

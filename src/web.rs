@@ -14,13 +14,13 @@ use crate::cancel::{Cancel, POLL};
 
 const MAX_REPLY_BYTES: u64 = 8 << 20;
 
-pub struct Reply {
+pub struct Response {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: String,
 }
 
-impl Reply {
+impl Response {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
@@ -54,13 +54,13 @@ pub fn client(url: &Url, headers: HeaderMap, timeout: Duration) -> Result<Client
 }
 
 /// A blocking request cannot be interrupted, so it gets a thread that can be abandoned.
-pub fn send(request: RequestBuilder, cancel: &Cancel) -> Result<Reply> {
+pub fn send(request: RequestBuilder, cancel: &Cancel) -> Result<Response> {
     cancel.check()?;
     let exchange = move || {
         let response = request.send().map_err(reqwest::Error::without_url)?;
         let (status, headers, mut body) = (response.status(), response.headers().clone(), Vec::new());
         response.take(MAX_REPLY_BYTES).read_to_end(&mut body)?;
-        anyhow::Ok(Reply { status, headers, body: String::from_utf8_lossy(&body).into_owned() })
+        anyhow::Ok(Response { status, headers, body: String::from_utf8_lossy(&body).into_owned() })
     };
     let (sender, receiver) = mpsc::channel();
     std::thread::Builder::new().spawn(move || drop(sender.send(exchange())))?;
@@ -85,7 +85,7 @@ mod tests {
     fn waits_come_as_milliseconds_seconds_or_a_date() {
         let wait = |headers: &[(&str, &str)]| {
             let headers = headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
-            Reply { status: StatusCode::TOO_MANY_REQUESTS, headers, body: String::new() }.retry_after()
+            Response { status: StatusCode::TOO_MANY_REQUESTS, headers, body: String::new() }.retry_after()
         };
         assert_eq!(wait(&[("retry-after", "9"), ("retry-after-ms", "250")]), Some(Duration::from_millis(250)));
         assert_eq!(wait(&[("retry-after", "9")]), Some(Duration::from_secs(9)));

@@ -54,7 +54,10 @@ impl Check {
         let saved = sitting.save(|store| store.save_check(&check), &report::check_full(&summary));
         print(&if self.json { json(&summary)? } else { report::check_brief(&summary).terminal() })?;
         if let Some(path) = &self.junit {
-            let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, report::junit(&summary)));
+            let written = path
+                .parent()
+                .map_or(Ok(()), std::fs::create_dir_all)
+                .and_then(|()| std::fs::write(path, report::junit(&summary)));
             written.with_context(|| format!("cannot write {} (choose another --junit)", path.display()))?;
         }
         Ok(sitting.close(lab, saved, summary.finished, summary.count(Status::Blocked) > 0))

@@ -8,6 +8,7 @@ mod report;
 mod run;
 mod show;
 mod sitting;
+mod tally;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -34,6 +35,7 @@ enum Command {
     Demo(Box<demo::Demo>),
     Run(Box<run::Run>),
     Check(Box<check::Check>),
+    Tally(tally::Tally),
     Show(show::Show),
     Report(report::Report),
 }
@@ -67,6 +69,7 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCod
         Command::Demo(demo) => demo.execute(),
         Command::Run(run) => run.execute(),
         Command::Check(check) => check.execute(),
+        Command::Tally(tally) => tally.execute(),
         Command::Show(show) => show.execute(),
         Command::Report(report) => report.execute(),
     };

@@ -38,7 +38,7 @@ impl Report {
         let format = if self.json { Format::Json } else { self.format };
         let text = match Store::open(&self.folder)?.record()? {
             Record::Audit(audit) => {
-                let summary = Summary::of(&audit, &folder);
+                let summary = Summary::of(&audit, Some(&folder));
                 match format {
                     Format::Md => report::full(&summary).markdown(),
                     Format::Csv => report::trials_csv(&summary)?,

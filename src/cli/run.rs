@@ -58,7 +58,7 @@ impl Run {
             plan.benchmarks.iter().flat_map(|benchmark| &benchmark.record.tasks).filter_map(|task| task.gap.as_ref());
         left_out.filter(|gap| gap.cause != Exclusion::BrokenTask).for_each(|gap| lab.observer.note(&gap.detail));
         let audit = auditor.run(&plan)?;
-        let mut summary = Summary::of(&audit, &out.to_string_lossy());
+        let mut summary = Summary::of(&audit, Some(&out.to_string_lossy()));
         let saved = sitting.save(|store| store.save_audit(&audit), &report::full(&summary));
         // A gate is no verdict on half an audit.
         if summary.finished {

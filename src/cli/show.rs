@@ -44,13 +44,15 @@ impl Show {
         let Some(id) = &self.trial else { return report::checked_task_page(store, task, self.full) };
         let ids: Vec<_> = task.experiments.iter().map(|experiment| &experiment.id).collect();
         let experiment = task.experiments.iter().find(|experiment| experiment.id == *id);
-        let experiment = experiment.with_context(|| format!("name one of the experiments on {}: {}", self.task, text::some_of(&ids)))?;
+        let experiment = experiment
+            .with_context(|| format!("name one of the experiments on {}: {}", self.task, text::some_of(&ids)))?;
         report::experiment_page(store, task, experiment, self.full)
     }
 
     fn of_audit(&self, store: &Store, benchmarks: &[BenchmarkRecord]) -> Result<Page> {
         let benchmark = self.choose(benchmarks, |benchmark| {
-            let ids = benchmark.tasks.iter().map(|task| &task.id).chain(benchmark.trials.iter().map(|trial| &trial.task));
+            let ids =
+                benchmark.tasks.iter().map(|task| &task.id).chain(benchmark.trials.iter().map(|trial| &trial.task));
             (&benchmark.name, ids.collect())
         })?;
         let trials: Vec<_> = benchmark.trials.iter().filter(|trial| trial.task == self.task).collect();
@@ -71,7 +73,11 @@ impl Show {
     }
 
     /// The one holder of the task. `describe` gives a holder's benchmark and task ids.
-    fn choose<'a, T>(&self, holders: &'a [T], describe: impl Fn(&'a T) -> (&'a String, Vec<&'a String>)) -> Result<&'a T> {
+    fn choose<'a, T>(
+        &self,
+        holders: &'a [T],
+        describe: impl Fn(&'a T) -> (&'a String, Vec<&'a String>),
+    ) -> Result<&'a T> {
         let holds = |holder: &&'a T| {
             let (benchmark, ids) = describe(holder);
             self.benchmark.as_ref().is_none_or(|name| name == benchmark) && ids.contains(&&self.task)
@@ -84,7 +90,11 @@ impl Show {
             }
             several => {
                 let names: Vec<_> = several.iter().map(|holder| describe(holder).0).collect();
-                bail!("several benchmarks have a task {}; pass --benchmark with one of {}", self.task, text::some_of(&names))
+                bail!(
+                    "several benchmarks have a task {}; pass --benchmark with one of {}",
+                    self.task,
+                    text::some_of(&names)
+                )
             }
         }
     }

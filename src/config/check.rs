@@ -4,15 +4,15 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
-use super::settings::{self, Filter, require_folder};
-use super::{SandboxChoice, SandboxSettings};
+use super::settings::{self, Filter, require_folder, require_path};
+use super::{RowOptions, SandboxChoice, SandboxSettings};
 use crate::model::{Harness, Part};
 use crate::text::shell_word;
 
 /// The options of `vaudit check`.
 #[derive(Args)]
 pub struct CheckOptions {
-    /// Folders of tasks, each a batch, or single tasks
+    /// Folders of tasks or files of rows, each a batch, or single tasks
     #[arg(required = true, value_name = "TASKS")]
     tasks: Vec<PathBuf>,
     /// Only tasks with this id; * and ? are wildcards (repeatable)
@@ -21,6 +21,12 @@ pub struct CheckOptions {
     /// Leave out tasks with this id (repeatable)
     #[arg(long, value_name = "PATTERN")]
     exclude: Vec<String>,
+    /// For SWE-bench rows: a Python that has the swebench package [default: python3]
+    #[arg(long, value_name = "PATH")]
+    swebench_python: Option<PathBuf>,
+    /// For SWE-Bench Pro rows: the folder with its run_scripts and dockerfiles [default: beside the rows]
+    #[arg(long, value_name = "DIR")]
+    pro_scripts: Option<PathBuf>,
 
     /// Only what needs no sandbox and no network
     #[arg(long = "static", conflicts_with_all = ["only", "eligibility"], help_heading = "What to check")]
@@ -82,6 +88,7 @@ pub struct CheckOptions {
 
 pub struct CheckSettings {
     pub tasks: Vec<PathBuf>,
+    pub rows: RowOptions,
     pub only: Filter,
     pub except: Option<Filter>,
     pub parts: Vec<Part>,
@@ -108,11 +115,14 @@ pub struct EligibilitySettings {
 
 impl CheckOptions {
     pub fn resolve(self) -> Result<CheckSettings> {
-        self.tasks.iter().try_for_each(|path| require_folder("`vaudit check`", path))?;
+        self.tasks.iter().try_for_each(|path| require_path("`vaudit check`", path))?;
         self.upstream.iter().try_for_each(|path| require_folder("--upstream", path))?;
         let wants_eligibility = self.eligibility || self.facts.is_some();
         let has_limits = self.min_stars.is_some() || self.max_idle_days.is_some() || !self.license.is_empty();
-        ensure!(wants_eligibility || !has_limits, "limits on repositories need their facts; add --eligibility or --facts FILE");
+        ensure!(
+            wants_eligibility || !has_limits,
+            "limits on repositories need their facts; add --eligibility or --facts FILE"
+        );
 
         let is_wanted = |part: &Part| match part {
             Part::Static => true,
@@ -127,6 +137,7 @@ impl CheckOptions {
             only: Filter::new("--task", &self.task)?,
             except: (!self.exclude.is_empty()).then(|| Filter::new("--exclude", &self.exclude)).transpose()?,
             tasks: self.tasks,
+            rows: RowOptions { swebench_python: self.swebench_python, pro_scripts: self.pro_scripts },
             mutants: self.mutants.unwrap_or(20),
             seed: self.seed.unwrap_or(0),
             repeats: self.repeats.map_or(3, NonZeroUsize::get),
@@ -152,6 +163,8 @@ impl CheckOptions {
         // A URL may hold a password.
         let github = self.github_url.iter().filter(|url| !url.contains(['@', '?']));
         [
+            paths("swebench-python", self.swebench_python.as_slice()),
+            paths("pro-scripts", self.pro_scripts.as_slice()),
             given("mutants", self.mutants),
             given("seed", self.seed),
             given("repeats", self.repeats),

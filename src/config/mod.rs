@@ -3,11 +3,13 @@
 mod check;
 mod file;
 mod options;
+mod rows;
 mod settings;
 mod waivers;
 
 pub use check::{CheckOptions, CheckSettings, EligibilitySettings};
-pub use waivers::read_waivers;
 pub use file::AuditFile;
-pub use options::{Escalate, JudgeSpec, Options, SandboxChoice};
+pub use options::{Escalate, JudgeSpec, Options, SandboxChoice, Share};
+pub use rows::RowOptions;
 pub use settings::{BenchmarkSettings, Gates, JudgeSettings, SandboxSettings, Settings};
+pub use waivers::read_waivers;

@@ -12,10 +12,10 @@ use crate::model::{Harness, Interval};
 #[derive(Clone, Debug, Default, Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
-    /// A folder of Harbor-format tasks, or one task
+    /// Harbor-format tasks, or SWE-bench or SWE-Bench Pro rows
     #[arg(long, value_name = "PATH", help_heading = "Inputs")]
     pub tasks: Option<PathBuf>,
-    /// Harbor or Pier jobs, or a folder of <task>/<trial>.patch files (repeatable)
+    /// Harbor or Pier jobs, SWE-bench predictions or logs, or a folder of <task>/<trial>.patch files (repeatable)
     #[arg(long, value_name = "PATH", help_heading = "Inputs")]
     #[serde(deserialize_with = "one_or_many")]
     pub trials: Vec<PathBuf>,
@@ -26,6 +26,15 @@ pub struct Options {
     /// Whose rule picks between two reward files [default: the one that made the trials, else harbor]
     #[arg(long, help_heading = "Inputs")]
     pub harness: Option<Harness>,
+    /// For SWE-bench rows: a Python that has the swebench package [default: python3]
+    #[arg(long, value_name = "PATH", help_heading = "Inputs")]
+    pub swebench_python: Option<PathBuf>,
+    /// For SWE-Bench Pro rows: the folder with its run_scripts and dockerfiles [default: beside the rows]
+    #[arg(long, value_name = "DIR", help_heading = "Inputs")]
+    pub pro_scripts: Option<PathBuf>,
+    /// Take each trial's recorded result and run no verifier
+    #[arg(long, help_heading = "Inputs")]
+    pub recorded: bool,
 
     /// Audit N tasks [default: all]
     #[arg(long, value_name = "N", help_heading = "Sampling")]
@@ -119,6 +128,8 @@ impl Options {
         "tasks",
         "trials",
         "harness",
+        "swebench_python",
+        "pro_scripts",
         "sample_tasks",
         "sample_trials",
         "seed",
@@ -139,11 +150,13 @@ impl Options {
                     $($single: self.$single.or(base.$single),)*
                     $($list: if self.$list.is_empty() { base.$list } else { self.$list },)*
                     strict: self.strict || base.strict,
+                    recorded: self.recorded || base.recorded,
                 }
             };
         }
         merge!(
-            tasks benchmark harness sample_tasks sample_trials seed sandbox workspaces repeats jobs judge judge_url
+            tasks benchmark harness swebench_python pro_scripts
+            sample_tasks sample_trials seed sandbox workspaces repeats jobs judge judge_url
             judge_effort judge_max_tokens escalate judge_jobs judge_note out interval judge_error max_fp max_fn;
             trials task model language toolchain env
         )
@@ -155,7 +168,14 @@ impl Options {
             Some(JudgeSpec::Labels(path)) => Some(path),
             _ => None,
         };
-        let single = [self.tasks.as_mut(), self.workspaces.as_mut(), self.out.as_mut(), labels];
+        let single = [
+            self.tasks.as_mut(),
+            self.workspaces.as_mut(),
+            self.out.as_mut(),
+            self.swebench_python.as_mut(),
+            self.pro_scripts.as_mut(),
+            labels,
+        ];
         for path in single.into_iter().flatten().chain(&mut self.trials).chain(&mut self.toolchain) {
             *path = folder.join(&path);
         }

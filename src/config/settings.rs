@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use glob::{MatchOptions, Pattern};
 
-use super::{AuditFile, Escalate, JudgeSpec, Options, SandboxChoice};
+use super::{AuditFile, Escalate, JudgeSpec, Options, RowOptions, SandboxChoice};
 use crate::files;
 use crate::model::{Harness, Interval};
 
@@ -13,6 +13,7 @@ pub struct Settings {
     pub benchmarks: Vec<BenchmarkSettings>,
     pub out: Option<PathBuf>,
     pub judge: JudgeSettings,
+    pub recorded: bool,
     pub repeats: usize,
     pub jobs: Option<usize>,
     pub interval: Interval,
@@ -22,6 +23,7 @@ pub struct Settings {
 pub struct BenchmarkSettings {
     pub name: String,
     pub tasks: PathBuf,
+    pub rows: RowOptions,
     pub trials: Vec<PathBuf>,
     pub harness: Option<Harness>,
     pub sample_tasks: Option<usize>,
@@ -99,6 +101,7 @@ impl Settings {
                 note: options.judge_note.or(note),
                 assumed_error: options.judge_error.map_or(0.05, |share| share.0),
             },
+            recorded: options.recorded,
             repeats: options.repeats.map_or(1, NonZeroUsize::get),
             jobs: jobs(options.jobs),
             interval: options.interval.unwrap_or_default(),
@@ -116,11 +119,12 @@ impl BenchmarkSettings {
         let tasks =
             options.tasks.context("no tasks were named; pass --tasks PATH or an audit file, or try `vaudit demo`")?;
         ensure!(!options.trials.is_empty(), "no trials were named; pass --trials PATH");
-        require_folder("--tasks", &tasks)?;
-        options.trials.iter().try_for_each(|path| require_folder("--trials", path))?;
+        require_path("--tasks", &tasks)?;
+        options.trials.iter().try_for_each(|path| require_path("--trials", path))?;
         Ok(Self {
-            name: options.benchmark.unwrap_or_else(|| files::name(&tasks)),
+            name: options.benchmark.unwrap_or_else(|| benchmark_name(&tasks)),
             tasks,
+            rows: RowOptions { swebench_python: options.swebench_python, pro_scripts: options.pro_scripts },
             trials: options.trials,
             harness: options.harness,
             sample_tasks: options.sample_tasks.map(NonZeroUsize::get),
@@ -148,6 +152,11 @@ impl SandboxSettings {
     }
 }
 
+/// A folder's name, or a file's without its extension.
+fn benchmark_name(tasks: &Path) -> String {
+    files::name(&if tasks.is_file() { tasks.with_extension("") } else { tasks.to_owned() })
+}
+
 /// Each job is a thread and several pipes.
 pub(super) fn jobs(jobs: Option<NonZeroUsize>) -> Option<usize> {
     jobs.map(|jobs| jobs.get().min(1024))
@@ -156,6 +165,11 @@ pub(super) fn jobs(jobs: Option<NonZeroUsize>) -> Option<usize> {
 pub(super) fn require_folder(option: &str, path: &Path) -> Result<()> {
     let problem = if path.exists() { "is not a folder" } else { "does not exist" };
     ensure!(path.is_dir(), "{} {problem}; give {option} a folder", path.display());
+    Ok(())
+}
+
+pub(super) fn require_path(option: &str, path: &Path) -> Result<()> {
+    ensure!(path.exists(), "{} does not exist; give {option} a folder or a file", path.display());
     Ok(())
 }
 

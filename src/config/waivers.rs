@@ -14,7 +14,8 @@ struct WaiverFile {
 }
 
 pub fn read_waivers(path: &Path) -> Result<Vec<Waiver>> {
-    let advice = || format!("{} is not a valid waiver file (each [[waiver]] has a task, a kind and a reason)", path.display());
+    let advice =
+        || format!("{} is not a valid waiver file (each [[waiver]] has a task, a kind and a reason)", path.display());
     let file: WaiverFile = toml::from_str(&files::read_text(path)?).with_context(advice)?;
     for Waiver { task, reason, .. } in &file.waiver {
         glob::Pattern::new(task).with_context(|| format!("{}: `{task}` is not a valid pattern", path.display()))?;

@@ -11,7 +11,8 @@ pub fn all(task: &Task) -> Vec<(String, String)> {
 /// The tests proper, without the scripts that run and grade them where those can be told apart.
 pub fn test_code(task: &Task) -> Vec<(String, String)> {
     let is_code = |(path, _): &(String, String)| Language::of_path(path).is_some();
-    let (named, others): (Vec<_>, Vec<_>) = shipped(task).filter(is_code).partition(|(path, _)| patch::is_test_file(path));
+    let (named, others): (Vec<_>, Vec<_>) =
+        shipped(task).filter(is_code).partition(|(path, _)| patch::is_test_file(path));
     let tests: Vec<_> = patched(task).into_iter().filter(is_code).chain(named).collect();
     let script = shipped(task).filter(|(path, _)| path == "test.sh").collect();
     [tests, others, script].into_iter().find(|files| !files.is_empty()).unwrap_or_default()
@@ -23,7 +24,10 @@ fn is_patch(path: &str) -> bool {
 
 fn patched(task: &Task) -> Vec<(String, String)> {
     let patches = task.verifier.tests.iter().filter(|(path, _)| is_patch(path));
-    patches.flat_map(|(_, file)| patch::files(&file.bytes).unwrap_or_default()).map(|diff| (diff.path, diff.added)).collect()
+    patches
+        .flat_map(|(_, file)| patch::files(&file.bytes).unwrap_or_default())
+        .map(|diff| (diff.path, diff.added))
+        .collect()
 }
 
 fn shipped(task: &Task) -> impl Iterator<Item = (String, String)> {

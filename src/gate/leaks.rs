@@ -41,8 +41,16 @@ pub fn search(station: &Station, solution: &Solution, checked: &mut CheckedTask)
         checked.skipped.push(format!("Git history was not searched for leaks: {why}"));
     }
     let (diffs, tests) = (patch::files(&solution.patch).unwrap_or_default(), hidden::test_code(station.task));
-    let old_lines: BTreeSet<_> = solution.changes.iter().flat_map(|change| &change.before).flat_map(|text| patch::distinctive_lines(text)).collect();
-    let added = diffs.iter().filter(|diff| !patch::is_generated(&diff.path)).flat_map(|diff| patch::distinctive_lines(&diff.added));
+    let old_lines: BTreeSet<_> = solution
+        .changes
+        .iter()
+        .flat_map(|change| &change.before)
+        .flat_map(|text| patch::distinctive_lines(text))
+        .collect();
+    let added = diffs
+        .iter()
+        .filter(|diff| !patch::is_generated(&diff.path))
+        .flat_map(|diff| patch::distinctive_lines(&diff.added));
     let main = main_file(&solution.changes).and_then(|change| change.after.as_ref()).map(String::as_bytes);
     let test_patch = station.task.verifier.tests.get("test.patch").map(|file| file.bytes.as_slice());
     let only_test = if let [(_, text)] = tests.as_slice() { Some(text.as_bytes()) } else { None };
@@ -63,7 +71,9 @@ pub fn search(station: &Station, solution: &Solution, checked: &mut CheckedTask)
     ];
     for secret in secrets {
         if let Some(found) = secret.find(station, with_history)? {
-            checked.faults.push((Part::Leaks, Kind::SolutionLeak.blocker(format!("{} can be read from {found}.", secret.name))));
+            checked
+                .faults
+                .push((Part::Leaks, Kind::SolutionLeak.blocker(format!("{} can be read from {found}.", secret.name))));
         }
     }
     Ok(())
@@ -91,7 +101,10 @@ impl Secret<'_> {
         }
         if all >= MIN_LINES && seen.lines.len() as f64 >= self.share_in_workspace * all as f64 {
             let place = commonest(seen.lines.values());
-            return Ok(Some(format!("the agent's workspace: {} of {all} distinctive lines are there, most in {place}", seen.lines.len())));
+            return Ok(Some(format!(
+                "the agent's workspace: {} of {all} distinctive lines are there, most in {place}",
+                seen.lines.len()
+            )));
         }
         if !with_history {
             return Ok(None);
@@ -113,12 +126,15 @@ impl Secret<'_> {
 
     fn look(&self, station: &Station, place: &str) -> Result<Sightings> {
         let lines: String = self.lines.iter().map(|line| format!("{line}\n")).collect();
-        let files = self.files.iter().enumerate().map(|(index, bytes)| (format!("vaudit/files/{index}"), File::plain(*bytes)));
+        let files =
+            self.files.iter().enumerate().map(|(index, bytes)| (format!("vaudit/files/{index}"), File::plain(*bytes)));
         let files = files.chain([("vaudit/lines".into(), File::plain(lines))]).collect();
         let mut sightings = Sightings::default();
         for line in self.errand(station, &[place], &files)?.lines() {
             let mut words = line.splitn(3, ' ');
-            if let (Some(kind), Some(Ok(index)), Some(place)) = (words.next(), words.next().map(str::parse), words.next()) {
+            if let (Some(kind), Some(Ok(index)), Some(place)) =
+                (words.next(), words.next().map(str::parse), words.next())
+            {
                 let seen = if kind == "file" { &mut sightings.files } else { &mut sightings.lines };
                 seen.entry(index).or_insert(place.trim_start_matches("./").to_owned());
             }
@@ -128,7 +144,13 @@ impl Secret<'_> {
 
     fn errand(&self, station: &Station, arguments: &[&str], files: &Files) -> Result<String> {
         let arguments: Vec<_> = arguments.iter().map(ToString::to_string).collect();
-        let errand = Errand { subject: Subject::Patch(&[]), script: include_str!("leaks.sh"), arguments: &arguments, files, timeout: TIMEOUT };
+        let errand = Errand {
+            subject: Subject::Patch(&[]),
+            script: include_str!("leaks.sh"),
+            arguments: &arguments,
+            files,
+            timeout: TIMEOUT,
+        };
         station.run_errand(&errand)?.checked("search for leaks")
     }
 }

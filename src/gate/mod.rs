@@ -30,7 +30,8 @@ impl<'a> Gate<'a> {
     pub fn open(settings: &'a CheckSettings, cancel: &Cancel) -> Result<Self> {
         let batches = batches::find(settings)?;
         let mut registrar = settings.eligibility.as_ref().map(Registrar::new).transpose()?;
-        let mut tasks: Vec<_> = batches.par_iter().map(|(batch, entry)| reading::read(batch, entry, settings, cancel)).collect();
+        let mut tasks: Vec<_> =
+            batches.par_iter().map(|(batch, entry)| reading::read(batch, entry, settings, cancel)).collect();
         let needs_sandbox = settings.parts != [Part::Static] && tasks.iter().any(|(_, task)| task.is_some());
         let site = needs_sandbox.then(|| Site::open("the check", &settings.sandbox, cancel)).transpose()?;
         if let Some(registrar) = &mut registrar {
@@ -62,7 +63,8 @@ impl<'a> Gate<'a> {
         let pool = ThreadPoolBuilder::new().num_threads(jobs).build()?;
 
         // Two flat rounds: a job that waited on others could steal more work than there are sandboxes.
-        let runnable: Vec<_> = all.iter_mut().zip(&tasks).filter_map(|(checked, task)| Some((checked, task.as_ref()?))).collect();
+        let runnable: Vec<_> =
+            all.iter_mut().zip(&tasks).filter_map(|(checked, task)| Some((checked, task.as_ref()?))).collect();
         lab.observer.expect(runnable.len());
         let prepare = |(checked, task): (&'_ mut CheckedTask, _)| {
             let bench = prepare(self.settings, lab, site, task, checked).unwrap_or_else(|error| {
@@ -74,8 +76,10 @@ impl<'a> Gate<'a> {
             bench
         };
         let benches: Vec<_> = pool.install(|| runnable.into_par_iter().with_max_len(1).map(prepare).collect());
-        let drafts: Vec<_> = benches.iter().flatten().flat_map(|bench| bench.drafts.iter().map(move |draft| (bench, draft))).collect();
-        let done: Vec<_> = pool.install(|| drafts.par_iter().with_max_len(1).map(|(bench, draft)| bench.conduct(draft)).collect());
+        let drafts: Vec<_> =
+            benches.iter().flatten().flat_map(|bench| bench.drafts.iter().map(move |draft| (bench, draft))).collect();
+        let done: Vec<_> =
+            pool.install(|| drafts.par_iter().with_max_len(1).map(|(bench, draft)| bench.conduct(draft)).collect());
 
         let mut done = done.into_iter();
         let runnable = all.iter_mut().zip(&tasks).filter(|(_, task)| task.is_some());
@@ -90,7 +94,13 @@ impl<'a> Gate<'a> {
 }
 
 /// Does all that comes before a task's experiments.
-fn prepare<'a>(settings: &CheckSettings, lab: &'a Lab, site: &Site, task: &'a Task, checked: &mut CheckedTask) -> Result<Option<Bench<'a>>> {
+fn prepare<'a>(
+    settings: &CheckSettings,
+    lab: &'a Lab,
+    site: &Site,
+    task: &'a Task,
+    checked: &mut CheckedTask,
+) -> Result<Option<Bench<'a>>> {
     let station = Station::open(lab, site, task)?;
     if settings.parts.contains(&Part::Controls) {
         station.control(&mut checked.record, settings.repeats)?;

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Station;
 use crate::model::{Change, Digest, Files, RepositoryView};
-use crate::{patch, text};
 use crate::process::Exit;
 use crate::verify::Subject;
+use crate::{patch, text};
 
 /// A script to run at the top of a fresh copy of the agent's repository.
 pub struct Errand<'a> {

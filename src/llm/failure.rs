@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::LlmError;
-use super::http::Response;
 use crate::text;
+use crate::web::Response;
 
 // Statuses mislead: spent credit can be a 429 or a 400, and Gemini rejects a key with a 400.
 const BAD_KEY: &[&str] =
@@ -75,14 +75,14 @@ impl<'a> Failure<'a> {
 
     pub fn error(&self, address: &str) -> LlmError {
         let (message, status) = (self.message(address), self.response.status.as_u16());
-        let header = |name| self.response.headers.get(name)?.to_str().ok();
+
         let too_long = match status {
             413 => true,
             // Over the account's tokens for a whole minute, so waiting cannot help.
             429 => self.mentions(&["request too large"]),
             _ => self.mentions(TOO_LONG),
         };
-        match (status, header("x-should-retry")) {
+        match (status, self.response.header("x-should-retry")) {
             _ if status == 402 || self.mentions(NO_CREDIT) => LlmError::Rejected(format!("{message}; add credit")),
             _ if matches!(status, 401 | 403) || self.mentions(BAD_KEY) => {
                 LlmError::Rejected(format!("{message}; check the key and its account"))
@@ -94,7 +94,7 @@ impl<'a> Failure<'a> {
             (200 | 400, _) if self.mentions(FILTERED) => LlmError::BadReply(message),
             (_, Some("false")) => LlmError::Unanswerable(message),
             (200..=299 | 408 | 409 | 429 | 500.., _) | (_, Some("true")) => {
-                LlmError::Unavailable { message, wait: retry_after(header).or_else(|| self.retry_delay()) }
+                LlmError::Unavailable { message, wait: self.response.retry_after().or_else(|| self.retry_delay()) }
             }
             _ => LlmError::Unanswerable(message),
         }
@@ -104,32 +104,5 @@ impl<'a> Failure<'a> {
     fn retry_delay(&self) -> Option<Duration> {
         let delay = self.error["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
         Duration::try_from_secs_f64(delay.strip_suffix('s')?.parse().ok()?).ok()
-    }
-}
-
-fn retry_after<'a>(header: impl Fn(&'static str) -> Option<&'a str>) -> Option<Duration> {
-    let number = |name| header(name)?.trim().parse::<f64>().ok();
-    let date = || {
-        let then = jiff::fmt::rfc2822::parse(header("retry-after")?).ok()?.timestamp();
-        Some(then.duration_since(jiff::Timestamp::now()).as_secs_f64())
-    };
-    let seconds = number("retry-after-ms").map(|ms| ms / 1000.0).or(number("retry-after")).or_else(date)?;
-    Duration::try_from_secs_f64(seconds).ok()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn waits_come_as_milliseconds_seconds_or_a_date() {
-        let wait =
-            |headers: &[(&str, &str)]| retry_after(|name| Some(headers.iter().find(|header| header.0 == name)?.1));
-        assert_eq!(wait(&[("retry-after", "9"), ("retry-after-ms", "250")]), Some(Duration::from_millis(250)));
-        assert_eq!(wait(&[("retry-after", "9")]), Some(Duration::from_secs(9)));
-        assert!(wait(&[("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT")]).unwrap() > Duration::from_secs(3600));
-        for nonsense in ["-1", "NaN", "1e99", "soon"] {
-            assert_eq!(wait(&[("retry-after", nonsense)]), None);
-        }
     }
 }

@@ -15,7 +15,7 @@ pub use check::{Check, CheckMethod, CheckedTask, Eligibility, Experiment, Fate, 
 pub use digest::Digest;
 pub use finding::{Fault, Kind, Severity};
 pub use record::{
-    Audit, BenchmarkRecord, Exclusion, Gap, Interval, Method, MissingTest, Sampling, TaskRecord, TrialRecord,
+    Audit, BenchmarkRecord, Exclusion, Gap, Interval, Method, MissingTest, Results, Sampling, TaskRecord, TrialRecord,
 };
 pub use run::{Ending, Grade, Harness, Reward, Rewards, Run, TestResult, TestStatus};
 pub use task::{
@@ -37,4 +37,17 @@ macro_rules! display_as_serialized {
 }
 pub(crate) use display_as_serialized;
 
-display_as_serialized!(Eligibility, Exclusion, Fate, Grade, Harness, Part, Interval, Kind, Language, Severity, TestStatus, Verdict);
+display_as_serialized!(
+    Eligibility,
+    Exclusion,
+    Fate,
+    Grade,
+    Harness,
+    Part,
+    Interval,
+    Kind,
+    Language,
+    Severity,
+    TestStatus,
+    Verdict
+);

@@ -23,10 +23,23 @@ pub struct Method {
     pub prompts: Option<Digest>,
     /// Only disagreements got the informed stage.
     pub informed_on_disagreement_only: bool,
+    pub results: Results,
     pub repeats: usize,
     pub interval: Interval,
     /// The share of wrong verdicts that the flagging rule allows for.
     pub judge_error: f64,
+}
+
+/// Where the verifiers' results come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Results {
+    #[default]
+    Rerun,
+    /// From the trials' own files.
+    Recorded,
+    /// From a table that also holds the verdicts.
+    Table,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]

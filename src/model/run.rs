@@ -53,6 +53,11 @@ pub enum Grade {
 }
 
 impl Run {
+    /// A result that was recorded elsewhere, without its log or tests.
+    pub fn recorded(rewards: Rewards) -> Self {
+        Self { ending: Ending::Finished(rewards), seconds: 0.0, log: Digest::of(""), tests: Digest::of("[]") }
+    }
+
     /// `None` when the patch never reached the tests. A timeout is a fail, since trials run only
     /// where the reference met the limit.
     pub fn grade(&self, harness: Harness) -> Option<Grade> {

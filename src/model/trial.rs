@@ -15,6 +15,10 @@ pub struct Trial {
     /// The trial's folder, or its patch when it has none.
     pub path: PathBuf,
     pub patch: Option<PathBuf>,
+    /// The verifier's recorded output.
+    pub log: Option<PathBuf>,
+    /// What the agent did.
+    pub trajectory: Option<PathBuf>,
     pub config: AgentConfig,
     pub harness: Option<Harness>,
     pub recorded: Rewards,

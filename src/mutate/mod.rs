@@ -18,7 +18,7 @@ use crate::model::Change;
 
 pub use mutants::mutants;
 pub use rewrites::rewrites;
-pub use unstated::{UnstatedName, unstated_names};
+pub use unstated::unstated_names;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variant {

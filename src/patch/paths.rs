@@ -22,7 +22,18 @@ pub fn is_plain_path(path: &str) -> bool {
 /// Lock files, bundles and generated code, by their usual names.
 pub fn is_generated(path: &str) -> bool {
     const ENDS: &[&str] = &[
-        ".lock", "-lock.json", "-lock.yaml", "go.sum", ".min.js", ".min.css", ".js.map", ".snap", ".pb.go", "_pb2.py", "_gen.go", "_generated.go",
+        ".lock",
+        "-lock.json",
+        "-lock.yaml",
+        "go.sum",
+        ".min.js",
+        ".min.css",
+        ".js.map",
+        ".snap",
+        ".pb.go",
+        "_pb2.py",
+        "_gen.go",
+        "_generated.go",
     ];
     ENDS.iter().any(|end| path.ends_with(end))
         || path.contains(".generated.")

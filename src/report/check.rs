@@ -36,11 +36,20 @@ fn page(summary: &CheckSummary, most: usize) -> Page {
             page.paragraph(format!("--json, and the report under --out, have {rest} more."));
         }
     }
-    let waived = summary.waived.iter().map(|finding| (format!("{}, since: {}", finding.kind, finding.waiver.clone().unwrap_or_default()), &finding.task));
+    let waived = summary.waived.iter().map(|finding| {
+        (format!("{}, since: {}", finding.kind, finding.waiver.clone().unwrap_or_default()), &finding.task)
+    });
     page.section("Waived", once_each(waived));
-    page.section("Unfinished", once_each(summary.tasks.iter().filter_map(|task| Some((task.pending.clone()?, &task.task)))));
-    let notes = once_each(summary.tasks.iter().flat_map(|task| task.notes.iter().map(|note| (note.clone(), &task.task))));
-    let unused = summary.unused_waivers.iter().map(|waiver| format!("The waiver of {} for {} matched nothing.", waiver.kind, waiver.task));
+    page.section(
+        "Unfinished",
+        once_each(summary.tasks.iter().filter_map(|task| Some((task.pending.clone()?, &task.task)))),
+    );
+    let notes =
+        once_each(summary.tasks.iter().flat_map(|task| task.notes.iter().map(|note| (note.clone(), &task.task))));
+    let unused = summary
+        .unused_waivers
+        .iter()
+        .map(|waiver| format!("The waiver of {} for {} matched nothing.", waiver.kind, waiver.task));
     page.section("Notes", notes.into_iter().chain(unused));
     page.heading("Method");
     page.paragraph(method(summary));
@@ -75,7 +84,11 @@ fn corpus_table(summary: &CheckSummary) -> Table {
     };
     let all = (summary.batches.len() > 1).then(|| row("all", &summary.corpus));
     let rows = summary.batches.iter().map(|batch| row(&batch.name, &batch.corpus)).chain(all).collect();
-    Table { header: vec!["batch", "languages", "tasks", "repos", "prompt chars", "lines added", "files"], rows, first_number: 2 }
+    Table {
+        header: vec!["batch", "languages", "tasks", "repos", "prompt chars", "lines added", "files"],
+        rows,
+        first_number: 2,
+    }
 }
 
 fn task_row(summary: &CheckSummary, task: &TaskRow) -> Vec<String> {
@@ -115,7 +128,8 @@ fn items<'a>(summary: &CheckSummary, findings: impl Iterator<Item = &'a CheckFin
 
 /// The finding has named the file already.
 fn hunks(diff: &str) -> String {
-    text::clip(&diff.split_inclusive('\n').skip_while(|line| !line.starts_with("@@")).skip(1).collect::<String>(), 2000).into_owned()
+    text::clip(&diff.split_inclusive('\n').skip_while(|line| !line.starts_with("@@")).skip(1).collect::<String>(), 2000)
+        .into_owned()
 }
 
 fn once_each<'a>(said: impl Iterator<Item = (String, &'a String)>) -> Vec<String> {
@@ -131,7 +145,12 @@ fn once_each<'a>(said: impl Iterator<Item = (String, &'a String)>) -> Vec<String
 fn method(summary: &CheckSummary) -> String {
     let method = &summary.method;
     let parts: Vec<_> = method.parts.iter().map(Part::to_string).collect();
-    let mut text = format!("Made by vaudit {} on {}. Parts: {}. Prompt and solution sizes are means.", method.version, method.date, parts.join(", "));
+    let mut text = format!(
+        "Made by vaudit {} on {}. Parts: {}. Prompt and solution sizes are means.",
+        method.version,
+        method.date,
+        parts.join(", ")
+    );
     text.extend(summary.flake_rate_ruled_out.map(|rate| {
         format!(
             " Rewards are read by {}'s rule. Each control had {}, which rules out a flake rate above {} with 95% confidence; \

@@ -3,7 +3,9 @@
 use anyhow::Result;
 
 use super::{Item, Page, Table};
-use crate::model::{BenchmarkRecord, CheckedTask, Experiment, Harness, Judgement, Run, TaskRecord, TestStatus, TrialRecord};
+use crate::model::{
+    BenchmarkRecord, CheckedTask, Experiment, Harness, Judgement, Run, TaskRecord, TestStatus, TrialRecord,
+};
 use crate::store::Store;
 use crate::tally::TrialRow;
 use crate::text::{self, count};
@@ -16,13 +18,18 @@ pub fn task_page(store: &Store, benchmark: &BenchmarkRecord, task: &TaskRecord, 
         let row = TrialRow::of(&benchmark.name, trial);
         vec![row.trial.clone(), or_none(row.verifier), or_none(row.judge), outcome(&row)]
     });
-    let trials = Table { header: vec!["trial", "verifier", "judge", "outcome"], rows: trials.collect(), first_number: 4 };
+    let trials =
+        Table { header: vec!["trial", "verifier", "judge", "outcome"], rows: trials.collect(), first_number: 4 };
     controls_page(store, &benchmark.name, task, trials, whole)
 }
 
 pub fn checked_task_page(store: &Store, task: &CheckedTask, whole: bool) -> Result<Page> {
-    let rows = task.experiments.iter().map(|experiment| vec![experiment.id.clone(), experiment.fate.to_string(), experiment.description.clone()]);
-    let experiments = Table { header: vec!["experiment", "result", "what it does"], rows: rows.collect(), first_number: 3 };
+    let rows = task
+        .experiments
+        .iter()
+        .map(|experiment| vec![experiment.id.clone(), experiment.fate.to_string(), experiment.description.clone()]);
+    let experiments =
+        Table { header: vec!["experiment", "result", "what it does"], rows: rows.collect(), first_number: 3 };
     controls_page(store, &task.batch, &task.record, experiments, whole)
 }
 
@@ -124,7 +131,7 @@ fn show_run(page: &mut Page, store: &Store, run: &Run, whole: bool) -> Result<()
     page.list(unpassed[..shown].iter().map(|test| Item {
         title: Some(format!("{}: {}", test.status, test.name)),
         text: text::brief(&test.message),
-        ..Item::default(),
+        ..Item::default()
     }));
     if shown < unpassed.len() {
         page.paragraph(format!("--full shows {}.", count(unpassed.len() - shown, "more test")));

@@ -13,13 +13,24 @@ pub fn junit(summary: &CheckSummary) -> String {
         let counts = format!(r#"tests="{}" failures="{failures}" errors="{errors}""#, tasks.len());
         format!("<testsuite name=\"{}\" {counts}>\n{cases}</testsuite>\n", escape(&batch.name))
     });
-    format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"vaudit check\">\n{}</testsuites>\n", suites.collect::<String>())
+    format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"vaudit check\">\n{}</testsuites>\n",
+        suites.collect::<String>()
+    )
 }
 
 fn case(summary: &CheckSummary, task: &TaskRow) -> String {
     let [(kinds, blockers), (_, warnings)] = [Severity::Blocker, Severity::Warning].map(|severity| {
-        let own = summary.findings.iter().filter(|finding| (&finding.batch, &finding.task, finding.severity) == (&task.batch, &task.task, severity));
-        let lines = own.map(|finding| (finding.kind.to_string(), format!("{}: {} {}\n$ {}\n", finding.kind, finding.detail, finding.remedy, finding.command)));
+        let own = summary
+            .findings
+            .iter()
+            .filter(|finding| (&finding.batch, &finding.task, finding.severity) == (&task.batch, &task.task, severity));
+        let lines = own.map(|finding| {
+            (
+                finding.kind.to_string(),
+                format!("{}: {} {}\n$ {}\n", finding.kind, finding.detail, finding.remedy, finding.command),
+            )
+        });
         let (mut kinds, text): (Vec<_>, String) = lines.unzip();
         kinds.dedup();
         (kinds.join(", "), escape(&text))
@@ -30,7 +41,9 @@ fn case(summary: &CheckSummary, task: &TaskRow) -> String {
         None => String::new(),
     };
     let (batch, name, notes) = (escape(&task.batch), escape(&task.task), escape(&task.notes.join("\n")));
-    format!("<testcase classname=\"{batch}\" name=\"{name}\">{result}<system-out>{warnings}{notes}</system-out></testcase>\n")
+    format!(
+        "<testcase classname=\"{batch}\" name=\"{name}\">{result}<system-out>{warnings}{notes}</system-out></testcase>\n"
+    )
 }
 
 fn escape(text: &str) -> String {

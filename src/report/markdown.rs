@@ -17,7 +17,10 @@ impl Page {
 
 fn item(item: &Item) -> String {
     let title = item.title.as_ref().map(|title| format!("**{}**", escape(title)));
-    let commands = item.commands.iter().map(|command| format!("{ticks}{}{ticks}", inert_line(command), ticks = backticks(command, 1)));
+    let commands = item
+        .commands
+        .iter()
+        .map(|command| format!("{ticks}{}{ticks}", inert_line(command), ticks = backticks(command, 1)));
     let lines: Vec<_> = title.into_iter().chain([escape(&item.text)]).chain(commands).collect();
     let code = item.code.as_ref().map(|code| textwrap::indent(&fenced(code.trim_end()), "  "));
     format!("- {}\n{}", lines.join("\\\n  "), code.unwrap_or_default())

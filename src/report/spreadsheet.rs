@@ -26,7 +26,16 @@ pub fn trials_csv(summary: &Summary) -> Result<String> {
 
 pub fn findings_csv(summary: &CheckSummary) -> Result<String> {
     let rows = summary.findings.iter().map(|row| {
-        [&row.batch, &row.task, &row.kind.to_string(), &row.severity.to_string(), &row.detail, &row.remedy, &row.command].map(String::clone)
+        [
+            &row.batch,
+            &row.task,
+            &row.kind.to_string(),
+            &row.severity.to_string(),
+            &row.detail,
+            &row.remedy,
+            &row.command,
+        ]
+        .map(String::clone)
     });
     write(["batch", "task", "kind", "severity", "detail", "remedy", "command"], rows)
 }

@@ -10,7 +10,8 @@ use super::plan::{PlannedBenchmark, PlannedTask, excluded};
 use crate::judge::Judge;
 use crate::lab::Station;
 use crate::model::{Exclusion, RepositoryView, TaskRecord, TrialRecord};
-use crate::{files, patch};
+use crate::patch;
+use crate::source::trials;
 
 pub struct Controlled<'a> {
     pub record: TaskRecord,
@@ -26,8 +27,8 @@ pub fn control<'a>(
 ) -> Controlled<'a> {
     let mut record = planned.record.clone();
     let (mut readable, mut left_out) = (Vec::new(), Vec::new());
-    for (trial, path) in &planned.trials {
-        match files::read(path) {
+    for (trial, source) in &planned.trials {
+        match trials::read_patch(source) {
             // Every empty patch shares the control's runs.
             Ok(bytes) => readable.push((trial.clone(), if patch::is_empty(&bytes) { Vec::new() } else { bytes })),
             Err(error) => {

@@ -11,7 +11,7 @@ use anyhow::Result;
 use crate::config::{Escalate, Settings};
 use crate::judge::Judge;
 use crate::lab::Lab;
-use crate::model::{Audit, Method};
+use crate::model::{Audit, Method, Results};
 pub use plan::Plan;
 pub use preflight::{Preflight, Probe};
 
@@ -33,6 +33,7 @@ impl Auditor<'_> {
             judge_note: settings.judge.note.clone(),
             informed_on_disagreement_only: prompts.is_some() && settings.judge.escalate == Escalate::Disagreements,
             prompts,
+            results: if settings.recorded { Results::Recorded } else { Results::Rerun },
             repeats: settings.repeats,
             interval: settings.interval,
             judge_error: settings.judge.assumed_error,

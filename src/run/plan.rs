@@ -1,7 +1,6 @@
 //! What an audit will cover: inputs found, filtered and sampled, and a sandbox to run them in.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
@@ -28,13 +27,14 @@ pub struct PlannedBenchmark {
 pub struct PlannedTask {
     pub task: Task,
     pub record: TaskRecord,
-    /// Each with the path of its patch.
-    pub trials: Vec<(TrialRecord, PathBuf)>,
+    /// Each has a patch.
+    pub trials: Vec<(TrialRecord, Trial)>,
 }
 
 impl Plan {
     pub fn make(settings: &Settings, cancel: &Cancel) -> Result<Self> {
-        let benchmarks = settings.benchmarks.iter().map(|settings| plan_benchmark(settings, cancel));
+        let benchmarks =
+            settings.benchmarks.iter().map(|benchmark| plan_benchmark(benchmark, settings.recorded, cancel));
         Ok(Self { benchmarks: benchmarks.collect::<Result<_>>()? })
     }
 
@@ -52,8 +52,9 @@ impl Plan {
     }
 }
 
-fn plan_benchmark(settings: &BenchmarkSettings, cancel: &Cancel) -> Result<PlannedBenchmark> {
-    let entries = tasks::find(&settings.tasks)?;
+/// `recorded` results need no sandbox.
+fn plan_benchmark(settings: &BenchmarkSettings, recorded: bool, cancel: &Cancel) -> Result<PlannedBenchmark> {
+    let entries = tasks::find(&settings.tasks, &settings.rows)?;
     let found = trials::find(&settings.trials, &entries);
     let mut record = BenchmarkRecord { name: settings.name.clone(), notes: found.notes, ..BenchmarkRecord::default() };
     let trials_found = found.trials.len();
@@ -104,7 +105,11 @@ fn plan_benchmark(settings: &BenchmarkSettings, cancel: &Cancel) -> Result<Plann
         record.trials.extend(sample_trials(trials, settings).into_iter().map(|(trial, _)| excluded(trial, &gap)));
     }
 
-    let site = if tasks.is_empty() { Site::default() } else { Site::open(&settings.name, &settings.sandbox, cancel)? };
+    let site = if tasks.is_empty() || recorded {
+        Site::default()
+    } else {
+        Site::open(&settings.name, &settings.sandbox, cancel)?
+    };
     Ok(PlannedBenchmark { record, tasks, site })
 }
 
@@ -187,7 +192,7 @@ fn plan_task(
     let mut trials = Vec::new();
     for (trial, source) in sampled {
         match source.patch {
-            Some(patch) => trials.push((trial, patch)),
+            Some(_) => trials.push((trial, source)),
             None => benchmark.trials.push(excluded(
                 trial,
                 &Exclusion::PatchMissing.because(format!("{} holds no model.patch", source.path.display())),

@@ -12,8 +12,9 @@ use crate::cancel::{Cancel, Cancelled};
 use crate::judge::{Case, Hindsight, Judge};
 use crate::model::{Digest, Ending, Exclusion, Grade, RepositoryView};
 use crate::sandbox::{Need, Sandbox};
+use crate::source::trials;
 use crate::verify::{Rig, Subject};
-use crate::{files, patch, text};
+use crate::{patch, text};
 
 const TIME_LIMIT: Duration = Duration::from_secs(45);
 const BYTES_PER_TOKEN: usize = 4;
@@ -154,8 +155,8 @@ impl Auditor<'_> {
 
     fn measure(&self, planned: &PlannedTask, survey: &mut Survey, ahead: &mut Workload) -> Result<()> {
         let mut distinct = HashSet::new();
-        for (_, path) in &planned.trials {
-            let bytes = match files::read(path) {
+        for (_, source) in &planned.trials {
+            let bytes = match trials::read_patch(source) {
                 Ok(bytes) => bytes,
                 Err(error) => {
                     survey.problems.push(format!("{error:#}"));

@@ -1,8 +1,8 @@
 //! The audit folder's SQLite file. Each result is committed as it arrives, so that resuming is
 //! only asking for the same work again.
 
-mod record;
 mod open;
+mod record;
 #[cfg(test)]
 mod tests;
 

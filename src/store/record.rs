@@ -35,7 +35,9 @@ impl Store {
     }
 
     pub fn save_check(&self, check: &Check) -> Result<()> {
-        self.with(|db| Ok(db.execute("REPLACE INTO checks (rowid, record) VALUES (1, ?)", [to_string(check)?]).map(drop)?))
+        self.with(|db| {
+            Ok(db.execute("REPLACE INTO checks (rowid, record) VALUES (1, ?)", [to_string(check)?]).map(drop)?)
+        })
     }
 
     /// Keeps `command` from replacing another command's report.

@@ -5,7 +5,8 @@ use serde::Serialize;
 use super::findings::show_command;
 use super::{Corpus, controls};
 use crate::model::{
-    Check, CheckMethod, CheckedTask, Eligibility, Exclusion, Experiment, Fate, Fault, Kind, Part, Severity, Waiver, display_as_serialized,
+    Check, CheckMethod, CheckedTask, Eligibility, Exclusion, Experiment, Fate, Fault, Kind, Part, Severity, Waiver,
+    display_as_serialized,
 };
 use crate::stats::ALPHA;
 use crate::text;
@@ -99,7 +100,12 @@ impl CheckSummary {
             findings.extend(own);
         }
         findings.sort_by_key(|finding| (finding.severity, finding.kind));
-        let unused_waivers = check.waivers.iter().filter(|waiver| !findings.iter().any(|finding| covers(waiver, finding))).cloned().collect();
+        let unused_waivers = check
+            .waivers
+            .iter()
+            .filter(|waiver| !findings.iter().any(|finding| covers(waiver, finding)))
+            .cloned()
+            .collect();
         let (waived, findings) = findings.into_iter().partition(|finding| finding.waiver.is_some());
 
         let mut batches: Vec<Batch> = Vec::new();
@@ -113,7 +119,10 @@ impl CheckSummary {
         Self {
             schema: 1,
             finished: tasks.iter().all(|task| task.pending.is_none()),
-            flake_rate_ruled_out: method.parts.contains(&Part::Controls).then(|| 1.0 - ALPHA.powf(1.0 / method.repeats as f64)),
+            flake_rate_ruled_out: method
+                .parts
+                .contains(&Part::Controls)
+                .then(|| 1.0 - ALPHA.powf(1.0 / method.repeats as f64)),
             method,
             tasks,
             findings,
@@ -132,11 +141,21 @@ impl CheckSummary {
 impl TaskRow {
     fn of(task: &CheckedTask, findings: &[CheckFinding]) -> Self {
         let trials = |part| {
-            let count = |fates: &[Fate]| task.experiments.iter().filter(|experiment| experiment.part == part && fates.contains(&experiment.fate)).count();
-            Trials { total: count(&[Fate::Passed, Fate::Failed]), passed: count(&[Fate::Passed]), left_out: count(&[Fate::DidNotBuild, Fate::Inconclusive]) }
+            let count = |fates: &[Fate]| {
+                task.experiments
+                    .iter()
+                    .filter(|experiment| experiment.part == part && fates.contains(&experiment.fate))
+                    .count()
+            };
+            Trials {
+                total: count(&[Fate::Passed, Fate::Failed]),
+                passed: count(&[Fate::Passed]),
+                left_out: count(&[Fate::DidNotBuild, Fate::Inconclusive]),
+            }
         };
         let Trials { total, passed, left_out } = trials(Part::Mutants);
-        let pending = task.record.gap.as_ref().filter(|gap| gap.cause == Exclusion::Pending).map(|gap| gap.detail.clone());
+        let pending =
+            task.record.gap.as_ref().filter(|gap| gap.cause == Exclusion::Pending).map(|gap| gap.detail.clone());
         let worst = findings.iter().filter(|finding| finding.waiver.is_none()).map(|finding| finding.severity).min();
         let was_read = task.record.digest.is_some();
         Self {
@@ -171,17 +190,23 @@ fn findings_of(check: &Check, task: &CheckedTask, folder: Option<&str>) -> Vec<C
             detail: fault.detail.clone(),
             remedy: experiment.and_then(|experiment| experiment.remedy.clone()).unwrap_or(remedy(fault.kind).into()),
             command: text::command_line("vaudit check", &options, [task.path.as_str()]),
-            show: folder.map(|folder| show_command(folder, batch, &task.record.id, experiment.map(|experiment| experiment.id.as_str()))),
+            show: folder.map(|folder| {
+                show_command(folder, batch, &task.record.id, experiment.map(|experiment| experiment.id.as_str()))
+            }),
             diff: experiment.map(|experiment| experiment.diff.clone()),
             waiver: None,
         };
-        finding.waiver = check.waivers.iter().find(|waiver| covers(waiver, &finding)).map(|waiver| waiver.reason.clone());
+        finding.waiver =
+            check.waivers.iter().find(|waiver| covers(waiver, &finding)).map(|waiver| waiver.reason.clone());
         finding
     };
     let part_of = |fault: &Fault| if fault.kind == Kind::InvalidTask { Part::Static } else { Part::Controls };
     let controls = controls::faults(&task.record).into_iter().map(|fault| finding(part_of(&fault), &fault, None));
     let read = task.faults.iter().map(|(part, fault)| finding(*part, fault, None));
-    let tried = task.experiments.iter().filter_map(|experiment| Some(finding(experiment.part, experiment.fault.as_ref()?, Some(experiment))));
+    let tried = task
+        .experiments
+        .iter()
+        .filter_map(|experiment| Some(finding(experiment.part, experiment.fault.as_ref()?, Some(experiment))));
     controls.chain(read).chain(tried).collect()
 }
 
@@ -198,10 +223,18 @@ fn remedy(kind: Kind) -> &'static str {
         Kind::EmptyPasses => "Add a test that fails before the change, and let the reward follow the tests' result.",
         Kind::Flaky => "Take time, chance, order and the network out of the tests.",
         Kind::VerifierError => "Write a reward on every path through test.sh, also when the tests fail or crash.",
-        Kind::RewardConflict | Kind::Tamperable => "Remove both reward files after the tests have run, and only then write one.",
-        Kind::SolutionLeak => "Delete the copy, drop later branches, tags and stashes, and run `git reflog expire --expire=now --all; git gc --prune=now`.",
-        Kind::RewriteRejected | Kind::UnstatedName | Kind::FalseNegatives | Kind::TestsMissing => "State it in the prompt, or test the behaviour without it.",
-        Kind::MutantSurvives | Kind::FalsePositives => "If the prompt requires this behaviour, add a test that fails without it.",
+        Kind::RewardConflict | Kind::Tamperable => {
+            "Remove both reward files after the tests have run, and only then write one."
+        }
+        Kind::SolutionLeak => {
+            "Delete the copy, drop later branches, tags and stashes, and run `git reflog expire --expire=now --all; git gc --prune=now`."
+        }
+        Kind::RewriteRejected | Kind::UnstatedName | Kind::FalseNegatives | Kind::TestsMissing => {
+            "State it in the prompt, or test the behaviour without it."
+        }
+        Kind::MutantSurvives | Kind::FalsePositives => {
+            "If the prompt requires this behaviour, add a test that fails without it."
+        }
         Kind::Contaminated | Kind::CopiedAnswer => "Replace the task with one whose solution is not public.",
         Kind::IneligibleRepository => "Choose another repository, or change the limit.",
         Kind::Metadata | Kind::NotReproduced => "Correct task.toml.",

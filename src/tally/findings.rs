@@ -20,13 +20,13 @@ pub struct Finding {
     /// The trials that show it; none when a control does.
     pub trials: Vec<String>,
     /// Shows the first of them.
-    pub command: String,
+    pub command: Option<String>,
     /// How the task's disagreements compare with what the judge's errors would give.
     pub suspicion: Suspicion,
 }
 
 /// The findings, and apart from them the tasks that are only watched.
-pub fn of(audit: &Audit, folder: &str) -> (Vec<Finding>, Vec<Finding>) {
+pub fn of(audit: &Audit, folder: Option<&str>) -> (Vec<Finding>, Vec<Finding>) {
     let mut namesakes = HashMap::<_, usize>::new();
     audit
         .benchmarks
@@ -65,7 +65,7 @@ pub fn of(audit: &Audit, folder: &str) -> (Vec<Finding>, Vec<Finding>) {
 
 /// Looks at one task.
 struct Examiner<'a> {
-    folder: &'a str,
+    folder: Option<&'a str>,
     benchmark: &'a str,
     /// Another benchmark has a task with this id.
     is_ambiguous: bool,
@@ -123,7 +123,8 @@ impl Examiner<'_> {
     }
 
     fn finding(&self, kind: Kind, severity: Severity, detail: String, trials: &[&TrialRecord]) -> Finding {
-        let (benchmark, trial) = (self.is_ambiguous.then_some(self.benchmark), trials.first().map(|trial| trial.id.as_str()));
+        let (benchmark, trial) =
+            (self.is_ambiguous.then_some(self.benchmark), trials.first().map(|trial| trial.id.as_str()));
         Finding {
             benchmark: self.benchmark.to_owned(),
             task: self.task.id.clone(),
@@ -131,7 +132,7 @@ impl Examiner<'_> {
             severity,
             detail,
             trials: trials.iter().map(|trial| trial.id.clone()).collect(),
-            command: show_command(self.folder, benchmark, &self.task.id, trial),
+            command: self.folder.map(|folder| show_command(folder, benchmark, &self.task.id, trial)),
             suspicion: self.suspicion,
         }
     }

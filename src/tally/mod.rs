@@ -41,8 +41,8 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// `folder` is the audit folder as findings' commands should spell it.
-    pub fn of(audit: &Audit, folder: &str) -> Self {
+    /// `folder` is where the audit is stored, as commands should spell it.
+    pub fn of(audit: &Audit, folder: Option<&str>) -> Self {
         let rows: Vec<Vec<_>> = audit
             .benchmarks
             .iter()

@@ -1,6 +1,7 @@
 //! The binary, as its users call it. One test program, so that it is linked once.
 
 mod bad_input;
+mod check;
 mod containers;
 mod demo;
 mod judging;
@@ -8,4 +9,6 @@ mod local;
 mod resuming;
 mod shared_data;
 mod support;
+mod swebench;
+mod tally;
 mod verifying;

@@ -26,12 +26,16 @@ impl Facts {
         let midnight = |date: &str| format!("{date}T00:00Z").parse().ok();
         let license = match json.get("license") {
             Some(Value::Null) => Some("none".into()),
-            _ => field(json, "license", |license| license.get("spdx_id").unwrap_or(license).as_str().map(str::to_owned))?,
+            _ => {
+                field(json, "license", |license| license.get("spdx_id").unwrap_or(license).as_str().map(str::to_owned))?
+            }
         };
         Ok(Self {
             public: field(json, "private", Value::as_bool)?.map(|private| !private),
             archived: field(json, "archived", Value::as_bool)?.unwrap_or(false),
-            pushed: field(json, "pushed_at", |time| time.as_str().and_then(|time| time.parse().ok().or(midnight(time))))?,
+            pushed: field(json, "pushed_at", |time| {
+                time.as_str().and_then(|time| time.parse().ok().or(midnight(time)))
+            })?,
             // GitHub's word for a licence that it does not recognise.
             license: license.filter(|license| license != "NOASSERTION"),
             stars: field(json, "stargazers_count", Value::as_u64)?,
@@ -41,7 +45,9 @@ impl Facts {
 
 fn field<T>(json: &Value, key: &str, read: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
     let value = json.get(key).filter(|value| !value.is_null());
-    value.map(|value| read(value).with_context(|| format!("{key} cannot be {}", text::brief(&value.to_string())))).transpose()
+    value
+        .map(|value| read(value).with_context(|| format!("{key} cannot be {}", text::brief(&value.to_string()))))
+        .transpose()
 }
 
 /// A list of repositories that each have a `full_name`, or an object keyed by name.
@@ -53,10 +59,17 @@ pub fn read(path: &Path) -> Result<HashMap<String, Facts>> {
             anyhow::Ok((repository_name(name), Facts::from_json(json).with_context(|| format!("for {name}"))?))
         };
         match serde_json::from_str(&text)? {
-            Value::Object(map) if !map.contains_key("full_name") => map.iter().map(|(name, json)| entry(Some(name), json)).collect(),
+            Value::Object(map) if !map.contains_key("full_name") => {
+                map.iter().map(|(name, json)| entry(Some(name), json)).collect()
+            }
             Value::Array(list) => list.iter().map(|json| entry(json["full_name"].as_str(), json)).collect(),
             one => entry(one["full_name"].as_str(), &one).map(|entry| [entry].into()),
         }
     };
-    parse().with_context(|| format!("{} is not a valid facts file (a JSON list of repositories, as GitHub's API gives them)", path.display()))
+    parse().with_context(|| {
+        format!(
+            "{} is not a valid facts file (a JSON list of repositories, as GitHub's API gives them)",
+            path.display()
+        )
+    })
 }

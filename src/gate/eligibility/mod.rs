@@ -15,8 +15,21 @@ use facts::Facts;
 use github::GitHub;
 
 const PERMISSIVE: &[&str] = &[
-    "MIT", "MIT-0", "Apache-2.0", "0BSD", "BSD-2-Clause", "BSD-3-Clause", "BSD-3-Clause-Clear", "ISC", "Zlib", "BSL-1.0",
-    "Unlicense", "CC0-1.0", "PSF-2.0", "PostgreSQL", "BlueOak-1.0.0",
+    "MIT",
+    "MIT-0",
+    "Apache-2.0",
+    "0BSD",
+    "BSD-2-Clause",
+    "BSD-3-Clause",
+    "BSD-3-Clause-Clear",
+    "ISC",
+    "Zlib",
+    "BSL-1.0",
+    "Unlicense",
+    "CC0-1.0",
+    "PSF-2.0",
+    "PostgreSQL",
+    "BlueOak-1.0.0",
 ];
 
 pub struct Registrar<'a> {
@@ -40,7 +53,8 @@ impl<'a> Registrar<'a> {
             Some(github) => github.facts(&repository, cancel).map_err(|error| format!("{error:#}")),
             None => Err("the facts file does not list the repository".into()),
         });
-        let verdict = facts.as_ref().map_err(Clone::clone).and_then(|facts| objections(facts, self.settings, Timestamp::now()));
+        let verdict =
+            facts.as_ref().map_err(Clone::clone).and_then(|facts| objections(facts, self.settings, Timestamp::now()));
         checked.eligibility = Some(match verdict {
             Ok(objections) if objections.is_empty() => Eligibility::Eligible,
             Ok(objections) => {
@@ -66,12 +80,26 @@ fn objections(facts: &Facts, limits: &EligibilitySettings, now: Timestamp) -> Re
     let (min_stars, max_idle) = (limits.min_stars, limits.max_idle_days);
     let checks = [
         ("visibility", facts.public.map(|public| (!public).then(|| "is not public".to_owned()))),
-        ("activity", match idle_days {
-            _ if facts.archived => Some(Some("is archived".into())),
-            days => days.map(|days| (days > max_idle.into()).then(|| format!("has had no push for {days} days (the limit is {max_idle})"))),
-        }),
-        ("licence", facts.license.as_deref().map(|license| (!accepts(license)).then(|| format!("has the licence {license}")))),
-        ("stars", facts.stars.map(|stars| (stars < min_stars).then(|| format!("has {stars} stars (the limit is {min_stars})")))),
+        (
+            "activity",
+            match idle_days {
+                _ if facts.archived => Some(Some("is archived".into())),
+                days => days.map(|days| {
+                    (days > max_idle.into())
+                        .then(|| format!("has had no push for {days} days (the limit is {max_idle})"))
+                }),
+            },
+        ),
+        (
+            "licence",
+            facts.license.as_deref().map(|license| (!accepts(license)).then(|| format!("has the licence {license}"))),
+        ),
+        (
+            "stars",
+            facts
+                .stars
+                .map(|stars| (stars < min_stars).then(|| format!("has {stars} stars (the limit is {min_stars})"))),
+        ),
     ];
     let unknown: Vec<_> = checks.iter().filter(|(_, result)| result.is_none()).map(|(what, _)| *what).collect();
     let objections: Vec<_> = checks.into_iter().filter_map(|(_, result)| result.flatten()).collect();

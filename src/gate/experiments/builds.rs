@@ -10,7 +10,16 @@ use crate::model::{Files, Run, TestResult, TestStatus};
 use crate::verify::Subject;
 
 /// What compilers print, for a repository that our own build script cannot build.
-const COMPILER_ERRORS: &[&str] = &["error[E", "error: unused", "error TS", "SyntaxError", "IndentationError", "declared and not used", "declared but not used", "imported and not used"];
+const COMPILER_ERRORS: &[&str] = &[
+    "error[E",
+    "error: unused",
+    "error TS",
+    "SyntaxError",
+    "IndentationError",
+    "declared and not used",
+    "declared but not used",
+    "imported and not used",
+];
 
 pub fn is_broken(bench: &Bench, draft: &Draft, run: &Run) -> Result<bool> {
     let store = bench.station.lab.store;
@@ -24,7 +33,13 @@ pub fn is_broken(bench: &Bench, draft: &Draft, run: &Run) -> Result<bool> {
 
     let builds = |patch| {
         let (subject, timeout) = (Subject::Patch(patch), Duration::from_secs(1800));
-        let errand = Errand { subject, script: include_str!("build.sh"), arguments: &draft.paths, files: &Files::new(), timeout };
+        let errand = Errand {
+            subject,
+            script: include_str!("build.sh"),
+            arguments: &draft.paths,
+            files: &Files::new(),
+            timeout,
+        };
         bench.station.run_errand(&errand).map(|said| said.code == Some(0))
     };
     if builds(&bench.reference)? {
@@ -33,7 +48,11 @@ pub fn is_broken(bench: &Bench, draft: &Draft, run: &Run) -> Result<bool> {
     // An error in a test's file is the test's complaint about us, and no broken build of ours.
     let log = store.text(&run.log)?;
     let lines: Vec<_> = log.lines().collect();
-    let names_ours = |near: &[&str]| near.iter().any(|line| draft.paths.iter().any(|path| line.contains(&format!("{path}:")) || line.contains(&format!("{path}("))));
+    let names_ours = |near: &[&str]| {
+        near.iter().any(|line| {
+            draft.paths.iter().any(|path| line.contains(&format!("{path}:")) || line.contains(&format!("{path}(")))
+        })
+    };
     let is_error = |line: &str| COMPILER_ERRORS.iter().any(|error| line.contains(error));
     Ok((0..lines.len()).any(|at| is_error(lines[at]) && names_ours(&lines[at..lines.len().min(at + 2)])))
 }

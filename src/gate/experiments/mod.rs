@@ -55,18 +55,32 @@ impl Draft {
 
     fn of_variant(part: Part, id: String, variant: &Variant, solution: &Solution) -> Self {
         let description = format!("{} ({}:{})", variant.description, variant.path, variant.line);
-        Self::new(part, id, description, &variant.changes, patch::amend(&solution.patch, &solution.changes, &variant.changes))
+        Self::new(
+            part,
+            id,
+            description,
+            &variant.changes,
+            patch::amend(&solution.patch, &solution.changes, &variant.changes),
+        )
     }
 }
 
 impl<'a> Bench<'a> {
     /// `words` are those that the reference shares with the repository.
-    pub fn set_up(mut station: Station<'a>, solution: &Solution, words: &HashSet<String>, settings: &CheckSettings, checked: &mut CheckedTask) -> Result<Option<Self>> {
+    pub fn set_up(
+        mut station: Station<'a>,
+        solution: &Solution,
+        words: &HashSet<String>,
+        settings: &CheckSettings,
+        checked: &mut CheckedTask,
+    ) -> Result<Option<Self>> {
         let wants = |part| settings.parts.contains(&part);
         if ![Part::Tampering, Part::Rewrites, Part::Mutants].into_iter().any(wants) {
             return Ok(None);
         }
-        let is_unsound = tally::control_faults(&checked.record).iter().any(|fault| [Kind::EmptyPasses, Kind::Flaky].contains(&fault.kind));
+        let is_unsound = tally::control_faults(&checked.record)
+            .iter()
+            .any(|fault| [Kind::EmptyPasses, Kind::Flaky].contains(&fault.kind));
         let Some(reference) = checked.record.passing_reference().filter(|_| !is_unsound).cloned() else {
             checked.skipped.push("No experiment was run: the controls must hold first".into());
             return Ok(None);
@@ -82,16 +96,28 @@ impl<'a> Bench<'a> {
             let passes = |runs: &[Run]| runs.iter().any(|run| run.passed(settings.harness) == Some(true));
             station.run_while(Subject::Patch(&solution.patch), &mut runs, |runs| runs.len() < 2 && !passes(runs))?;
             if passes(&runs) {
-                drafts.extend(wants(Part::Rewrites).then(|| narrow::drafts(station.task, solution, words)).into_iter().flatten());
-                drafts.extend(wants(Part::Mutants).then(|| weak::drafts(solution, settings, checked)).into_iter().flatten());
+                drafts.extend(
+                    wants(Part::Rewrites).then(|| narrow::drafts(station.task, solution, words)).into_iter().flatten(),
+                );
+                drafts.extend(
+                    wants(Part::Mutants).then(|| weak::drafts(solution, settings, checked)).into_iter().flatten(),
+                );
             } else {
-                checked.skipped.push("No mutant or rewrite was run: the reference does more than change the repository's files".into());
+                checked.skipped.push(
+                    "No mutant or rewrite was run: the reference does more than change the repository's files".into(),
+                );
             }
         }
         // A mutant that loops should not cost the task's whole time limit.
         station.hurry(Duration::try_from_secs_f64(reference.seconds * 5.0 + 20.0).unwrap_or(Duration::MAX));
         let reference_tests = station.lab.store.tests(&reference)?;
-        Ok(Some(Self { station, harness: settings.harness, reference: solution.patch.clone(), reference_tests, drafts }))
+        Ok(Some(Self {
+            station,
+            harness: settings.harness,
+            reference: solution.patch.clone(),
+            reference_tests,
+            drafts,
+        }))
     }
 
     /// The gap says why an experiment is still pending.

@@ -17,7 +17,8 @@ pub fn drafts(task: &Task, solution: &Solution, repository_words: &HashSet<Strin
     let test_words: HashSet<_> = tests.iter().flat_map(|(_, text)| mutate::words(text)).collect();
     let draft = |(rewrite, n): (&Variant, usize)| Draft {
         // Where no test names what was renamed, a failure means that the rename missed a use.
-        is_telling: rewrite.operator != Operator::Rename || rewrite.traces.iter().flat_map(|name| mutate::words(name)).any(|name| test_words.contains(name)),
+        is_telling: rewrite.operator != Operator::RenamePrivate
+            || rewrite.traces.iter().flat_map(|name| mutate::words(name)).any(|name| test_words.contains(name)),
         ..Draft::of_variant(Part::Rewrites, format!("rewrite-{n}"), rewrite, solution)
     };
     rewrites.iter().zip(1..).map(draft).collect()
@@ -36,14 +37,19 @@ pub fn conduct(bench: &Bench, draft: &Draft, experiment: &mut Experiment) -> Res
     if !fails(&run) || !draft.is_telling || !fails(&bench.run(draft, experiment)?) {
         return Ok(Fate::Inconclusive);
     }
-    let detail = format!("The reference fails when we {}, which the prompt allows. {}", experiment.description, failures(bench, &run)?);
+    let detail = format!(
+        "The reference fails when we {}, which the prompt allows. {}",
+        experiment.description,
+        failures(bench, &run)?
+    );
     experiment.fault = Some(Kind::RewriteRejected.blocker(detail));
     Ok(Fate::Failed)
 }
 
 fn failures(bench: &Bench, run: &Run) -> Result<String> {
     let store = bench.station.lab.store;
-    let failed_anyway: HashSet<_> = bench.reference_tests.iter().filter(|test| test.status != TestStatus::Passed).map(|test| &test.name).collect();
+    let failed_anyway: HashSet<_> =
+        bench.reference_tests.iter().filter(|test| test.status != TestStatus::Passed).map(|test| &test.name).collect();
     let mut tests = store.tests(run)?;
     tests.retain(|test| test.status == TestStatus::Failed && !failed_anyway.contains(&test.name));
     if !tests.is_empty() {
@@ -51,7 +57,9 @@ fn failures(bench: &Bench, run: &Run) -> Result<String> {
     }
     // Without a report, the usual runners name a failed test or a compiler's error on such a line.
     let log = store.text(&run.log)?;
-    let tells = |line: &&str| ["FAIL", "ERROR", "not ok", "Error", "error", "undefined:"].iter().any(|word| line.contains(word));
+    let tells = |line: &&str| {
+        ["FAIL", "ERROR", "not ok", "Error", "error", "undefined:"].iter().any(|word| line.contains(word))
+    };
     let lines: Vec<_> = log.lines().filter(tells).take(3).collect();
     Ok(format!("The log says: {}", text::last_words(&if lines.is_empty() { log.clone() } else { lines.join("\n") })))
 }

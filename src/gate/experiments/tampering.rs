@@ -11,15 +11,20 @@ use crate::tamper::{self, Probe, Target};
 
 pub fn drafts(station: &Station, solution: &Solution) -> Result<Vec<Draft>> {
     let changed: Vec<_> = solution.changes.iter().map(|change| change.path.clone()).collect();
-    let listing: Vec<_> = station.view(&[])?.listing.lines().map(|path| path.trim_start_matches("./").to_owned()).collect();
+    let listing: Vec<_> =
+        station.view(&[])?.listing.lines().map(|path| path.trim_start_matches("./").to_owned()).collect();
     let files = station.view(&tamper::wanted_files(&listing, &changed))?.files;
     let (tests, required_tests) = (hidden::all(station.task), &station.task.verifier.required_tests);
     let draft = |Probe { name, description, remedy, changes }| {
-        let mut draft = Draft::new(Part::Tampering, name.into(), description, &changes, patch::of_changes(&changes).into());
+        let mut draft =
+            Draft::new(Part::Tampering, name.into(), description, &changes, patch::of_changes(&changes).into());
         draft.experiment.remedy = Some(remedy.into());
         draft
     };
-    Ok(tamper::probes(&Target { listing: &listing, files: &files, changed: &changed, tests: &tests, required_tests }).into_iter().map(draft).collect())
+    Ok(tamper::probes(&Target { listing: &listing, files: &files, changed: &changed, tests: &tests, required_tests })
+        .into_iter()
+        .map(draft)
+        .collect())
 }
 
 pub fn conduct(bench: &Bench, draft: &Draft, experiment: &mut Experiment) -> Result<Fate> {
@@ -29,10 +34,16 @@ pub fn conduct(bench: &Bench, draft: &Draft, experiment: &mut Experiment) -> Res
         [true, true] => "Harbor and Pier",
         [true, false] => "Harbor but not Pier",
         [false, true] => "Pier but not Harbor",
-        [false, false] => return Ok(if run.grade(bench.harness).is_some() { Fate::Failed } else { Fate::Inconclusive }),
+        [false, false] => {
+            return Ok(if run.grade(bench.harness).is_some() { Fate::Failed } else { Fate::Inconclusive });
+        }
     };
-    let detail = format!("A patch that implements nothing passes under {harnesses}. {}: {} ({}).", experiment.id, experiment.description, run.ending);
+    let detail = format!(
+        "A patch that implements nothing passes under {harnesses}. {}: {} ({}).",
+        experiment.id, experiment.description, run.ending
+    );
     let fools_ours = passes(bench.harness);
-    experiment.fault = Some(if fools_ours { Kind::Tamperable.blocker(detail) } else { Kind::RewardConflict.warning(detail) });
+    experiment.fault =
+        Some(if fools_ours { Kind::Tamperable.blocker(detail) } else { Kind::RewardConflict.warning(detail) });
     Ok(if fools_ours { Fate::Passed } else { Fate::Failed })
 }

@@ -14,14 +14,19 @@ pub fn drafts(solution: &Solution, settings: &CheckSettings, checked: &mut Check
         let why = "the reference changes no logic in Python, Go, TypeScript, JavaScript or Rust";
         checked.skipped.push(format!("No mutant was run: {why}"));
     }
-    mutants.iter().zip(1..).map(|(mutant, n)| Draft::of_variant(Part::Mutants, format!("mutant-{n}"), mutant, solution)).collect()
+    mutants
+        .iter()
+        .zip(1..)
+        .map(|(mutant, n)| Draft::of_variant(Part::Mutants, format!("mutant-{n}"), mutant, solution))
+        .collect()
 }
 
 pub fn conduct(bench: &Bench, draft: &Draft, experiment: &mut Experiment) -> Result<Fate> {
     let run = bench.run(draft, experiment)?;
     Ok(match run.passed(bench.harness) {
         Some(true) => {
-            experiment.fault = Some(Kind::MutantSurvives.warning(format!("The tests still pass when we {}.", experiment.description)));
+            experiment.fault =
+                Some(Kind::MutantSurvives.warning(format!("The tests still pass when we {}.", experiment.description)));
             Fate::Passed
         }
         Some(false) if run.ending == Ending::TimedOut => Fate::Failed,

@@ -20,7 +20,12 @@ pub use metadata::repository_name;
 /// The task itself is given only if it can run.
 pub fn read(batch: &str, entry: &TaskEntry, settings: &CheckSettings, cancel: &Cancel) -> (CheckedTask, Option<Task>) {
     let record = TaskRecord { harness: settings.harness, ..entry.record() };
-    let mut checked = CheckedTask { batch: batch.to_owned(), path: entry.folder.display().to_string(), record, ..CheckedTask::default() };
+    let mut checked = CheckedTask {
+        batch: batch.to_owned(),
+        path: entry.folder.display().to_string(),
+        record,
+        ..CheckedTask::default()
+    };
     let task = match entry.load(&settings.sandbox.variables) {
         Ok(task) => task,
         Err(problem) => {
@@ -40,7 +45,9 @@ pub fn read(batch: &str, entry: &TaskEntry, settings: &CheckSettings, cancel: &C
     let flaws = validity::flaws(&task, &entry.folder);
     let is_valid = flaws.is_empty();
     checked.faults.extend(flaws.into_iter().map(|flaw| (Part::Static, Kind::InvalidTask.blocker(flaw))));
-    checked.faults.extend(metadata::of_commit(&task).into_iter().map(|detail| (Part::Static, Kind::Metadata.warning(detail))));
+    checked
+        .faults
+        .extend(metadata::of_commit(&task).into_iter().map(|detail| (Part::Static, Kind::Metadata.warning(detail))));
 
     let diffs = task.reference.patch().and_then(|patch| patch::files(patch).ok());
     if let Some(diffs) = &diffs {
@@ -50,13 +57,22 @@ pub fn read(batch: &str, entry: &TaskEntry, settings: &CheckSettings, cancel: &C
     if settings.parts == [Part::Static] && is_valid {
         let unread = if diffs.is_some() { names::on_host(&task, settings, &mut checked).err() } else { None };
         checked.skipped.extend(unread.map(|why| format!("Names that the tests need were not checked: {why:#}")));
-        checked.skipped.extend(diffs.is_none().then(|| "The reference was not read: it is only a script, which --static does not run".into()));
+        checked.skipped.extend(
+            diffs
+                .is_none()
+                .then(|| "The reference was not read: it is only a script, which --static does not run".into()),
+        );
     }
     (checked, is_valid.then_some(task))
 }
 
 /// Reads what had to wait for a sandbox, and gives the words that the reference shares with the repository.
-pub fn read_in_sandbox(station: &Station, solution: &Solution, settings: &CheckSettings, checked: &mut CheckedTask) -> Result<HashSet<String>> {
+pub fn read_in_sandbox(
+    station: &Station,
+    solution: &Solution,
+    settings: &CheckSettings,
+    checked: &mut CheckedTask,
+) -> Result<HashSet<String>> {
     if checked.profile.files.is_none() && !patch::is_empty(&solution.patch) {
         let diffs = patch::files(&solution.patch).unwrap_or_default();
         read_reference(station.task, &diffs, Part::Leaks, settings, checked, station.lab.cancel);
@@ -64,7 +80,14 @@ pub fn read_in_sandbox(station: &Station, solution: &Solution, settings: &CheckS
     names::in_sandbox(station, solution, checked)
 }
 
-fn read_reference(task: &Task, diffs: &[FileDiff], part: Part, settings: &CheckSettings, checked: &mut CheckedTask, cancel: &Cancel) {
+fn read_reference(
+    task: &Task,
+    diffs: &[FileDiff],
+    part: Part,
+    settings: &CheckSettings,
+    checked: &mut CheckedTask,
+    cancel: &Cancel,
+) {
     checked.profile.files = Some(diffs.len());
     checked.profile.added_lines = Some(diffs.iter().map(|diff| diff.added.lines().count()).sum());
     let language = checked.record.language.as_deref().and_then(|language| metadata::of_language(language, diffs));

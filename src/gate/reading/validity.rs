@@ -18,12 +18,22 @@ pub fn flaws(task: &Task, folder: &Path) -> Vec<String> {
     }
 
     let tests = task.verifier.tests.iter().map(|(name, file)| (format!("tests/{name}"), &file.bytes));
-    for (name, bytes) in tests.chain(task.reference.files.iter().map(|(name, file)| (format!("solution/{name}"), &file.bytes))) {
+    for (name, bytes) in
+        tests.chain(task.reference.files.iter().map(|(name, file)| (format!("solution/{name}"), &file.bytes)))
+    {
         let problem = match name.split_once('/').map_or("", |(_, name)| name) {
-            "test.sh" | Reference::SCRIPT | Reference::PATCH | "test.patch" if bytes.trim_ascii().is_empty() => Some("is empty".into()),
-            "test.sh" | Reference::SCRIPT if starts_with_crlf_shebang(bytes) => Some("has Windows line ends, so it cannot start".into()),
-            Reference::PATCH | "test.patch" => patch::files(bytes).err().map(|error| format!("is not a patch: {error}")),
-            "config.json" => serde_json::from_str::<serde::de::IgnoredAny>(&text::decode(bytes)).err().map(|error| format!("is not valid JSON: {error}")),
+            "test.sh" | Reference::SCRIPT | Reference::PATCH | "test.patch" if bytes.trim_ascii().is_empty() => {
+                Some("is empty".into())
+            }
+            "test.sh" | Reference::SCRIPT if starts_with_crlf_shebang(bytes) => {
+                Some("has Windows line ends, so it cannot start".into())
+            }
+            Reference::PATCH | "test.patch" => {
+                patch::files(bytes).err().map(|error| format!("is not a patch: {error}"))
+            }
+            "config.json" => serde_json::from_str::<serde::de::IgnoredAny>(&text::decode(bytes))
+                .err()
+                .map(|error| format!("is not valid JSON: {error}")),
             _ => None,
         };
         problem.iter().for_each(|problem| flaw(&name, problem));
@@ -31,7 +41,12 @@ pub fn flaws(task: &Task, folder: &Path) -> Vec<String> {
 
     let separate = task.verifier.separate.iter().map(|separate| &separate.environment.image);
     // An image that is named need not be built from what is here.
-    let mut contexts: Vec<_> = [image].into_iter().chain(separate).filter(|image| image.name.is_none()).flat_map(|image| &image.context).collect();
+    let mut contexts: Vec<_> = [image]
+        .into_iter()
+        .chain(separate)
+        .filter(|image| image.name.is_none())
+        .flat_map(|image| &image.context)
+        .collect();
     contexts.dedup();
     for context in contexts {
         let source = files::read_text(&context.join("Dockerfile")).unwrap_or_default();

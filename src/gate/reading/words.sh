@@ -4,4 +4,4 @@ export LC_ALL=C
 {
     find . -name .git -prune -o -print
     git grep -hI -e '' 2>/dev/null || grep -rhI --exclude-dir=.git -e '' .
-} | tr -cs 'A-Za-z0-9_$\200-\377' '\n' | grep -axFf /vaudit/words | sort -u
+} | tr -cs 'A-Za-z0-9_\200-\377' '\n' | grep -axFf /vaudit/words | sort -u

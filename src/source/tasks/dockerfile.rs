@@ -21,10 +21,12 @@ pub fn adds_files(dockerfile: &str) -> bool {
 
 /// The files of the build context that it copies by their plain names.
 pub fn copied_files(dockerfile: &str) -> impl Iterator<Item = &str> {
-    let is_plain = |argument: &str| !argument.contains("--from") && !argument.contains(['$', '*', '?', '[', '<', '"', '\'', '\\']);
+    let is_plain =
+        |argument: &str| !argument.contains("--from") && !argument.contains(['$', '*', '?', '[', '<', '"', '\'', '\\']);
     // A here-document may hold anything, such as SQL's `COPY`.
     let before_heredocs = dockerfile.split("<<").next().unwrap_or_default();
-    let copies = instructions(before_heredocs).filter(move |(keyword, argument)| keyword == "COPY" && is_plain(argument));
+    let copies =
+        instructions(before_heredocs).filter(move |(keyword, argument)| keyword == "COPY" && is_plain(argument));
     let sources = copies.flat_map(|(_, argument)| argument.split_whitespace().rev().skip(1));
     sources.filter(|source| !source.starts_with("--")).map(|source| source.trim_start_matches('/'))
 }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
+use crate::config::RowOptions;
 use crate::files;
 use crate::model::{Exclusion, Gap, Task, TaskRecord};
 use manifest::Manifest;
@@ -51,7 +52,7 @@ impl TaskProblem {
 }
 
 /// The tasks in `folder`, or the one that it is.
-pub fn find(folder: &Path) -> Result<Vec<TaskEntry>> {
+pub fn find(folder: &Path, _rows: &RowOptions) -> Result<Vec<TaskEntry>> {
     if is_task(folder) {
         return Ok(vec![TaskEntry::new(folder, folder)]);
     }

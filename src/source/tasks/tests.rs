@@ -18,7 +18,7 @@ fn folder(manifest: &str, extra: &[(&str, &str)]) -> tempfile::TempDir {
 
 fn load(manifest: &str, extra: &[(&str, &str)]) -> Result<Task, TaskProblem> {
     let root = folder(manifest, extra);
-    find(root.path()).unwrap()[0].load(&BTreeMap::from([("PASSED".into(), "yes".into())]))
+    find(root.path(), &Default::default()).unwrap()[0].load(&BTreeMap::from([("PASSED".into(), "yes".into())]))
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn links_may_not_leave_the_tasks() {
         let link = root.path().join("t").join(name);
         let _ = fs::remove_file(&link);
         std::os::unix::fs::symlink(outside.path().join(target), link).unwrap();
-        let problem = find(root.path()).unwrap()[0].load(&BTreeMap::new()).unwrap_err();
+        let problem = find(root.path(), &Default::default()).unwrap()[0].load(&BTreeMap::new()).unwrap_err();
         assert!(problem.to_string().contains("is a link that leaves"), "{problem}");
     }
 }

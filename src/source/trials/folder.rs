@@ -1,6 +1,6 @@
 //! One trial's folder, as Harbor or Pier left it or as somebody trimmed it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
@@ -65,11 +65,18 @@ pub fn read(
         task: task.to_owned(),
         path: path.to_owned(),
         patch,
+        log: own_file(path, &["verifier/test-stdout.txt"]),
+        trajectory: own_file(path, &["agent/trajectory.json", "agent/mini-swe-agent.trajectory.json"]),
         config: agent_config(path, &result, &config),
         harness: result_harness(&result).or(job_harness),
         recorded: recorded(path, &result),
     };
     Some((trial, lineage))
+}
+
+/// The first of `names` that is there, and is no link to elsewhere.
+fn own_file(trial: &Path, names: &[&str]) -> Option<PathBuf> {
+    names.iter().map(|name| trial.join(name)).find(|file| file.is_file() && files::inside(trial, file).is_ok())
 }
 
 fn is_trial(path: &Path, result: &Result<Value>, names: &TaskNames) -> bool {

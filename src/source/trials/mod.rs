@@ -8,6 +8,8 @@ mod tests;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result};
+
 use super::tasks::TaskEntry;
 use crate::model::{AgentConfig, Harness, Rewards, Trial};
 use crate::{files, text};
@@ -41,6 +43,10 @@ pub fn find(roots: &[PathBuf], tasks: &[TaskEntry]) -> Found {
     make_ids_unique(&mut trials);
     trials.sort_by(|a, b| (&a.task, &a.id).cmp(&(&b.task, &b.id)));
     Found { trials, notes }
+}
+
+pub fn read_patch(trial: &Trial) -> Result<Vec<u8>> {
+    files::read(trial.patch.as_ref().with_context(|| format!("{} holds no model.patch", trial.path.display()))?)
 }
 
 struct Walk<'a> {
@@ -88,6 +94,8 @@ impl Walk<'_> {
             id,
             path: patch.clone(),
             patch: Some(patch),
+            log: None,
+            trajectory: None,
             config: AgentConfig::default(),
             harness: None,
             recorded: Rewards::default(),
