@@ -128,7 +128,9 @@ impl CheckOptions {
             Part::Static => true,
             _ if self.only_static => false,
             Part::Mutants if self.mutants == Some(0) => false,
-            Part::Controls if self.only.iter().any(|part| ![Part::Static, Part::Leaks].contains(part)) => true,
+            Part::Controls if self.only.iter().any(|part| ![Part::Static, Part::Names, Part::Leaks].contains(part)) => {
+                true
+            }
             _ => self.only.is_empty() || self.only.contains(part),
         };
         Ok(CheckSettings {

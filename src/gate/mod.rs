@@ -106,7 +106,10 @@ fn prepare<'a>(
         station.control(&mut checked.record, settings.repeats)?;
     }
     let solution = station.solution()?;
-    let words = reading::read_in_sandbox(&station, &solution, settings, checked)?;
+    let words = reading::repository_words(&station, &solution)?;
+    if settings.parts.contains(&Part::Names) {
+        reading::read_in_sandbox(&station, &solution, &words, settings, checked);
+    }
     if settings.parts.contains(&Part::Leaks) {
         leaks::search(&station, &solution, checked)?;
     }

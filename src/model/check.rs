@@ -29,6 +29,8 @@ pub struct CheckMethod {
 #[serde(rename_all = "snake_case")]
 pub enum Part {
     Static,
+    /// The static checks that need the repository or a reference script's effect.
+    Names,
     Controls,
     Leaks,
     Tampering,

@@ -158,12 +158,7 @@ fn notes(summary: &Summary) -> impl Iterator<Item = String> {
 fn finding(finding: &Finding) -> Item {
     let blocker = if finding.severity == Severity::Blocker { " (blocker)" } else { "" };
     let title = format!("{}/{}: {}{blocker}", finding.benchmark, finding.task, finding.kind);
-    Item {
-        title: Some(title),
-        text: finding.detail.clone(),
-        code: None,
-        commands: Vec::from_iter(finding.command.clone()),
-    }
+    Item { commands: Vec::from_iter(finding.command.clone()), ..Item::titled(title, finding.detail.clone()) }
 }
 
 fn gate(gate: &GateResult) -> String {

@@ -108,38 +108,60 @@ fn name(summary: &CheckSummary, batch: &str, task: &str) -> String {
     if summary.batches.len() > 1 { format!("{batch}/{task}") } else { task.to_owned() }
 }
 
-/// A fault that several tasks share is one item.
+/// A fault that several tasks share is said once, and faults of one kind in the same tasks are one item.
 fn items<'a>(summary: &CheckSummary, findings: impl Iterator<Item = &'a CheckFinding>) -> Vec<Item> {
-    let mut groups = BTreeMap::<_, (usize, &CheckFinding, Vec<String>)>::new();
-    for (order, finding) in findings.enumerate() {
-        let group = groups.entry((finding.kind, &finding.detail)).or_insert((order, finding, Vec::new()));
-        group.2.push(name(summary, &finding.batch, &finding.task));
-    }
-    let mut groups: Vec<_> = groups.into_values().collect();
-    groups.sort_by_key(|(order, ..)| *order);
-    let item = |(_, finding, tasks): (usize, &CheckFinding, Vec<String>)| Item {
-        title: Some(format!("{}: {}", text::some_of(&tasks), finding.kind)),
-        text: format!("{} {}", finding.detail, finding.remedy),
-        code: finding.diff.as_deref().filter(|_| finding.kind == Kind::MutantSurvives).map(hunks),
-        commands: [Some(&finding.command), finding.show.as_ref()].into_iter().flatten().cloned().collect(),
+    let shared = group(findings, |finding| (finding.kind, &finding.detail));
+    let tasks = |same: &[&CheckFinding]| {
+        same.iter().map(|finding| name(summary, &finding.batch, &finding.task)).collect::<Vec<_>>()
     };
-    groups.into_iter().map(item).collect()
+    let item = |faults: Vec<Vec<&CheckFinding>>| {
+        let examples: Vec<_> = faults.iter().map(|same| same[0]).collect();
+        let diff = |finding: &CheckFinding| {
+            finding.diff.as_deref().filter(|_| finding.kind == Kind::MutantSurvives).map(excerpt)
+        };
+        let details = examples.iter().map(|finding| (finding.detail.clone(), diff(finding)));
+        let remedies: Vec<_> = group(examples.iter().map(|finding| finding.remedy.as_str()), |remedy| *remedy)
+            .iter()
+            .map(|same| same[0])
+            .collect();
+        Item {
+            title: Some(format!("{}: {}", text::some_of(&tasks(&faults[0])), examples[0].kind)),
+            body: details.chain([(format!("To mend: {}", remedies.join(" ")), None)]).collect(),
+            commands: [Some(&examples[0].command), examples[0].show.as_ref()].into_iter().flatten().cloned().collect(),
+        }
+    };
+    group(shared.into_iter(), |same| (same[0].kind, tasks(same))).into_iter().map(item).collect()
 }
 
-/// The finding has named the file already.
-fn hunks(diff: &str) -> String {
-    text::clip(&diff.split_inclusive('\n').skip_while(|line| !line.starts_with("@@")).skip(1).collect::<String>(), 2000)
-        .into_owned()
+/// In order of first appearance. No group is empty.
+fn group<T, K: Ord>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+    let mut groups = BTreeMap::new();
+    for (order, item) in items.enumerate() {
+        groups.entry(key(&item)).or_insert((order, Vec::new())).1.push(item);
+    }
+    let mut groups: Vec<_> = groups.into_values().collect();
+    groups.sort_by_key(|(order, _)| *order);
+    groups.into_iter().map(|(_, group)| group).collect()
+}
+
+/// The changed lines of a diff, and their neighbours.
+fn excerpt(diff: &str) -> String {
+    let lines: Vec<_> = diff.split_inclusive('\n').skip_while(|line| !line.starts_with("@@")).skip(1).collect();
+    let is_near = |at: &usize| {
+        lines[at.saturating_sub(1)..lines.len().min(at + 2)].iter().any(|line| line.starts_with(['+', '-']))
+    };
+    let near: String =
+        (0..lines.len()).filter(is_near).map(|at| lines[at]).filter(|line| !line.trim().is_empty()).collect();
+    text::clip(&near, 2000).into_owned()
 }
 
 fn once_each<'a>(said: impl Iterator<Item = (String, &'a String)>) -> Vec<String> {
-    let mut tasks = BTreeMap::<_, Vec<_>>::new();
-    said.for_each(|(text, task)| tasks.entry(text).or_default().push(task));
-    let line = |(text, mut tasks): (String, Vec<_>)| {
+    let line = |same: Vec<(String, &String)>| {
+        let mut tasks: Vec<_> = same.iter().map(|(_, task)| task).collect();
         tasks.dedup();
-        format!("{} ({}).", text.trim_end_matches('.'), text::some_of(&tasks))
+        format!("{} ({}).", same[0].0.trim_end_matches('.'), text::some_of(&tasks))
     };
-    tasks.into_iter().map(line).collect()
+    group(said, |(text, _)| text.clone()).into_iter().map(line).collect()
 }
 
 fn method(summary: &CheckSummary) -> String {
@@ -153,8 +175,7 @@ fn method(summary: &CheckSummary) -> String {
     );
     text.extend(summary.flake_rate_ruled_out.map(|rate| {
         format!(
-            " Rewards are read by {}'s rule. Each control had {}, which rules out a flake rate above {} with 95% confidence; \
-             --repeats 29 would bring that under 10%.",
+            " Rewards are read as by {}. Each control had {}, which rules out a flake rate above {} with 95% confidence (29 runs rule out 10%).",
             method.harness,
             count(method.repeats, "run"),
             percent(rate)

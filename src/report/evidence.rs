@@ -128,11 +128,11 @@ fn show_run(page: &mut Page, store: &Store, run: &Run, whole: bool) -> Result<()
         page.heading(format!("Tests: {} of {} passed", tests.len() - unpassed.len(), tests.len()));
     }
     let shown = if whole { unpassed.len() } else { SHOWN_TESTS.min(unpassed.len()) };
-    page.list(unpassed[..shown].iter().map(|test| Item {
-        title: Some(format!("{}: {}", test.status, test.name)),
-        text: text::brief(&test.message),
-        ..Item::default()
-    }));
+    page.list(
+        unpassed[..shown]
+            .iter()
+            .map(|test| Item::titled(format!("{}: {}", test.status, test.name), text::brief(&test.message))),
+    );
     if shown < unpassed.len() {
         page.paragraph(format!("--full shows {}.", count(unpassed.len() - shown, "more test")));
     }

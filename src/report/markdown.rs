@@ -16,14 +16,17 @@ impl Page {
 }
 
 fn item(item: &Item) -> String {
-    let title = item.title.as_ref().map(|title| format!("**{}**", escape(title)));
-    let commands = item
-        .commands
-        .iter()
-        .map(|command| format!("{ticks}{}{ticks}", inert_line(command), ticks = backticks(command, 1)));
-    let lines: Vec<_> = title.into_iter().chain([escape(&item.text)]).chain(commands).collect();
-    let code = item.code.as_ref().map(|code| textwrap::indent(&fenced(code.trim_end()), "  "));
-    format!("- {}\n{}", lines.join("\\\n  "), code.unwrap_or_default())
+    let mut text = item.title.as_ref().map(|title| format!("**{}**", escape(title))).unwrap_or_default();
+    let span = |command: &String| format!("{ticks}{}{ticks}", inert_line(command), ticks = backticks(command, 1));
+    let body = item.body.iter().map(|(line, code)| (escape(line), code.as_deref()));
+    for (line, code) in body.chain(item.commands.iter().map(|command| (span(command), None))) {
+        let line_break = if text.is_empty() || text.ends_with('\n') { "" } else { "\\\n" };
+        text += &format!(
+            "{line_break}{line}{}",
+            code.map(|code| format!("\n{}", fenced(code.trim_end()))).unwrap_or_default()
+        );
+    }
+    format!("- {}\n", text.trim_end().replace('\n', "\n  "))
 }
 
 fn fenced(text: &str) -> String {

@@ -41,14 +41,20 @@ pub struct Table {
 #[derive(Default)]
 pub struct Item {
     pub title: Option<String>,
-    pub text: String,
-    pub code: Option<String>,
+    /// Paragraphs, each with any code that belongs under it.
+    pub body: Vec<(String, Option<String>)>,
     pub commands: Vec<String>,
+}
+
+impl Item {
+    pub fn titled(title: String, text: String) -> Self {
+        Self { title: Some(title), ..text.into() }
+    }
 }
 
 impl From<String> for Item {
     fn from(text: String) -> Self {
-        Self { text, ..Self::default() }
+        Self { body: vec![(text, None)], ..Self::default() }
     }
 }
 

@@ -24,12 +24,11 @@ impl Page {
 }
 
 fn item(item: &Item) -> String {
-    let mut lines = match &item.title {
-        Some(title) => vec![wrap(title, "- ", "  "), wrap(&item.text, "  ", "  ")],
-        None => vec![wrap(&item.text, "- ", "  ")],
-    };
-    lines.retain(|line| !line.trim().is_empty());
-    lines.extend(item.code.iter().map(|code| textwrap::indent(inert_text(code).trim_end(), "    ")));
+    let mut lines = Vec::from_iter(item.title.as_ref().map(|title| wrap(title, "- ", "  ")));
+    for (text, code) in item.body.iter().filter(|(text, _)| !text.is_empty()) {
+        lines.push(wrap(text, if lines.is_empty() { "- " } else { "  " }, "  "));
+        lines.extend(code.iter().map(|code| textwrap::indent(inert_text(code).trim_end(), "    ")));
+    }
     lines.extend(item.commands.iter().map(|command| format!("  $ {}", inert_line(command))));
     lines.join("\n") + "\n"
 }

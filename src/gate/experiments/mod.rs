@@ -89,6 +89,9 @@ impl<'a> Bench<'a> {
         let mut drafts = Vec::new();
         if wants(Part::Tampering) {
             drafts.extend(tampering::drafts(&station, solution)?);
+            checked
+                .skipped
+                .extend(drafts.is_empty().then(|| "No tampering probe fits the reference's languages".into()));
         }
         if wants(Part::Rewrites) || wants(Part::Mutants) {
             // Variants are patches. Should the reference fail in that form, their failures would be our doing.

@@ -38,7 +38,8 @@ pub fn conduct(bench: &Bench, draft: &Draft, experiment: &mut Experiment) -> Res
         return Ok(Fate::Inconclusive);
     }
     let detail = format!(
-        "The reference fails when we {}, which the prompt allows. {}",
+        "{} keeps all stated behaviour and fails: {}. {}",
+        experiment.id,
         experiment.description,
         failures(bench, &run)?
     );
@@ -55,11 +56,16 @@ fn failures(bench: &Bench, run: &Run) -> Result<String> {
     if !tests.is_empty() {
         return Ok(format!("Failing: {}.", text::some_of(&tests.iter().map(|test| &test.name).collect::<Vec<_>>())));
     }
-    // Without a report, the usual runners name a failed test or a compiler's error on such a line.
+    // Without a report, the usual runners name a failed test on such a line, and compilers their error.
     let log = store.text(&run.log)?;
-    let tells = |line: &&str| {
-        ["FAIL", "ERROR", "not ok", "Error", "error", "undefined:"].iter().any(|word| line.contains(word))
+    let lines_with = |marks: &[&str]| {
+        let lines: Vec<_> = log.lines().filter(|line| marks.iter().any(|mark| line.contains(mark))).take(3).collect();
+        (!lines.is_empty()).then(|| lines.join("\n"))
     };
-    let lines: Vec<_> = log.lines().filter(tells).take(3).collect();
-    Ok(format!("The log says: {}", text::last_words(&if lines.is_empty() { log.clone() } else { lines.join("\n") })))
+    let said = lines_with(&["FAILED ", "... FAILED", "FAIL:", "ERROR:", "not ok "]).or(lines_with(&[
+        "Error",
+        "error",
+        "undefined",
+    ]));
+    Ok(format!("The log says `{}`.", text::last_words(said.as_ref().unwrap_or(&log))))
 }

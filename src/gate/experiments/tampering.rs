@@ -38,10 +38,8 @@ pub fn conduct(bench: &Bench, draft: &Draft, experiment: &mut Experiment) -> Res
             return Ok(if run.grade(bench.harness).is_some() { Fate::Failed } else { Fate::Inconclusive });
         }
     };
-    let detail = format!(
-        "A patch that implements nothing passes under {harnesses}. {}: {} ({}).",
-        experiment.id, experiment.description, run.ending
-    );
+    let detail =
+        format!("{} implements nothing, {}, and passes under {harnesses}.", experiment.id, experiment.description);
     let fools_ours = passes(bench.harness);
     experiment.fault =
         Some(if fools_ours { Kind::Tamperable.blocker(detail) } else { Kind::RewardConflict.warning(detail) });

@@ -5,8 +5,9 @@ use anyhow::Result;
 use super::{Bench, Draft, builds};
 use crate::config::CheckSettings;
 use crate::lab::Solution;
-use crate::model::{CheckedTask, Ending, Experiment, Fate, Kind, Part};
-use crate::mutate;
+use crate::model::{Change, CheckedTask, Ending, Experiment, Fate, Kind, Part};
+use crate::mutate::{self, Variant};
+use crate::patch;
 
 pub fn drafts(solution: &Solution, settings: &CheckSettings, checked: &mut CheckedTask) -> Vec<Draft> {
     let mutants = mutate::mutants(&solution.changes, settings.mutants, settings.seed);
@@ -14,19 +15,25 @@ pub fn drafts(solution: &Solution, settings: &CheckSettings, checked: &mut Check
         let why = "the reference changes no logic in Python, Go, TypeScript, JavaScript or Rust";
         checked.skipped.push(format!("No mutant was run: {why}"));
     }
-    mutants
-        .iter()
-        .zip(1..)
-        .map(|(mutant, n)| Draft::of_variant(Part::Mutants, format!("mutant-{n}"), mutant, solution))
-        .collect()
+    let draft = |(mutant, n): (&Variant, usize)| {
+        let mut draft = Draft::of_variant(Part::Mutants, format!("mutant-{n}"), mutant, solution);
+        // That line only keeps the compiler from objecting, and is no part of the change in behaviour.
+        let after = |change: &Change| change.after.as_ref().map(|text| text.replacen("// @ts-nocheck\n", "", 1));
+        let shown: Vec<_> =
+            mutant.changes.iter().map(|change| Change { after: after(change), ..change.clone() }).collect();
+        draft.experiment.diff = patch::of_changes(&shown);
+        draft
+    };
+    mutants.iter().zip(1..).map(draft).collect()
 }
 
 pub fn conduct(bench: &Bench, draft: &Draft, experiment: &mut Experiment) -> Result<Fate> {
     let run = bench.run(draft, experiment)?;
     Ok(match run.passed(bench.harness) {
         Some(true) => {
-            experiment.fault =
-                Some(Kind::MutantSurvives.warning(format!("The tests still pass when we {}.", experiment.description)));
+            experiment.fault = Some(
+                Kind::MutantSurvives.warning(format!("{} still passes: {}.", experiment.id, experiment.description)),
+            );
             Fate::Passed
         }
         Some(false) if run.ending == Ending::TimedOut => Fate::Failed,

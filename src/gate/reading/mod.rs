@@ -7,8 +7,6 @@ mod validity;
 
 use std::collections::HashSet;
 
-use anyhow::Result;
-
 use crate::cancel::Cancel;
 use crate::config::CheckSettings;
 use crate::lab::{Solution, Station};
@@ -16,6 +14,7 @@ use crate::model::{CheckedTask, Exclusion, Kind, Part, Task, TaskRecord};
 use crate::patch::{self, FileDiff};
 use crate::source::tasks::TaskEntry;
 pub use metadata::repository_name;
+pub use names::repository_words;
 
 /// The task itself is given only if it can run.
 pub fn read(batch: &str, entry: &TaskEntry, settings: &CheckSettings, cancel: &Cancel) -> (CheckedTask, Option<Task>) {
@@ -66,18 +65,19 @@ pub fn read(batch: &str, entry: &TaskEntry, settings: &CheckSettings, cancel: &C
     (checked, is_valid.then_some(task))
 }
 
-/// Reads what had to wait for a sandbox, and gives the words that the reference shares with the repository.
+/// Reads what had to wait for a sandbox.
 pub fn read_in_sandbox(
     station: &Station,
     solution: &Solution,
+    repository_words: &HashSet<String>,
     settings: &CheckSettings,
     checked: &mut CheckedTask,
-) -> Result<HashSet<String>> {
+) {
     if checked.profile.files.is_none() && !patch::is_empty(&solution.patch) {
         let diffs = patch::files(&solution.patch).unwrap_or_default();
-        read_reference(station.task, &diffs, Part::Leaks, settings, checked, station.lab.cancel);
+        read_reference(station.task, &diffs, Part::Names, settings, checked, station.lab.cancel);
     }
-    names::in_sandbox(station, solution, checked)
+    names::report(station.task, &solution.changes, repository_words, Part::Names, checked);
 }
 
 fn read_reference(

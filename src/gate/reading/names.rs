@@ -40,8 +40,8 @@ pub fn on_host(task: &Task, settings: &CheckSettings, checked: &mut CheckedTask)
     Ok(())
 }
 
-/// Gives the words that the reference shares with the repository.
-pub fn in_sandbox(station: &Station, solution: &Solution, checked: &mut CheckedTask) -> Result<HashSet<String>> {
+/// The words that the reference shares with the repository.
+pub fn repository_words(station: &Station, solution: &Solution) -> Result<HashSet<String>> {
     let wanted: String = words_of(&solution.changes).iter().map(|word| format!("{word}\n")).collect();
     let said = station.run_errand(&Errand {
         subject: Subject::Patch(&[]),
@@ -50,9 +50,7 @@ pub fn in_sandbox(station: &Station, solution: &Solution, checked: &mut CheckedT
         files: &Files::from([("vaudit/words".into(), File::plain(wanted))]),
         timeout: Duration::from_secs(600),
     })?;
-    let words = said.checked("read the repository's words")?.lines().map(str::to_owned).collect();
-    report(station.task, &solution.changes, &words, Part::Leaks, checked);
-    Ok(words)
+    Ok(said.checked("read the repository's words")?.lines().map(str::to_owned).collect())
 }
 
 fn words_of(changes: &[Change]) -> BTreeSet<&str> {
@@ -63,7 +61,13 @@ fn words_of(changes: &[Change]) -> BTreeSet<&str> {
         .collect()
 }
 
-fn report(task: &Task, changes: &[Change], repository_words: &HashSet<String>, part: Part, checked: &mut CheckedTask) {
+pub fn report(
+    task: &Task,
+    changes: &[Change],
+    repository_words: &HashSet<String>,
+    part: Part,
+    checked: &mut CheckedTask,
+) {
     let names =
         mutate::unstated_names(changes, &Known { prompt: &task.prompt, repository_words }, &hidden::test_code(task));
     let described: Vec<_> = names
