@@ -64,23 +64,28 @@ pub fn read_folder(root: &Path, folder: &Path) -> Result<Files> {
     Ok(files)
 }
 
-/// The names, modes and contents under `folder`, following no link. Git's own folder is left
-/// out, because merely looking at a repository rewrites its index.
+/// The names, modes and contents under `folder`, following no link.
 pub fn digest_folder(folder: &Path) -> Result<Digest> {
     let walk = || {
         let mut parts = Vec::new();
         let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
-        for entry in entries.filter_entry(|entry| entry.file_name() != ".git") {
+        for entry in entries {
             let entry = entry?;
+            let name = entry.path().strip_prefix(folder)?;
+            let in_git = |part: &str| name.iter().skip_while(|step| *step != ".git").any(|step| step == part);
+            // Merely looking at a repository rewrites its index.
+            if in_git("index") {
+                continue;
+            }
             let (kind, content) = if entry.file_type().is_symlink() {
                 ("link", entry.path().read_link()?.into_os_string().into_encoded_bytes())
-            } else if entry.file_type().is_file() {
+            } else if entry.file_type().is_file() && !in_git("objects") {
                 (if is_executable(&entry.metadata()?) { "program" } else { "file" }, std::fs::read(entry.path())?)
             } else {
+                // Git's objects are large, and named after their content.
                 ("other", Vec::new())
             };
-            let name = entry.path().strip_prefix(folder)?.as_os_str().as_encoded_bytes();
-            parts.push(Digest::of_parts([name, kind.as_bytes(), &content]));
+            parts.push(Digest::of_parts([name.as_os_str().as_encoded_bytes(), kind.as_bytes(), &content]));
         }
         anyhow::Ok(Digest::of_parts(parts))
     };

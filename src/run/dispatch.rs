@@ -20,7 +20,7 @@ enum Job<'a> {
 }
 
 enum Done<'a> {
-    Controlled(&'a str, Controlled<'a>),
+    Controlled(&'a str, Box<Controlled<'a>>),
     Advanced { case: Box<Case<'a>>, stage: Stage, next: Option<Stage> },
 }
 
@@ -52,7 +52,8 @@ pub fn run<'a>(auditor: &'a Auditor<'a>, plan: &'a Plan) -> Result<Vec<Benchmark
                 }
                 let Some(done) = (in_sandboxes + with_judge > 0).then(|| receiver.recv().ok()).flatten() else { break };
                 match done.unwrap_or_else(|panic| panic::resume_unwind(panic)) {
-                    Done::Controlled(benchmark, Controlled { record, cases, excluded }) => {
+                    Done::Controlled(benchmark, controlled) => {
+                        let Controlled { record, cases, excluded } = *controlled;
                         in_sandboxes -= 1;
                         ledger.enter(benchmark, |records| records.tasks.push(record));
                         excluded.into_iter().for_each(|trial| ledger.enter_trial(benchmark, trial));
@@ -82,7 +83,7 @@ pub fn run<'a>(auditor: &'a Auditor<'a>, plan: &'a Plan) -> Result<Vec<Benchmark
 fn spawn<'a: 's, 's>(pool: &Scope<'s>, auditor: &'a Auditor<'a>, job: Job<'a>, sender: &Sender<'a>) {
     let work = move || match job {
         Job::Control(benchmark, task) => {
-            Done::Controlled(&benchmark.record.name, controls::control(auditor, benchmark, task))
+            Done::Controlled(&benchmark.record.name, controls::control(auditor, benchmark, task).into())
         }
         Job::Advance(mut case, stage) => Done::Advanced { next: case.advance(stage), case, stage },
     };
