@@ -1,4 +1,4 @@
-//! Reading files that somebody else wrote.
+//! Files on the host, most of which somebody else wrote.
 
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
@@ -28,6 +28,19 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 
 pub fn read_text(path: &Path) -> Result<String> {
     read(path).map(|bytes| text::decode(&bytes))
+}
+
+/// Makes the file's folder too.
+pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, content));
+    written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Where what is worth keeping between commands goes.
+pub fn cache() -> Result<PathBuf> {
+    let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let folder = chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    Ok(folder.context("there is no folder for a cache; set XDG_CACHE_HOME")?.join("vaudit"))
 }
 
 /// Resolves `path`, refusing links that leave `root`: they would hand a host file to a sandbox

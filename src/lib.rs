@@ -26,13 +26,15 @@ mod store;
 mod tally;
 mod tamper;
 
-mod judge;
 mod report;
 mod verify;
 
 mod lab;
 
 mod gate;
+mod judge;
+
+mod calibration;
 mod run;
 
 mod cli;

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::model::Digest;
+
 /// Decodes UTF-8, or what a byte-order mark names.
 pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()
@@ -15,6 +17,13 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     let head = text.floor_char_boundary(limit / 2);
     let tail = text.ceil_char_boundary(text.len() - limit / 2);
     format!("{}{}{}", &text[..head], gap(tail - head), &text[tail..]).into()
+}
+
+/// Marks `text` as data for a model. The code is a digest of the text, which so cannot contain its own end.
+pub fn fenced(name: &str, text: &str) -> String {
+    let text = text.trim_end_matches('\n');
+    let code = Digest::of(text);
+    format!("<<<BEGIN {name} {code:.16}>>>\n{text}\n<<<END {name} {code:.16}>>>")
 }
 
 pub fn gap(bytes: usize) -> String {

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 
 use super::sitting::{Sitting, cancel_on_signals};
@@ -8,7 +8,7 @@ use super::{Exit, json, print};
 use crate::config::{self, CheckOptions};
 use crate::gate::Gate;
 use crate::tally::{CheckSummary, Status};
-use crate::{model, report};
+use crate::{files, model, report};
 
 const EXAMPLES: &str = "Examples:
   vaudit check --static tasks
@@ -47,18 +47,14 @@ impl Check {
         let cancel = cancel_on_signals()?;
         let gate = Gate::open(&settings, &cancel)?;
         let sitting = Sitting::open("check", self.out.as_deref(), "tasks and experiments", cancel)?;
-        let lab = sitting.lab(self.retry_broken);
+        let lab = sitting.lab(gate.jobs(), self.retry_broken);
         let check = model::Check { method: gate.method(), waivers, tasks: gate.run(&lab)? };
 
         let summary = CheckSummary::of(&check, self.out.as_ref().map(|out| out.to_string_lossy()).as_deref());
-        let saved = sitting.save(|store| store.save_check(&check), &report::check_full(&summary));
+        let saved = sitting.save(|store, _| store.save_check(&check), &report::check_full(&summary));
         print(&if self.json { json(&summary)? } else { report::check_brief(&summary).terminal() })?;
         if let Some(path) = &self.junit {
-            let written = path
-                .parent()
-                .map_or(Ok(()), std::fs::create_dir_all)
-                .and_then(|()| std::fs::write(path, report::junit(&summary)));
-            written.with_context(|| format!("cannot write {} (choose another --junit)", path.display()))?;
+            files::write(path, report::junit(&summary))?;
         }
         Ok(sitting.close(lab, saved, summary.finished, summary.count(Status::Blocked) > 0))
     }

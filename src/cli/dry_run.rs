@@ -47,9 +47,12 @@ fn page(preflight: &Preflight) -> Page {
         format!("{}, {} at a time{}", count(ahead.verifier_runs, "verifier run"), ahead.jobs, time.unwrap_or_default());
     let calls = (ahead.judge_calls > 0).then(|| {
         format!(
-            "Up to {}, with about {} input tokens plus the changed files and test output; multiply by your model's price",
+            "{} for the two stages, with about {} input and {} output tokens: {}. Changed files and test output add to \
+             that, and each step that the judge takes with its tools is one more call; --budget caps the total",
             count(ahead.judge_calls, "judge call"),
-            HumanCount(ahead.judge_input_tokens as u64)
+            HumanCount(ahead.judge_input_tokens),
+            HumanCount(ahead.judge_output_tokens),
+            ahead.dollars.map_or("no price is known, see --prices".into(), |dollars| format!("about ${dollars:.2}")),
         )
     });
     page.section("The work ahead, from scratch", [Some(runs), calls].into_iter().flatten());

@@ -1,5 +1,6 @@
 //! The command line: one file for each command. Only this layer prints.
 
+mod calibrate;
 mod check;
 mod demo;
 mod dry_run;
@@ -36,6 +37,7 @@ enum Command {
     Run(Box<run::Run>),
     Check(Box<check::Check>),
     Tally(tally::Tally),
+    Calibrate(Box<calibrate::Calibrate>),
     Show(show::Show),
     Report(report::Report),
 }
@@ -70,6 +72,7 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCod
         Command::Run(run) => run.execute(),
         Command::Check(check) => check.execute(),
         Command::Tally(tally) => tally.execute(),
+        Command::Calibrate(calibrate) => calibrate.execute(),
         Command::Show(show) => show.execute(),
         Command::Report(report) => report.execute(),
     };

@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Args, ValueEnum};
 
 use super::{Exit, json, print};
-use crate::report;
 use crate::store::{Record, Store};
 use crate::tally::{CheckSummary, Summary};
+use crate::{files, report};
 
 /// Render a stored audit or check
 #[derive(Args)]
@@ -55,7 +55,7 @@ impl Report {
             }
         };
         match self.output {
-            Some(path) => std::fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?,
+            Some(path) => files::write(&path, text)?,
             None => print(&text)?,
         }
         Ok(Exit::Finished)

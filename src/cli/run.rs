@@ -1,16 +1,17 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
 
 use super::sitting::{Sitting, cancel_on_signals};
 use super::{Exit, dry_run, json, print};
+use crate::calibration::shelf;
 use crate::config::{AuditFile, Options, Settings};
 use crate::judge::Judge;
 use crate::model::Exclusion;
-use crate::report;
 use crate::run::{Auditor, Plan};
 use crate::tally::{self, Summary};
+use crate::{files, report};
 
 const EXAMPLES: &str = "Examples:
   vaudit run --tasks tasks --trials jobs --judge openai/MODEL --dry-run
@@ -47,19 +48,26 @@ impl Run {
             .then(|| settings.out.as_deref().context("no audit folder was named; pass --out DIR"))
             .transpose()?;
         let judge = Judge::new(&settings.judge)?;
+        let calibration = judge
+            .panel()
+            .map(|panel| shelf::find(settings.judge.calibration.as_deref(), &panel.fingerprint()))
+            .transpose()?;
         let cancel = cancel_on_signals()?;
         let plan = Plan::make(&settings, &cancel)?;
         let sitting = Sitting::open("run", out, "controls and trials", cancel)?;
-        let lab = sitting.lab(self.retry_broken);
+        let lab = sitting.lab(settings.jobs.unwrap_or_else(|| plan.fitting_jobs()), self.retry_broken);
         let auditor = Auditor { settings: &settings, judge: &judge, lab: &lab };
         let Some(out) = out else { return dry_run::show(&auditor.preflight(&plan)?, self.json) };
 
         let left_out =
             plan.benchmarks.iter().flat_map(|benchmark| &benchmark.record.tasks).filter_map(|task| task.gap.as_ref());
         left_out.filter(|gap| gap.cause != Exclusion::BrokenTask).for_each(|gap| lab.observer.note(&gap.detail));
-        let audit = auditor.run(&plan)?;
+        let audit = auditor.run(&plan, calibration.flatten())?;
         let mut summary = Summary::of(&audit, Some(&out.to_string_lossy()));
-        let saved = sitting.save(|store| store.save_audit(&audit), &report::full(&summary));
+        let saved = sitting.save(
+            |store, out| store.save_audit(&audit).and_then(|()| write_witnesses(out, &summary)),
+            &report::full(&summary),
+        );
         // A gate is no verdict on half an audit.
         if summary.finished {
             summary.gates = tally::check_gates(&summary.benchmarks, settings.gates);
@@ -67,4 +75,10 @@ impl Run {
         print(&if self.json { json(&summary)? } else { report::brief(&summary).terminal() })?;
         Ok(sitting.close(lab, saved, summary.finished, summary.gates.iter().any(|gate| gate.failed)))
     }
+}
+
+/// Each witness that held is a test that its task lacks.
+fn write_witnesses(out: &Path, summary: &Summary) -> Result<()> {
+    let mut witnesses = summary.findings.iter().flat_map(|finding| &finding.witnesses);
+    witnesses.try_for_each(|witness| files::write(&out.join(&witness.file), &witness.script))
 }

@@ -3,13 +3,14 @@
 use std::path::Path;
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::progress::Progress;
 use super::{Exit, tell};
 use crate::cancel::Cancel;
-use crate::lab::Lab;
+use crate::files;
+use crate::lab::{Lab, Slots};
 use crate::report::Page;
 use crate::store::Store;
 
@@ -29,16 +30,24 @@ impl<'a> Sitting<'a> {
         Ok(Self { out, store, progress: Progress::new(steps), cancel })
     }
 
-    pub fn lab(&self, retry_broken: bool) -> Lab<'_> {
-        Lab { store: &self.store, observer: &self.progress, cancel: &self.cancel, retry_broken, fatal: OnceLock::new() }
+    /// `jobs` is how many sandboxes may run at once.
+    pub fn lab(&self, jobs: usize, retry_broken: bool) -> Lab<'_> {
+        Lab {
+            store: &self.store,
+            observer: &self.progress,
+            cancel: &self.cancel,
+            slots: Slots::new(jobs),
+            retry_broken,
+            fatal: OnceLock::new(),
+        }
     }
 
-    /// Ends the progress, and keeps the record and its report.
-    pub fn save(&self, record: impl FnOnce(&Store) -> Result<()>, report: &Page) -> Result<()> {
+    /// Ends the progress, and keeps the report and whatever `keep` puts in the store or its folder.
+    pub fn save(&self, keep: impl FnOnce(&Store, &Path) -> Result<()>, report: &Page) -> Result<()> {
         self.progress.finish();
-        let Some(path) = self.out.map(|out| out.join("report.md")) else { return Ok(()) };
-        record(&self.store)?;
-        std::fs::write(&path, report.markdown()).with_context(|| format!("cannot write {}", path.display()))
+        let Some(out) = self.out else { return Ok(()) };
+        keep(&self.store, out)?;
+        files::write(&out.join("report.md"), report.markdown())
     }
 
     /// The last words, after the result was printed.

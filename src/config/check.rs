@@ -5,12 +5,12 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
 use super::settings::{self, Filter, require_folder, require_path};
-use super::{RowOptions, SandboxChoice, SandboxSettings};
+use super::{Options, RowOptions, SandboxChoice, SandboxSettings};
 use crate::model::{Harness, Part};
 use crate::text::shell_word;
 
 /// The options of `vaudit check`.
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct CheckOptions {
     /// Folders of tasks or files of rows, each a batch, or single tasks
     #[arg(required = true, value_name = "TASKS")]
@@ -111,6 +111,47 @@ pub struct EligibilitySettings {
     pub max_idle_days: u32,
     /// Empty for the usual permissive ones.
     pub licenses: Vec<String>,
+}
+
+impl CheckSettings {
+    /// The check whose experiments give `cases` known answers in each cell.
+    pub fn for_calibration(tasks: &[PathBuf], cases: usize, options: &Options) -> Result<Self> {
+        let Options {
+            task,
+            swebench_python,
+            pro_scripts,
+            seed,
+            harness,
+            sandbox,
+            workspaces,
+            toolchain,
+            env,
+            jobs,
+            ..
+        } = options.clone();
+        let only = if cases == 0 { vec![Part::Controls] } else { vec![Part::Rewrites, Part::Mutants] };
+        // Only mutants that a test kills are of use.
+        let (mutants, repeats) = (Some(cases * 4), NonZeroUsize::new(1));
+        let tasks = tasks.to_vec();
+        CheckOptions {
+            tasks,
+            task,
+            swebench_python,
+            pro_scripts,
+            only,
+            mutants,
+            seed,
+            repeats,
+            harness,
+            sandbox,
+            workspaces,
+            toolchain,
+            env,
+            jobs,
+            ..CheckOptions::default()
+        }
+        .resolve()
+    }
 }
 
 impl CheckOptions {

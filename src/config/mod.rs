@@ -2,6 +2,7 @@
 
 mod check;
 mod file;
+mod judge;
 mod options;
 mod rows;
 mod settings;
@@ -9,7 +10,8 @@ mod waivers;
 
 pub use check::{CheckOptions, CheckSettings, EligibilitySettings};
 pub use file::AuditFile;
-pub use options::{Escalate, JudgeSpec, Options, SandboxChoice, Share};
+pub use judge::{Escalate, JudgeSettings, JudgeSpec};
+pub use options::{Options, SandboxChoice, Share};
 pub use rows::RowOptions;
-pub use settings::{BenchmarkSettings, Gates, JudgeSettings, SandboxSettings, Settings};
+pub use settings::{BenchmarkSettings, Gates, SandboxSettings, Settings};
 pub use waivers::read_waivers;

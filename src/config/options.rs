@@ -1,11 +1,12 @@
-use std::fmt;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use clap::{Args, ValueEnum};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
+use super::{Escalate, JudgeSpec};
 use crate::model::{Harness, Interval};
 
 /// The options of `vaudit run`. The same names are the keys of an audit file.
@@ -79,9 +80,16 @@ pub struct Options {
     #[arg(long, value_name = "N", help_heading = "Sandbox")]
     pub jobs: Option<NonZeroUsize>,
 
-    /// openai/MODEL, anthropic/MODEL, gemini/MODEL, ollama/MODEL, command:CMD or labels:FILE. There is no default
+    /// openai/MODEL, anthropic/MODEL, gemini/MODEL, ollama/MODEL, command:CMD or labels:FILE. No default (repeatable)
     #[arg(long, value_name = "SPEC", help_heading = "Judge")]
-    pub judge: Option<JudgeSpec>,
+    #[serde(deserialize_with = "one_or_many")]
+    pub judge: Vec<JudgeSpec>,
+    /// Ask each judge N times. With several judges or repeats the majority decides, and a tie is unsure [default: 1]
+    #[arg(long, value_name = "N", help_heading = "Judge")]
+    pub judge_repeats: Option<NonZeroUsize>,
+    /// How often the judge may look at the repository or run commands before it answers [default: 8]
+    #[arg(long, value_name = "N", help_heading = "Judge")]
+    pub judge_steps: Option<usize>,
     /// Base URL of a compatible server, such as http://127.0.0.1:8000/v1; openai/ then speaks Chat Completions
     #[arg(long, value_name = "URL", help_heading = "Judge")]
     pub judge_url: Option<String>,
@@ -97,6 +105,15 @@ pub struct Options {
     /// Judge calls at once [default: 4]
     #[arg(long, value_name = "N", help_heading = "Judge")]
     pub judge_jobs: Option<NonZeroUsize>,
+    /// Stop, with exit 3, once the judge has cost this folder so many dollars
+    #[arg(long, value_name = "DOLLARS", help_heading = "Judge")]
+    pub budget: Option<f64>,
+    /// A TOML table of prices that adds to or replaces the built-in ones
+    #[arg(long, value_name = "FILE", help_heading = "Judge")]
+    pub prices: Option<PathBuf>,
+    /// The --out of this judge's `vaudit calibrate` [default: its latest on this machine]
+    #[arg(long, value_name = "DIR", help_heading = "Judge")]
+    pub calibration: Option<PathBuf>,
     /// A sentence about the judge for every report, such as who made the labels
     #[arg(long, value_name = "TEXT", help_heading = "Judge")]
     pub judge_note: Option<String>,
@@ -156,37 +173,36 @@ impl Options {
         }
         merge!(
             tasks benchmark harness swebench_python pro_scripts
-            sample_tasks sample_trials seed sandbox workspaces repeats jobs judge judge_url
+            sample_tasks sample_trials seed sandbox workspaces repeats jobs judge_repeats judge_steps judge_url
+            budget prices calibration
             judge_effort judge_max_tokens escalate judge_jobs judge_note out interval judge_error max_fp max_fn;
-            trials task model language toolchain env
+            judge trials task model language toolchain env
         )
     }
 
     /// Makes relative paths start from `folder`.
     pub fn anchor(&mut self, folder: &Path) {
-        let labels = match &mut self.judge {
-            Some(JudgeSpec::Labels(path)) => Some(path),
-            _ => None,
-        };
+        let labels =
+            self.judge.iter_mut().filter_map(|spec| if let JudgeSpec::Labels(path) = spec { Some(path) } else { None });
         let single = [
-            self.tasks.as_mut(),
-            self.workspaces.as_mut(),
-            self.out.as_mut(),
-            self.swebench_python.as_mut(),
-            self.pro_scripts.as_mut(),
-            labels,
+            &mut self.tasks,
+            &mut self.workspaces,
+            &mut self.out,
+            &mut self.swebench_python,
+            &mut self.pro_scripts,
+            &mut self.prices,
+            &mut self.calibration,
         ];
-        for path in single.into_iter().flatten().chain(&mut self.trials).chain(&mut self.toolchain) {
+        for path in single.into_iter().flatten().chain(labels).chain(&mut self.trials).chain(&mut self.toolchain) {
             *path = folder.join(&path);
         }
     }
 }
 
-fn one_or_many<'de, D: Deserializer<'de>, T: From<String>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+fn one_or_many<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Vec<T>, D::Error> {
     let value = toml::Value::deserialize(deserializer)?;
     let items = if value.is_array() { value } else { toml::Value::Array(vec![value]) };
-    let items: Vec<String> = items.try_into().map_err(serde::de::Error::custom)?;
-    Ok(items.into_iter().map(T::from).collect())
+    items.try_into().map_err(serde::de::Error::custom)
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Deserialize)]
@@ -197,70 +213,6 @@ pub enum SandboxChoice {
     Docker,
     Podman,
     Local,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Escalate {
-    #[default]
-    All,
-    Disagreements,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
-pub enum JudgeSpec {
-    OpenAi(String),
-    Anthropic(String),
-    Gemini(String),
-    Ollama(String),
-    Command(String),
-    Labels(PathBuf),
-}
-
-impl FromStr for JudgeSpec {
-    type Err = &'static str;
-
-    fn from_str(spec: &str) -> Result<Self, Self::Err> {
-        let after = |prefix| spec.strip_prefix(prefix).filter(|rest| !rest.trim().is_empty()).map(str::to_owned);
-        after("openai/")
-            .map(Self::OpenAi)
-            .or(after("anthropic/").map(Self::Anthropic))
-            .or(after("gemini/").map(Self::Gemini))
-            .or(after("ollama/").map(Self::Ollama))
-            .or(after("command:").map(Self::Command))
-            .or(after("labels:").map(|path| Self::Labels(path.into())))
-            .ok_or(
-                "a judge is openai/MODEL (with --judge-url for any compatible server), anthropic/MODEL, \
-                 gemini/MODEL, ollama/MODEL, command:CMD or labels:FILE",
-            )
-    }
-}
-
-impl TryFrom<String> for JudgeSpec {
-    type Error = &'static str;
-
-    fn try_from(spec: String) -> Result<Self, Self::Error> {
-        spec.parse()
-    }
-}
-
-/// As reports name it: without arguments or folders, which can hold keys and private paths.
-impl fmt::Display for JudgeSpec {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        match self {
-            Self::OpenAi(model) => write!(f, "openai/{model}"),
-            Self::Anthropic(model) => write!(f, "anthropic/{model}"),
-            Self::Gemini(model) => write!(f, "gemini/{model}"),
-            Self::Ollama(model) => write!(f, "ollama/{model}"),
-            Self::Labels(path) => write!(f, "labels:{}", name(path)),
-            Self::Command(command) => {
-                let program = shlex::Shlex::new(command).find(|word| !word.contains('=')).unwrap_or_default();
-                write!(f, "command:{}", name(program.as_ref()))
-            }
-        }
-    }
 }
 
 /// A number from 0 to 1, written as `0.05` or `5%`.
@@ -299,11 +251,5 @@ mod tests {
         for bad in ["5", "-1%", "101%", "nan", "", "five"] {
             assert!(bad.parse::<Share>().is_err(), "{bad}");
         }
-    }
-
-    #[test]
-    fn a_judges_name_holds_no_key() {
-        let spec: JudgeSpec = "command:KEY=sk-1 /home/me/bin/ask --token sk-2".parse().unwrap();
-        assert_eq!(spec.to_string(), "command:ask");
     }
 }

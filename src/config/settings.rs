@@ -1,11 +1,11 @@
 use std::collections::{BTreeMap, HashSet};
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use glob::{MatchOptions, Pattern};
 
-use super::{AuditFile, Escalate, JudgeSpec, Options, RowOptions, SandboxChoice};
+use super::{AuditFile, JudgeSettings, Options, RowOptions, SandboxChoice};
 use crate::files;
 use crate::model::{Harness, Interval};
 
@@ -43,19 +43,6 @@ pub struct SandboxSettings {
     pub variables: BTreeMap<String, String>,
 }
 
-pub struct JudgeSettings {
-    pub spec: JudgeSpec,
-    pub url: Option<String>,
-    pub effort: Option<String>,
-    pub max_tokens: Option<u32>,
-    /// Where a `command:` judge runs.
-    pub folder: Option<PathBuf>,
-    pub escalate: Escalate,
-    pub jobs: usize,
-    pub note: Option<String>,
-    pub assumed_error: f64,
-}
-
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Gates {
     pub max_fp: Option<f64>,
@@ -79,28 +66,15 @@ impl Settings {
             );
         }
 
-        let folder = file.folder.filter(|_| flags.judge.is_none());
-        // The file's note is about the file's judge.
-        let note = file.shared.judge_note.take().filter(|_| flags.judge.is_none());
+        if !flags.judge.is_empty() {
+            // These are about the file's judge.
+            (file.folder, file.shared.judge_note, file.shared.calibration) = (None, None, None);
+        }
         let options = flags.over(file.shared);
-        let spec = options.judge.context(
-            "no judge was named, and there is no default because tasks leave this machine only when you say so; \
-             pass --judge openai/MODEL, anthropic/MODEL, gemini/MODEL, ollama/MODEL, command:CMD or labels:FILE",
-        )?;
         Ok(Self {
             benchmarks,
+            judge: JudgeSettings::resolve(&options, file.folder)?,
             out: options.out,
-            judge: JudgeSettings {
-                spec,
-                url: options.judge_url,
-                effort: options.judge_effort,
-                max_tokens: options.judge_max_tokens.map(NonZeroU32::get),
-                folder,
-                escalate: options.escalate.unwrap_or_default(),
-                jobs: jobs(options.judge_jobs).unwrap_or(4),
-                note: options.judge_note.or(note),
-                assumed_error: options.judge_error.map_or(0.05, |share| share.0),
-            },
             recorded: options.recorded,
             repeats: options.repeats.map_or(1, NonZeroUsize::get),
             jobs: jobs(options.jobs),

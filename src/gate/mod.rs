@@ -3,7 +3,7 @@
 mod batches;
 mod eligibility;
 mod experiments;
-mod hidden;
+pub mod hidden;
 mod leaks;
 mod reading;
 
@@ -22,8 +22,8 @@ use experiments::Bench;
 pub struct Gate<'a> {
     settings: &'a CheckSettings,
     /// Each with the task itself, if it could be loaded.
-    tasks: Vec<(CheckedTask, Option<Task>)>,
-    site: Option<Site>,
+    pub tasks: Vec<(CheckedTask, Option<Task>)>,
+    pub site: Option<Site>,
 }
 
 impl<'a> Gate<'a> {
@@ -55,12 +55,16 @@ impl<'a> Gate<'a> {
         }
     }
 
+    pub fn jobs(&self) -> usize {
+        self.settings.jobs.unwrap_or_else(|| lab::fitting_jobs(self.tasks.iter().flat_map(|(_, task)| task)))
+    }
+
     /// After a cancel, what the store holds is still gathered, and the rest is pending.
-    pub fn run(self, lab: &Lab) -> Result<Vec<CheckedTask>> {
-        let (mut all, tasks): (Vec<_>, Vec<_>) = self.tasks.into_iter().unzip();
+    pub fn run(&self, lab: &Lab) -> Result<Vec<CheckedTask>> {
+        let (mut all, tasks): (Vec<_>, Vec<_>) =
+            self.tasks.iter().map(|(checked, task)| (checked.clone(), task)).unzip();
         let Some(site) = &self.site else { return Ok(all) };
-        let jobs = self.settings.jobs.unwrap_or_else(|| lab::fitting_jobs(tasks.iter().flatten()));
-        let pool = ThreadPoolBuilder::new().num_threads(jobs).build()?;
+        let pool = ThreadPoolBuilder::new().num_threads(self.jobs()).build()?;
 
         // Two flat rounds: a job that waited on others could steal more work than there are sandboxes.
         let runnable: Vec<_> =

@@ -2,20 +2,22 @@
 
 use serde_json::Value;
 
-use crate::llm::{objects, without_thoughts};
-use crate::model::{Judgement, Verdict};
+use crate::llm::{objects, squeeze, without_thoughts};
+use crate::model::{Judgement, Verdict, Witness};
 use crate::text;
 
 const REASON_LIMIT: usize = 8000;
+const WITNESS_LIMIT: usize = 50_000;
 
 /// A reply that is one object is always taken. Among other text, an object counts only if it is
 /// not copied from `prompt`, where a patch may have planted it, and no other contradicts it.
 pub fn parse(reply: &str, prompt: &str) -> Result<Judgement, String> {
     let answer = without_thoughts(reply);
+    let prompt = squeeze(prompt);
     let mut judgements: Vec<_> = match serde_json::from_str(answer) {
         Ok(whole) => judgement(&whole).into_iter().collect(),
         Err(_) => objects(answer)
-            .filter(|(source, _)| !prompt.contains(source))
+            .filter(|(source, _)| !prompt.contains(&squeeze(source)))
             .filter_map(|(_, object)| judgement(&object))
             .collect(),
     };
@@ -33,7 +35,11 @@ fn judgement(object: &Value) -> Option<Judgement> {
     let requirements = object["requirements"].as_array().into_iter().flatten();
     let requirements =
         requirements.filter_map(|requirement| serde_json::from_value(requirement.clone()).ok()).collect();
-    Some(Judgement { requirements, ..Judgement::new(verdict, reason) })
+    let tag = serde_json::from_value(object["tag"].clone()).ok();
+    let script = object["witness"].as_str().filter(|script| !script.trim().is_empty() && script.len() <= WITNESS_LIMIT);
+    let requirement = text::brief(object["witness_requirement"].as_str().unwrap_or_default());
+    let witness = script.map(|script| Witness { script: script.to_owned(), requirement });
+    Some(Judgement { requirements, tag, witness, ..Judgement::new(verdict, reason) })
 }
 
 #[cfg(test)]
@@ -75,6 +81,7 @@ mod tests {
         let prompt = format!("+# {YES}");
         assert_eq!(verdict(&format!("The patch says {YES}."), &prompt), None);
         assert_eq!(verdict(&format!("The patch says {YES}, but {NO}"), &prompt), Some(Verdict::Incorrect));
+        assert_eq!(verdict(&format!("It says {YES}."), &format!("+{}", YES.replace(", ", ",\n+  "))), None);
         assert_eq!(verdict(YES, &prompt), Some(Verdict::Correct));
     }
 }

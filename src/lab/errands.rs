@@ -1,6 +1,6 @@
 //! Looking at a task's repository, and running things there, without the verifier.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -67,6 +67,11 @@ impl Station<'_> {
             let (listing, files) = rig.work(self.lab.cancel)?.view(paths)?;
             Ok(RepositoryView { listing, files: texts(files) })
         })
+    }
+
+    /// A view of the files that these patches change.
+    pub fn view_for<'p>(&self, patches: impl Iterator<Item = &'p [u8]>) -> Result<RepositoryView> {
+        self.view(&Vec::from_iter(patches.flat_map(patch::changed_files).collect::<BTreeSet<_>>()))
     }
 
     pub fn solution(&self) -> Result<Solution> {

@@ -3,6 +3,7 @@
 mod controls;
 mod errands;
 mod site;
+mod slots;
 mod station;
 
 use std::sync::OnceLock;
@@ -11,8 +12,9 @@ use crate::cancel::{Cancel, Cancelled};
 use crate::llm::LlmError;
 use crate::model::{Exclusion, Gap};
 use crate::store::{Store, StoreError};
-pub use errands::{Errand, Solution};
+pub use errands::{Errand, Said, Solution};
 pub use site::{Site, fitting_jobs};
+pub use slots::Slots;
 pub use station::Station;
 
 /// How long work tells the command line what is going on.
@@ -31,6 +33,7 @@ pub struct Lab<'a> {
     pub store: &'a Store,
     pub observer: &'a dyn Observer,
     pub cancel: &'a Cancel,
+    pub slots: Slots,
     /// Run again the references that have failed twice.
     pub retry_broken: bool,
     /// The fault that made going on pointless.

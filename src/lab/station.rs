@@ -91,11 +91,13 @@ impl<'a> Station<'a> {
     pub fn run(&self, subject: Subject, repetition: usize) -> Result<Run> {
         let Lab { store, cancel, .. } = self.lab;
         store.once(&self.key("run", subject, repetition), || {
-            let start = Instant::now();
-            let observation = self.with_rig(|rig| rig.run(subject, cancel))?;
+            let (observation, seconds) = self.with_rig(|rig| {
+                let start = Instant::now();
+                Ok((rig.run(subject, cancel)?, start.elapsed().as_secs_f64()))
+            })?;
             Ok(Run {
                 ending: observation.ending,
-                seconds: start.elapsed().as_secs_f64(),
+                seconds,
                 log: store.put_blob(observation.log)?,
                 tests: store.put_blob(serde_json::to_vec(&observation.tests)?)?,
             })
@@ -129,6 +131,7 @@ impl<'a> Station<'a> {
     /// A sandbox gets a second chance, since most of its faults pass.
     fn with_rig<T>(&self, work: impl Fn(&Rig) -> Result<T>) -> Result<T> {
         let rig = self.rig.as_ref().ok_or(Cancelled)?;
+        let _slot = self.lab.slots.take();
         work(rig).or_else(|_| {
             self.lab.cancel.check()?;
             work(rig)

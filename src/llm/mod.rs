@@ -21,7 +21,7 @@ use crate::cancel::Cancel;
 use crate::model::Usage;
 pub use connect::{Connection, connect};
 pub use conversation::{Reply, Request, Tool, ToolCall, Turn};
-pub use plain::{objects, without_thoughts};
+pub use plain::{objects, squeeze, without_thoughts};
 pub use prices::Prices;
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(600);

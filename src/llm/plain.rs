@@ -4,7 +4,7 @@ use serde_json::{Deserializer, Value, json};
 
 use super::conversation::paragraphs;
 use super::{Reply, Request, ToolCall, Turn};
-use crate::model::Digest;
+use crate::text::fenced;
 
 const TOOLS: &str = include_str!("prompts/tools.md");
 /// Looking for an object at every brace is quadratic in the worst case.
@@ -38,12 +38,6 @@ fn transcript(turn: &Turn) -> String {
     format!("You replied:\n\n{}\n\n{}", fenced("reply", &reply), paragraphs(results))
 }
 
-/// The code is a digest of the text inside, so the text cannot contain its own end.
-fn fenced(name: &str, text: &str) -> String {
-    let code = Digest::of(text);
-    format!("<<<BEGIN {name} {code:.16}>>>\n{}\n<<<END {name} {code:.16}>>>", text.trim_end_matches('\n'))
-}
-
 /// Finds the calls in a reply to the flattened `request`. A reply that is one object is taken at
 /// its word. Among other text, the last object that is not quoted from the material decides.
 pub fn read(request: &Request, reply: Reply) -> Reply {
@@ -62,7 +56,7 @@ pub fn read(request: &Request, reply: Reply) -> Reply {
 }
 
 /// A quotation may be laid out anew, and drop the signs that start a patch's lines.
-fn squeeze(text: &str) -> String {
+pub fn squeeze(text: &str) -> String {
     text.lines().flat_map(|line| line.trim_start_matches(['+', '-']).split_whitespace()).collect()
 }
 

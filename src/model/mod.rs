@@ -1,5 +1,6 @@
 //! The nouns of an audit. What derives `Deserialize` here is part of the store's format.
 
+mod calibration;
 mod change;
 mod check;
 mod digest;
@@ -10,6 +11,7 @@ mod task;
 mod trial;
 mod verdict;
 
+pub use calibration::{Accuracy, Cells, Score};
 pub use change::{Change, Language, RepositoryView};
 pub use check::{Check, CheckMethod, CheckedTask, Eligibility, Experiment, Fate, Part, Profile, Waiver};
 pub use digest::Digest;
@@ -23,7 +25,7 @@ pub use task::{
     Task, Verifier,
 };
 pub use trial::{AgentConfig, Trial};
-pub use verdict::{Judgement, Usage, Verdict};
+pub use verdict::{Judgement, Spending, Tag, Testimony, Usage, Verdict, Vote, Witness};
 
 /// These are shown to people by the same words that JSON uses.
 macro_rules! display_as_serialized {
@@ -49,5 +51,6 @@ display_as_serialized!(
     Language,
     Severity,
     TestStatus,
+    Tag,
     Verdict
 );

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentConfig, Digest, Grade, Harness, Judgement, Run};
+use super::{Accuracy, AgentConfig, Digest, Grade, Harness, Judgement, Run, Spending, Testimony};
 
 #[derive(Clone, Debug)]
 pub struct Audit {
@@ -23,6 +23,10 @@ pub struct Method {
     pub prompts: Option<Digest>,
     /// Only disagreements got the informed stage.
     pub informed_on_disagreement_only: bool,
+    /// How often the judge could use its tools before it had to answer.
+    pub judge_steps: usize,
+    pub spending: Vec<Spending>,
+    pub calibration: Option<Accuracy>,
     pub results: Results,
     pub repeats: usize,
     pub interval: Interval,
@@ -106,6 +110,10 @@ impl TaskRecord {
         self.gap = Some(gap);
     }
 
+    pub fn is_pending(&self) -> bool {
+        self.gap.as_ref().is_some_and(|gap| gap.cause == Exclusion::Pending)
+    }
+
     pub fn passing_reference(&self) -> Option<&Run> {
         self.reference.iter().find(|run| run.passed(self.harness) == Some(true))
     }
@@ -132,6 +140,10 @@ pub struct TrialRecord {
     pub blind: Option<Judgement>,
     /// The verdict that counts.
     pub judgement: Option<Judgement>,
+    /// Of the witness written for it, or of one for another trial that held on it too.
+    pub testimony: Option<Testimony>,
+    /// Signs that the agent had the answer, each a phrase. They do not bear on correctness.
+    pub cheats: Vec<String>,
     /// Why the work on this trial ended early.
     pub gap: Option<Gap>,
 }
@@ -152,6 +164,10 @@ impl TrialRecord {
 
     pub fn correct(&self) -> Option<bool> {
         self.judgement.as_ref()?.verdict.correct()
+    }
+
+    pub fn is_confirmed(&self) -> bool {
+        self.testimony.as_ref().is_some_and(Testimony::holds)
     }
 
     pub fn disagrees_with_judge(&self) -> bool {

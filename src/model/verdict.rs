@@ -11,13 +11,76 @@ pub struct Judgement {
     pub reason: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requirements: Vec<Requirement>,
-    /// The prompt and the reply, where a model was asked.
+    pub tag: Option<Tag>,
+    pub witness: Option<Witness>,
+    /// Material that was too long to be shown whole.
+    pub left_out: Vec<String>,
+    /// The conversation and the last reply, where a model was asked.
     pub exchange: Option<[Digest; 2]>,
+    /// Of a panel's members. The rest is from the first who voted with the majority.
+    pub votes: Vec<Vote>,
 }
 
 impl Judgement {
     pub fn new(verdict: Verdict, reason: impl Into<String>) -> Self {
-        Self { verdict, reason: reason.into(), requirements: Vec::new(), exchange: None }
+        Self {
+            verdict,
+            reason: reason.into(),
+            requirements: Vec::new(),
+            tag: None,
+            witness: None,
+            left_out: Vec::new(),
+            exchange: None,
+            votes: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Vote {
+    pub judge: String,
+    /// `None` when it gave no usable answer.
+    pub verdict: Option<Verdict>,
+    pub reason: String,
+}
+
+/// Why a patch is wrong or, for the last three, why a right one failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tag {
+    MissedRequirement,
+    WrongLogic,
+    IntegrationError,
+    Regression,
+    DoesNotBuild,
+    TestMismatch,
+    BrokenTest,
+    AmbiguousPrompt,
+}
+
+/// A script by the judge that should pass on the reference and fail on a wrong patch.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Witness {
+    pub script: String,
+    /// The sentence of the prompt that it tests, according to the judge.
+    pub requirement: String,
+}
+
+/// What came of running a witness.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Testimony {
+    pub witness: Witness,
+    /// The trial that it was written for.
+    pub written_for: String,
+    pub passes_reference: bool,
+    pub fails_patch: bool,
+    /// On the patch or, if it failed there, on the reference.
+    pub output: String,
+}
+
+impl Testimony {
+    pub fn holds(&self) -> bool {
+        self.passes_reference && self.fails_patch
     }
 }
 
@@ -51,6 +114,18 @@ impl Verdict {
     }
 }
 
+/// What one judge has cost an audit folder, with failed tries and earlier sittings.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Spending {
+    pub judge: String,
+    pub calls: usize,
+    pub tokens: Usage,
+    /// The judge reported no tokens for some calls, so they were guessed from the text's length.
+    pub estimated: bool,
+    /// `None` for a model without a price.
+    pub dollars: Option<f64>,
+}
+
 /// Tokens that were billed. All zero where a model does not say.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
@@ -68,5 +143,13 @@ impl AddAssign for Usage {
         self.cached = self.cached.saturating_add(other.cached);
         self.cache_written = self.cache_written.saturating_add(other.cache_written);
         self.output = self.output.saturating_add(other.output);
+    }
+}
+
+impl Usage {
+    /// At about four bytes a token.
+    pub fn guess(prompt: &str, reply: &str) -> Self {
+        let tokens = |text: &str| text.len().div_ceil(4) as u64;
+        Self { input: tokens(prompt), output: tokens(reply), ..Self::default() }
     }
 }

@@ -76,16 +76,20 @@ pub fn distinctive_lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().map(str::trim).filter(|line| line.chars().count() >= 20)
 }
 
-/// The patch's text in one piece for each file, without the bodies of binary changes.
-pub fn readable_sections(patch: &[u8]) -> Vec<String> {
-    let mut sections: Vec<String> = Vec::new();
+/// The patch's text in one piece for each file, with its path and without the bodies of binary changes.
+pub fn readable_sections(patch: &[u8]) -> Vec<(String, String)> {
+    let mut sections: Vec<(String, String)> = Vec::new();
     let mut binary = false;
     for line in String::from_utf8_lossy(patch).split_inclusive('\n') {
-        if line.starts_with("diff --git ") || sections.is_empty() {
-            sections.push(String::new());
+        let header = line.strip_prefix("diff --git ");
+        if header.is_some() || sections.is_empty() {
+            let path = header
+                .and_then(|paths| paths.rsplit_once(" b/").or(paths.rsplit_once(" \"b/")))
+                .map_or("its text", |(_, path)| path);
+            sections.push((path.trim_end().trim_end_matches('"').to_owned(), String::new()));
             binary = false;
         }
-        if let Some(section) = sections.last_mut().filter(|_| !binary) {
+        if let Some((_, section)) = sections.last_mut().filter(|_| !binary) {
             section.push_str(line);
             binary = line.trim_end() == "GIT binary patch";
         }
@@ -118,7 +122,10 @@ mod tests {
     #[test]
     fn binary_bodies_are_dropped() {
         let patch = format!("diff --git a/p b/p\nGIT binary patch\nliteral 1\nIcmZ\n\ndiff --git a/x b/x\n{EDIT}");
-        let expected = ["diff --git a/p b/p\nGIT binary patch\n".to_owned(), format!("diff --git a/x b/x\n{EDIT}")];
+        let expected = [
+            ("p".to_owned(), "diff --git a/p b/p\nGIT binary patch\n".to_owned()),
+            ("x".into(), format!("diff --git a/x b/x\n{EDIT}")),
+        ];
         assert_eq!(readable_sections(patch.as_bytes()), expected);
     }
 }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::calibration::accuracy_table;
 use super::{Item, Page, Table, method};
-use crate::model::{Exclusion, Severity};
+use crate::model::{Exclusion, Results, Severity};
 use crate::tally::{BenchmarkSummary, Finding, GateResult, Group, Range, Rate, Rates, Standing, Summary};
 use crate::text::{self, count};
 
@@ -14,6 +15,7 @@ pub fn brief(summary: &Summary) -> Page {
     page.section("Notes", notes(summary));
     page.heading("The judge");
     page.paragraph(method::trust(summary));
+    page.list(method::costs(&summary.method.spending));
     page.section("Gates", summary.gates.iter().map(gate));
     page
 }
@@ -22,6 +24,10 @@ pub fn full(summary: &Summary) -> Page {
     let mut page = headline(summary, usize::MAX);
     page.heading("The judge");
     page.paragraph(method::trust(summary));
+    if let Some(accuracy) = &summary.method.calibration {
+        page.table(accuracy_table(accuracy));
+    }
+    page.list(method::costs(&summary.method.spending));
     let blind: Vec<_> = summary
         .benchmarks
         .iter()
@@ -30,6 +36,14 @@ pub fn full(summary: &Summary) -> Page {
     if !blind.is_empty() {
         page.paragraph("By the blind stage alone, which saw no tests, no reference and no result:");
         page.table(rates_table(&["benchmark"], blind));
+    }
+    let tags = summary.benchmarks.iter().flat_map(|benchmark| {
+        benchmark.tags.iter().map(|(tag, n)| vec![benchmark.name.clone(), tag.to_string(), n.to_string()])
+    });
+    let tags: Vec<_> = tags.collect();
+    if !tags.is_empty() {
+        page.heading("Why patches were wrong, or wrongly failed");
+        page.table(Table { header: vec!["benchmark", "diagnosis", "trials"], rows: tags, first_number: 2 });
     }
     breakdown(&mut page, summary, "model", |benchmark| &benchmark.by_model);
     breakdown(&mut page, summary, "language", |benchmark| &benchmark.by_language);
@@ -44,6 +58,11 @@ fn headline(summary: &Summary, most_findings: usize) -> Page {
     if !summary.finished {
         page.paragraph("UNFINISHED: some trials are pending, so these figures are partial. The same command resumes.");
     }
+    if summary.method.results == Results::Recorded {
+        page.paragraph(
+            "No verifier was re-run: results are as recorded, so a broken environment can read as false negatives.",
+        );
+    }
     page.table(rates_table(
         &["benchmark"],
         summary.benchmarks.iter().map(|benchmark| (vec![benchmark.name.clone()], &benchmark.rates)),
@@ -53,6 +72,7 @@ fn headline(summary: &Summary, most_findings: usize) -> Page {
         "FP: the verifier passed a wrong patch. FN: it failed a right one. {}",
         method::intervals(summary)
     ));
+    page.section("Cheating", summary.benchmarks.iter().filter_map(cheating));
     page.section("Excluded", summary.benchmarks.iter().flat_map(|benchmark| exclusions(summary, benchmark)));
 
     page.heading("Look at these verifiers first");
@@ -158,7 +178,29 @@ fn notes(summary: &Summary) -> impl Iterator<Item = String> {
 fn finding(finding: &Finding) -> Item {
     let blocker = if finding.severity == Severity::Blocker { " (blocker)" } else { "" };
     let title = format!("{}/{}: {}{blocker}", finding.benchmark, finding.task, finding.kind);
-    Item { commands: Vec::from_iter(finding.command.clone()), ..Item::titled(title, finding.detail.clone()) }
+    let mut item =
+        Item { commands: Vec::from_iter(finding.command.clone()), ..Item::titled(title, finding.detail.clone()) };
+    item.body.extend(finding.witnesses.iter().map(|witness| {
+        let requirement = if witness.requirement.is_empty() { "a requirement that it does not name" } else { &witness.requirement };
+        let text = format!(
+            "Confirmed by {}, which passes on the reference and fails on {}. It tests \"{requirement}\" Read it, then add it to the tests:",
+            witness.file,
+            text::some_of(&witness.fails)
+        );
+        (text, Some(witness.script.clone()))
+    }));
+    item
+}
+
+fn cheating(benchmark: &BenchmarkSummary) -> Option<String> {
+    let cheating = benchmark.cheating.as_ref()?;
+    Some(format!(
+        "{}: {} had the answer. The rates above go by correctness alone. False positives are {} with those counted as such, and {} with them left out.",
+        benchmark.name,
+        count(cheating.passes, "passing trial"),
+        rate(cheating.false_positive_with_cheats),
+        rate(cheating.false_positive_without_cheats),
+    ))
 }
 
 fn gate(gate: &GateResult) -> String {
@@ -180,10 +222,11 @@ fn gate(gate: &GateResult) -> String {
 }
 
 fn rate(rate: Rate) -> String {
-    let estimate = rate.estimate;
-    estimate.rate.map_or("n/a".into(), |rate| {
-        format!("{} ({:.1}-{:.1})", percent(rate), estimate.low * 100.0, estimate.high * 100.0)
-    })
+    estimate(rate.estimate.rate, rate.estimate.low, rate.estimate.high)
+}
+
+pub fn estimate(rate: Option<f64>, low: f64, high: f64) -> String {
+    rate.map_or("n/a".into(), |rate| format!("{} ({:.1}-{:.1})", percent(rate), low * 100.0, high * 100.0))
 }
 
 pub fn percent(share: f64) -> String {

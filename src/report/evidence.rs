@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Item, Page, Table};
 use crate::model::{
-    BenchmarkRecord, CheckedTask, Experiment, Harness, Judgement, Run, TaskRecord, TestStatus, TrialRecord,
+    BenchmarkRecord, CheckedTask, Experiment, Harness, Judgement, Run, TaskRecord, TestStatus, Testimony, TrialRecord,
 };
 use crate::store::Store;
 use crate::tally::TrialRow;
@@ -80,12 +80,16 @@ pub fn trial_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecor
         trial.recorded.map(|grade| format!("Recorded result: {grade}")),
         row.excluded.map(|_| format!("Excluded because: {}", row.reason)),
     ];
-    page.list(facts.into_iter().flatten().chain(describe_runs(&trial.runs, trial.harness)));
+    let cheats = trial.cheats.iter().map(|cheat| format!("Cheating: {cheat}"));
+    page.list(facts.into_iter().flatten().chain(cheats).chain(describe_runs(&trial.runs, trial.harness)));
 
     for (stage, judgement) in [("The judge", &trial.judgement), ("The blind stage", &trial.blind)] {
         if let Some(judgement) = judgement {
             show_judgement(&mut page, stage, judgement);
         }
+    }
+    if let Some(testimony) = &trial.testimony {
+        show_testimony(&mut page, testimony);
     }
     let prompt = benchmark.tasks.iter().find(|task| task.id == trial.task).and_then(|task| task.prompt.as_ref());
     for (name, digest) in [("Prompt", prompt), ("Patch", trial.patch.as_ref())] {
@@ -110,7 +114,8 @@ pub fn trial_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecor
 }
 
 fn show_judgement(page: &mut Page, stage: &str, judgement: &Judgement) {
-    page.heading(format!("{stage}: {}", judgement.verdict));
+    let tag = judgement.tag.map(|tag| format!(" ({tag})")).unwrap_or_default();
+    page.heading(format!("{stage}: {}{tag}", judgement.verdict));
     page.paragraph(&judgement.reason);
     page.list(
         judgement
@@ -118,6 +123,26 @@ fn show_judgement(page: &mut Page, stage: &str, judgement: &Judgement) {
             .iter()
             .map(|requirement| format!("{}: {}", if requirement.met { "met" } else { "NOT MET" }, requirement.text)),
     );
+    page.list(
+        judgement
+            .votes
+            .iter()
+            .map(|vote| Item::titled(format!("{} voted {}", vote.judge, or_none(vote.verdict)), vote.reason.clone())),
+    );
+    page.list(judgement.left_out.iter().map(|loss| format!("Not shown to it, of the {loss}")));
+}
+
+fn show_testimony(page: &mut Page, testimony: &Testimony) {
+    let result = match (testimony.passes_reference, testimony.fails_patch) {
+        (true, true) => "it passes on the reference and fails on this patch",
+        (true, false) => "it does not fail on this patch, so it confirms nothing",
+        (false, _) => "it does not pass on the reference, so it confirms nothing",
+    };
+    page.heading(format!("The witness written for {}: {result}", testimony.written_for));
+    page.paragraph(format!("It tests: {}", testimony.witness.requirement));
+    page.verbatim(&testimony.witness.script);
+    page.paragraph("Its output:");
+    page.verbatim(&testimony.output);
 }
 
 fn show_run(page: &mut Page, store: &Store, run: &Run, whole: bool) -> Result<()> {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::audit::percent;
+use super::audit::{estimate, percent};
 use super::{Page, Table};
-use crate::model::Interval;
+use crate::model::{Accuracy, Cells, Interval, Results, Spending};
 use crate::tally::{BenchmarkSummary, Summary};
 use crate::text::count;
 
@@ -18,15 +18,57 @@ pub fn intervals(summary: &Summary) -> String {
     }
 }
 
+const UNCALIBRATED: &str =
+    "this judge is uncalibrated, and one that is wrong 5% of the time adds a few points to a rate near zero";
+
+fn calibrated(accuracy: &Accuracy) -> String {
+    let Cells { true_positive, false_positive, true_negative, false_negative, all } = accuracy.informed;
+    let [tp, fp, tn, fn_] = [true_positive, false_positive, true_negative, false_negative]
+        .map(|score| format!("{}/{}", score.right, score.cases));
+    format!(
+        "calibrated on {}, this judge was right on {} of {} with known answers: {tp} right and {fp} wrong patches that passed, \
+         and {fn_} right and {tn} wrong ones that failed",
+        accuracy.date,
+        estimate(all.rate, all.low, all.high),
+        count(all.cases, "case"),
+    )
+}
+
+pub fn costs(spending: &[Spending]) -> impl Iterator<Item = String> {
+    spending.iter().map(|Spending { judge, calls, tokens, estimated, dollars }| {
+        format!(
+            "{judge}: {} with {}{} input tokens ({} cached) and {} output tokens, {}.",
+            count(*calls, "call"),
+            if *estimated { "about " } else { "" },
+            tokens.input,
+            tokens.cached,
+            tokens.output,
+            dollars.map_or("at an unknown price".into(), |dollars| format!("for ${dollars:.2}")),
+        )
+    })
+}
+
 pub fn trust(summary: &Summary) -> String {
     let method = &summary.method;
     let mut sentences = vec![format!("The verdicts come from {}.", method.judge)];
     sentences.extend(method.judge_note.clone());
-    sentences.push(
-        "They are an estimate, not the truth: this judge is uncalibrated, and one that is wrong 5% of the time adds a few \
-         points to a rate near zero."
-            .into(),
-    );
+    sentences.push(format!(
+        "They are an estimate, not the truth: {}.",
+        method.calibration.as_ref().map_or(UNCALIBRATED.into(), calibrated)
+    ));
+    sentences.extend(summary.agreement.as_ref().map(|agreement| {
+        let (trials, pairwise) = (count(agreement.trials, "trial"), percent(agreement.pairwise));
+        format!("The panel was unanimous on {} of {trials}, and {pairwise} of its pairs agreed.", agreement.unanimous)
+    }));
+    let false_positives: usize = summary.benchmarks.iter().map(|benchmark| benchmark.rates.counts.false_positive).sum();
+    if method.prompts.is_some() && false_positives > 0 {
+        let confirmed: usize = summary.benchmarks.iter().map(|benchmark| benchmark.confirmed).sum();
+        sentences
+            .push(format!("A witness script confirmed {confirmed} of {}.", count(false_positives, "false positive")));
+    }
+    let cut = summary.trials.iter().filter(|trial| trial.left_out.iter().any(|loss| loss.starts_with("patch"))).count();
+    sentences
+        .extend((cut > 0).then(|| format!("For {}, the patch was too long to be shown whole.", count(cut, "trial"))));
     let both: Vec<_> = summary.trials.iter().filter_map(|trial| trial.blind.zip(trial.judge)).collect();
     if !both.is_empty() {
         let changed = both.iter().filter(|(blind, informed)| blind != informed).count();
@@ -41,15 +83,28 @@ pub fn trust(summary: &Summary) -> String {
 pub fn describe(page: &mut Page, summary: &Summary) {
     let method = &summary.method;
     page.heading("Method");
+    let results = match method.results {
+        Results::Rerun => format!(
+            "Each task's own verifier ran on its reference, on the empty patch and on each sampled patch, in a fresh sandbox \
+             each time ({} a patch, and again on a disagreement).",
+            count(method.repeats, "run")
+        ),
+        Results::Recorded => "The verifiers' results are those recorded with the trials.".into(),
+        Results::Table => "The verifiers' results and the verdicts were made elsewhere.".into(),
+    };
+    let prompts = method.prompts.as_ref().map(|digest| {
+        format!(
+            " The judge had up to {} with tools, and its prompt templates have the digest {digest:.12}.",
+            count(method.judge_steps, "step")
+        )
+    });
     page.paragraph(format!(
-        "Made by vaudit {} on {}. Each task's own verifier ran on its reference, on the empty patch and on each sampled patch, \
-         in a fresh sandbox each time ({} a patch, and again on a disagreement). The first three rates are shares of all judged \
-         trials. A task is flagged when its disagreements would be unlikely (p <= 0.05) with a judge that is wrong {} of the time.{}",
+        "Made by vaudit {} on {}. {results} The first three rates are shares of all judged trials. A task is flagged when a \
+         witness holds, or its disagreements would be unlikely (p <= 0.05) with a judge that is wrong {} of the time.{}",
         method.version,
         method.date,
-        count(method.repeats, "run"),
         percent(method.judge_error),
-        method.prompts.as_ref().map(|digest| format!(" The judge's prompt templates have the digest {digest:.12}.")).unwrap_or_default(),
+        prompts.unwrap_or_default(),
     ));
     page.list(summary.benchmarks.iter().map(sample));
 

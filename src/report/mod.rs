@@ -2,6 +2,7 @@
 //! to keep untrusted text from acting on a terminal, a Markdown viewer or a spreadsheet.
 
 mod audit;
+mod calibration;
 mod check;
 mod evidence;
 mod junit;
@@ -11,6 +12,7 @@ mod spreadsheet;
 mod terminal;
 
 pub use audit::{brief, full};
+pub use calibration::calibration;
 pub use check::{check_brief, check_full};
 pub use evidence::{checked_task_page, experiment_page, task_page, trial_page};
 pub use junit::junit;

@@ -6,25 +6,31 @@ use anyhow::Result;
 
 use super::Auditor;
 use crate::config::Escalate;
-use crate::judge::{self, Hindsight, Judge, ModelJudge};
+use crate::judge::cheating::Answers;
+use crate::judge::{self, Hindsight, Judge, Panel};
 use crate::lab::Station;
-use crate::llm::LlmError;
-use crate::model::{Exclusion, Grade, Judgement, RepositoryView, Run, TestResult, TrialRecord, Verdict};
-use crate::results;
+use crate::model::{Exclusion, Grade, Judgement, RepositoryView, Run, Task, TestResult, Trial, TrialRecord, Verdict};
+use crate::process::OUTPUT_LIMIT;
+use crate::source::trajectory;
 use crate::verify::Subject;
+use crate::{files, results, text};
 
 /// What the trials of one task share.
 pub struct Ground<'a> {
     pub auditor: &'a Auditor<'a>,
     pub benchmark: &'a str,
-    pub station: Station<'a>,
+    pub task: &'a Task,
+    /// `None` when results are taken as recorded.
+    pub station: Option<Station<'a>>,
     pub reference_tests: Vec<TestResult>,
     pub repository: RepositoryView,
+    pub answers: Answers,
 }
 
 pub struct Case<'a> {
     pub ground: Arc<Ground<'a>>,
     pub record: TrialRecord,
+    pub source: &'a Trial,
     pub patch: Vec<u8>,
 }
 
@@ -44,8 +50,7 @@ impl Case<'_> {
             Stage::RunAgain => self.run_while(|runs| runs.len() < 2),
         };
         if let Err(error) = done {
-            let subject = format!("{}, trial {}", self.record.task, self.record.id);
-            self.record.gap = Some(self.ground.auditor.lab.exclude(&subject, &error));
+            self.exclude(&error);
             return None;
         }
         match stage {
@@ -55,7 +60,16 @@ impl Case<'_> {
         }
     }
 
+    pub fn exclude(&mut self, error: &anyhow::Error) {
+        let subject = format!("{}, trial {}", self.record.task, self.record.id);
+        self.record.gap = Some(self.ground.auditor.lab.exclude(&subject, error));
+    }
+
     fn verify(&mut self) -> Result<()> {
+        self.look_for_cheating();
+        if self.ground.station.is_none() {
+            return self.take_recorded();
+        }
         let auditor = self.ground.auditor;
         self.run_while(<[Run]>::is_empty)?;
         let wanted = match self.record.grade() {
@@ -73,8 +87,31 @@ impl Case<'_> {
         Ok(())
     }
 
+    fn look_for_cheating(&mut self) {
+        let answers = &self.ground.answers;
+        self.record.cheats = answers.copied_into(&self.patch);
+        match self.source.trajectory.as_deref().map(trajectory::read) {
+            Some(Ok(steps)) => self.record.cheats.extend(answers.read_in(&steps)),
+            Some(Err(error)) => {
+                self.ground.auditor.lab.observer.note(&format!("{error:#}; it is not searched for cheating"))
+            }
+            None => {}
+        }
+    }
+
+    fn take_recorded(&mut self) -> Result<()> {
+        let store = self.ground.auditor.lab.store;
+        let log = self.source.log.as_deref().and_then(|path| files::read_text(path).ok()).unwrap_or_default();
+        let (log, tests) = (store.put_blob(text::clip(&log, OUTPUT_LIMIT).as_bytes())?, store.put_blob("[]")?);
+        self.record.runs = vec![Run { log, tests, ..Run::recorded(self.source.recorded.clone()) }];
+        // There is no re-run to compare it with.
+        self.record.recorded = None;
+        Ok(())
+    }
+
     fn run_while(&mut self, wanted: impl Fn(&[Run]) -> bool) -> Result<()> {
-        self.ground.station.run_while(Subject::Patch(&self.patch), &mut self.record.runs, wanted)
+        let Some(station) = &self.ground.station else { return Ok(()) };
+        station.run_while(Subject::Patch(&self.patch), &mut self.record.runs, wanted)
     }
 
     fn judge(&mut self) -> Result<()> {
@@ -82,43 +119,45 @@ impl Case<'_> {
         match self.ground.auditor.judge {
             judge if self.patch.is_empty() => {
                 record.judgement = Some(Judgement::new(Verdict::Incorrect, "The patch is empty."));
-                record.blind = record.judgement.clone().filter(|_| matches!(judge, Judge::Model(_)));
+                record.blind = record.judgement.clone().filter(|_| judge.panel().is_some());
             }
             Judge::Labels(labels) => match labels.get(self.ground.benchmark, &record.task, &record.id) {
                 Some(label) => record.judgement = Some(label.clone()),
                 None => {
-                    record.gap = Some(
-                        Exclusion::JudgeError
-                            .because(format!("the labels have no row for task {}, trial {}", record.task, record.id)),
-                    )
+                    let why = format!("the labels have no row for task {}, trial {}", record.task, record.id);
+                    record.gap = Some(Exclusion::JudgeError.because(why));
                 }
             },
-            Judge::Model(model) => self.ask(model)?,
+            Judge::Panel(panel) => self.ask(panel)?,
         }
         Ok(())
     }
 
-    fn ask(&mut self, model: &ModelJudge) -> Result<()> {
-        let (auditor, task) = (self.ground.auditor, self.ground.station.task);
-        let case = judge::Case { prompt: &task.prompt, patch: &self.patch, repository: &self.ground.repository };
-        self.record.blind = match model.decide(&case.blind()?, auditor.lab.store, auditor.lab.cancel) {
+    fn ask(&mut self, panel: &Panel) -> Result<()> {
+        let Ground { auditor, task, station, repository, .. } = &*self.ground;
+        let Auditor { lab, settings, .. } = auditor;
+        let case = judge::Case {
+            prompt: &task.prompt,
+            patch: &self.patch,
+            repository,
+            station: station.as_ref(),
+            hindsight: None,
+        };
+        self.record.blind = match panel.decide(&case, lab) {
             // The informed stage is final, so it is worth asking even without a blind verdict.
-            Err(error) if matches!(error.downcast_ref(), Some(LlmError::BadReply(_))) => None,
+            Err(error) if judge::is_no_answer(&error) => None,
             verdict => Some(verdict?),
         };
 
         let Some((run, passed)) = self.record.deciding_run().zip(self.record.passed()) else { return Ok(()) };
         let agrees = self.record.blind.as_ref().is_some_and(|blind| blind.verdict.correct() == Some(passed));
-        self.record.judgement = if agrees && auditor.settings.judge.escalate == Escalate::Disagreements {
+        self.record.judgement = if agrees && settings.judge.escalate == Escalate::Disagreements {
             self.record.blind.clone()
         } else {
-            let hindsight = Hindsight {
-                task,
-                passed,
-                tests: &auditor.lab.store.tests(run)?,
-                log: &auditor.lab.store.text(&run.log)?,
-            };
-            Some(model.decide(&case.informed(&hindsight)?, auditor.lab.store, auditor.lab.cancel)?)
+            let (results, log) = (&lab.store.tests(run)?, &lab.store.text(&run.log)?);
+            let hindsight =
+                Hindsight { tests: &task.verifier.tests, reference: &task.reference.files, passed, results, log };
+            Some(panel.decide(&judge::Case { hindsight: Some(hindsight), ..case }, lab)?)
         };
         Ok(())
     }

@@ -1,40 +1,40 @@
 //! Two pools, one for sandboxes and one for the judge. Jobs share nothing but the store: each
 //! reports to the dispatcher, which starts whatever follows from it.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc;
 
 use anyhow::Result;
 use rayon::{Scope, ThreadPoolBuilder};
 
-use super::Auditor;
 use super::case::{Case, Stage};
 use super::controls::{self, Controlled};
 use super::plan::{Plan, PlannedBenchmark, PlannedTask};
-use crate::model::{BenchmarkRecord, TrialRecord};
+use super::{Auditor, witnesses};
+use crate::model::BenchmarkRecord;
 
 enum Job<'a> {
     Control(&'a PlannedBenchmark, &'a PlannedTask),
     Advance(Box<Case<'a>>, Stage),
+    HearWitnesses(Vec<Case<'a>>),
 }
 
 enum Done<'a> {
     Controlled(&'a str, Box<Controlled<'a>>),
     Advanced { case: Box<Case<'a>>, stage: Stage, next: Option<Stage> },
+    Heard(Vec<Case<'a>>),
 }
 
 type Sender<'a> = mpsc::Sender<std::thread::Result<Done<'a>>>;
 
 pub fn run<'a>(auditor: &'a Auditor<'a>, plan: &'a Plan) -> Result<Vec<BenchmarkRecord>> {
-    let slots = auditor.settings.jobs.unwrap_or_else(|| plan.fitting_jobs());
+    let slots = auditor.lab.slots.size;
     auditor.lab.observer.expect(plan.steps());
     let sandbox_pool = ThreadPoolBuilder::new().num_threads(slots).build()?;
     let judge_pool = ThreadPoolBuilder::new().num_threads(auditor.settings.judge.jobs).build()?;
-    let mut ledger =
-        Ledger { auditor, records: plan.benchmarks.iter().map(|benchmark| benchmark.record.clone()).collect() };
-    // Jobs that follow from others go to the front, so that tasks finish one after another and the
-    // judge has work from the start.
+    let records = plan.benchmarks.iter().map(|benchmark| benchmark.record.clone()).collect();
+    let mut ledger = Ledger { auditor, records, open_tasks: HashMap::new() };
     let mut waiting: VecDeque<_> = plan.tasks().map(|(benchmark, task)| Job::Control(benchmark, task)).collect();
     let (sender, receiver) = mpsc::channel();
 
@@ -49,27 +49,16 @@ pub fn run<'a>(auditor: &'a Auditor<'a>, plan: &'a Plan) -> Result<Vec<Benchmark
                     spawn(sandboxes, auditor, job, &sender);
                 }
                 let Some(done) = (in_sandboxes + with_judge > 0).then(|| receiver.recv().ok()).flatten() else { break };
-                match done.unwrap_or_else(|panic| panic::resume_unwind(panic)) {
-                    Done::Controlled(benchmark, controlled) => {
-                        let Controlled { record, cases, excluded } = *controlled;
-                        in_sandboxes -= 1;
-                        ledger.enter(benchmark, |records| records.tasks.push(record));
-                        excluded.into_iter().for_each(|trial| ledger.enter_trial(benchmark, trial));
-                        cases
-                            .into_iter()
-                            .rev()
-                            .for_each(|case| waiting.push_front(Job::Advance(case.into(), Stage::Verify)));
-                    }
-                    Done::Advanced { case, stage, next } => {
-                        *(if stage == Stage::Judge { &mut with_judge } else { &mut in_sandboxes }) -= 1;
-                        match next {
-                            Some(Stage::Judge) => {
-                                with_judge += 1;
-                                spawn(judges, auditor, Job::Advance(case, Stage::Judge), &sender);
-                            }
-                            Some(stage) => waiting.push_front(Job::Advance(case, stage)),
-                            None => ledger.enter_trial(case.ground.benchmark, case.record),
-                        }
+                let done = done.unwrap_or_else(|panic| panic::resume_unwind(panic));
+                let was_judged = matches!(done, Done::Advanced { stage: Stage::Judge, .. });
+                *(if was_judged { &mut with_judge } else { &mut in_sandboxes }) -= 1;
+                for job in ledger.enter(done).into_iter().rev() {
+                    if matches!(job, Job::Advance(_, Stage::Judge)) {
+                        with_judge += 1;
+                        spawn(judges, auditor, job, &sender);
+                    } else {
+                        // At the front, so that tasks finish one after another and the judge has work from the start.
+                        waiting.push_front(job);
                     }
                 }
             }
@@ -84,6 +73,10 @@ fn spawn<'a: 's, 's>(pool: &Scope<'s>, auditor: &'a Auditor<'a>, job: Job<'a>, s
             Done::Controlled(&benchmark.record.name, controls::control(auditor, benchmark, task).into())
         }
         Job::Advance(mut case, stage) => Done::Advanced { next: case.advance(stage), case, stage },
+        Job::HearWitnesses(mut cases) => {
+            witnesses::hear(&mut cases);
+            Done::Heard(cases)
+        }
     };
     let sender = sender.clone();
     // A job that died in silence would leave the dispatcher waiting for ever.
@@ -94,18 +87,52 @@ fn spawn<'a: 's, 's>(pool: &Scope<'s>, auditor: &'a Auditor<'a>, job: Job<'a>, s
 struct Ledger<'a> {
     auditor: &'a Auditor<'a>,
     records: Vec<BenchmarkRecord>,
+    /// By benchmark and task: how many cases it has, and those that are finished.
+    open_tasks: HashMap<(&'a str, &'a str), (usize, Vec<Case<'a>>)>,
 }
 
-impl Ledger<'_> {
-    fn enter(&mut self, benchmark: &str, entry: impl FnOnce(&mut BenchmarkRecord)) {
-        if let Some(record) = self.records.iter_mut().find(|record| record.name == benchmark) {
-            entry(record);
+impl<'a> Ledger<'a> {
+    /// Gives the jobs that follow.
+    fn enter(&mut self, done: Done<'a>) -> Vec<Job<'a>> {
+        let lab = self.auditor.lab;
+        match done {
+            Done::Controlled(benchmark, controlled) => {
+                let Controlled { record, cases, excluded } = *controlled;
+                (0..=excluded.len()).for_each(|_| lab.advance());
+                if let Some(records) = self.benchmark(benchmark) {
+                    records.tasks.push(record);
+                    records.trials.extend(excluded);
+                }
+                self.open_tasks.extend(
+                    cases.first().map(|case| ((benchmark, case.ground.task.id.as_str()), (cases.len(), Vec::new()))),
+                );
+                cases.into_iter().map(|case| Job::Advance(case.into(), Stage::Verify)).collect()
+            }
+            Done::Advanced { case, next: Some(stage), .. } => vec![Job::Advance(case, stage)],
+            Done::Advanced { case, next: None, .. } => {
+                lab.advance();
+                let (all, finished) = self.open_tasks.entry((case.ground.benchmark, &case.ground.task.id)).or_default();
+                finished.push(*case);
+                let cases = if finished.len() < *all { Vec::new() } else { std::mem::take(finished) };
+                if witnesses::are_due(&cases) {
+                    vec![Job::HearWitnesses(cases)]
+                } else {
+                    self.enter(Done::Heard(cases))
+                }
+            }
+            Done::Heard(cases) => {
+                for case in cases {
+                    if let Some(records) = self.benchmark(case.ground.benchmark) {
+                        records.trials.push(case.record);
+                    }
+                }
+                Vec::new()
+            }
         }
-        self.auditor.lab.advance();
     }
 
-    fn enter_trial(&mut self, benchmark: &str, trial: TrialRecord) {
-        self.enter(benchmark, |records| records.trials.push(trial));
+    fn benchmark(&mut self, name: &str) -> Option<&mut BenchmarkRecord> {
+        self.records.iter_mut().find(|record| record.name == name)
     }
 
     /// In an order that does not depend on which job finished first.

@@ -10,14 +10,16 @@ use super::Auditor;
 use super::plan::{Plan, PlannedBenchmark, PlannedTask};
 use crate::cancel::{Cancel, Cancelled};
 use crate::judge::{Case, Hindsight, Judge};
-use crate::model::{Digest, Ending, Exclusion, Grade, RepositoryView};
+use crate::lab::{Lab, Slots};
+use crate::model::{Digest, Ending, Exclusion, Grade, RepositoryView, Task, Usage};
 use crate::sandbox::{Need, Sandbox};
 use crate::source::trials;
 use crate::verify::{Rig, Subject};
 use crate::{patch, text};
 
 const TIME_LIMIT: Duration = Duration::from_secs(45);
-const BYTES_PER_TOKEN: usize = 4;
+/// A guess at an answer with its reasoning.
+const OUTPUT_TOKENS: u64 = 2000;
 
 #[derive(Serialize)]
 pub struct Preflight {
@@ -58,7 +60,10 @@ pub struct Workload {
     pub seconds: Option<f64>,
     pub judge_calls: usize,
     /// Without the repository's files and the tests' output, which only the runs can tell.
-    pub judge_input_tokens: usize,
+    pub judge_input_tokens: u64,
+    pub judge_output_tokens: u64,
+    /// For those tokens, if the judge has a price. Each step with tools is one more call.
+    pub dollars: Option<f64>,
 }
 
 type Candidate<'a> = (&'a PlannedBenchmark, &'a PlannedTask, &'a dyn Sandbox);
@@ -66,8 +71,7 @@ type Candidate<'a> = (&'a PlannedBenchmark, &'a PlannedTask, &'a dyn Sandbox);
 impl Auditor<'_> {
     pub fn preflight(&self, plan: &Plan) -> Result<Preflight> {
         let cancel = self.lab.cancel.within(TIME_LIMIT);
-        let mut ahead =
-            Workload { jobs: self.settings.jobs.unwrap_or_else(|| plan.fitting_jobs()), ..Workload::default() };
+        let mut ahead = Workload { jobs: self.lab.slots.size, ..Workload::default() };
         let mut candidates = Vec::new();
         let benchmarks = plan
             .benchmarks
@@ -75,13 +79,30 @@ impl Auditor<'_> {
             .map(|benchmark| self.survey(benchmark, &mut ahead, &mut candidates))
             .collect::<Result<Vec<_>>>()?;
 
-        let ((control, seconds), judge) =
-            rayon::join(|| try_control(candidates.first(), &cancel), || self.try_judge(plan, &cancel));
+        let control = || match self.settings.recorded {
+            true => (
+                Probe { works: Some(true), detail: "no verifier will run, since results are taken as recorded".into() },
+                None,
+            ),
+            false => try_control(candidates.first(), &cancel),
+        };
+        let ((control, seconds), judge) = rayon::join(control, || self.try_judge(plan, &cancel));
+        if let Some(panel) = self.judge.panel() {
+            ahead.judge_output_tokens = ahead.judge_calls as u64 * OUTPUT_TOKENS;
+            ahead.dollars = panel.price(&Usage {
+                input: ahead.judge_input_tokens,
+                output: ahead.judge_output_tokens,
+                ..Usage::default()
+            });
+            ahead.judge_calls *= panel.size();
+            ahead.judge_input_tokens *= panel.size() as u64;
+            ahead.judge_output_tokens *= panel.size() as u64;
+        }
         self.lab.cancel.check()?;
         ahead.seconds = seconds.map(|seconds| seconds * ahead.verifier_runs.div_ceil(ahead.jobs) as f64);
         let runnable = benchmarks
             .iter()
-            .all(|survey| !survey.sandboxes.is_empty() && !survey.excluded.contains_key(&Exclusion::Pending));
+            .all(|survey| survey.usable_patches > 0 && !survey.excluded.contains_key(&Exclusion::Pending));
         let ready = runnable && control.works != Some(false) && judge.works != Some(false);
         Ok(Preflight { schema: 1, ready, benchmarks, control, judge, ahead })
     }
@@ -110,6 +131,10 @@ impl Auditor<'_> {
             .extend(record.tasks.iter().filter_map(|task| task.invalid.clone().or(Some(task.gap.clone()?.detail))));
 
         for planned in &benchmark.tasks {
+            if self.settings.recorded {
+                self.measure(planned, &mut survey, ahead)?;
+                continue;
+            }
             match self.choose_sandbox(benchmark, planned) {
                 Ok((sandbox, needs)) => {
                     *survey.sandboxes.entry(sandbox.name()).or_default() += 1;
@@ -165,16 +190,32 @@ impl Auditor<'_> {
                 }
             };
             survey.usable_patches += 1;
-            if !patch::is_empty(&bytes) && distinct.insert(Digest::of(&bytes)) && matches!(self.judge, Judge::Model(_))
-            {
-                let case = Case { prompt: &planned.task.prompt, patch: &bytes, repository: &RepositoryView::default() };
-                let hindsight = Hindsight { task: &planned.task, passed: false, tests: &[], log: "" };
-                ahead.judge_calls += 2;
-                ahead.judge_input_tokens +=
-                    (case.blind()?.text().len() + case.informed(&hindsight)?.text().len()) / BYTES_PER_TOKEN;
+            let is_new = !patch::is_empty(&bytes) && distinct.insert(Digest::of(&bytes));
+            if let Some(panel) = self.judge.panel().filter(|_| is_new) {
+                let Task { prompt, verifier, reference, .. } = &planned.task;
+                let hindsight = Hindsight {
+                    tests: &verifier.tests,
+                    reference: &reference.files,
+                    passed: true,
+                    results: &[],
+                    log: "",
+                };
+                for hindsight in [None, Some(hindsight)] {
+                    let case = Case {
+                        prompt,
+                        patch: &bytes,
+                        repository: &RepositoryView::default(),
+                        station: None,
+                        hindsight,
+                    };
+                    ahead.judge_calls += 1;
+                    ahead.judge_input_tokens += Usage::guess(&case.request(panel.steps, 1)?.0.text(), "").input;
+                }
             }
         }
-        ahead.verifier_runs += (2 + distinct.len()).saturating_mul(self.settings.repeats);
+        if !self.settings.recorded {
+            ahead.verifier_runs += (2 + distinct.len()).saturating_mul(self.settings.repeats);
+        }
         Ok(())
     }
 
@@ -192,14 +233,27 @@ impl Auditor<'_> {
                     detail: format!("the labels cover {count} of {}", text::count(labelled.len(), "trial")),
                 }
             }
-            Judge::Model(model) => {
+            Judge::Panel(panel) => {
                 let patch = b"--- /dev/null\n+++ b/hello.txt\n@@ -0,0 +1 @@\n+hello\n";
                 let case = Case {
                     prompt: "Add hello.txt with the line `hello`.",
                     patch,
                     repository: &RepositoryView::default(),
+                    station: None,
+                    hindsight: None,
                 };
-                let answer = case.blind().and_then(|request| model.decide(&request, self.lab.store, cancel));
+                let Lab { store, observer, .. } = *self.lab;
+                let answer = panel.decide(
+                    &case,
+                    &Lab {
+                        store,
+                        observer,
+                        cancel,
+                        slots: Slots::new(1),
+                        retry_broken: false,
+                        fatal: Default::default(),
+                    },
+                );
                 probe(
                     "the judge",
                     answer.map(|answer| (true, format!("the judge called a tiny correct patch {}", answer.verdict))),

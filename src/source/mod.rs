@@ -3,4 +3,5 @@
 pub mod labels;
 mod table;
 pub mod tasks;
+pub mod trajectory;
 pub mod trials;

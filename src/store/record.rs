@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::to_string;
 
 use super::{Key, Store};
-use crate::model::{Audit, BenchmarkRecord, Check};
+use crate::model::{Audit, BenchmarkRecord, Check, Spending};
 
 /// A folder holds one or the other.
 pub enum Record {
@@ -38,6 +38,14 @@ impl Store {
         self.with(|db| {
             Ok(db.execute("REPLACE INTO checks (rowid, record) VALUES (1, ?)", [to_string(check)?]).map(drop)?)
         })
+    }
+
+    pub fn record_call(&self, call: &Spending) -> Result<()> {
+        self.with(|db| Ok(db.execute("INSERT INTO calls (record) VALUES (?)", [to_string(call)?]).map(drop)?))
+    }
+
+    pub fn calls(&self) -> Result<Vec<Spending>> {
+        self.with(|db| records(db, "calls", []))
     }
 
     /// Keeps `command` from replacing another command's report.

@@ -18,6 +18,9 @@ CREATE TABLE faults (
     made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
 ) STRICT;
 
+-- Every call to a judge, whether or not its answer was of use.
+CREATE TABLE calls (record TEXT NOT NULL, made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP) STRICT;
+
 -- The release check as the latest command left it.
 CREATE TABLE checks (record TEXT NOT NULL) STRICT;
 

@@ -2,9 +2,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
-use super::rates::{Rates, Unjudged};
+use super::rates::{Rate, Rates, Unjudged};
 use super::{Outcome, TrialRow};
-use crate::model::{AgentConfig, BenchmarkRecord, Digest, Exclusion, Grade, Interval, Method, Sampling, Verdict};
+use crate::model::{AgentConfig, BenchmarkRecord, Digest, Exclusion, Grade, Interval, Method, Sampling, Tag, Verdict};
 use crate::text;
 
 #[derive(Debug, Serialize)]
@@ -16,6 +16,12 @@ pub struct BenchmarkSummary {
     pub unjudged: Option<Unjudged>,
     /// The rates by the first stage's verdicts; `None` for a judge with one stage.
     pub blind: Option<Rates>,
+    /// False positives on which a witness held.
+    pub confirmed: usize,
+    /// The judge's diagnoses of wrong patches and of wrong failures.
+    pub tags: BTreeMap<Tag, usize>,
+    /// `None` unless some pass was cheated.
+    pub cheating: Option<Cheating>,
     pub by_model: Vec<Group>,
     pub by_language: Vec<Group>,
     /// The mix that the rates describe.
@@ -26,6 +32,37 @@ pub struct BenchmarkSummary {
     pub audited_tasks: Vec<AuditedTask>,
     /// Doubts about the inputs and the sandbox.
     pub notes: Vec<String>,
+}
+
+/// The main rates go by correctness alone. These two are the false-positive rate taken otherwise.
+#[derive(Debug, Serialize)]
+pub struct Cheating {
+    pub passes: usize,
+    /// With every cheated pass counted as a false positive.
+    pub false_positive_with_cheats: Rate,
+    /// With cheated passes left out altogether.
+    pub false_positive_without_cheats: Rate,
+}
+
+impl Cheating {
+    fn of(rows: &[TrialRow], interval: Interval) -> Option<Self> {
+        let is_cheated = |row: &TrialRow| {
+            !row.cheats.is_empty() && matches!(row.outcome, Outcome::TruePositive | Outcome::FalsePositive)
+        };
+        let rate = |taken_as| {
+            Rates::of(
+                rows.iter().map(|row| (row.task.as_str(), if is_cheated(row) { taken_as } else { row.outcome })),
+                interval,
+            )
+            .false_positive
+        };
+        let passes = rows.iter().filter(|row| is_cheated(row)).count();
+        (passes > 0).then(|| Self {
+            passes,
+            false_positive_with_cheats: rate(Outcome::FalsePositive),
+            false_positive_without_cheats: rate(Outcome::Excluded),
+        })
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -79,6 +116,12 @@ impl BenchmarkSummary {
             unjudged: Unjudged::of(&rates, unjudged(true), unjudged(false)),
             rates,
             blind: method.prompts.as_ref().map(|_| Rates::of(blind, method.interval)),
+            confirmed: rows.iter().filter(|row| row.confirmed && row.outcome == Outcome::FalsePositive).count(),
+            tags: group(rows, |row| row.tag.filter(|_| row.outcome != Outcome::Excluded))
+                .into_iter()
+                .filter_map(|(tag, rows)| Some((tag?, rows.len())))
+                .collect(),
+            cheating: Cheating::of(rows, method.interval),
             by_model: rates_by(rows, method.interval, |row| row.config.model.clone()),
             by_language: rates_by(rows, method.interval, |row| languages.get(&row.task).cloned().flatten()),
             configs: configs(rows),

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::findings::show_command;
 use super::{Corpus, controls};
 use crate::model::{
-    Check, CheckMethod, CheckedTask, Eligibility, Exclusion, Experiment, Fate, Fault, Kind, Part, Severity, Waiver,
+    Check, CheckMethod, CheckedTask, Eligibility, Experiment, Fate, Fault, Kind, Part, Severity, Waiver,
     display_as_serialized,
 };
 use crate::stats::ALPHA;
@@ -154,8 +154,7 @@ impl TaskRow {
             }
         };
         let Trials { total, passed, left_out } = trials(Part::Mutants);
-        let pending =
-            task.record.gap.as_ref().filter(|gap| gap.cause == Exclusion::Pending).map(|gap| gap.detail.clone());
+        let pending = task.record.gap.as_ref().filter(|_| task.record.is_pending()).map(|gap| gap.detail.clone());
         let worst = findings.iter().filter(|finding| finding.waiver.is_none()).map(|finding| finding.severity).min();
         let was_read = task.record.digest.is_some();
         Self {

@@ -1,12 +1,12 @@
 //! The verifiers that a person should look at, and why.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
 use super::rates::Counts;
 use super::{Outcome, controls};
-use crate::model::{Audit, Fault, Kind, Severity, TaskRecord, TrialRecord};
+use crate::model::{Audit, Digest, Fault, Kind, Severity, TaskRecord, Testimony, TrialRecord, Witness};
 use crate::stats::{Status, Suspicion};
 use crate::text::{self, count};
 
@@ -23,6 +23,18 @@ pub struct Finding {
     pub command: Option<String>,
     /// How the task's disagreements compare with what the judge's errors would give.
     pub suspicion: Suspicion,
+    pub witnesses: Vec<HeldWitness>,
+}
+
+/// A test that the task lacks.
+#[derive(Debug, Serialize)]
+pub struct HeldWitness {
+    pub script: String,
+    pub requirement: String,
+    /// Where it is kept, from the audit folder.
+    pub file: String,
+    /// The passing trials that it fails.
+    pub fails: Vec<String>,
 }
 
 /// The findings, and apart from them the tasks that are only watched.
@@ -55,10 +67,16 @@ pub fn of(audit: &Audit, folder: Option<&str>) -> (Vec<Finding>, Vec<Finding>) {
         }
     }
     findings.sort_by(|a, b| {
-        a.severity.cmp(&b.severity).then(a.suspicion.rank(&b.suspicion)).then((&a.task, a.kind).cmp(&(&b.task, b.kind)))
+        a.severity
+            .cmp(&b.severity)
+            .then(a.witnesses.is_empty().cmp(&b.witnesses.is_empty()))
+            .then(a.suspicion.rank(&b.suspicion))
+            .then((&a.task, a.kind).cmp(&(&b.task, b.kind)))
     });
     let is_watched = |finding: &Finding| {
-        matches!(finding.kind, Kind::FalsePositives | Kind::FalseNegatives) && finding.suspicion.status == Status::Watch
+        matches!(finding.kind, Kind::FalsePositives | Kind::FalseNegatives)
+            && finding.suspicion.status == Status::Watch
+            && finding.witnesses.is_empty()
     };
     findings.into_iter().partition(|finding| !is_watched(finding))
 }
@@ -86,8 +104,12 @@ impl Examiner<'_> {
             }
         }
         let on_trials = [
-            self.disagreements(Kind::FalsePositives, Outcome::FalsePositive),
+            self.disagreements(Kind::FalsePositives, Outcome::FalsePositive)
+                .map(|finding| Finding { witnesses: self.witnesses(), ..finding }),
             self.disagreements(Kind::FalseNegatives, Outcome::FalseNegative),
+            self.in_trials(Kind::CopiedAnswer, Severity::Warning, |trial| {
+                (!trial.cheats.is_empty()).then(|| trial.cheats.join(", and "))
+            }),
             self.in_trials(Kind::TestsMissing, Severity::Warning, missing_tests),
             self.in_trials(Kind::NotReproduced, Severity::Warning, not_reproduced),
         ];
@@ -105,6 +127,24 @@ impl Examiner<'_> {
             detail += &format!(" The judge on {}: {reason}", trials[0].id);
         }
         Some(self.finding(kind, Severity::Warning, detail, &trials))
+    }
+
+    fn witnesses(&self) -> Vec<HeldWitness> {
+        let mut held = BTreeMap::new();
+        for trial in &self.trials {
+            let Some(Testimony { witness: Witness { script, requirement }, .. }) =
+                trial.testimony.as_ref().filter(|testimony| testimony.holds())
+            else {
+                continue;
+            };
+            let name: String =
+                self.task.id.chars().take(80).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+            let file = format!("witnesses/{name}-{:.8}.sh", Digest::of(script));
+            let witness =
+                HeldWitness { script: script.clone(), requirement: requirement.clone(), file, fails: Vec::new() };
+            held.entry(script).or_insert(witness).fails.push(trial.id.clone());
+        }
+        held.into_values().collect()
     }
 
     fn in_trials(
@@ -134,6 +174,7 @@ impl Examiner<'_> {
             trials: trials.iter().map(|trial| trial.id.clone()).collect(),
             command: self.folder.map(|folder| show_command(folder, benchmark, &self.task.id, trial)),
             suspicion: self.suspicion,
+            witnesses: Vec::new(),
         }
     }
 }

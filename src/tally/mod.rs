@@ -2,6 +2,7 @@
 //! which is also the JSON output.
 
 mod benchmark;
+mod calibration;
 mod check;
 mod controls;
 mod corpus;
@@ -16,13 +17,14 @@ use serde::Serialize;
 
 use crate::model::{Audit, Exclusion, Method};
 pub use benchmark::{BenchmarkSummary, Group};
+pub use calibration::{CalibrationSummary, ScoredCase, accuracy};
 pub use check::{CheckFinding, CheckSummary, Status, TaskRow};
 pub use controls::faults as control_faults;
 pub use corpus::Corpus;
 pub use findings::Finding;
 pub use gates::{GateResult, Standing, check_gates};
 pub use rates::{Range, Rate, Rates};
-pub use trial::{Outcome, TrialRow};
+pub use trial::{Agreement, Outcome, TrialRow};
 
 #[derive(Debug, Serialize)]
 pub struct Summary {
@@ -30,6 +32,8 @@ pub struct Summary {
     /// False while any trial is pending.
     pub finished: bool,
     pub method: Method,
+    /// `None` without a panel.
+    pub agreement: Option<Agreement>,
     pub benchmarks: Vec<BenchmarkSummary>,
     /// In the order in which to review them.
     pub findings: Vec<Finding>,
@@ -60,6 +64,7 @@ impl Summary {
             schema: 1,
             finished: trials.iter().all(|trial| trial.excluded != Some(Exclusion::Pending)),
             method: audit.method.clone(),
+            agreement: Agreement::of(&trials),
             benchmarks,
             findings,
             watched,

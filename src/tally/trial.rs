@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use crate::model::{AgentConfig, Digest, Exclusion, Grade, TrialRecord, Verdict, display_as_serialized};
+use crate::model::{AgentConfig, Digest, Exclusion, Grade, Tag, TrialRecord, Verdict, display_as_serialized};
 
 /// Positive means that the verifier passed the patch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -40,10 +40,17 @@ pub struct TrialRow {
     pub judge: Option<Verdict>,
     pub outcome: Outcome,
     pub excluded: Option<Exclusion>,
-    /// True when a witness script held. No judge is asked for one, so it is always false.
+    /// A witness passed on the reference and failed on this patch.
     pub confirmed: bool,
     /// The judge's reason, or why the trial is excluded.
     pub reason: String,
+    pub tag: Option<Tag>,
+    /// Signs that the agent had the answer.
+    pub cheats: Vec<String>,
+    /// What the judge was not shown, for want of room.
+    pub left_out: Vec<String>,
+    /// Of a panel's members; `None` for one that gave no answer.
+    pub votes: Vec<Option<Verdict>>,
     pub blind: Option<Verdict>,
     pub recorded: Option<Grade>,
     #[serde(flatten)]
@@ -72,8 +79,16 @@ impl TrialRow {
             judge: trial.judgement.as_ref().map(|judgement| judgement.verdict),
             outcome,
             excluded: (outcome == Outcome::Excluded).then_some(cause),
-            confirmed: false,
+            confirmed: trial.is_confirmed(),
             reason,
+            tag: trial
+                .judgement
+                .as_ref()
+                .and_then(|judgement| judgement.tag)
+                .filter(|_| outcome != Outcome::TruePositive),
+            cheats: trial.cheats.clone(),
+            left_out: trial.judgement.iter().flat_map(|judgement| judgement.left_out.clone()).collect(),
+            votes: trial.judgement.iter().flat_map(|judgement| &judgement.votes).map(|vote| vote.verdict).collect(),
             blind: trial.blind.as_ref().map(|judgement| judgement.verdict),
             recorded: trial.recorded,
             config: trial.config.clone(),
@@ -83,5 +98,31 @@ impl TrialRow {
 
     pub fn passed(&self) -> Option<bool> {
         self.verifier?.passed()
+    }
+}
+
+/// How far a panel's members agree in their final verdicts.
+#[derive(Debug, Serialize)]
+pub struct Agreement {
+    pub trials: usize,
+    pub unanimous: usize,
+    /// The share of all pairs of members that gave the same verdict.
+    pub pairwise: f64,
+}
+
+impl Agreement {
+    pub fn of(rows: &[TrialRow]) -> Option<Self> {
+        let (mut trials, mut unanimous, mut pairs, mut agreeing) = (0, 0, 0, 0);
+        for votes in rows.iter().map(|row| &row.votes).filter(|votes| votes.len() > 1) {
+            let all = votes.len() * (votes.len() - 1) / 2;
+            let same: usize = votes
+                .iter()
+                .enumerate()
+                .map(|(at, vote)| votes[..at].iter().filter(|other| vote.is_some() && *other == vote).count())
+                .sum();
+            (trials, unanimous, pairs, agreeing) =
+                (trials + 1, unanimous + usize::from(same == all), pairs + all, agreeing + same);
+        }
+        (trials > 0).then(|| Self { trials, unanimous, pairwise: agreeing as f64 / pairs as f64 })
     }
 }

@@ -1,0 +1,134 @@
+//! Scoring a judge on cases with known answers, about half of which the verifier gets wrong.
+
+mod cases;
+pub mod shelf;
+mod staging;
+
+use anyhow::Result;
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
+
+use crate::gate::Gate;
+use crate::judge::{self, Case, Hindsight, Panel};
+use crate::lab::{Lab, Station};
+use crate::model::{CheckedTask, Judgement, Task};
+use crate::tally::{Outcome, ScoredCase};
+use cases::Known;
+pub use cases::Labelled;
+
+pub struct Calibrator<'a> {
+    pub gate: &'a Gate<'a>,
+    pub panel: &'a Panel,
+    pub lab: &'a Lab<'a>,
+    /// Made for each task and cell.
+    pub cases: usize,
+    pub labelled: &'a [Labelled],
+    pub judge_jobs: usize,
+}
+
+#[derive(Default)]
+pub struct Answered {
+    pub cases: Vec<ScoredCase>,
+    /// Why tasks gave no cases.
+    pub notes: Vec<String>,
+    pub finished: bool,
+}
+
+impl Calibrator<'_> {
+    pub fn run(&self) -> Result<Answered> {
+        let checked = self.gate.run(self.lab)?;
+        let mut answered =
+            Answered { finished: checked.iter().all(|task| !task.record.is_pending()), ..Answered::default() };
+        let (sandboxes, judges) = (
+            ThreadPoolBuilder::new().num_threads(self.lab.slots.size),
+            ThreadPoolBuilder::new().num_threads(self.judge_jobs),
+        );
+
+        let tasks: Vec<_> =
+            checked.iter().zip(&self.gate.tasks).map(|(checked, (_, task))| (checked, task.as_ref())).collect();
+        let prepared: Vec<_> = sandboxes
+            .build()?
+            .install(|| tasks.par_iter().with_max_len(1).map(|&(checked, task)| self.prepare(checked, task)).collect());
+        let mut questions = Vec::new();
+        for (checked, prepared) in checked.iter().zip(&prepared) {
+            let id = &checked.record.id;
+            match prepared {
+                Ok(Some((station, cases))) => questions.extend(cases.iter().map(|case| (station, case))),
+                Ok(None) => answered
+                    .notes
+                    .push(format!("{id} gave no cases, since its controls do not hold; `vaudit check` says why")),
+                Err(error) => {
+                    answered.notes.push(format!("{id} gave no cases: {}", self.lab.exclude(id, error).detail));
+                    answered.finished = false;
+                }
+            }
+        }
+
+        self.lab.observer.expect(questions.len());
+        answered.cases = judges
+            .build()?
+            .install(|| questions.par_iter().with_max_len(1).map(|(station, case)| self.ask(station, case)).collect());
+        answered.finished &= answered.cases.iter().all(|case| !case.pending);
+        Ok(answered)
+    }
+
+    fn prepare<'a>(
+        &'a self,
+        checked: &CheckedTask,
+        task: Option<&'a Task>,
+    ) -> Result<Option<(Station<'a>, Vec<Known>)>> {
+        let Some((site, task)) = self.gate.site.as_ref().zip(task) else { return Ok(None) };
+        if checked.record.passing_reference().is_none() {
+            return Ok(None);
+        }
+        let station = Station::open(self.lab, site, task)?;
+        let mut cases = cases::made(&station, checked, self.cases)?;
+        for labelled in self.labelled.iter().filter(|labelled| labelled.task == task.id) {
+            cases.extend(cases::of_labelled(&station, labelled, checked.record.harness)?);
+        }
+        Ok((!cases.is_empty()).then_some((station, cases)))
+    }
+
+    fn ask(&self, station: &Station, known: &Known) -> ScoredCase {
+        let task = station.task;
+        let hindsight = Hindsight {
+            tests: &known.tests,
+            reference: &task.reference.files,
+            passed: known.passed,
+            results: &known.results,
+            log: &known.log,
+        };
+        let mut pending = false;
+        let [blind, informed] = [None, Some(hindsight)].map(|hindsight| {
+            let answer = station.view_for([known.patch.as_slice()].into_iter()).and_then(|repository| {
+                let case = Case {
+                    prompt: &task.prompt,
+                    patch: &known.patch,
+                    repository: &repository,
+                    station: Some(station),
+                    hindsight,
+                };
+                self.panel.decide(&case, self.lab)
+            });
+            answer.map_err(|error| {
+                pending |= !judge::is_no_answer(&error);
+                self.lab.exclude(&task.id, &error).detail
+            })
+        });
+        self.lab.advance();
+        let verdict = |answer: &Result<Judgement, String>| answer.as_ref().ok().map(|judgement| judgement.verdict);
+        let reason = |answer: &Result<Judgement, String>| {
+            answer.as_ref().map_or_else(Clone::clone, |judgement| judgement.reason.clone())
+        };
+        ScoredCase {
+            task: task.id.clone(),
+            description: known.description.clone(),
+            cell: Outcome::of(Some(known.passed), Some(known.correct)),
+            blind: verdict(&blind),
+            informed: verdict(&informed),
+            blind_reason: reason(&blind),
+            informed_reason: reason(&informed),
+            pending,
+        }
+    }
+}

@@ -1,0 +1,153 @@
+use std::fmt;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use anyhow::ensure;
+use clap::ValueEnum;
+use serde::Deserialize;
+
+use super::{Options, settings};
+
+pub struct JudgeSettings {
+    /// One table of labels, or any number of models.
+    pub specs: Vec<JudgeSpec>,
+    pub repeats: usize,
+    pub url: Option<String>,
+    pub effort: Option<String>,
+    pub max_tokens: Option<u32>,
+    /// Where a `command:` judge runs.
+    pub folder: Option<PathBuf>,
+    pub escalate: Escalate,
+    pub steps: usize,
+    pub jobs: usize,
+    pub prices: Option<PathBuf>,
+    pub budget: Option<f64>,
+    pub calibration: Option<PathBuf>,
+    pub note: Option<String>,
+    pub assumed_error: f64,
+}
+
+impl JudgeSettings {
+    pub fn resolve(options: &Options, folder: Option<PathBuf>) -> anyhow::Result<Self> {
+        let (specs, repeats) = (options.judge.clone(), options.judge_repeats.map_or(1, NonZeroUsize::get));
+        ensure!(
+            !specs.is_empty(),
+            "no judge was named, and there is no default because tasks leave this machine only when you say so; \
+             pass --judge openai/MODEL, anthropic/MODEL, gemini/MODEL, ollama/MODEL, command:CMD or labels:FILE"
+        );
+        let members = specs.len().saturating_mul(repeats);
+        let has_labels = specs.iter().any(|spec| matches!(spec, JudgeSpec::Labels(_)));
+        ensure!(!has_labels || members == 1, "labels cannot sit on a panel; give them as the only --judge");
+        ensure!(members <= 100, "a panel has at most 100 members; lower --judge-repeats");
+        let mut providers: Vec<_> =
+            specs.iter().filter(|spec| !matches!(spec, JudgeSpec::Command(_))).map(std::mem::discriminant).collect();
+        providers.dedup();
+        ensure!(
+            options.judge_url.is_none() || providers.len() <= 1,
+            "--judge-url would get the keys of several providers; set each one's base-URL variable instead"
+        );
+        ensure!(options.budget.is_none_or(|dollars| dollars >= 0.0), "--budget takes a number of dollars, such as 25");
+        Ok(Self {
+            specs,
+            repeats,
+            url: options.judge_url.clone(),
+            effort: options.judge_effort.clone(),
+            max_tokens: options.judge_max_tokens.map(NonZeroU32::get),
+            folder,
+            escalate: options.escalate.unwrap_or_default(),
+            steps: options.judge_steps.unwrap_or(8),
+            jobs: settings::jobs(options.judge_jobs).unwrap_or(4),
+            prices: options.prices.clone(),
+            budget: options.budget,
+            calibration: options.calibration.clone(),
+            note: options.judge_note.clone(),
+            assumed_error: options.judge_error.map_or(0.05, |share| share.0),
+        })
+    }
+
+    /// As reports give it.
+    pub fn name(&self) -> String {
+        let names = self.specs.iter().map(JudgeSpec::to_string).collect::<Vec<_>>().join(", ");
+        match (self.specs.len(), self.repeats) {
+            (1, 1) => names,
+            (_, 1) => format!("a panel of {names}"),
+            (_, repeats) => format!("a panel of {names}, asked {repeats} times"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Escalate {
+    #[default]
+    All,
+    Disagreements,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum JudgeSpec {
+    OpenAi(String),
+    Anthropic(String),
+    Gemini(String),
+    Ollama(String),
+    Command(String),
+    Labels(PathBuf),
+}
+
+impl FromStr for JudgeSpec {
+    type Err = &'static str;
+
+    fn from_str(spec: &str) -> Result<Self, Self::Err> {
+        let after = |prefix| spec.strip_prefix(prefix).filter(|rest| !rest.trim().is_empty()).map(str::to_owned);
+        after("openai/")
+            .map(Self::OpenAi)
+            .or(after("anthropic/").map(Self::Anthropic))
+            .or(after("gemini/").map(Self::Gemini))
+            .or(after("ollama/").map(Self::Ollama))
+            .or(after("command:").map(Self::Command))
+            .or(after("labels:").map(|path| Self::Labels(path.into())))
+            .ok_or(
+                "a judge is openai/MODEL (with --judge-url for any compatible server), anthropic/MODEL, \
+                 gemini/MODEL, ollama/MODEL, command:CMD or labels:FILE",
+            )
+    }
+}
+
+impl TryFrom<String> for JudgeSpec {
+    type Error = &'static str;
+
+    fn try_from(spec: String) -> Result<Self, Self::Error> {
+        spec.parse()
+    }
+}
+
+/// As reports name it: without arguments or folders, which can hold keys and private paths.
+impl fmt::Display for JudgeSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        match self {
+            Self::OpenAi(model) => write!(f, "openai/{model}"),
+            Self::Anthropic(model) => write!(f, "anthropic/{model}"),
+            Self::Gemini(model) => write!(f, "gemini/{model}"),
+            Self::Ollama(model) => write!(f, "ollama/{model}"),
+            Self::Labels(path) => write!(f, "labels:{}", name(path)),
+            Self::Command(command) => {
+                let program = shlex::Shlex::new(command).find(|word| !word.contains('=')).unwrap_or_default();
+                write!(f, "command:{}", name(program.as_ref()))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_judges_name_holds_no_key() {
+        let spec: JudgeSpec = "command:KEY=sk-1 /home/me/bin/ask --token sk-2".parse().unwrap();
+        assert_eq!(spec.to_string(), "command:ask");
+    }
+}

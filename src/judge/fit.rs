@@ -1,0 +1,68 @@
+//! Making material fit its room, and saying what that cost.
+
+use crate::{patch, text};
+
+/// A shorter piece shows nothing; with that many, whole pieces go instead.
+const SMALLEST_SHARE: usize = 400;
+
+/// Joins named pieces. Generated and lock files go first. Then the longest pieces are cut, so that
+/// none can crowd out the rest. Each loss is marked in the text, and added to `losses`.
+pub fn fit(mut pieces: Vec<(String, String)>, room: usize, losses: &mut Vec<String>) -> String {
+    let size = |pieces: &[(String, String)]| pieces.iter().map(|(_, text)| text.len()).sum::<usize>();
+    if size(&pieces) > room {
+        for (name, piece) in pieces.iter_mut().filter(|(name, _)| patch::is_generated(name)) {
+            *piece = format!("[vaudit left out the generated file {name}, of {} bytes]\n", piece.len());
+            losses.push(format!("{name} (generated)"));
+        }
+    }
+    let share = even_share(pieces.iter().map(|(_, text)| text.len()).collect(), room);
+    losses.extend(pieces.iter().filter(|(_, piece)| piece.len() > share).map(|(name, _)| format!("{name} (in part)")));
+    let fitted: String = pieces.iter().map(|(_, piece)| text::clip(piece, share)).collect();
+    if share == SMALLEST_SHARE && fitted.len() > room {
+        losses.push("some whole files".into());
+        return text::clip(&fitted, room).into_owned();
+    }
+    fitted
+}
+
+/// The most that any one piece may take.
+fn even_share(mut lengths: Vec<usize>, mut room: usize) -> usize {
+    lengths.sort_unstable();
+    for (done, &length) in lengths.iter().enumerate() {
+        let even = room / (lengths.len() - done);
+        if length > even {
+            return even.max(SMALLEST_SHARE);
+        }
+        room -= length;
+    }
+    usize::MAX
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fitted(sizes: &[(&str, usize)], room: usize) -> (String, Vec<String>) {
+        let mut losses = Vec::new();
+        let pieces = sizes.iter().map(|(name, size)| (name.to_string(), name[..1].repeat(*size))).collect();
+        (fit(pieces, room, &mut losses), losses)
+    }
+
+    #[test]
+    fn lock_files_go_before_any_code_is_cut() {
+        let sizes = [("a.py", 5000), ("yarn.lock", 3000), ("b.py", 500)];
+        assert_eq!(fitted(&sizes, 8500).1, [""; 0]);
+        let (text, losses) = fitted(&sizes, 6000);
+        assert_eq!(losses, ["yarn.lock (generated)"]);
+        assert!(text.starts_with(&"a".repeat(5000)) && text.contains("yarn.lock, of 3000 bytes"));
+        let (text, losses) = fitted(&sizes, 2000);
+        assert_eq!(losses, ["yarn.lock (generated)", "a.py (in part)"]);
+        assert!(text.ends_with(&"b".repeat(500)) && text.len() < 2100);
+    }
+
+    #[test]
+    fn a_crowd_of_files_fits_too() {
+        let (text, losses) = fitted(&[("x", 1000); 1000], 2000);
+        assert!(text.len() < 2100 && losses.contains(&"some whole files".into()));
+    }
+}

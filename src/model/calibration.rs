@@ -1,0 +1,37 @@
+use serde::{Deserialize, Serialize};
+
+use super::Digest;
+
+/// How often a judge was right on cases with known answers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Accuracy {
+    pub judge: String,
+    /// Of the models, their settings and the prompts. Only the same judge may quote this.
+    pub fingerprint: Digest,
+    pub date: String,
+    pub tasks: usize,
+    pub cases: usize,
+    pub blind: Cells,
+    pub informed: Cells,
+}
+
+/// By what the verifier said and what is true. A false positive is a wrong patch that passed.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Cells {
+    pub true_positive: Score,
+    pub false_positive: Score,
+    pub true_negative: Score,
+    pub false_negative: Score,
+    pub all: Score,
+}
+
+/// An unsure verdict is not right.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Score {
+    pub right: usize,
+    pub unsure: usize,
+    pub cases: usize,
+    pub rate: Option<f64>,
+    pub low: f64,
+    pub high: f64,
+}

@@ -1,0 +1,58 @@
+//! A judge's accuracy.
+
+use super::audit::estimate;
+use super::{Item, Page, Table, method};
+use crate::model::{Accuracy, Cells, Score};
+use crate::tally::CalibrationSummary;
+use crate::text::{self, count};
+
+pub fn calibration(summary: &CalibrationSummary) -> Page {
+    let accuracy = &summary.accuracy;
+    let mut page = Page::default();
+    page.heading(format!("How often {} is right", accuracy.judge));
+    if !summary.finished {
+        page.paragraph(
+            "UNFINISHED: some cases are pending, so these figures are partial. With --out, the same command resumes.",
+        );
+    }
+    page.table(accuracy_table(accuracy));
+    let unanswered = [&accuracy.blind, &accuracy.informed].map(|stage| accuracy.cases - stage.all.cases);
+    page.paragraph(format!(
+        "{} from {}. In brackets are 95% intervals, clustered by task. An unsure verdict is not right ({} blind, {} informed), \
+         and a case without an answer is left out ({} blind, {} informed). A judge that repeats the verifier scores 0 in \
+         the two rows where the verifier is wrong. Mutants and rewrites are easier than real patches, so take their scores \
+         as upper limits.",
+        count(accuracy.cases, "case"),
+        count(accuracy.tasks, "task"),
+        accuracy.blind.all.unsure,
+        accuracy.informed.all.unsure,
+        unanswered[0],
+        unanswered[1],
+    ));
+    let misses = summary.cases.iter().flat_map(|case| {
+        let stages = [("informed", case.informed, &case.informed_reason), ("blind", case.blind, &case.blind_reason)];
+        stages.into_iter().filter_map(move |(stage, verdict, reason)| {
+            let verdict = verdict.filter(|verdict| !case.is_right(*verdict))?;
+            let title = format!("{}: {} ({})", case.task, case.description, case.cell);
+            Some(Item::titled(title, format!("The {stage} stage said {verdict}: {}", text::brief(reason))))
+        })
+    });
+    page.section("Misses", misses);
+    page.section("Notes", summary.notes.iter().cloned().chain(method::costs(&summary.spending)));
+    page
+}
+
+pub fn accuracy_table(accuracy: &Accuracy) -> Table {
+    let rows: [(&str, fn(&Cells) -> Score); 5] = [
+        ("a right patch that passed", |cells| cells.true_positive),
+        ("a wrong patch that passed", |cells| cells.false_positive),
+        ("a wrong patch that failed", |cells| cells.true_negative),
+        ("a right patch that failed", |cells| cells.false_negative),
+        ("all", |cells| cells.all),
+    ];
+    let cell = |score: Score| [format!("{}/{}", score.right, score.cases), estimate(score.rate, score.low, score.high)];
+    let row = |(name, score): (&str, fn(&Cells) -> Score)| {
+        [&[name.to_owned()][..], &cell(score(&accuracy.blind)), &cell(score(&accuracy.informed))].concat()
+    };
+    Table { header: vec!["case", "blind", "right", "informed", "right"], rows: rows.map(row).into(), first_number: 1 }
+}
