@@ -174,7 +174,7 @@ pub fn lacks(what: &str, present: bool) -> bool {
     if !present {
         assert!(std::env::var_os("CI").is_none(), "this test needs {what}");
         // The test runner would swallow `eprintln!`.
-        writeln!(std::io::stderr(), "skipped: needs {what}").unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped: needs {what}");
     }
     !present
 }
