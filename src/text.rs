@@ -2,9 +2,18 @@
 
 use std::borrow::Cow;
 
-/// Decodes UTF-8, or what a byte-order mark names.
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+
+/// Decodes what a byte-order mark names, else UTF-8, else Windows-1252.
 pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+    decode_fully(bytes).0.into_owned()
+}
+
+/// The text, its encoding, and whether some bytes had to be replaced.
+pub fn decode_fully(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding, bool) {
+    // One damaged byte in a UTF-8 log must not garble all its other letters.
+    let is_legacy = !bytes.is_ascii() && bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii());
+    if is_legacy { WINDOWS_1252 } else { UTF_8 }.decode(bytes)
 }
 
 /// Keeps about `limit` bytes from the two ends of `text`, and says what is missing between them.
@@ -87,6 +96,13 @@ impl Secrets {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn windows_1252_is_told_from_damaged_utf8() {
+        assert_eq!(decode(b"caf\xe9 \x80"), "café €");
+        assert_eq!(decode(b"caf\xc3\xa9 \x80"), "café \u{fffd}");
+        assert_eq!(decode(b"\xff\xfe\xe9\0"), "é");
+    }
 
     #[test]
     fn clip_keeps_both_ends_and_whole_characters() {

@@ -1,14 +1,99 @@
-use anyhow::{Result, bail};
-use clap::Args;
+use std::path::PathBuf;
 
-use super::Exit;
+use anyhow::Result;
+use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
+
+use super::{Exit, json, print, tell};
+use crate::config::{Gates, Share};
+use crate::model::{Audit, Interval, Method, Results};
+use crate::source::outcomes::{self, Dialect, Good, Request};
+use crate::tally::{self, Summary};
+use crate::{report, text};
+
+const EXAMPLES: &str = "A table has the columns task, verifier and judge. It may have benchmark, trial, human, model, \
+agent, effort, language, reason and excluded.
+
+Examples:
+  vaudit tally outcomes.csv --max-fp 5%
+  vaudit tally trials.json --column task=task_name --column verifier=reward --column judge=review.verdict
+  vaudit tally jobs/monday --good correct
+
+Exit codes: 0 finished, 1 a gate failed, 2 unusable input, 3 some trials are pending.";
 
 /// Rates and flags from a table of outcomes made elsewhere
 #[derive(Args)]
-pub struct Tally {}
+#[command(after_help = EXAMPLES)]
+pub struct Tally {
+    /// CSV, TSV, JSON or JSON Lines with a row for each trial; or the folder of a Pier job or critique run
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// The benchmark of rows that name none [default: the name of their file]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    benchmark: Option<String>,
+    /// What `good` means in your Pier critique prompt. There is no default
+    #[arg(long, value_name = "MEANING")]
+    good: Option<Good>,
+    /// Print the result as one JSON document
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    dialect: Dialect,
+
+    /// A sentence about the judge for the report, such as who made the labels
+    #[arg(long, value_name = "TEXT", help_heading = "Results")]
+    judge_note: Option<String>,
+    /// How intervals are computed; the last two ignore that trials share verifiers
+    #[arg(long, default_value = "padded", help_heading = "Results")]
+    interval: Interval,
+    /// The share of wrong verdicts to allow for when flagging a verifier
+    #[arg(long, value_name = "R", default_value = "5%", help_heading = "Results")]
+    judge_error: Share,
+    /// Exit 1 when the false-positive rate is over R, such as 0.05 or 5%
+    #[arg(long, value_name = "R", help_heading = "Results")]
+    max_fp: Option<Share>,
+    /// Exit 1 when the false-negative rate is over R
+    #[arg(long, value_name = "R", help_heading = "Results")]
+    max_fn: Option<Share>,
+    /// Also exit 1 when only a rate's upper limit is over R
+    #[arg(long, help_heading = "Results")]
+    strict: bool,
+}
 
 impl Tally {
     pub fn execute(self) -> Result<Exit> {
-        bail!("to be written")
+        let mut summary = Summary::of(&self.audit()?, None);
+        // A gate is no verdict on half an audit.
+        if summary.finished {
+            let [max_fp, max_fn] = [self.max_fp, self.max_fn].map(|limit| limit.map(|share| share.0));
+            summary.gates = tally::check_gates(&summary.benchmarks, Gates { max_fp, max_fn, strict: self.strict });
+        }
+        print(&if self.json { json(&summary)? } else { report::brief(&summary).terminal() })?;
+        Ok(match summary.gates.iter().any(|gate| gate.failed) {
+            _ if !summary.finished => Exit::Unfinished,
+            true => Exit::GateFailed,
+            false => Exit::Finished,
+        })
+    }
+
+    fn audit(&self) -> Result<Audit> {
+        let request = Request {
+            paths: &self.files,
+            benchmark: self.benchmark.as_deref(),
+            dialect: &self.dialect,
+            good: self.good,
+        };
+        let outcomes = outcomes::read(&request, tell)?;
+        let method = Method {
+            version: env!("CARGO_PKG_VERSION").into(),
+            date: text::today(),
+            judge: outcomes.judge,
+            judge_note: self.judge_note.clone(),
+            results: Results::Table,
+            interval: self.interval,
+            judge_error: self.judge_error.0,
+            ..Default::default()
+        };
+        Ok(Audit { method, benchmarks: outcomes.benchmarks })
     }
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::table::Table;
-use crate::model::{Judgement, Verdict};
+use super::table::{self, Column, TaskIds, Word};
+use crate::model::Judgement;
 use crate::text;
 
 /// By benchmark (empty for any), task and trial.
@@ -15,42 +15,46 @@ pub struct Labels(HashMap<[String; 3], Judgement>);
 
 impl Labels {
     pub fn read(path: &Path) -> Result<Self> {
-        let mut labels = HashMap::new();
-        for row in Table::read(path, &["task", "trial", "judge"])?.rows() {
-            let place = || format!("{}, line {}", path.display(), row.line());
-            let word = row.get("judge");
-            if word.is_empty() {
-                continue;
+        let required = ["task", "trial", "judge"].map(Column::required);
+        let columns = [&required[..], &["benchmark", "reason"].map(Column::optional)].concat();
+        let (mut labels, mut tasks) = (HashMap::new(), TaskIds::default());
+        table::read(path, &columns, |row| {
+            let [benchmark, task, trial, judge] = ["benchmark", "task", "trial", "judge"].map(|name| row.get(name));
+            let word = Word::new(judge);
+            if word.is_blank() {
+                return Ok(());
             }
-            let verdict = Verdict::parse(word).with_context(|| {
-                format!("{}: `{}` is no verdict; write correct, incorrect or unsure", place(), text::brief(word))
+            let verdict = word.verdict().with_context(|| {
+                format!("`{}` is no verdict; write correct, incorrect or unsure", text::brief(judge))
             })?;
-            let key = ["benchmark", "task", "trial"].map(|column| row.get(column).to_owned());
+            ensure!(!task.is_empty() && !trial.is_empty(), "the verdict names no task or no trial; fill in both");
+            let key = key(benchmark, tasks.id(benchmark, task)?, trial);
+            let first = labels.entry(key).or_insert(Judgement::new(verdict, row.get("reason"))).verdict;
             ensure!(
-                !key[1].is_empty() && !key[2].is_empty(),
-                "{}: the verdict names no task or no trial; fill in both",
-                place()
+                first == verdict,
+                "trial {} is {verdict} here and {first} further up; keep one",
+                text::brief(trial)
             );
-            let first = labels.entry(key).or_insert(Judgement::new(verdict, row.get("reason")));
-            ensure!(
-                first.verdict == verdict,
-                "{}: trial {} has another verdict further up; keep one",
-                place(),
-                row.get("trial")
-            );
-        }
+            Ok(())
+        })?;
         ensure!(!labels.is_empty(), "{} holds no verdict; fill in its judge column", path.display());
         Ok(Self(labels))
     }
 
     pub fn get(&self, benchmark: &str, task: &str, trial: &str) -> Option<&Judgement> {
-        [benchmark, ""].iter().find_map(|benchmark| self.0.get(&[benchmark, task, trial].map(str::to_owned)))
+        [benchmark, ""].iter().find_map(|benchmark| self.0.get(&key(benchmark, task, trial)))
     }
+}
+
+/// A trial's id can hold a part of its path.
+fn key(benchmark: &str, task: &str, trial: &str) -> [String; 3] {
+    [benchmark.into(), task.into(), trial.replace('\\', "/")]
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Verdict;
 
     fn read(bytes: impl AsRef<[u8]>) -> Result<Labels> {
         let file = tempfile::NamedTempFile::new().unwrap();
@@ -63,7 +67,9 @@ mod tests {
         let utf16: Vec<u8> =
             "\u{feff}task\ttrial\tjudge\nt\ta\tincorrect".encode_utf16().flat_map(u16::to_le_bytes).collect();
         let titled = "\u{feff}My labels;;\r\n\r\n Judge ;Task;TRIAL\r\n;;\r\nIncorrect; t ;a\r\n".into();
-        for bytes in [utf16, titled] {
+        let typed = b"sep=;\rtask;trial;judge;reason\rC:\\t\xe2ches\\t\\;a;0,0;\rt;b;N/A;".into();
+        let json = br#"{"task": "org/t", "trial": "a", "judge": false}"#.into();
+        for bytes in [utf16, titled, typed, json] {
             assert_eq!(read(bytes).unwrap().get("any", "t", "a").unwrap().verdict, Verdict::Incorrect);
         }
     }
@@ -79,7 +85,7 @@ mod tests {
         for (rows, expected) in
             [("t,a,maybe", "line 2: `maybe`"), ("t,a,correct\nt,a,unsure", "line 3: trial a"), (",a,correct", "line 2")]
         {
-            let error = read(format!("task,trial,judge\n{rows}")).err().unwrap().to_string();
+            let error = format!("{:#}", read(format!("task,trial,judge\n{rows}")).err().unwrap());
             assert!(error.contains(expected), "{error}");
         }
     }

@@ -1,6 +1,8 @@
 //! Other tools' files, read into the model. A bad task or trial is described, never fatal.
 
+mod critique;
 pub mod labels;
+pub mod outcomes;
 mod table;
 pub mod tasks;
 pub mod trials;

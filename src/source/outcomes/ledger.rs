@@ -1,0 +1,177 @@
+//! Gathers entries into benchmarks, with each trial once.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use anyhow::{Result, ensure};
+
+use super::{Entry, Marks};
+use crate::files;
+use crate::model::{
+    AgentConfig, BenchmarkRecord, Exclusion, Grade, Judgement, Reward, Rewards, Run, Sampling, TaskRecord, TrialRecord,
+};
+use crate::source::table::{MAX_ROWS, Place, TaskIds};
+use crate::text::{brief, count};
+
+#[derive(Default)]
+pub struct Ledger<'a> {
+    /// With the order in which they first appeared.
+    books: HashMap<String, (usize, Book<'a>)>,
+    task_ids: TaskIds,
+    entries: usize,
+}
+
+/// One benchmark.
+#[derive(Default)]
+struct Book<'a> {
+    /// Each task, with its language.
+    tasks: BTreeMap<String, Option<String>>,
+    trials: Vec<TrialRecord>,
+    /// By task, trial and configuration, since tables often number each model's trials from 1.
+    seen: BTreeMap<(String, String, AgentConfig), (Marks, Origin<'a>)>,
+    repeats: usize,
+    human_labels: usize,
+    notes: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Origin<'a>(&'a Path, Option<Place>);
+
+impl<'a> Ledger<'a> {
+    pub fn add(&mut self, benchmark: &str, mut entry: Entry, path: &'a Path, place: Option<Place>) -> Result<()> {
+        self.entries += 1;
+        ensure!(self.entries <= MAX_ROWS, "the files together are over the limit of {MAX_ROWS} rows; use a sample");
+        entry.task = self.task_ids.id(benchmark, &entry.task)?.to_owned();
+        self.book(benchmark).add(entry, Origin(path, place))
+    }
+
+    pub fn note(&mut self, benchmark: &str, note: String) {
+        self.book(benchmark).notes.push(note);
+    }
+
+    pub fn close(self) -> Vec<BenchmarkRecord> {
+        let mut books = Vec::from_iter(self.books);
+        books.sort_by_key(|(_, (order, _))| *order);
+        books.into_iter().map(|(name, (_, book))| book.close(name)).collect()
+    }
+
+    fn book(&mut self, benchmark: &str) -> &mut Book<'a> {
+        let order = self.books.len();
+        &mut self.books.entry(benchmark.into()).or_insert_with(|| (order, Book::default())).1
+    }
+}
+
+impl<'a> Book<'a> {
+    fn add(&mut self, entry: Entry, origin: Origin<'a>) -> Result<()> {
+        let language = self.tasks.entry(entry.task.clone()).or_default();
+        if let Some(here) = &entry.language {
+            let first = language.get_or_insert_with(|| here.clone());
+            ensure!(
+                first == here,
+                "task {} is in {} here and in {} earlier; keep one",
+                brief(&entry.task),
+                brief(here),
+                brief(first)
+            );
+        }
+        if let Some(trial) = &entry.trial {
+            let key = (entry.task.clone(), trial.clone(), entry.config.clone());
+            if let Some((marks, first)) = self.seen.insert(key, (entry.marks, origin)) {
+                ensure!(
+                    marks == entry.marks,
+                    "trial {} of task {} has ({}) here and ({marks}) in {first}; keep one, or give each its own name",
+                    brief(trial),
+                    brief(&entry.task),
+                    entry.marks
+                );
+                self.repeats += 1;
+                return Ok(());
+            }
+        }
+        self.human_labels += usize::from(entry.marks.human.is_some());
+        self.trials.push(record(entry, origin));
+        Ok(())
+    }
+
+    fn close(mut self, name: String) -> BenchmarkRecord {
+        if self.repeats > 0 {
+            self.notes
+                .push(format!("each trial counts once, which leaves out {}", count(self.repeats, "repeated row")));
+        }
+        if self.human_labels > 0 {
+            let labels = count(self.human_labels, "human label");
+            self.notes.push(format!("the rates are the judge's, and are not corrected by the {labels} in the table"));
+        }
+        let (tasks, trials) = (self.tasks.len(), self.trials.len());
+        let task = |(id, language)| TaskRecord { id, language, ..Default::default() };
+        BenchmarkRecord {
+            name,
+            sampling: Sampling {
+                tasks_found: tasks,
+                tasks_eligible: tasks,
+                trials_found: trials,
+                ..Default::default()
+            },
+            notes: self.notes,
+            tasks: self.tasks.into_iter().map(task).collect(),
+            trials: self.trials,
+        }
+    }
+}
+
+fn record(entry: Entry, Origin(path, place): Origin) -> TrialRecord {
+    let Entry { marks, reason, .. } = entry;
+    let gap = match (marks.excluded, marks.verifier, marks.judge) {
+        (Some(cause), ..) if !reason.is_empty() => Some(cause.because(&reason)),
+        (Some(cause), ..) => Some(cause.because("the table excludes it")),
+        (None, None, _) => Some(Exclusion::VerifierError.because("the verifier's result is blank")),
+        (None, Some(Grade::Error), _) => Some(Exclusion::VerifierError.because("the verifier's result is an error")),
+        (None, _, None) => Some(Exclusion::JudgeError.because("the judge's verdict is blank")),
+        (None, Some(_), Some(_)) => None,
+    };
+    let unnamed = || Origin(Path::new(&files::name(path)), place).to_string();
+    TrialRecord {
+        task: entry.task,
+        id: entry.trial.unwrap_or_else(unnamed),
+        config: entry.config,
+        runs: marks.verifier.map_or(Vec::new(), |grade| vec![run(grade)]),
+        judgement: marks.judge.map(|verdict| Judgement::new(verdict, reason)),
+        gap,
+        ..Default::default()
+    }
+}
+
+fn run(grade: Grade) -> Run {
+    // Making a run computes digests, which is too slow to do for each row.
+    static RUNS: LazyLock<[Run; 3]> = LazyLock::new(|| {
+        [Reward::Value(1.0), Reward::Value(0.0), Reward::Unusable("was recorded as unusable".into())]
+            .map(|reward| Run::recorded(Rewards { json: Some(reward), txt: None }))
+    });
+    let [pass, fail, error] = &*RUNS;
+    match grade {
+        Grade::Pass => pass.clone(),
+        Grade::Fail => fail.clone(),
+        Grade::Error => error.clone(),
+    }
+}
+
+impl fmt::Display for Origin<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.0.display())?;
+        self.1.iter().try_for_each(|place| write!(f, ", {place}"))
+    }
+}
+
+impl fmt::Display for Marks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words = [
+            self.verifier.map(|grade| format!("verifier {grade}")),
+            self.judge.map(|verdict| format!("judge {verdict}")),
+            self.human.map(|verdict| format!("human {verdict}")),
+            self.excluded.map(|cause| format!("excluded as {cause}")),
+        ];
+        f.write_str(&words.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    }
+}
