@@ -115,6 +115,11 @@ fn each_file_is_a_benchmark_and_a_repeated_trial_counts_once() {
 }
 
 #[test]
+fn tasks_that_may_be_one_are_pointed_out() {
+    tally("task,verifier,judge\nT,1,1\nt,1,1", "").exits(0).says("differ only in case are counted apart: T and t");
+}
+
+#[test]
 fn anything_ambiguous_exits_2_and_names_its_row_and_value() {
     for (row, options, expected) in [
         ("b,t,b,pass,good,,,", "", "t.csv, line 3: `good` is no verdict of a judge"),

@@ -13,7 +13,7 @@ use crate::model::{
     AgentConfig, BenchmarkRecord, Exclusion, Grade, Judgement, Reward, Rewards, Run, Sampling, TaskRecord, TrialRecord,
 };
 use crate::source::table::{MAX_ROWS, Place, TaskIds};
-use crate::text::{brief, count};
+use crate::text::{brief, count, some_of};
 
 #[derive(Default)]
 pub struct Ledger<'a> {
@@ -103,6 +103,13 @@ impl<'a> Book<'a> {
         if self.human_labels > 0 {
             let labels = count(self.human_labels, "human label");
             self.notes.push(format!("the rates are the judge's, and are not corrected by the {labels} in the table"));
+        }
+        let mut spellings = HashMap::new();
+        let twins =
+            self.tasks.keys().filter_map(|id| Some(format!("{} and {id}", spellings.insert(id.to_lowercase(), id)?)));
+        let twins: Vec<_> = twins.collect();
+        if !twins.is_empty() {
+            self.notes.push(format!("tasks that differ only in case are counted apart: {}", some_of(&twins)));
         }
         let (tasks, trials) = (self.tasks.len(), self.trials.len());
         let task = |(id, language)| TaskRecord { id, language, ..Default::default() };

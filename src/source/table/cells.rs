@@ -56,6 +56,11 @@ pub struct TaskIds {
 impl TaskIds {
     pub fn id<'a>(&mut self, benchmark: &str, name: &'a str) -> Result<&'a str> {
         const SEPARATORS: [char; 2] = ['/', '\\'];
+        ensure!(
+            !name.contains(char::is_control),
+            "the task `{}` holds a line break or another control character; take it out",
+            text::brief(&name.escape_debug().to_string())
+        );
         let Some((parent, id)) = name.trim_end_matches(SEPARATORS).rsplit_once(SEPARATORS) else {
             return Ok(name.strip_suffix(SEPARATORS).unwrap_or(name));
         };

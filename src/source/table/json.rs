@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -50,7 +50,7 @@ fn lines(rows: Rows) -> (String, Rows) {
 fn documents(text: &str) -> Result<Rows<'_>> {
     let mut stream = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
     let (mut documents, mut line, mut counted) = (Vec::new(), 1, 0);
-    while let Some(document) = stream.next().transpose()? {
+    while let Some(document) = stream.next().transpose().map_err(|error| quote(&error, text))? {
         ensure!(documents.len() < MAX_ROWS, "it is over the limit of {MAX_ROWS} rows; use a sample");
         let start = stream.byte_offset().saturating_sub(document.get().len());
         line += text.get(counted..start).unwrap_or_default().matches('\n').count();
@@ -58,6 +58,13 @@ fn documents(text: &str) -> Result<Rows<'_>> {
         documents.push((Place::Line(line), document));
     }
     Ok(documents)
+}
+
+/// With the text at the fault, such as Python's `NaN`.
+fn quote(error: &serde_json::Error, text: &str) -> anyhow::Error {
+    let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+    let [start, end] = [error.column().saturating_sub(20), error.column() + 20].map(|at| line.floor_char_boundary(at));
+    anyhow!("{error}, near `{}`; correct it there", line[start..end].trim())
 }
 
 /// The list that `document` is or holds. Of several, it is the one with the required columns.

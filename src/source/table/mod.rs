@@ -97,7 +97,7 @@ pub fn read(path: &Path, columns: &[Column], mut visit: impl FnMut(&Row) -> Resu
     let file = path.display();
     ensure!(
         !text.contains('\0'),
-        "{file} is a workbook or another binary file, or text in an unmarked encoding; save it as CSV in UTF-8"
+        "{file} holds NUL bytes, as a workbook or another binary file does; save it as CSV in UTF-8"
     );
     let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text };
     ensure!(!trim(&text).is_empty(), "{file} is empty; name a table with a header and rows");

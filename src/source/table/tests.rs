@@ -62,6 +62,7 @@ fn whatever_could_be_misread_is_refused_with_its_place() {
         (b"Title\na;d;e\n1;2;3\n", "has no column `b`, only `a`, `d`, `e`"),
         (b"a,b\n", "has a header and no rows"),
         (b" \n", "is empty"),
+        (br#"[{"a": 1, "b": NaN}]"#, r#"line 1 column 16, near `[{"a": 1, "b": NaN}]`"#),
         (b"PK\x03\x04\0\0", "save it as CSV"),
         (b"a,b\n\xc3\xa9,1\n\xe9,1\n", "line 3: some bytes are not UTF-8"),
         (br#"[{"a": 1, "b": 1, "b": 0}]"#, "row 1: two keys are called `b`"),
@@ -102,6 +103,7 @@ fn a_task_is_the_last_part_of_its_path_unless_two_paths_end_alike() {
     for name in ["t", "t/", r"tasks\t", "./tasks/t/"] {
         assert_eq!(tasks.id("x", name).unwrap(), "t");
     }
+    assert!(tasks.id("x", "t\nu").is_err());
     assert!(tasks.id("x", "other/t").is_err() && tasks.id("y", "other/t").is_ok());
 }
 
