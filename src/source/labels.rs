@@ -42,7 +42,10 @@ impl Labels {
     }
 
     pub fn get(&self, benchmark: &str, task: &str, trial: &str) -> Option<&Judgement> {
-        [benchmark, ""].iter().find_map(|benchmark| self.0.get(&key(benchmark, task, trial)))
+        // Data frames save a numbered trial as `1.0`.
+        let spellings = [trial, &format!("{trial}.0")];
+        let under = |benchmark| spellings.iter().find_map(|trial| self.0.get(&key(benchmark, task, trial)));
+        under(benchmark).or_else(|| under(""))
     }
 }
 
@@ -72,6 +75,12 @@ mod tests {
         for bytes in [utf16, titled, typed, json] {
             assert_eq!(read(bytes).unwrap().get("any", "t", "a").unwrap().verdict, Verdict::Incorrect);
         }
+    }
+
+    #[test]
+    fn a_trial_is_found_as_other_tools_spell_it() {
+        let labels = read("task,trial,judge\nt,1.0,yes\nt,monday\\2,yes").unwrap();
+        assert!(labels.get("x", "t", "1").is_some() && labels.get("x", "t", "monday/2").is_some());
     }
 
     #[test]

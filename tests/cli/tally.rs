@@ -115,6 +115,11 @@ fn each_file_is_a_benchmark_and_a_repeated_trial_counts_once() {
 }
 
 #[test]
+fn trials_without_a_name_are_never_repeats() {
+    assert_eq!(counts(&tally("task,trial,verifier,judge\nt,NA,1,1\nt,NA,1,1\nt,,1,1", "--json")), ["t 3 0 0 0 {}"]);
+}
+
+#[test]
 fn tasks_that_may_be_one_are_pointed_out() {
     tally("task,verifier,judge\nT,1,1\nt,1,1", "").exits(0).says("differ only in case are counted apart: T and t");
 }

@@ -29,12 +29,14 @@ struct Book<'a> {
     /// Each task, with its language.
     tasks: BTreeMap<String, Option<String>>,
     trials: Vec<TrialRecord>,
-    /// By task, trial and configuration, since tables often number each model's trials from 1.
-    seen: BTreeMap<(String, String, AgentConfig), (Marks, Origin<'a>)>,
+    seen: HashMap<TrialKey, (Marks, Origin<'a>)>,
     repeats: usize,
     human_labels: usize,
     notes: Vec<String>,
 }
+
+/// Task, trial and configuration, since tables often number each model's trials from 1.
+type TrialKey = (String, String, [Option<String>; 3]);
 
 #[derive(Clone, Copy)]
 struct Origin<'a>(&'a Path, Option<Place>);
@@ -77,7 +79,8 @@ impl<'a> Book<'a> {
             );
         }
         if let Some(trial) = &entry.trial {
-            let key = (entry.task.clone(), trial.clone(), entry.config.clone());
+            let AgentConfig { model, agent, effort } = entry.config.clone();
+            let key = (entry.task.clone(), trial.clone(), [model, agent, effort]);
             if let Some((marks, first)) = self.seen.insert(key, (entry.marks, origin)) {
                 ensure!(
                     marks == entry.marks,

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::{Dialect, Entry, Ledger, Marks, Request};
 use crate::model::AgentConfig;
-use crate::source::table::{self, MissingColumns, Row};
+use crate::source::table::{self, MissingColumns, Row, Word};
 
 /// Returns what was found, in words. `default` is the benchmark of rows that name none.
 pub fn read<'a>(path: &'a Path, request: &Request, default: &str, ledger: &mut Ledger<'a>) -> Result<String> {
@@ -31,7 +31,7 @@ fn entry(row: &Row, dialect: &Dialect) -> Result<Entry> {
     ensure!(!task.is_empty(), "the row names no task; fill it in, or delete the row");
     Ok(Entry {
         task: task.into(),
-        trial: filled(row, "trial"),
+        trial: filled(row, "trial").filter(|trial| !Word::new(trial).is_blank()),
         language: filled(row, "language").map(|language| language.to_lowercase()),
         config: AgentConfig { model: filled(row, "model"), agent: filled(row, "agent"), effort: filled(row, "effort") },
         marks: Marks {
