@@ -54,8 +54,8 @@ impl Ollama {
         };
         let output = Command::new(env!("CARGO_BIN_EXE_vaudit"))
             .args("run --tasks tasks --trials trials --out out --sandbox local --json".split(' '))
-            .args(["--escalate", "disagreements"])
-            .args(["--judge", &format!("{provider}/{}", self.model), "--judge-max-tokens", "100"])
+            .args(["--escalate", "disagreements", "--judge-steps", "0"])
+            .args(["--judge", &format!("{provider}/{}", self.model), "--judge-max-tokens", "160"])
             .current_dir(&folder)
             // A developer's own keys stay out of it.
             .env_clear()

@@ -111,7 +111,7 @@ impl Calibrate {
             );
             return Ok(Vec::new());
         };
-        let labels = Labels::read(path)?;
+        let labels = Labels::read_truth(path)?;
         let mut labelled = Vec::new();
         for batch in &self.batches {
             for trial in trials::find(&self.options.trials, &tasks::find(batch, &settings.rows)?).trials {

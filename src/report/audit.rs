@@ -56,7 +56,8 @@ fn headline(summary: &Summary, most_findings: usize) -> Page {
     let mut page = Page::default();
     page.heading("Verifier errors, according to the judge");
     if !summary.finished {
-        page.paragraph("UNFINISHED: some trials are pending, so these figures are partial. The same command resumes.");
+        let advice = if summary.method.results == Results::Table { "" } else { " The same command resumes." };
+        page.paragraph(format!("UNFINISHED: some trials are pending, so these figures are partial.{advice}"));
     }
     if summary.method.results == Results::Recorded {
         page.paragraph(
@@ -79,16 +80,14 @@ fn headline(summary: &Summary, most_findings: usize) -> Page {
     page.list(summary.findings.iter().take(most_findings).map(finding));
     match summary.findings.len() {
         0 => page.paragraph("None is flagged, which does not show that they are sound."),
-        all if all > most_findings => page.paragraph(format!("The report has {} more.", all - most_findings)),
+        all if all > most_findings => page.paragraph(format!("--json and the full report have {} more.", all - most_findings)),
         _ => {}
     }
     let (shown, rest) = summary.watched.split_at(summary.watched.len().min(most_findings));
     page.section("Watched: too few disagreements to rule out the judge's own errors", shown.iter().map(finding));
     if !rest.is_empty() {
-        page.paragraph(format!(
-            "Also watched: {}.",
-            rest.iter().map(|finding| finding.task.as_str()).collect::<Vec<_>>().join(", ")
-        ));
+        let tasks: Vec<_> = rest.iter().map(|finding| &finding.task).collect();
+        page.paragraph(format!("Also watched: {}.", text::some_of(&tasks)));
     }
     page
 }
@@ -136,6 +135,9 @@ fn breakdown(page: &mut Page, summary: &Summary, by: &'static str, groups: fn(&B
 }
 
 fn exclusions(summary: &Summary, benchmark: &BenchmarkSummary) -> Vec<String> {
+    if benchmark.excluded.is_empty() {
+        return Vec::new();
+    }
     let mut examples = BTreeMap::new();
     for trial in summary.trials.iter().filter(|trial| trial.benchmark == benchmark.name) {
         examples.entry(trial.excluded).or_insert(trial);
@@ -145,7 +147,7 @@ fn exclusions(summary: &Summary, benchmark: &BenchmarkSummary) -> Vec<String> {
             .get(&Some(*cause))
             .map(|trial| format!(", such as {} ({})", trial.trial, text::brief(&trial.reason)));
         let advice = match cause {
-            Exclusion::PatchMissing => " --dry-run says how to save patches.",
+            Exclusion::PatchMissing if summary.method.results != Results::Table => " --dry-run says how to save patches.",
             _ => "",
         };
         format!("{}: {} as {cause}{}.{advice}", benchmark.name, count(*n, "trial"), example.unwrap_or_default())

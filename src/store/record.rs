@@ -10,7 +10,7 @@ use crate::model::{Audit, BenchmarkRecord, Check, Spending};
 
 /// A folder holds one or the other.
 pub enum Record {
-    Audit(Audit),
+    Audit(Box<Audit>),
     Check(Check),
 }
 
@@ -67,7 +67,7 @@ impl Store {
                 benchmark.tasks = records(&db, "tasks WHERE benchmark = ?", [&benchmark.name])?;
                 benchmark.trials = records(&db, "trials WHERE benchmark = ?", [&benchmark.name])?;
             }
-            Ok(records(&db, "method", [])?.pop().map(|method| Record::Audit(Audit { method, benchmarks })))
+            Ok(records(&db, "method", [])?.pop().map(|method| Record::Audit(Audit { method, benchmarks }.into())))
         })?;
         record.with_context(|| {
             format!("{} holds no tally yet; let its command finish, or run that again", self.path.display())

@@ -1,11 +1,14 @@
 //! The binary, as its users call it. One test program, so that it is linked once.
 
 mod bad_input;
+mod calibrating;
 mod check;
 mod containers;
 mod demo;
+mod evidence;
 mod judging;
 mod local;
+mod recorded;
 mod resuming;
 mod shared_data;
 mod support;

@@ -24,7 +24,10 @@ pub fn drafts(solution: &Solution, settings: &CheckSettings, checked: &mut Check
         draft.experiment.diff = patch::of_changes(&shown);
         draft
     };
-    mutants.iter().zip(1..).map(draft).collect()
+    // Whole functions that nothing tests are listed first. Numbers stay as drawn, whatever the budget.
+    let mut numbered: Vec<_> = mutants.iter().zip(1..).collect();
+    numbered.sort_by_key(|(mutant, _)| mutant.operator);
+    numbered.into_iter().map(draft).collect()
 }
 
 pub fn conduct(bench: &Bench, draft: &Draft, experiment: &mut Experiment) -> Result<Fate> {

@@ -29,7 +29,7 @@ pub fn flip(node: Node<'_>) -> Option<Mutation<'_>> {
 pub fn drop(node: Node<'_>) -> Option<Mutation<'_>> {
     let condition = condition_of(node).filter(|_| node.is(IFS))?;
     let body = node.field("consequence")?;
-    if noise::is_routine(node) || noise::is_shortcut(node) {
+    if noise::is_routine(node) || noise::is_shortcut(node) || noise::is_null_guard(node) {
         return None;
     }
     let edit = if !binds(condition) {

@@ -77,6 +77,13 @@ fn drops_a_branch() {
 }
 
 #[test]
+fn keeps_a_guard_that_passes_over_a_missing_value() {
+    let guarded = |guard| format!("def f(items):\n    for item in items:\n        if {guard}:\n            continue\n        g(item)\n");
+    let dropped = ["item is None", "item.hidden"].map(|guard| written("a.py", &guarded(guard), DropBranch).len());
+    assert_eq!(dropped, [0, 1]);
+}
+
+#[test]
 fn flips_a_condition() {
     let script = "if (!(total > limit))";
     assert_in_every_language(
