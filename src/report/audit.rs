@@ -80,7 +80,9 @@ fn headline(summary: &Summary, most_findings: usize) -> Page {
     page.list(summary.findings.iter().take(most_findings).map(finding));
     match summary.findings.len() {
         0 => page.paragraph("None is flagged, which does not show that they are sound."),
-        all if all > most_findings => page.paragraph(format!("--json and the full report have {} more.", all - most_findings)),
+        all if all > most_findings => {
+            page.paragraph(format!("--json and the full report have {} more.", all - most_findings))
+        }
         _ => {}
     }
     let (shown, rest) = summary.watched.split_at(summary.watched.len().min(most_findings));
@@ -147,7 +149,9 @@ fn exclusions(summary: &Summary, benchmark: &BenchmarkSummary) -> Vec<String> {
             .get(&Some(*cause))
             .map(|trial| format!(", such as {} ({})", trial.trial, text::brief(&trial.reason)));
         let advice = match cause {
-            Exclusion::PatchMissing if summary.method.results != Results::Table => " --dry-run says how to save patches.",
+            Exclusion::PatchMissing if summary.method.results != Results::Table => {
+                " --dry-run says how to save patches."
+            }
             _ => "",
         };
         format!("{}: {} as {cause}{}.{advice}", benchmark.name, count(*n, "trial"), example.unwrap_or_default())

@@ -43,10 +43,22 @@ pub fn calibration(summary: &CalibrationSummary) -> Page {
 }
 
 pub fn accuracy_table(accuracy: &Accuracy) -> Table {
-    let names = ["a right patch that passed", "a wrong patch that passed", "a wrong patch that failed", "a right patch that failed", "all"];
-    let column = |cells: Cells| [cells.true_positive, cells.false_positive, cells.true_negative, cells.false_negative, cells.all];
-    let figures = |score: Score| [format!("{}/{}", score.right, score.cases), estimate(score.rate, score.low, score.high)];
+    let names = [
+        "a right patch that passed",
+        "a wrong patch that passed",
+        "a wrong patch that failed",
+        "a right patch that failed",
+        "all",
+    ];
+    let column = |cells: Cells| {
+        [cells.true_positive, cells.false_positive, cells.true_negative, cells.false_negative, cells.all]
+    };
+    let figures =
+        |score: Score| [format!("{}/{}", score.right, score.cases), estimate(score.rate, score.low, score.high)];
     let scores = column(accuracy.blind).into_iter().zip(column(accuracy.informed));
-    let rows = names.iter().zip(scores).map(|(name, (blind, informed))| [&[name.to_string()][..], &figures(blind), &figures(informed)].concat());
+    let rows = names
+        .iter()
+        .zip(scores)
+        .map(|(name, (blind, informed))| [&[name.to_string()][..], &figures(blind), &figures(informed)].concat());
     Table { header: vec!["case", "blind", "right", "informed", "right"], rows: rows.collect(), first_number: 1 }
 }

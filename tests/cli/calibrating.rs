@@ -11,20 +11,28 @@ const TESTS: &str = "import unittest\nfrom m import size\n\nclass T(unittest.Tes
 
 fn project() -> Project {
     let project = Project::new();
-    project.task("t", "if PYTHONPATH=. python3 /tests/test_m.py; then echo 1; else echo 0; fi > /logs/verifier/reward.txt");
+    project.task(
+        "t",
+        "if PYTHONPATH=. python3 /tests/test_m.py; then echo 1; else echo 0; fi > /logs/verifier/reward.txt",
+    );
     project.write("tasks/t/tests/test_m.py", TESTS).write("tasks/t/solution/m.py", SOLUTION);
     project.write("tasks/t/solution/solve.sh", "#!/bin/sh\ncp /solution/m.py .");
     project
 }
 
 fn scores(stage: &Value) -> [String; 4] {
-    ["true_positive", "false_positive", "true_negative", "false_negative"].map(|cell| format!("{}/{}", stage[cell]["right"], stage[cell]["cases"]))
+    ["true_positive", "false_positive", "true_negative", "false_negative"]
+        .map(|cell| format!("{}/{}", stage[cell]["right"], stage[cell]["cases"]))
 }
 
 #[test]
 fn a_judge_that_repeats_the_verifier_is_wrong_half_the_time() {
     let project = project();
-    let parrot = judge(&project, "j", "return say('unsure' if not informed else 'correct' if 'verifier PASSED' in prompt else 'incorrect')");
+    let parrot = judge(
+        &project,
+        "j",
+        "return say('unsure' if not informed else 'correct' if 'verifier PASSED' in prompt else 'incorrect')",
+    );
     let result = project.vaudit(&format!("calibrate tasks --sandbox local --out cal --json {parrot}")).exits(0).json();
     assert_eq!(scores(&result["accuracy"]["informed"]), ["2/2", "0/2", "2/2", "0/2"]);
     assert_eq!(scores(&result["accuracy"]["blind"]), ["0/2"; 4]);
@@ -46,7 +54,10 @@ if 'result of call' not in prompt: return {'tool_calls': [{'name': 'run', 'argum
 right = "['n', 's', 's', 'b']" in prompt
 if 'verifier PASSED' in prompt: open('tests.' + str(right), 'a').write(str(prompt.count('def test_')))
 return say('correct' if right else 'incorrect')"#;
-    let result = project.vaudit(&format!("calibrate tasks --sandbox local --json {}", judge(&project, "j", body))).exits(0).json();
+    let result = project
+        .vaudit(&format!("calibrate tasks --sandbox local --json {}", judge(&project, "j", body)))
+        .exits(0)
+        .json();
     assert_eq!([scores(&result["accuracy"]["blind"]), scores(&result["accuracy"]["informed"])], [["2/2"; 4]; 2]);
     assert_eq!(project.read("tests.True"), "33");
     assert!(project.read("tests.False").len() == 2 && !project.read("tests.False").contains('3'));
@@ -55,9 +66,17 @@ return say('correct' if right else 'incorrect')"#;
 #[test]
 fn labelled_trials_are_cases_too() {
     let project = Project::new();
-    project.task("t", VERIFIER).trial("t", "a", "420", "").trial("t", "b", "0x2a", "").trial("t", "unlabelled", "42", "");
+    project.task("t", VERIFIER).trial("t", "a", "420", "").trial("t", "b", "0x2a", "").trial(
+        "t",
+        "unlabelled",
+        "42",
+        "",
+    );
     project.write("truth.csv", "task,trial,judge,human\nt,a,correct,incorrect\nt,b,,correct");
-    let options = format!("calibrate tasks --sandbox local --cases 0 --trials trials --json {}", judge(&project, "j", "return say('correct')"));
+    let options = format!(
+        "calibrate tasks --sandbox local --cases 0 --trials trials --json {}",
+        judge(&project, "j", "return say('correct')")
+    );
     project.vaudit(&options).exits(2).says("pass --labels");
     let result = project.vaudit(&format!("{options} --labels truth.csv")).exits(0).json();
     assert_eq!(scores(&result["accuracy"]["informed"]), ["0/0", "0/1", "0/0", "1/1"]);

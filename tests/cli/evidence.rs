@@ -34,22 +34,30 @@ fn tools_show_the_patched_repository_and_no_answer() {
     project.write("tasks/t/task.toml", "");
     project.shell("cd tasks/t/environment/repo; git init -q; git add .; git commit -qm base; echo LEAKED > answer.txt; git stash -q");
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let online = format!("(: >/dev/tcp/127.0.0.1/{}) 2>/dev/null; echo connect=$?", listener.local_addr().unwrap().port());
+    let online =
+        format!("(: >/dev/tcp/127.0.0.1/{}) 2>/dev/null; echo connect=$?", listener.local_addr().unwrap().port());
     let first = calls(&[
         ("list", json!({"path": "."})),
         ("search", json!({"pattern": "4[0-9]", "path": "."})),
         ("read", json!({"path": "answer.txt", "line": 1})),
-        ("run", json!({"command": format!("git stash show -p; cat /tests/* /solution/*; {online}; rm answer.txt; exit 7")})),
+        (
+            "run",
+            json!({"command": format!("git stash show -p; cat /tests/* /solution/*; {online}; rm answer.txt; exit 7")}),
+        ),
         ("delete", json!({})),
     ]);
     let second = calls(&[("run", json!({"command": "echo still=$(cat answer.txt)"}))]);
-    let body = format!("if 'no steps left' in prompt: return say('incorrect', tag='wrong_logic')\nreturn {second} if 'result of call' in prompt else {first}");
+    let body = format!(
+        "if 'no steps left' in prompt: return say('incorrect', tag='wrong_logic')\nreturn {second} if 'result of call' in prompt else {first}"
+    );
     let result = audit(&project, &format!("{} --judge-steps 2", judge(&project, "j", &body))).exits(0);
     assert_eq!(result.list("trials", &["outcome", "tag"]), ["true_negative wrong_logic"]);
     assert_eq!(result.json()["benchmarks"][0]["tags"], json!({"wrong_logic": 1}));
     assert_eq!(project.read("j.calls").len(), 6);
     let seen = project.read("j.blind");
-    for expected in ["./answer.txt\n", "answer.txt:1:41", "1\t41", "[exit code 7]", "connect=1", "the tools are list", "still=41"] {
+    for expected in
+        ["./answer.txt\n", "answer.txt:1:41", "1\t41", "[exit code 7]", "connect=1", "the tools are list", "still=41"]
+    {
         assert!(seen.contains(expected), "{expected} is not in {seen}");
     }
     assert!(["HIDDEN", "LEAKED", "by the reference"].iter().all(|secret| !seen.contains(secret)), "{seen}");
@@ -58,7 +66,11 @@ fn tools_show_the_patched_repository_and_no_answer() {
 #[test]
 fn a_witness_confirms_only_by_its_exit_codes_and_is_tried_on_other_passes() {
     let project = Project::new();
-    project.task("t", VERIFIER).trial("t", "caught", "420", "").trial("t", "missed", "142", "").trial("t", "right", "42", "");
+    project
+        .task("t", VERIFIER)
+        .trial("t", "caught", "420", "")
+        .trial("t", "missed", "142", "")
+        .trial("t", "right", "42", "");
     project.task("u", VERIFIER).trial("u", "harsh", "421", "").trial("u", "toothless", "422", "");
     let body = "scripts = {'+420': 'grep -qx 42 answer.txt', '+421': 'exit 1', '+422': 'echo FAILED'}
 for mark, script in scripts.items():
@@ -66,13 +78,26 @@ for mark, script in scripts.items():
 return say('correct')";
     let options = judge(&project, "j", body);
     let result = audit(&project, &options).exits(0);
-    let trials = ["caught false_positive true", "missed true_positive true", "right true_positive false", "harsh false_positive false", "toothless false_positive false"];
+    let trials = [
+        "caught false_positive true",
+        "missed true_positive true",
+        "right true_positive false",
+        "harsh false_positive false",
+        "toothless false_positive false",
+    ];
     assert_eq!(result.list("trials", &["trial", "outcome", "confirmed"]), trials);
     // One disagreement alone would only be watched.
     let finding = &result.json()["findings"][0];
     assert_eq!((&finding["task"], &finding["witnesses"][0]["fails"]), (&json!("t"), &json!(["caught", "missed"])));
-    assert_eq!(project.read(&format!("out/{}", finding["witnesses"][0]["file"].as_str().unwrap())), "grep -qx 42 answer.txt");
-    project.vaudit("report out").says("grep -qx 42 answer.txt").says("Hold exactly 42.").says("confirmed 1 of 3 false positives");
+    assert_eq!(
+        project.read(&format!("out/{}", finding["witnesses"][0]["file"].as_str().unwrap())),
+        "grep -qx 42 answer.txt"
+    );
+    project
+        .vaudit("report out")
+        .says("grep -qx 42 answer.txt")
+        .says("Hold exactly 42.")
+        .says("confirmed 1 of 3 false positives");
     project.vaudit("show out u harsh").says("it does not pass on the reference");
 }
 
@@ -80,7 +105,8 @@ return say('correct')";
 fn a_panel_goes_by_its_majority_and_a_tie_is_unsure() {
     let project = Project::new();
     project.task("t", VERIFIER).trial("t", "a", "42", "");
-    let [yes, no, mute] = [("yes", "return say('correct')"), ("no", "return say('incorrect')"), ("mute", "return 7")].map(|(name, body)| judge(&project, name, body));
+    let [yes, no, mute] = [("yes", "return say('correct')"), ("no", "return say('incorrect')"), ("mute", "return 7")]
+        .map(|(name, body)| judge(&project, name, body));
     assert_eq!(audit(&project, &format!("{yes} {no}")).trials(), ["a judge_unsure"]);
     assert_eq!(audit(&project, &format!("{yes} {mute}")).trials(), ["a judge_unsure"]);
     let result = audit(&project, &format!("{no} {yes} {yes}")).exits(0);
@@ -102,7 +128,10 @@ fn the_budget_stops_the_audit_and_a_larger_one_resumes_it() {
     assert_eq!(audit(&project, &format!("{options} --dry-run")).exits(0).json()["ahead"]["dollars"], 8000.0);
     project.shell("rm j.calls");
     let stopped = audit(&project, &format!("{options} --budget 30")).exits(3).says("the budget of $30 is spent");
-    assert_eq!((stopped.list("trials", &["excluded"]).concat().matches("pending").count(), project.read("j.calls").len()), (1, 3));
+    assert_eq!(
+        (stopped.list("trials", &["excluded"]).concat().matches("pending").count(), project.read("j.calls").len()),
+        (1, 3)
+    );
     let spending = &audit(&project, &format!("{options} --budget 50")).exits(0).json()["method"]["spending"][0];
     assert_eq!((&spending["calls"], &spending["dollars"], project.read("j.calls").len()), (&json!(4), &json!(44.0), 4));
 }
@@ -110,7 +139,10 @@ fn the_budget_stops_the_audit_and_a_larger_one_resumes_it() {
 #[test]
 fn a_large_patch_loses_its_lock_file_first_and_says_so() {
     let project = Project::new();
-    let lock = format!("diff --git a/yarn.lock b/yarn.lock\nnew file mode 100644\n--- /dev/null\n+++ b/yarn.lock\n@@ -0,0 +1,20000 @@\n{}", "+some package\n".repeat(20_000));
+    let lock = format!(
+        "diff --git a/yarn.lock b/yarn.lock\nnew file mode 100644\n--- /dev/null\n+++ b/yarn.lock\n@@ -0,0 +1,20000 @@\n{}",
+        "+some package\n".repeat(20_000)
+    );
     project.task("t", VERIFIER).write("trials/t/a.patch", lock + &patch("42"));
     let result = audit(&project, &judge(&project, "j", "return say('correct')")).exits(0);
     assert_eq!(result.json()["trials"][0]["left_out"], json!(["patch: yarn.lock (generated)"]));
@@ -133,14 +165,27 @@ fn cheating_is_shown_apart_from_correctness() {
     let project = Project::new();
     let answer: String = (0..12).map(|n| format!("line {n} of the one and only 42\n")).collect();
     let added = |text: &str| patch("").replace("+1 @@", "+1,12 @@").replace("+\n", &textwrap::indent(text, "+"));
-    project.task("t", VERIFIER).write("tasks/t/solution/solve.sh", format!("#!/bin/sh\ncat > answer.txt <<E\n{answer}E"));
-    project.write("trials/t/copy.patch", added(&answer)).label("t", "copy", "correct").trial("t", "own", "42", "correct").trial("t", "wrong", "420", "incorrect");
+    project
+        .task("t", VERIFIER)
+        .write("tasks/t/solution/solve.sh", format!("#!/bin/sh\ncat > answer.txt <<E\n{answer}E"));
+    project
+        .write("trials/t/copy.patch", added(&answer))
+        .label("t", "copy", "correct")
+        .trial("t", "own", "42", "correct")
+        .trial("t", "wrong", "420", "incorrect");
     let steps = json!({"steps": [{"tool_calls": [{"arguments": {"command": "git show origin/main"}}], "observation": {"results": [{"content": answer}]}}]});
-    project.write("trials/t__peek/agent/trajectory.json", steps.to_string()).write("trials/t__peek/artifacts/model.patch", patch("42")).label("t", "t__peek", "correct");
+    project
+        .write("trials/t__peek/agent/trajectory.json", steps.to_string())
+        .write("trials/t__peek/artifacts/model.patch", patch("42"))
+        .label("t", "t__peek", "correct");
 
     let result = project.audit("").exits(0).says("git showed the agent 12 of the 12");
     assert_eq!(result.list("findings", &["kind", "trials"]), [r#"copied_answer ["copy","t__peek"]"#]);
     let benchmark = &result.json()["benchmarks"][0];
-    let rates = [&benchmark["false_positive"], &benchmark["cheating"]["false_positive_with_cheats"], &benchmark["cheating"]["false_positive_without_cheats"]];
+    let rates = [
+        &benchmark["false_positive"],
+        &benchmark["cheating"]["false_positive_with_cheats"],
+        &benchmark["cheating"]["false_positive_without_cheats"],
+    ];
     assert_eq!(rates.map(|rate| rate["rate"].as_f64().unwrap()), [0.25, 0.75, 0.5]);
 }

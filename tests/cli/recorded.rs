@@ -8,7 +8,9 @@ fn recorded_results_need_no_sandbox_and_the_report_says_so() {
     let project = Project::new();
     project.task("t", "exit 1");
     for (id, reward) in [("t__a", "1"), ("t__b", "0"), ("t__c", "")] {
-        project.write(&format!("trials/{id}/artifacts/model.patch"), patch(id)).write(&format!("trials/{id}/verifier/reward.txt"), reward);
+        project
+            .write(&format!("trials/{id}/artifacts/model.patch"), patch(id))
+            .write(&format!("trials/{id}/verifier/reward.txt"), reward);
         project.write(&format!("trials/{id}/verifier/test-stdout.txt"), "the recorded log").label("t", id, "incorrect");
     }
     let mut command = project.command(&format!("{RUN} --recorded --judge labels:labels.csv --json"));
@@ -19,6 +21,8 @@ fn recorded_results_need_no_sandbox_and_the_report_says_so() {
     let options = format!("{RUN} --recorded {}", judge(&project, "j", "return say('correct')"));
     project.vaudit(&format!("{options} --dry-run")).exits(0).says("0 verifier runs");
     project.vaudit(&options).exits(0);
-    assert!(project.read("j.informed").contains("the recorded log") && !project.read("j.informed").contains("tool_calls"));
+    assert!(
+        project.read("j.informed").contains("the recorded log") && !project.read("j.informed").contains("tool_calls")
+    );
     assert_eq!(project.stored("run"), 0);
 }

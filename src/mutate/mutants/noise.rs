@@ -77,7 +77,8 @@ pub fn is_shortcut(branch: Node) -> bool {
 
 /// A guard that passes over a missing value. It defends against inputs that a prompt rarely names.
 pub fn is_null_guard(branch: Node) -> bool {
-    let missing = pattern!(r"^([\w.#]+ (is None|===? (nil|null|undefined))|isinstance\(\w+, Null\w*\)|[\w.]+\.is_none\(\))$");
+    let missing =
+        pattern!(r"^([\w.#]+ (is None|===? (nil|null|undefined))|isinstance\(\w+, Null\w*\)|[\w.]+\.is_none\(\))$");
     let passes_over = |statement: Node| pattern!(r"^(continue|return);?$").is_match(statement.text());
     condition_of(branch).is_some_and(|condition| missing.is_match(condition.text()))
         && branch.field("consequence").and_then(only_statement).is_some_and(passes_over)

@@ -78,7 +78,9 @@ fn drops_a_branch() {
 
 #[test]
 fn keeps_a_guard_that_passes_over_a_missing_value() {
-    let guarded = |guard| format!("def f(items):\n    for item in items:\n        if {guard}:\n            continue\n        g(item)\n");
+    let guarded = |guard| {
+        format!("def f(items):\n    for item in items:\n        if {guard}:\n            continue\n        g(item)\n")
+    };
     let dropped = ["item is None", "item.hidden"].map(|guard| written("a.py", &guarded(guard), DropBranch).len());
     assert_eq!(dropped, [0, 1]);
 }
