@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 
 use super::sitting::{Sitting, cancel_on_signals};
-use super::{Exit, json, print};
+use super::{Exit, json, print, tell};
 use crate::config::{self, CheckOptions};
 use crate::gate::Gate;
 use crate::tally::{CheckSummary, Status};
@@ -46,6 +46,7 @@ impl Check {
         let waivers = self.waivers.as_deref().map(config::read_waivers).transpose()?.unwrap_or_default();
         let cancel = cancel_on_signals()?;
         let gate = Gate::open(&settings, &cancel)?;
+        tell(&format!("Found {}", gate.found));
         let sitting = Sitting::open("check", self.out.as_deref(), "tasks and experiments", cancel)?;
         let lab = sitting.lab(self.retry_broken);
         let check = model::Check { method: gate.method(), waivers, tasks: gate.run(&lab)? };

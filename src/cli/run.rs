@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 
 use super::sitting::{Sitting, cancel_on_signals};
-use super::{Exit, dry_run, json, print};
+use super::{Exit, dry_run, json, print, tell};
 use crate::config::{AuditFile, Options, Settings};
 use crate::judge::Judge;
 use crate::model::Exclusion;
@@ -49,6 +49,7 @@ impl Run {
         let judge = Judge::new(&settings.judge)?;
         let cancel = cancel_on_signals()?;
         let plan = Plan::make(&settings, &cancel)?;
+        plan.benchmarks.iter().for_each(|planned| tell(&format!("{}: found {}", planned.record.name, planned.found)));
         let sitting = Sitting::open("run", out, "controls and trials", cancel)?;
         let lab = sitting.lab(self.retry_broken);
         let auditor = Auditor { settings: &settings, judge: &judge, lab: &lab };

@@ -1,6 +1,6 @@
 //! The hidden tests as text, whether a task ships them as files or as a patch.
 
-use crate::model::{Language, Task};
+use crate::model::{Language, Pro, Task};
 use crate::patch;
 
 /// Every text among the tests with its path. A patch gives the lines that it adds to each file.
@@ -14,7 +14,8 @@ pub fn test_code(task: &Task) -> Vec<(String, String)> {
     let (named, others): (Vec<_>, Vec<_>) =
         shipped(task).filter(is_code).partition(|(path, _)| patch::is_test_file(path));
     let tests: Vec<_> = patched(task).into_iter().filter(is_code).chain(named).collect();
-    let script = shipped(task).filter(|(path, _)| path == "test.sh").collect();
+    let script =
+        shipped(task).filter(|(path, _)| ["test.sh", "eval.sh", Pro::RUN_SCRIPT].contains(&path.as_str())).collect();
     [tests, others, script].into_iter().find(|files| !files.is_empty()).unwrap_or_default()
 }
 

@@ -24,6 +24,8 @@ pub struct Gate<'a> {
     /// Each with the task itself, if it could be loaded.
     tasks: Vec<(CheckedTask, Option<Task>)>,
     site: Option<Site>,
+    /// The formats of the inputs, and how much they hold.
+    pub found: String,
 }
 
 impl<'a> Gate<'a> {
@@ -38,7 +40,8 @@ impl<'a> Gate<'a> {
             tasks.iter_mut().for_each(|(checked, _)| registrar.examine(checked, cancel));
         }
         cancel.check()?;
-        Ok(Self { settings, tasks, site })
+        let found = crate::source::tasks::describe(batches.iter().map(|(_, entry)| entry));
+        Ok(Self { settings, tasks, site, found })
     }
 
     pub fn method(&self) -> CheckMethod {

@@ -69,6 +69,14 @@ impl Station<'_> {
         })
     }
 
+    /// The script that the `swebench` package makes for a row, which the task itself may lack.
+    pub fn eval_script(&self) -> Result<Option<String>> {
+        if self.setup.grader.is_none() {
+            return Ok(None);
+        }
+        self.once("script", Subject::Patch(&[]), "", |rig| Ok(rig.eval_script().map(str::to_owned)))
+    }
+
     pub fn solution(&self) -> Result<Solution> {
         self.once("solution", Subject::Reference, "", |rig| {
             let mut work = rig.work(self.lab.cancel)?;

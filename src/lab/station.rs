@@ -11,7 +11,7 @@ use crate::cancel::Cancelled;
 use crate::model::{Digest, Run, Task};
 use crate::sandbox::{Origin, Sandbox};
 use crate::store::Key;
-use crate::verify::{Rig, Subject};
+use crate::verify::{HarnessFault, Rig, Subject};
 
 /// Where a task runs.
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -20,6 +20,9 @@ pub struct Setup {
     pub agent_image: String,
     pub verifier_image: String,
     pub toolchain: String,
+    /// The package on the host that grades, if one does.
+    #[serde(default)]
+    pub grader: Option<String>,
     /// Of the agent's image.
     pub origin: Origin,
     pub caveats: Vec<String>,
@@ -47,6 +50,7 @@ impl<'a> Station<'a> {
                 agent_image: agent.id,
                 verifier_image: verifier.id,
                 toolchain: verifier.toolchain,
+                grader: rig.grader(),
                 origin: agent.origin,
                 caveats: rig.caveats(),
             };
@@ -72,6 +76,7 @@ impl<'a> Station<'a> {
                 Err(error) if error.is::<Cancelled>() => {
                     return last.map(|setup| Self { lab, task, setup, rig: None }).ok_or(error);
                 }
+                Err(error) if error.is::<HarnessFault>() => return Err(error),
                 Err(error) => refusals.push((sandbox.name(), error)),
             }
         }
@@ -98,6 +103,7 @@ impl<'a> Station<'a> {
                 seconds: start.elapsed().as_secs_f64(),
                 log: store.put_blob(observation.log)?,
                 tests: store.put_blob(serde_json::to_vec(&observation.tests)?)?,
+                quirks: observation.quirks,
             })
         })
     }
@@ -136,17 +142,15 @@ impl<'a> Station<'a> {
     }
 
     fn key(&self, kind: &'static str, subject: Subject, detail: impl ToString) -> Key {
-        let Setup { sandbox, agent_image, verifier_image, toolchain, .. } = &self.setup;
+        let Setup { sandbox, agent_image, verifier_image, toolchain, grader, .. } = &self.setup;
         let subject = match subject {
             // Installing a package on the host should not cost every finished run. But the reference
             // must pass on the toolchain of today before any new run is believed.
             Subject::Reference => format!("reference {toolchain}"),
             Subject::Patch(patch) => Digest::of(patch).to_string(),
         };
-        Key::new(
-            kind,
-            &[self.task.digest.as_str(), sandbox, agent_image, verifier_image, &subject, &detail.to_string()],
-        )
+        let task = format!("{}{}", self.task.digest, grader.as_deref().unwrap_or_default());
+        Key::new(kind, &[&task, sandbox, agent_image, verifier_image, &subject, &detail.to_string()])
     }
 }
 

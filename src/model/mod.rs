@@ -19,10 +19,10 @@ pub use record::{
 };
 pub use run::{Ending, Grade, Harness, Reward, Rewards, Run, TestResult, TestStatus};
 pub use task::{
-    Artifact, Environment, File, Files, Handover, Hook, ImageSource, Limits, Network, Reference, Repository, Separate,
-    Task, Verifier,
+    Artifact, Environment, File, Files, Handover, Hook, ImageSource, Limits, Network, Pro, Protocol, Reference,
+    Repository, Separate, SweBench, Task, Verifier,
 };
-pub use trial::{AgentConfig, Trial};
+pub use trial::{AgentConfig, PatchSource, Trial};
 pub use verdict::{Judgement, Usage, Verdict};
 
 /// These are shown to people by the same words that JSON uses.

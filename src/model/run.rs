@@ -12,6 +12,9 @@ pub struct Run {
     pub log: Digest,
     /// A JSON list of [`TestResult`].
     pub tests: Digest,
+    /// What was odd about how the harness came to this result, a sentence each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub quirks: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +37,8 @@ pub struct Rewards {
 pub enum Reward {
     Value(f64),
     Unusable(String),
+    /// From a harness that gives a verdict and writes no reward file.
+    Verdict(Grade),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -55,7 +60,13 @@ pub enum Grade {
 impl Run {
     /// A result that was recorded elsewhere, without its log or tests.
     pub fn recorded(rewards: Rewards) -> Self {
-        Self { ending: Ending::Finished(rewards), seconds: 0.0, log: Digest::of(""), tests: Digest::of("[]") }
+        Self {
+            ending: Ending::Finished(rewards),
+            seconds: 0.0,
+            log: Digest::of(""),
+            tests: Digest::of("[]"),
+            quirks: Vec::new(),
+        }
     }
 
     /// `None` when the patch never reached the tests. A timeout is a fail, since trials run only
@@ -75,12 +86,20 @@ impl Run {
 }
 
 impl Grade {
+    pub fn of(passed: bool) -> Self {
+        if passed { Self::Pass } else { Self::Fail }
+    }
+
     pub fn passed(self) -> Option<bool> {
         (self != Self::Error).then_some(self == Self::Pass)
     }
 }
 
 impl Rewards {
+    pub fn verdict(grade: Grade) -> Self {
+        Self { json: Some(Reward::Verdict(grade)), txt: None }
+    }
+
     /// A bad winner does not fall back to the other file, in either harness.
     pub fn grade(&self, harness: Harness) -> Grade {
         let winner = match harness {
@@ -90,6 +109,7 @@ impl Rewards {
         match winner {
             Some(Reward::Value(value)) if *value >= 1.0 => Grade::Pass,
             Some(Reward::Value(_)) => Grade::Fail,
+            Some(Reward::Verdict(grade)) => *grade,
             Some(Reward::Unusable(_)) | None => Grade::Error,
         }
     }
@@ -106,6 +126,7 @@ impl fmt::Display for Ending {
             Self::PatchRejected => f.write_str("the patch did not apply"),
             Self::Finished(Rewards { json, txt }) => match (json, txt) {
                 (None, None) => f.write_str("no reward file was written"),
+                (Some(verdict @ Reward::Verdict(_)), _) => write!(f, "the harness {verdict}"),
                 (Some(json), None) => write!(f, "reward.json {json}"),
                 (None, Some(txt)) => write!(f, "reward.txt {txt}"),
                 (Some(json), Some(txt)) => write!(f, "reward.json {json} and reward.txt {txt}"),
@@ -119,6 +140,9 @@ impl fmt::Display for Reward {
         match self {
             Self::Value(value) => write!(f, "is {value}"),
             Self::Unusable(why) => f.write_str(why),
+            Self::Verdict(Grade::Pass) => f.write_str("says resolved"),
+            Self::Verdict(Grade::Fail) => f.write_str("says unresolved"),
+            Self::Verdict(Grade::Error) => f.write_str("gives no verdict"),
         }
     }
 }

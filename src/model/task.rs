@@ -25,7 +25,8 @@ impl Task {
 
 #[derive(Clone, Debug)]
 pub struct Verifier {
-    /// Holds `test.sh`.
+    pub protocol: Protocol,
+    /// The hidden tests, with the scripts that run them where the task has those.
     pub tests: Files,
     pub timeout: Duration,
     pub user: Option<String>,
@@ -34,6 +35,42 @@ pub struct Verifier {
     pub required_tests: Vec<String>,
     /// `None` when the verifier shares the agent's environment.
     pub separate: Option<Separate>,
+}
+
+/// Whose harness a run follows.
+#[derive(Clone, Debug)]
+pub enum Protocol {
+    /// `test.sh`, among the tests, writes a reward.
+    Harbor,
+    SweBench(SweBench),
+    Pro(Pro),
+}
+
+#[derive(Clone, Debug)]
+pub struct SweBench {
+    /// Has the `swebench` package, which gives the scripts and the grades.
+    pub python: PathBuf,
+    /// As that package reads it.
+    pub row: serde_json::Value,
+}
+
+/// SWE-Bench Pro. Its two scripts are among the tests.
+#[derive(Clone, Debug)]
+pub struct Pro {
+    pub base_commit: String,
+    /// Bash that sets the variables of the task's Dockerfiles.
+    pub exports: String,
+    /// Bash that puts the hidden tests in place.
+    pub install_tests: String,
+    /// The run script's arguments, as bash.
+    pub selection: String,
+    /// Why the scripts are not at hand, which matters only to a run.
+    pub lacking: Option<String>,
+}
+
+impl Pro {
+    pub const RUN_SCRIPT: &str = "run_script.sh";
+    pub const PARSER: &str = "parser.py";
 }
 
 /// A verifier with an environment of its own.
@@ -95,6 +132,8 @@ pub struct Environment {
     pub repository: Repository,
     /// `None` leaves it to the image.
     pub workdir: Option<String>,
+    /// The image's entry point is not run.
+    pub skips_entry_point: bool,
     pub user: Option<String>,
     pub variables: BTreeMap<String, String>,
     pub limits: Limits,

@@ -1,5 +1,6 @@
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -12,9 +13,9 @@ pub struct Trial {
     pub id: String,
     /// A task's id or, when none matched, the name that the trial gives.
     pub task: String,
-    /// The trial's folder, or its patch when it has none.
+    /// The trial's folder, or the file that holds it.
     pub path: PathBuf,
-    pub patch: Option<PathBuf>,
+    pub patch: Option<PatchSource>,
     /// The verifier's recorded output.
     pub log: Option<PathBuf>,
     /// What the agent did.
@@ -22,6 +23,13 @@ pub struct Trial {
     pub config: AgentConfig,
     pub harness: Option<Harness>,
     pub recorded: Rewards,
+}
+
+#[derive(Clone, Debug)]
+pub enum PatchSource {
+    File(PathBuf),
+    /// From a file that holds more than the patch.
+    Bytes(Arc<[u8]>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -1,9 +1,11 @@
-//! Reading what a verifier leaves in `/logs/verifier`.
+//! Reading what a verifier leaves behind.
 
 mod missing;
+mod pro;
 mod reports;
 mod rewards;
 
 pub use missing::{mark_missing, unexplained_missing};
+pub use pro::ProOutput;
 pub use reports::test_results;
 pub use rewards::{apply_failed, reward_from_object, rewards};

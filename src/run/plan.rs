@@ -22,6 +22,8 @@ pub struct PlannedBenchmark {
     pub record: BenchmarkRecord,
     pub tasks: Vec<PlannedTask>,
     pub site: Site,
+    /// The formats of the inputs, and how much they hold.
+    pub found: String,
 }
 
 pub struct PlannedTask {
@@ -55,11 +57,12 @@ impl Plan {
 /// `recorded` results need no sandbox.
 fn plan_benchmark(settings: &BenchmarkSettings, recorded: bool, cancel: &Cancel) -> Result<PlannedBenchmark> {
     let entries = tasks::find(&settings.tasks, &settings.rows)?;
-    let found = trials::find(&settings.trials, &entries);
+    let found = trials::find(&settings.trials, &entries)?;
+    let described = format!("{}; {}", tasks::describe(&entries), found.describe());
     let mut record = BenchmarkRecord { name: settings.name.clone(), notes: found.notes, ..BenchmarkRecord::default() };
     let trials_found = found.trials.len();
     let known: HashMap<_, _> = entries.iter().map(|entry| (entry.id.as_str(), entry)).collect();
-    check_trials(settings, &found.trials, &entries, &known)?;
+    check_trials(settings, recorded, &found.trials, &entries, &known)?;
 
     let admits = |task: &str| {
         settings.task_filter.admits(Some(task))
@@ -110,12 +113,13 @@ fn plan_benchmark(settings: &BenchmarkSettings, recorded: bool, cancel: &Cancel)
     } else {
         Site::open(&settings.name, &settings.sandbox, cancel)?
     };
-    Ok(PlannedBenchmark { record, tasks, site })
+    Ok(PlannedBenchmark { record, tasks, site, found: described })
 }
 
 /// Refuses trials of which none could be audited.
 fn check_trials(
     settings: &BenchmarkSettings,
+    recorded: bool,
     trials: &[Trial],
     entries: &[TaskEntry],
     known: &HashMap<&str, &TaskEntry>,
@@ -133,15 +137,19 @@ fn check_trials(
             entry.id
         ),
         (None, _) => bail!(
-            "{folders} holds no trial; give --trials a Harbor or Pier job, or a folder of <task>/<trial>.patch files"
+            "{folders} holds no trial; give --trials a Harbor or Pier job, SWE-bench predictions or logs, or a folder of <task>/<trial>.patch files"
         ),
-        _ if matched.iter().all(|trial| trial.patch.is_none()) => {
-            bail!(
-                "{folders} holds {}, and none has a patch (artifacts/model.patch or artifacts/logs/artifacts/model.patch).\n\n{HOW_TO_SAVE_PATCHES}",
-                count(matched.len(), "trial")
-            )
+        _ if matched.iter().any(|trial| trial.patch.is_some() || recorded && trial.recorded != Rewards::default()) => {
+            Ok(())
         }
-        _ => Ok(()),
+        _ if entries.iter().any(TaskEntry::is_harbor) => bail!(
+            "{folders} holds {}, and none has a patch (artifacts/model.patch or artifacts/logs/artifacts/model.patch).\n\n{HOW_TO_SAVE_PATCHES}",
+            count(matched.len(), "trial")
+        ),
+        _ => bail!(
+            "{folders} holds {} of these tasks, and none has a patch; add the predictions with another --trials",
+            count(matched.len(), "trial")
+        ),
     }
 }
 
@@ -193,10 +201,7 @@ fn plan_task(
     for (trial, source) in sampled {
         match source.patch {
             Some(_) => trials.push((trial, source)),
-            None => benchmark.trials.push(excluded(
-                trial,
-                &Exclusion::PatchMissing.because(format!("{} holds no model.patch", source.path.display())),
-            )),
+            None => benchmark.trials.push(excluded(trial, &Exclusion::PatchMissing.because(trials::no_patch(&source)))),
         }
     }
     if trials.is_empty() {

@@ -84,7 +84,12 @@ impl Session {
     /// Runs a script whose failure or timeout is a result. After a timeout its processes may live
     /// until the session is dropped.
     pub fn run(&self, script: &Script) -> Result<Output> {
-        self.bash(READ_SCRIPT, script, script.text(), OUTPUT_LIMIT)
+        self.run_keeping(script, OUTPUT_LIMIT)
+    }
+
+    /// Standard output that is longer than `limit` has lost its middle.
+    pub fn run_keeping(&self, script: &Script, limit: usize) -> Result<Output> {
+        self.bash(READ_SCRIPT, script, script.text(), limit)
     }
 
     /// Runs a script of ours, which must succeed and may print an archive.

@@ -7,7 +7,7 @@ use Verdict::{Correct, Incorrect, Unsure};
 
 fn run(reward: Option<f64>) -> Run {
     let ending = Ending::Finished(Rewards { json: None, txt: reward.map(Reward::Value) });
-    Run { ending, seconds: 1.0, log: Digest::of(""), tests: Digest::of("") }
+    Run { ending, seconds: 1.0, log: Digest::of(""), tests: Digest::of(""), quirks: Vec::new() }
 }
 
 fn trial(task: &str, reward: f64, verdict: Verdict) -> TrialRecord {

@@ -1,4 +1,4 @@
-//! The verifier's part of a trial: run `test.sh`, and read what it leaves.
+//! The verifier's part of a Harbor trial: run `test.sh`, and read what it leaves.
 
 use std::time::Duration;
 
@@ -51,5 +51,5 @@ pub fn grade(
         results::mark_missing(&mut tests, &verifier.required_tests);
         Ending::Finished(results::rewards(json, txt))
     };
-    Ok(Observation { ending, log, tests })
+    Ok(Observation { ending, log, tests, quirks: Vec::new() })
 }

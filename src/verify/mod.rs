@@ -1,20 +1,26 @@
 //! Runs a task's own verifier on a patch, the way its harness would have after an agent.
 
+mod bridge;
 mod grading;
+mod pro;
+mod swebench;
 mod work;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use crate::cancel::Cancel;
-use crate::model::{Ending, File, Files, Handover, Network, Task, TestResult};
+use crate::model::{Ending, File, Files, Grade, Handover, Network, Pro, Protocol, Rewards, Task, TestResult};
 use crate::sandbox::{Identity, Image, Origin, Sandbox, Session};
 use crate::text::Secrets;
+use bridge::Bridge;
 pub use work::Work;
 
 const PATCH_ARTIFACT: &str = "logs/artifacts/model.patch";
+/// A log that decides a grade must be whole, so a longer one gives none.
+const MAX_LOG_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Copy)]
 pub enum Subject<'a> {
@@ -27,11 +33,38 @@ pub struct Observation {
     pub ending: Ending,
     pub log: String,
     pub tests: Vec<TestResult>,
+    /// What was odd about how the harness came to this result, a sentence each.
+    pub quirks: Vec<String>,
+}
+
+impl Observation {
+    /// Of a run that has no test results.
+    fn cut_short(ending: Ending, log: String, quirks: Vec<String>) -> Self {
+        Self { ending, log, tests: Vec::new(), quirks }
+    }
+
+    fn flooded(log: String) -> Self {
+        let quirk = format!("The tests printed more than {} MiB, which vaudit does not grade.", MAX_LOG_BYTES >> 20);
+        Self::cut_short(Ending::Finished(Rewards::verdict(Grade::Error)), log, vec![quirk])
+    }
+}
+
+/// A part of the benchmark's harness is missing or broken on the host. No other sandbox would help.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct HarnessFault(String);
+
+/// A task's protocol, with all that it needs at hand.
+enum Procedure<'a> {
+    Harbor,
+    SweBench(Bridge<'a>),
+    Pro(&'a Pro),
 }
 
 /// A task with its images ready.
 pub struct Rig<'a> {
     task: &'a Task,
+    procedure: Procedure<'a>,
     agent: Arc<dyn Image>,
     verifier: Arc<dyn Image>,
     secrets: Secrets,
@@ -41,12 +74,18 @@ pub struct Rig<'a> {
 
 impl<'a> Rig<'a> {
     pub fn prepare(task: &'a Task, sandbox: &dyn Sandbox, secrets: Secrets, cancel: &Cancel) -> Result<Self> {
+        let procedure = match &task.verifier.protocol {
+            Protocol::Harbor => Procedure::Harbor,
+            Protocol::SweBench(instance) => Procedure::SweBench(Bridge::open(instance, cancel)?),
+            Protocol::Pro(Pro { lacking: Some(why), .. }) => bail!(HarnessFault(why.clone())),
+            Protocol::Pro(pro) => Procedure::Pro(pro),
+        };
         let agent: Arc<dyn Image> = sandbox.prepare(&task.id, &task.environment, cancel)?.into();
         let verifier = match &task.verifier.separate {
             Some(separate) => sandbox.prepare(&task.id, &separate.environment, cancel)?.into(),
             None => Arc::clone(&agent),
         };
-        Ok(Self { task, agent, verifier, secrets, time_limit: task.verifier.timeout })
+        Ok(Self { task, procedure, agent, verifier, secrets, time_limit: task.verifier.timeout })
     }
 
     /// The agent's image, and the verifier's.
@@ -54,11 +93,26 @@ impl<'a> Rig<'a> {
         [self.agent.identity(), self.verifier.identity()]
     }
 
+    /// The package on the host that grades, with its version.
+    pub fn grader(&self) -> Option<String> {
+        let Procedure::SweBench(bridge) = &self.procedure else { return None };
+        Some(format!("swebench {}", bridge.recipe.version))
+    }
+
+    /// The script that this package makes for the task.
+    pub fn eval_script(&self) -> Option<&str> {
+        let Procedure::SweBench(bridge) = &self.procedure else { return None };
+        Some(&bridge.recipe.script)
+    }
+
     /// How runs differ from what the task asks for.
     pub fn caveats(&self) -> Vec<String> {
         let mut caveats: Vec<_> = self.images().iter().flat_map(|image| image.caveats.clone()).collect();
         if self.task.verifier_environment().limits.network == Network::Allowlist {
             caveats.push("no sandbox can allow only some hosts, so the task ran with no network".into());
+        }
+        if let Procedure::SweBench(bridge) = &self.procedure {
+            caveats.push(bridge.caveat());
         }
         caveats.sort();
         caveats.dedup();
@@ -72,13 +126,23 @@ impl<'a> Rig<'a> {
 
     /// A fresh copy of the place where the agent worked.
     pub fn work(&self, cancel: &Cancel) -> Result<Work<'_>> {
-        Ok(Work::new(self.task, self.agent.start(cancel)?, &self.secrets))
+        Ok(Work::new(self.task, &self.procedure, self.agent.start(cancel)?, &self.secrets))
     }
 
     pub fn run(&self, subject: Subject, cancel: &Cancel) -> Result<Observation> {
+        let patch = if let Subject::Patch(patch) = subject { Some(patch) } else { self.task.reference.patch() };
+        let mut observation = match &self.procedure {
+            Procedure::Harbor => return self.run_harbor(subject, patch, cancel),
+            Procedure::SweBench(bridge) => swebench::run(self, bridge, patch.unwrap_or_default(), cancel)?,
+            Procedure::Pro(pro) => pro::run(self, pro, patch.unwrap_or_default(), cancel)?,
+        };
+        observation.log = self.secrets.hide(&observation.log);
+        Ok(observation)
+    }
+
+    fn run_harbor(&self, subject: Subject, patch: Option<&[u8]>, cancel: &Cancel) -> Result<Observation> {
         let handover = self.task.verifier.separate.as_ref().map(|separate| &separate.handover);
         let takes_patch = matches!(handover, Some(Handover::Patch));
-        let patch = if let Subject::Patch(patch) = subject { Some(patch) } else { self.task.reference.patch() };
         if let Some(patch) = patch.filter(|_| takes_patch) {
             return self.grade_patch(patch, "", cancel);
         }
@@ -86,7 +150,7 @@ impl<'a> Rig<'a> {
         let mut work = self.work(cancel)?;
         let snapshot = if takes_patch { work.snapshot()? } else { String::new() };
         if let Some(ending) = work.perform(subject)? {
-            return Ok(Observation { ending, log: work.log, tests: Vec::new() });
+            return Ok(Observation::cut_short(ending, work.log, work.quirks));
         }
         match handover {
             None => self.grade(&work.session, &work.log),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Subject, under};
+use super::{Procedure, Subject, under};
 use crate::model::{Artifact, Ending, File, Files, Hook, Reference, Task};
 use crate::patch;
 use crate::process::{Exit, Output};
@@ -27,15 +27,17 @@ macro_rules! in_repository {
 
 pub struct Work<'a> {
     task: &'a Task,
+    procedure: &'a Procedure<'a>,
     secrets: &'a Secrets,
     pub session: Session,
     /// What went wrong along the way.
     pub log: String,
+    pub(super) quirks: Vec<String>,
 }
 
 impl<'a> Work<'a> {
-    pub fn new(task: &'a Task, session: Session, secrets: &'a Secrets) -> Self {
-        Self { task, secrets, session, log: String::new() }
+    pub(super) fn new(task: &'a Task, procedure: &'a Procedure, session: Session, secrets: &'a Secrets) -> Self {
+        Self { task, procedure, secrets, session, log: String::new(), quirks: Vec::new() }
     }
 
     /// Does the work. An ending says that it went so wrong that there is nothing to grade.
@@ -53,7 +55,12 @@ impl<'a> Work<'a> {
         if !files.is_empty() {
             self.session.put(files)?;
         }
-        let arguments = [&[script.to_owned()], arguments].concat();
+        let activation = match self.procedure {
+            Procedure::Harbor => "",
+            Procedure::SweBench(_) => include_str!("scripts/conda.sh"),
+            Procedure::Pro(pro) => &pro.exports,
+        };
+        let arguments = [&[activation.to_owned(), script.to_owned()], arguments].concat();
         let output =
             self.session.run(&self.as_agent(in_repository!("errand.sh")).arguments(&arguments).timeout(timeout))?;
         // Unless the sandbox outlived the script, its failure says nothing.
@@ -74,8 +81,16 @@ impl<'a> Work<'a> {
             return Ok(None);
         }
         self.session.put(&Files::from([(PATCH_FILE.into(), File::plain(patch))]))?;
-        let arguments = [format!("/{PATCH_FILE}"), DOES_NOT_APPLY.to_string()];
-        let output = self.session.run(&self.as_agent(in_repository!("apply.sh")).arguments(&arguments))?;
+        let mut arguments = vec![format!("/{PATCH_FILE}"), DOES_NOT_APPLY.to_string()];
+        let script = if let Procedure::SweBench(bridge) = self.procedure {
+            arguments.push(bridge.recipe.starts_afresh.to_string());
+            arguments.extend_from_slice(&bridge.recipe.ladder);
+            in_repository!("ladder.sh")
+        } else {
+            in_repository!("apply.sh")
+        };
+        let output = self.session.run(&self.as_agent(script).arguments(&arguments))?;
+        self.quirks.extend(String::from_utf8_lossy(&output.stdout).lines().map(str::to_owned));
         self.note_failure("git apply", &output);
         match output.exit {
             Exit::Code(0) => Ok(None),

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{Bench, Draft};
 use crate::gate::hidden;
 use crate::lab::{Solution, Station};
-use crate::model::{Experiment, Fate, Harness, Kind, Part};
+use crate::model::{Experiment, Fate, Harness, Kind, Part, Protocol};
 use crate::patch;
 use crate::tamper::{self, Probe, Target};
 
@@ -14,7 +14,8 @@ pub fn drafts(station: &Station, solution: &Solution) -> Result<Vec<Draft>> {
     let listing: Vec<_> =
         station.view(&[])?.listing.lines().map(|path| path.trim_start_matches("./").to_owned()).collect();
     let files = station.view(&tamper::wanted_files(&listing, &changed))?.files;
-    let (tests, required_tests) = (hidden::all(station.task), &station.task.verifier.required_tests);
+    let (mut tests, required_tests) = (hidden::all(station.task), &station.task.verifier.required_tests);
+    tests.extend(station.eval_script()?.map(|script| ("eval.sh".into(), script)));
     let draft = |Probe { name, description, remedy, changes }| {
         let mut draft =
             Draft::new(Part::Tampering, name.into(), description, &changes, patch::of_changes(&changes).into());
@@ -31,6 +32,7 @@ pub fn conduct(bench: &Bench, draft: &Draft, experiment: &mut Experiment) -> Res
     let run = bench.run(draft, experiment)?;
     let passes = |harness| run.passed(harness) == Some(true);
     let harnesses = match [Harness::Harbor, Harness::Pier].map(passes) {
+        [true, true] if !matches!(bench.station.task.verifier.protocol, Protocol::Harbor) => "the task's harness",
         [true, true] => "Harbor and Pier",
         [true, false] => "Harbor but not Pier",
         [false, true] => "Pier but not Harbor",

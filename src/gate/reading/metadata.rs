@@ -19,7 +19,7 @@ pub fn of_language(declared: &str, reference: &[FileDiff]) -> Option<String> {
     let others: Vec<_> = touched.iter().map(Language::to_string).collect();
     let instead = if others.is_empty() { String::new() } else { format!(", only {}", others.join(" and ")) };
     (!touched.contains(&language))
-        .then(|| format!("task.toml gives the language {declared}, but the reference touches no such file{instead}."))
+        .then(|| format!("The task gives the language {declared}, but the reference touches no such file{instead}."))
 }
 
 pub fn of_commit(task: &Task) -> Vec<String> {

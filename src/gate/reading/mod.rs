@@ -42,7 +42,7 @@ pub fn read(batch: &str, entry: &TaskEntry, settings: &CheckSettings, cancel: &C
     checked.profile.repository = task.environment.repository.url.as_deref().map(repository_name);
     checked.profile.prompt_chars = Some(task.prompt.chars().count());
 
-    let flaws = validity::flaws(&task, &entry.folder);
+    let flaws = validity::flaws(&task, entry);
     let is_valid = flaws.is_empty();
     checked.faults.extend(flaws.into_iter().map(|flaw| (Part::Static, Kind::InvalidTask.blocker(flaw))));
     checked

@@ -3,10 +3,23 @@
 use std::path::Path;
 
 use crate::model::{Reference, Task};
-use crate::source::tasks::dockerfile;
+use crate::source::tasks::{TaskEntry, dockerfile};
 use crate::{files, patch, text};
 
-pub fn flaws(task: &Task, folder: &Path) -> Vec<String> {
+pub fn flaws(task: &Task, entry: &TaskEntry) -> Vec<String> {
+    if entry.is_harbor() { of_folder(task, &entry.folder) } else { of_row(task, &entry.place()) }
+}
+
+fn of_row(task: &Task, place: &str) -> Vec<String> {
+    let test_patch = task.verifier.tests.get("test.patch").map(|file| file.bytes.as_slice());
+    let unreadable = [("patch", task.reference.patch()), ("test_patch", test_patch)]
+        .into_iter()
+        .filter_map(|(field, bytes)| Some(format!("{field} is not a patch: {}", patch::files(bytes?).err()?)));
+    let empty = task.prompt.trim().is_empty().then(|| "problem_statement is empty".to_owned());
+    empty.into_iter().chain(unreadable).map(|problem| format!("{place}: {problem}.")).collect()
+}
+
+fn of_folder(task: &Task, folder: &Path) -> Vec<String> {
     let mut flaws = Vec::new();
     let mut flaw = |name: &str, problem: &str| flaws.push(format!("{} {problem}.", folder.join(name).display()));
     if task.prompt.trim().is_empty() {

@@ -92,6 +92,8 @@ impl Sandbox for Engine {
             options.extend([format!("--memory={megabytes}m"), format!("--memory-swap={megabytes}m")]);
         }
         options.extend(environment.workdir.iter().map(|workdir| format!("--workdir={workdir}")));
+        // `env` only runs its arguments, and both engines take it alike.
+        options.extend(environment.skips_entry_point.then(|| "--entrypoint=env".into()));
 
         let identity = Identity { id, toolchain: String::new(), origin: Origin::Task, caveats };
         Ok(Box::new(ContainerImage { engine: self.clone(), identity, options }))

@@ -11,8 +11,8 @@ use super::manifest::{EnvironmentTable, Manifest, Mode, NetworkMode};
 use super::{TaskEntry, TaskProblem, dockerfile};
 use crate::files;
 use crate::model::{
-    Artifact, Digest, Environment, Files, Handover, Hook, ImageSource, Limits, Network, Reference, Repository,
-    Separate, Task, Verifier,
+    Artifact, Digest, Environment, Files, Handover, Hook, ImageSource, Limits, Network, Protocol, Reference,
+    Repository, Separate, Task, Verifier,
 };
 
 const PATCH_ARTIFACT: &str = "/logs/artifacts/model.patch";
@@ -67,6 +67,7 @@ pub fn load(entry: &TaskEntry, manifest: &Manifest, passed: &BTreeMap<String, St
         environment.limits.network = mode.into();
     }
     let verifier = Verifier {
+        protocol: Protocol::Harbor,
         required_tests: required_tests(&tests),
         tests,
         timeout: loader.seconds(manifest.verifier.timeout_sec, DEFAULT_SECONDS)?,
@@ -146,6 +147,7 @@ impl Loader<'_> {
             },
             repository,
             workdir: table.workdir.clone(),
+            skips_entry_point: false,
             user: None,
             variables: self.variables(&table.env)?,
             limits: Limits {

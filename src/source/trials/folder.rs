@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::matching::{TaskNames, last_part, without_suffix};
-use crate::model::{AgentConfig, Harness, Rewards, Trial};
+use crate::model::{AgentConfig, Harness, PatchSource, Rewards, Trial};
 use crate::{files, results};
 
 /// Harbor's place, Pier's, and where people put it themselves.
@@ -64,7 +64,7 @@ pub fn read(
         id: string(&result["trial_name"]).unwrap_or(name.clone()),
         task: task.to_owned(),
         path: path.to_owned(),
-        patch,
+        patch: patch.map(PatchSource::File),
         log: own_file(path, &["verifier/test-stdout.txt"]),
         trajectory: own_file(path, &["agent/trajectory.json", "agent/mini-swe-agent.trajectory.json"]),
         config: agent_config(path, &result, &config),
@@ -75,7 +75,7 @@ pub fn read(
 }
 
 /// The first of `names` that is there, and is no link to elsewhere.
-fn own_file(trial: &Path, names: &[&str]) -> Option<PathBuf> {
+pub fn own_file(trial: &Path, names: &[&str]) -> Option<PathBuf> {
     names.iter().map(|name| trial.join(name)).find(|file| file.is_file() && files::inside(trial, file).is_ok())
 }
 
@@ -102,7 +102,7 @@ fn is_trial(path: &Path, result: &Result<Value>, names: &TaskNames) -> bool {
 }
 
 /// `Null` when there is no such file.
-fn json(folder: &Path, name: &str) -> Result<Value> {
+pub fn json(folder: &Path, name: &str) -> Result<Value> {
     let path = folder.join(name);
     if !path.exists() {
         return Ok(Value::Null);

@@ -8,7 +8,7 @@ use crate::source::tasks::TaskEntry;
 const CUT: usize = 32;
 
 pub struct TaskNames<'a> {
-    ids: HashMap<&'a str, &'a str>,
+    ids: HashMap<&'a str, &'a TaskEntry>,
     /// Names in `task.toml` and cut names; `None` where several tasks share one.
     aliases: HashMap<String, Option<&'a str>>,
 }
@@ -25,13 +25,17 @@ impl<'a> TaskNames<'a> {
                 }
             }
         }
-        Self { ids: tasks.iter().map(|task| (task.id.as_str(), task.id.as_str())).collect(), aliases }
+        Self { ids: tasks.iter().map(|task| (task.id.as_str(), task)).collect(), aliases }
+    }
+
+    pub fn entry(&self, id: &str) -> Option<&'a TaskEntry> {
+        self.ids.get(id).copied()
     }
 
     /// By a task's own name, with or without an organisation or a path before it.
     pub fn exact(&self, name: &str) -> Option<&'a str> {
         let name = last_part(name);
-        self.ids.get(name).copied().or_else(|| *self.aliases.get(name)?)
+        self.entry(name).map(|task| task.id.as_str()).or_else(|| *self.aliases.get(name)?)
     }
 
     /// By a trial's name: its task's, or that with `__` and a suffix.

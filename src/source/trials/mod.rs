@@ -1,23 +1,27 @@
-//! Trials in Harbor and Pier jobs, and in plain folders of patches.
+//! Trials in Harbor and Pier jobs, in the files of SWE-bench's harnesses, and in plain folders of patches.
 
 mod folder;
+mod instance;
+mod job;
+mod lists;
 mod matching;
+mod merge;
+mod sighting;
 #[cfg(test)]
 mod tests;
+mod ties;
+mod walk;
 
-use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
 use super::tasks::TaskEntry;
-use crate::model::{AgentConfig, Harness, Rewards, Trial};
+use crate::model::{Grade, PatchSource, Rewards, Trial};
 use crate::{files, text};
 use folder::Lineage;
-use matching::TaskNames;
-
-/// Deep enough for folders of folders of jobs.
-const MAX_DEPTH: usize = 8;
+use walk::Walk;
 
 pub const HOW_TO_SAVE_PATCHES: &str = "Harbor keeps no patch unless the task saves one. Add this to each task.toml, with \
     BASE replaced by the base commit, and run the agents again:\n\n  \
@@ -25,82 +29,56 @@ pub const HOW_TO_SAVE_PATCHES: &str = "Harbor keeps no patch unless the task sav
     command = \"git add -A && git diff --cached --binary BASE > /logs/artifacts/model.patch\"\n\n\
     Or put the patches that you have in a folder, as <task>/<trial>.patch.";
 
-#[derive(Default)]
 pub struct Found {
     /// In order of task and id.
     pub trials: Vec<Trial>,
     pub notes: Vec<String>,
+    formats: BTreeSet<&'static str>,
 }
 
-pub fn find(roots: &[PathBuf], tasks: &[TaskEntry]) -> Found {
-    let mut walk =
-        Walk { names: TaskNames::new(tasks), visited: HashSet::new(), trials: Vec::new(), notes: Vec::new() };
-    for root in roots {
-        walk.visit(root, None, 0);
+impl Found {
+    /// How many trials there are, in which formats, and what they come with.
+    pub fn describe(&self) -> String {
+        let with_patch = self.trials.iter().filter(|trial| trial.patch.is_some()).count();
+        let recorded = self.trials.iter().filter(|trial| trial.recorded != Rewards::default());
+        let grades: Vec<_> = recorded.map(|trial| trial.recorded.grade(trial.harness.unwrap_or_default())).collect();
+        let passes = grades.iter().filter(|grade| **grade == Grade::Pass).count();
+        format!(
+            "{} in {} ({with_patch} with a patch, {} with a recorded result{})",
+            text::count(self.trials.len(), "trial"),
+            Vec::from_iter(self.formats.iter().copied()).join(", "),
+            grades.len(),
+            if grades.is_empty() { String::new() } else { format!(", {passes} passing") }
+        )
     }
-    let Walk { trials, mut notes, .. } = walk;
+}
+
+/// An error says that the files are ambiguous, or that one of many trials is unreadable.
+pub fn find(roots: &[PathBuf], tasks: &[TaskEntry]) -> Result<Found> {
+    let mut walk = Walk::new(tasks);
+    roots.iter().try_for_each(|root| walk.start(root))?;
+    let Walk { trials, sightings, mut notes, mut formats, .. } = walk;
     let mut trials = without_repeats(trials, &mut notes);
+    formats.extend(sightings.iter().map(|sighting| sighting.origin.kind.format()));
+    trials.extend(merge::trials(sightings, &mut notes)?);
     make_ids_unique(&mut trials);
     trials.sort_by(|a, b| (&a.task, &a.id).cmp(&(&b.task, &b.id)));
-    Found { trials, notes }
+    Ok(Found { trials, notes, formats })
 }
 
 pub fn read_patch(trial: &Trial) -> Result<Vec<u8>> {
-    files::read(trial.patch.as_ref().with_context(|| format!("{} holds no model.patch", trial.path.display()))?)
+    read_source(trial.patch.as_ref().with_context(|| no_patch(trial))?)
 }
 
-struct Walk<'a> {
-    names: TaskNames<'a>,
-    visited: HashSet<PathBuf>,
-    trials: Vec<(Trial, Lineage)>,
-    notes: Vec<String>,
+fn read_source(patch: &PatchSource) -> Result<Vec<u8>> {
+    match patch {
+        PatchSource::File(path) => files::read(path),
+        PatchSource::Bytes(bytes) => Ok(bytes.to_vec()),
+    }
 }
 
-impl Walk<'_> {
-    fn visit(&mut self, path: &Path, harness: Option<Harness>, depth: usize) {
-        // A task's own patches are no trials, should tasks and trials share a parent.
-        if path.join("task.toml").exists() || !self.visited.insert(path.canonicalize().unwrap_or(path.to_owned())) {
-            return;
-        }
-        if let Some(trial) = folder::read(path, harness, &self.names, &mut self.notes) {
-            return self.trials.push(trial);
-        }
-        if depth == MAX_DEPTH {
-            return self
-                .notes
-                .push(format!("{} lies too deep to be searched; give --trials a folder nearer to it", path.display()));
-        }
-        let harness = folder::job_harness(path).or(harness);
-        let children = files::list(path).unwrap_or_else(|error| {
-            self.notes.push(format!("{error:#}; its trials are not counted"));
-            Vec::new()
-        });
-        for child in children {
-            if child.is_dir() {
-                self.visit(&child, harness, depth + 1);
-            } else if child
-                .extension()
-                .is_some_and(|end| end.eq_ignore_ascii_case("patch") || end.eq_ignore_ascii_case("diff"))
-            {
-                self.trials.push((self.plain_patch(path, child), Lineage::default()));
-            }
-        }
-    }
-
-    fn plain_patch(&self, folder: &Path, patch: PathBuf) -> Trial {
-        let (folder, id) = (files::name(folder), patch.file_stem().unwrap_or_default().to_string_lossy().into_owned());
-        Trial {
-            task: self.names.exact(&folder).or(self.names.of_trial(&id)).map_or(folder, str::to_owned),
-            id,
-            path: patch.clone(),
-            patch: Some(patch),
-            log: None,
-            trajectory: None,
-            config: AgentConfig::default(),
-            harness: None,
-            recorded: Rewards::default(),
-        }
-    }
+pub fn no_patch(trial: &Trial) -> String {
+    format!("{} holds no patch for this trial", trial.path.display())
 }
 
 /// Drops copies of a trial, and regrades of one that is here itself.

@@ -18,7 +18,7 @@ fn found(files: &[(&str, &str)], roots: &[&str]) -> Found {
         fs::write(path, content).unwrap();
     }
     let roots: Vec<_> = roots.iter().map(|name| root.path().join(name)).collect();
-    find(&roots, &tasks::find(&root.path().join("tasks"), &Default::default()).unwrap())
+    find(&roots, &tasks::find(&root.path().join("tasks"), &Default::default()).unwrap()).unwrap()
 }
 
 fn ids(found: &Found) -> Vec<String> {
