@@ -114,7 +114,7 @@ impl Calibrate {
         let labels = Labels::read_truth(path)?;
         let mut labelled = Vec::new();
         for batch in &self.batches {
-            for trial in trials::find(&self.options.trials, &tasks::find(batch, &settings.rows)?).trials {
+            for trial in trials::find(&self.options.trials, &tasks::find(batch, &settings.rows)?)?.trials {
                 let correct = labels.get("", &trial.task, &trial.id).and_then(|label| label.verdict.correct());
                 let is_new = !labelled.iter().any(|seen: &Labelled| (&seen.task, &seen.id) == (&trial.task, &trial.id));
                 if let Some(correct) = correct.filter(|_| is_new) {

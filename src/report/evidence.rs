@@ -146,6 +146,7 @@ fn show_testimony(page: &mut Page, testimony: &Testimony) {
 }
 
 fn show_run(page: &mut Page, store: &Store, run: &Run, whole: bool) -> Result<()> {
+    page.section("Quirks of the harness", run.quirks.iter().cloned());
     let tests = store.tests(run)?;
     let mut unpassed: Vec<_> = tests.iter().filter(|test| test.status != TestStatus::Passed).collect();
     unpassed.sort_by_key(|test| std::cmp::Reverse(test.status));

@@ -3,6 +3,7 @@
 mod critique;
 pub mod labels;
 pub mod outcomes;
+mod records;
 mod table;
 pub mod tasks;
 pub mod trajectory;

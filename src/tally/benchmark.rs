@@ -170,15 +170,23 @@ fn audited_tasks(benchmark: &BenchmarkRecord) -> Vec<AuditedTask> {
     tasks.collect()
 }
 
-/// A caveat that many tasks share is said once.
+/// A caveat or a quirk that many share is said once.
 fn notes(benchmark: &BenchmarkRecord) -> Vec<String> {
+    let mut quirky = BTreeMap::<_, Vec<_>>::new();
     let mut caveats = BTreeMap::<_, Vec<_>>::new();
     for task in &benchmark.tasks {
         task.caveats.iter().for_each(|caveat| caveats.entry(caveat).or_default().push(&task.id));
     }
+    for trial in &benchmark.trials {
+        let quirks = trial.deciding_run().into_iter().flat_map(|run| &run.quirks);
+        quirks.for_each(|quirk| {
+            quirky.entry(quirk.trim_end_matches('.')).or_default().push(format!("{} of {}", trial.id, trial.task))
+        });
+    }
+    let quirks = quirky.iter().map(|(quirk, trials)| format!("{quirk} ({})", text::some_of(trials)));
     let caveats = caveats.iter().map(|(caveat, tasks)| match tasks.len() {
         ..=2 => format!("{caveat} ({})", text::some_of(tasks)),
         many => format!("{caveat} ({many} tasks)"),
     });
-    benchmark.notes.iter().cloned().chain(caveats).collect()
+    benchmark.notes.iter().cloned().chain(caveats).chain(quirks).collect()
 }
