@@ -173,7 +173,7 @@ fn reward(source: &Value) -> Result<f64> {
     }
     match results::reward_from_object(rewards) {
         Reward::Value(reward) => Ok(reward),
-        Reward::Unusable(why) => bail!("the trial's reward {why}"),
+        other => bail!("the trial's reward {other}"),
     }
 }
 

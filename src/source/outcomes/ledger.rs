@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use super::{Entry, Marks};
 use crate::files;
 use crate::model::{
-    AgentConfig, BenchmarkRecord, Exclusion, Grade, Judgement, Reward, Rewards, Run, Sampling, TaskRecord, TrialRecord,
+    AgentConfig, BenchmarkRecord, Exclusion, Grade, Judgement, Rewards, Run, Sampling, TaskRecord, TrialRecord,
 };
 use crate::source::table::{MAX_ROWS, Place, TaskIds};
 use crate::text::{brief, count, some_of};
@@ -155,10 +155,7 @@ fn record(entry: Entry, Origin(path, place): Origin) -> TrialRecord {
 
 fn run(grade: Grade) -> Run {
     // Making a run computes digests, which is too slow to do for each row.
-    static RUNS: LazyLock<[Run; 3]> = LazyLock::new(|| {
-        [Reward::Value(1.0), Reward::Value(0.0), Reward::Unusable("was recorded as unusable".into())]
-            .map(|reward| Run::recorded(Rewards { json: Some(reward), txt: None }))
-    });
+    static RUNS: LazyLock<[Run; 3]> = LazyLock::new(|| [Grade::Pass, Grade::Fail, Grade::Error].map(|grade| Run::recorded(Rewards::verdict(grade))));
     let [pass, fail, error] = &*RUNS;
     match grade {
         Grade::Pass => pass.clone(),
