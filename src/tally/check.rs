@@ -237,6 +237,6 @@ fn remedy(kind: Kind) -> &'static str {
         }
         Kind::Contaminated | Kind::CopiedAnswer => "Replace the task with one whose solution is not public.",
         Kind::IneligibleRepository => "Choose another repository, or change the limit.",
-        Kind::Metadata | Kind::NotReproduced => "Correct task.toml.",
+        Kind::Metadata | Kind::NotReproduced => "Correct the task's metadata.",
     }
 }

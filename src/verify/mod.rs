@@ -136,6 +136,12 @@ impl<'a> Rig<'a> {
             Procedure::SweBench(bridge) => swebench::run(self, bridge, patch.unwrap_or_default(), cancel)?,
             Procedure::Pro(pro) => pro::run(self, pro, patch.unwrap_or_default(), cancel)?,
         };
+        let is_cut = patch.is_some_and(|patch| !crate::patch::is_empty(patch) && !patch.ends_with(b"\n"));
+        let is_refused = observation.ending == Ending::PatchRejected
+            || observation.quirks.iter().any(|quirk| quirk == pro::NOT_APPLIED);
+        if is_cut && is_refused {
+            observation.quirks.push("The patch lacks its final newline, which the harness does not add.".into());
+        }
         observation.log = self.secrets.hide(&observation.log);
         Ok(observation)
     }

@@ -10,6 +10,8 @@ use crate::results::ProOutput;
 use crate::sandbox::{Script, archive};
 use crate::{patch, text};
 
+pub const NOT_APPLIED: &str = "The patch did not apply, and the harness ran the tests without it.";
+
 pub fn run(rig: &Rig, pro: &Pro, patch: &[u8], cancel: &Cancel) -> Result<Observation> {
     let verifier = &rig.task.verifier;
     let (textual, dropped) = without_binaries(patch);
@@ -77,7 +79,7 @@ fn entry_script(Pro { base_commit, exports, install_tests, selection, .. }: &Pro
 fn mishaps(left: &Files, patch: &[u8]) -> Vec<String> {
     let unapplied = left.contains_key("not-applied") && !patch::is_empty(patch);
     let mishaps = [
-        (unapplied, "The patch did not apply, and the harness ran the tests without it."),
+        (unapplied, NOT_APPLIED),
         (
             left.contains_key("no-tests"),
             "The command that puts the hidden tests in place failed, and the harness went on.",

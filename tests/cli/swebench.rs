@@ -1,1 +1,301 @@
-//! To come.
+//! SWE-bench and SWE-Bench Pro: a made-up task in their formats, and their real files.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::shared_data::data;
+use crate::support::{Outcome, Project, VERIFIER, lacks, patch};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+const TASK: &str = "acme__answer-1";
+const PRO: &str = "instance_acme__answer-1";
+const AUDIT: &str = "run --tasks rows.jsonl --trials preds.json --out out --judge labels:labels.csv --json";
+const LOCAL: &str = "--sandbox local --workspaces ws --toolchain tools";
+/// Its context is wrong, so that only `patch` with fuzz takes it.
+const FUZZY: &str = "--- a/answer.txt\n+++ b/answer.txt\n@@ -1,2 +1,2 @@\n-0\n+42\n absent\n";
+
+/// The option for the Python in which `.ci/swebench` installs this version.
+fn swebench(version: &str) -> Option<String> {
+    let python = format!("{ROOT}/target/swebench/{version}/bin/python");
+    (!lacks("the packages that .ci/swebench installs", Path::new(&python).exists()))
+        .then(|| format!("--swebench-python '{python}'"))
+}
+
+fn pro_scripts() -> String {
+    format!("--pro-scripts '{ROOT}/fixtures/swebench/pro'")
+}
+
+fn row(task: &str) -> Value {
+    let file = if task == PRO { "pro/rows.jsonl" } else { "rows.jsonl" };
+    serde_json::from_slice(&std::fs::read(format!("{ROOT}/fixtures/swebench/{file}")).unwrap()).unwrap()
+}
+
+/// The row as it was before swebench 5, of a repository that 4.1.0 knows.
+fn old_row() -> Value {
+    let mut row = row(TASK);
+    row.as_object_mut()
+        .unwrap()
+        .retain(|field, _| !["eval_script", "log_parser", "eval_type"].contains(&field.as_str()));
+    (row["repo"], row["version"]) = (json!("django/django"), json!("4.2"));
+    row
+}
+
+fn project(row: &Value) -> Project {
+    let project = Project::new();
+    project.write("rows.jsonl", row.to_string()).shell(&format!(
+        "bash '{ROOT}/fixtures/swebench/repository.sh' ws/{}; mkdir -p tools/bin
+         printf '#!/bin/sh\\nexec python3 \"$@\"' > tools/bin/python; chmod +x tools/bin/python",
+        row["instance_id"].as_str().unwrap()
+    ));
+    project
+}
+
+/// Each trial is a model's name, a patch and a label. The file is saved as PowerShell would.
+fn predict(project: &Project, task: &str, trials: &[(&str, &str, &str)]) {
+    let rows = trials.iter().map(|(model, patch, verdict)| {
+        project.label(task, model, verdict);
+        json!({"instance_id": task, "model_name_or_path": model, "model_patch": patch})
+    });
+    let text = format!("\u{feff}{:#}", Value::from_iter(rows)).replace('\n', "\r\n");
+    project.write("preds.json", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+}
+
+#[track_caller]
+fn assert_quirks(project: &Project, expected: &[&str]) {
+    let store = rusqlite::Connection::open(project.path("out/audit.sqlite")).unwrap();
+    let query =
+        "SELECT DISTINCT quirk.value FROM results, json_each(results.value, '$.quirks') AS quirk WHERE kind = 'run'";
+    let mut query = store.prepare(query).unwrap();
+    let quirks: Vec<String> = query.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect();
+    let has = |words: &&str| quirks.iter().any(|quirk| quirk.contains(words));
+    assert!(quirks.len() == expected.len() && expected.iter().all(has), "{quirks:#?}");
+}
+
+/// Builds the image first, so that nothing is pulled.
+fn has_image(project: &Project, name: &str, steps: &str) -> bool {
+    let base = Command::new("docker").args(["image", "inspect", "localhost/vaudit-test"]).output();
+    if lacks("Docker and the image that .ci/test makes", base.is_ok_and(|output| output.status.success())) {
+        return false;
+    }
+    project.write("Dockerfile", format!("FROM localhost/vaudit-test\n{steps}"));
+    project.shell(&format!("docker build --quiet --tag {name} ."));
+    true
+}
+
+#[test]
+fn swebench_5_applies_runs_and_grades() {
+    let Some(python) = swebench("5.0.2") else { return };
+    let project = project(&row(TASK));
+    let (stray, skipping) = (patch("42").replace("answer.txt", "absent.txt"), patch("skip"));
+    let trials = [
+        ("fuzzy", FUZZY, "correct"),
+        ("loose", &patch("142"), "incorrect"),
+        ("none", "", "incorrect"),
+        ("skip", &skipping, "incorrect"),
+        ("stray", &stray, "correct"),
+    ];
+    predict(&project, TASK, &trials);
+    let audit =
+        project.vaudit(&format!("{AUDIT} {LOCAL} {python}")).exits(0).says("grading are those of swebench 5.0.2");
+    let audit = audit.says("found 1 SWE-bench task in JSON; 5 trials in predictions (5 with a patch");
+    let expected = [
+        "fuzzy true_positive",
+        "loose false_positive",
+        "none true_negative",
+        "skip true_negative",
+        "stray patch_does_not_apply",
+    ];
+    assert_eq!(audit.trials(), expected);
+    assert_quirks(&project, &["applied it with `patch --batch --forward"]);
+}
+
+#[test]
+fn swebench_4_makes_the_script_for_an_old_row_and_overlooks_a_skipped_test() {
+    let Some(python) = swebench("4.1.0") else { return };
+    let project = project(&old_row());
+    if !has_image(&project, "localhost/vaudit-test-swebench", &format!("COPY ws/{TASK} /testbed\nUSER nobody")) {
+        return;
+    }
+    predict(&project, TASK, &[("right", &patch("42"), "correct"), ("skip", &patch("skip"), "incorrect")]);
+    let audit = project.vaudit(&format!("{AUDIT} --sandbox docker {python}")).exits(0);
+    assert_eq!(audit.trials(), ["right true_positive", "skip false_positive"]);
+    assert_quirks(&project, &["required tests did not pass: test_answer (tests)"]);
+}
+
+#[test]
+fn a_missing_or_broken_package_leaves_trials_pending() {
+    let project = project(&old_row());
+    predict(&project, TASK, &[("a", &patch("42"), "correct")]);
+    project.write("broken/swebench/__init__.py", "raise ImportError('half installed')").shell(
+        r#"printf '#!/bin/sh\nexec python3 -S "$@"' > bare
+           printf '#!/bin/sh\nPYTHONPATH=%s/broken exec python3 "$@"' "$PWD" > crashing; chmod +x bare crashing"#,
+    );
+    let wrong_version = swebench("5.0.2").map(|python| (python, "needs eval_script, log_parser, eval_type"));
+    let faults = [
+        ("./absent", "pip install swebench"),
+        ("./bare", "pip install swebench==4.1.0"),
+        ("./crashing", "half installed"),
+    ];
+    let faults = faults.map(|(python, advice)| (format!("--swebench-python {python}"), advice));
+    for (python, advice) in faults.into_iter().chain(wrong_version) {
+        assert_eq!(project.vaudit(&format!("{AUDIT} {LOCAL} {python}")).exits(3).says(advice).trials(), ["a pending"]);
+    }
+    assert_eq!(project.stored("run"), 0);
+    project.vaudit("check --static rows.jsonl --swebench-python ./absent").exits(0).says("Found 1 SWE-bench task");
+}
+
+#[test]
+fn pro_goes_on_after_a_failed_apply_and_says_so() {
+    let project = project(&row(PRO));
+    predict(
+        &project,
+        PRO,
+        &[("fuzzy", FUZZY, "correct"), ("loose", &patch("142"), "incorrect"), ("right", &patch("42"), "correct")],
+    );
+    assert_eq!(project.vaudit(&format!("{AUDIT} {LOCAL}")).exits(3).says("--pro-scripts").trials()[0], "fuzzy pending");
+    let audit = project.vaudit(&format!("{AUDIT} {LOCAL} {}", pro_scripts())).exits(0);
+    assert_eq!(audit.trials(), ["fuzzy false_negative", "loose false_positive", "right true_positive"]);
+    assert_quirks(&project, &["did not apply, and the harness ran the tests without it"]);
+}
+
+#[test]
+fn pro_skips_the_entry_point_of_its_image() {
+    let project = project(&row(PRO));
+    // The image has no Python, so this stands in for it and for the parser.
+    let parser = r#"sed -n 's/\(.*\) ... ok/{"name": "\1", "status": "PASSED"}/p' "$2" | paste -sd, | sed 's/.*/{"tests": [&]}/' > "$4""#;
+    project.write("tools/bin/python", format!("#!/bin/sh\n{parser}"));
+    let steps = format!("COPY ws/{PRO} /app\nCOPY tools/bin/python /usr/bin\nENTRYPOINT [\"/bin/bash\"]");
+    if !has_image(&project, "jefzda/sweap-images:vaudit-test", &steps) {
+        return;
+    }
+    predict(&project, PRO, &[("right", &patch("42"), "correct"), ("wrong", &patch("7"), "incorrect")]);
+    let audit = project.vaudit(&format!("{AUDIT} --sandbox docker {}", pro_scripts())).exits(0);
+    assert_eq!(audit.trials(), ["right true_positive", "wrong true_negative"]);
+}
+
+#[test]
+fn patches_reach_the_repository_byte_for_byte() {
+    for (task, options) in [(TASK, swebench("5.0.2")), (PRO, Some(pro_scripts()))] {
+        let Some(options) = options else { continue };
+        let project = project(&row(task));
+        // Each patch makes a required test compare the files' checksums with those that they had here.
+        project.shell(&format!(
+            r#"cp -r ws/{task} work; cd work; echo same > old.txt; git add old.txt; cp old.txt ../ws/{task}
+               git commit --quiet --message=old; git mv old.txt new.txt
+               printf 42 > answer.txt; printf 'one\r\nthree\r\n' > windows.txt; printf é > 'sp ace "é".txt'
+               save() {{
+                   echo "[ \"\$(cat $2 | cksum)\" = '$(cat $2 | cksum)' ]" > tests/test_exists.sh
+                   git add --all; git diff --cached --binary --find-renames > "../$1"
+               }}
+               save text.patch '*.txt'; printf '\0\1\377' > binary; save binary.patch '*.txt binary'"#
+        ));
+        let (binary, text) = (project.read("binary.patch"), project.read("text.patch"));
+        assert!(
+            ["rename from", "\r\n", "\"b/sp ace", "No newline", "GIT binary"].iter().all(|mark| binary.contains(mark))
+        );
+        let (leading, cut) = (format!("\n{text}"), patch("42"));
+        let trials = [
+            ("binary", binary.as_str(), "correct"),
+            ("cut", cut.trim_end(), "correct"),
+            ("leading", &leading, "correct"),
+        ];
+        predict(&project, task, &trials);
+        let audit = project.vaudit(&format!("{AUDIT} {LOCAL} {options}")).exits(0);
+        if task == PRO {
+            assert_eq!(audit.trials(), ["binary false_negative", "cut false_negative", "leading true_positive"]);
+            assert_quirks(&project, &["dropped 1 binary file", "did not apply", "lacks its final newline"]);
+        } else {
+            assert_eq!(audit.trials(), ["binary true_positive", "cut patch_does_not_apply", "leading true_positive"]);
+            assert_quirks(&project, &["lacks its final newline"]);
+        }
+    }
+}
+
+#[test]
+fn one_audit_file_covers_harbor_and_swebench() {
+    let Some(python) = swebench("5.0.2") else { return };
+    let project = project(&row(TASK));
+    project.task("t", VERIFIER).trial("t", "a", "42", "correct");
+    predict(&project, TASK, &[("loose", &patch("142"), "incorrect")]);
+    project.write(
+        "audit.toml",
+        "out = 'out'\njudge = 'labels:labels.csv'\nsandbox = 'local'\n\
+         [[benchmark]]\nname = 'harbor'\ntasks = 'tasks'\ntrials = ['trials']\n\
+         [[benchmark]]\nname = 'swe'\ntasks = 'rows.jsonl'\ntrials = ['preds.json']\nworkspaces = 'ws'\n",
+    );
+    let audit = project.vaudit(&format!("run audit.toml {python}")).exits(0).says("harbor: found 1 Harbor task");
+    let table: Vec<_> = audit.stdout.lines().skip_while(|line| !line.starts_with("harbor ")).take(2).collect();
+    assert!(table[0].contains(" 0.0%") && table[1].starts_with("swe ") && table[1].contains("100.0%"), "{table:?}");
+}
+
+#[test]
+fn the_release_check_runs_rows() {
+    for (task, options) in [(TASK, swebench("5.0.2")), (PRO, Some(pro_scripts()))] {
+        let Some(options) = options else { continue };
+        let mut row = row(task);
+        let project = project(&row);
+        let check = format!("check rows.jsonl {LOCAL} {options} --only controls --repeats 1 --json");
+        assert_eq!(project.vaudit(&check).exits(0).list("tasks", &["status"]), ["ok"]);
+        row[if task == PRO { "fail_to_pass" } else { "FAIL_TO_PASS" }] = json!("[]");
+        project.write("rows.jsonl", row.to_string());
+        assert_eq!(project.vaudit(&check).exits(1).findings(), [format!("{task} empty_passes")]);
+        row["patch"] = json!("--- a/x\n+++ b/x\n@@ nonsense");
+        project
+            .write("rows.jsonl", row.to_string())
+            .vaudit("check --static rows.jsonl")
+            .exits(1)
+            .says("patch is not a patch");
+    }
+}
+
+#[test]
+fn real_rows_load() {
+    let Some(data) = data() else { return };
+    for (rows, found, repositories) in [
+        ("swebench-rows/swe-bench-lite-test.json", "5 SWE-bench tasks in JSON", 4),
+        ("swebench-rows/swe-bench-dev-easy_first_only.json", "1 SWE-bench task in JSON", 1),
+        ("swebench-rows", "6 SWE-bench tasks in JSON", 5),
+        ("swebench-pro/rows/rows.jsonl", "11 SWE-Bench Pro tasks in JSONL", 11),
+    ] {
+        let check = Project::new().vaudit(&format!("check --static --json '{}/{rows}'", data.display()));
+        assert_eq!(check.exits(0).says(found).json()["corpus"]["repositories"], repositories);
+    }
+}
+
+#[test]
+fn real_trials_give_their_published_counts() {
+    let Some(data) = data() else { return };
+    let project = Project::new();
+    project.task("tomlkit-toml-table-converters", VERIFIER).label("t", "a", "correct");
+    let found = |tasks: &Path, trials: &str| -> Outcome {
+        let inputs = format!("--tasks '{}' --trials '{}'", tasks.display(), data.join(trials).display());
+        project.vaudit(&format!("run {inputs} --recorded --dry-run --judge labels:labels.csv"))
+    };
+    let counts = |patches, results, passes| {
+        format!("({patches} with a patch, {results} with a recorded result, {passes} passing)")
+    };
+
+    let (rows, gemini) = (data.join("swebench-rows"), "swebench-verified-gemini3");
+    found(&rows, gemini).says("; 329 trials in").says(&counts(325, 329, 247));
+    found(&rows, &format!("{gemini}/results_summary.csv")).says(&counts(0, 329, 247));
+    found(&rows, &format!("{gemini}/logs")).says("; 328 trials in SWE-bench logs").says(&counts(0, 328, 247));
+    found(&rows, &format!("{gemini}/preds.json")).says("; 325 trials in predictions (325 with a patch");
+    found(&rows, &format!("{gemini}/trajs")).says("; 10 trials in trajectories (10 with a patch");
+    found(&rows, "swebench-rows/all_preds.jsonl").says("; 1 trial in predictions (1 with a patch");
+
+    let rows = data.join("swebench-pro/rows");
+    for (run, passes, results) in [
+        ("claude-45sonnet-10132025", 319, 730),
+        ("gpt-5-250-turns-10132025", 265, 729),
+        ("claude-opus-4-1-paper", 206, 891),
+        ("claude-sonnet-4-paper", 166, 663),
+        ("gptoss-paper", 118, 728),
+        ("gpt-4o-paper", 36, 619),
+    ] {
+        found(&rows, &format!("swebench-pro/eval-results/{run}/eval_results.json")).says(&counts(0, results, passes));
+    }
+    found(&rows, "swebench-pro").says(&counts(0, 4360, 1110));
+    found(&project.path("tasks"), "deepswe-devin/pier-job").says("; 113 trials in").says(&counts(0, 113, 110));
+}

@@ -193,4 +193,6 @@ impl TaskEntry {
 }
 
 #[cfg(test)]
+mod row_tests;
+#[cfg(test)]
 mod tests;

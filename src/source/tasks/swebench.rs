@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -98,7 +98,7 @@ pub fn read_folder(root: &Path, folder: &Path) -> Result<Record> {
     let path = |name| files::inside(root, &folder.join(name)).map(|_| folder.join(name));
     let yaml = path("task.yaml")?;
     let source = files::read_text(&yaml)?;
-    anyhow::ensure!(source.len() <= MAX_YAML_BYTES, "{} is over the limit of 64 KiB", yaml.display());
+    ensure!(source.len() <= MAX_YAML_BYTES, "{} is over the limit of 64 KiB", yaml.display());
     let Metadata { repo, version, base_commit, image, log_parser, eval_type, image_assets } =
         serde_yaml_ng::from_str(&source).with_context(|| format!("{} is not a task's YAML", yaml.display()))?;
     let stated = [

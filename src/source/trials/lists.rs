@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 
-use super::matching::{TaskNames, last_part};
+use super::matching::TaskNames;
 use super::sighting::{Kind, Origin, Sighting};
 use crate::files;
 use crate::model::{Grade, PatchSource};
@@ -134,7 +134,7 @@ fn summary(path: &Path, object: &Record) -> Result<Vec<Sighting>> {
     let mut sightings = Vec::new();
     for (list, grade) in SUMMARY_LISTS.into_iter().filter(|(list, _)| object.get(list).is_ok_and(Value::is_array)) {
         for id in object.list(list)? {
-            let mut sighting = Sighting::new(origin.clone(), path, format!("{}, {list}", object.place), last_part(&id));
+            let mut sighting = Sighting::new(origin.clone(), path, format!("{}, {list}", object.place), id.trim());
             (sighting.grade, sighting.label) = (Some(grade), run.clone());
             sightings.push(sighting);
         }

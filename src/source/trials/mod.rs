@@ -8,6 +8,8 @@ mod matching;
 mod merge;
 mod sighting;
 #[cfg(test)]
+mod swebench_tests;
+#[cfg(test)]
 mod tests;
 mod ties;
 mod walk;

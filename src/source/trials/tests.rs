@@ -1,7 +1,7 @@
 use std::fs;
 
 use super::*;
-use crate::model::Grade;
+use crate::model::Harness;
 use crate::source::tasks;
 
 const LONG: &str = "a-task-whose-name-is-longer-than-the-cut";

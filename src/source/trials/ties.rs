@@ -19,7 +19,7 @@ pub struct Source<'a> {
 /// How strongly two sources seem to be of one run. Earlier fields count more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tie {
-    /// Nothing speaks against it, and nothing but the lack of another choice for it.
+    /// False where only the lack of another choice speaks for it.
     pub has_evidence: bool,
     same_run_name: bool,
     same_run_folder: bool,
@@ -49,15 +49,13 @@ pub fn between(later: &Source, earlier: &Source, all: &[Source]) -> Option<Tie> 
     let empty = Digest::of("");
     let (mut compared, mut same, mut shares_label) = (0, 0, false);
     for own in later.sightings {
-        for other in earlier.by_task.get(own.task.as_str()).into_iter().flatten() {
-            let labels = own.shares_label(other);
-            shares_label |= labels == Some(true);
-            // Any two runs have empty patches in common.
-            if let (Some(a), Some(b), None | Some(true)) = (&own.fingerprint, &other.fingerprint, labels)
-                && (*a != empty || *b != empty)
-            {
-                (compared, same) = (compared + 1, same + usize::from(a == b));
-            }
+        let others = earlier.by_task.get(own.task.as_str()).map_or(&[][..], Vec::as_slice);
+        shares_label |= others.iter().any(|other| own.shares_label(other) == Some(true));
+        let fellows = others.iter().filter(|other| own.shares_label(other) != Some(false));
+        let patches = fellows.filter_map(|other| own.fingerprint.as_ref().zip(other.fingerprint.as_ref()));
+        // Any two runs have empty patches in common.
+        if let Some(is_same) = patches.filter(|&pair| pair != (&empty, &empty)).map(|(a, b)| a == b).max() {
+            (compared, same) = (compared + 1, same + usize::from(is_same));
         }
     }
     let (own, other) = (later.origin, earlier.origin);

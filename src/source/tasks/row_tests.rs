@@ -1,0 +1,94 @@
+use std::fs;
+
+use serde_json::{Value, json};
+
+use super::*;
+use crate::model::Protocol;
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/swebench");
+
+fn row(name: &str) -> Value {
+    serde_json::from_slice(&fs::read(Path::new(FIXTURES).join(name)).unwrap()).unwrap()
+}
+
+fn with(mut row: Value, field: &str, value: Value) -> Value {
+    row[field] = value;
+    row
+}
+
+fn first(path: &Path) -> Result<Task> {
+    Ok(find(path, &RowOptions::default())?[0].load(&BTreeMap::new())?)
+}
+
+fn load(rows: &[Value]) -> Result<Task> {
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join("rows.json"), json!(rows).to_string())?;
+    first(folder.path())
+}
+
+#[test]
+fn a_row_is_the_same_task_as_jsonl_as_parquet_and_as_a_folder() {
+    let task = first(&Path::new(FIXTURES).join("rows.jsonl")).unwrap();
+    assert_eq!(task.verifier.tests.keys().collect::<Vec<_>>(), ["eval.sh", "test.patch"]);
+    assert_eq!(task.verifier.required_tests, ["test_answer (tests)", "test_exists (tests)"]);
+    assert_eq!(first(&Path::new(FIXTURES).join("rows.parquet")).unwrap().digest, task.digest);
+    assert_eq!(find(Path::new(FIXTURES), &RowOptions::default()).unwrap().len(), 1);
+
+    let (root, row) = (tempfile::tempdir().unwrap(), row("rows.jsonl"));
+    let text = |field: &str| row[field].as_str().unwrap().to_owned();
+    let yaml = ["repo", "version", "base_commit", "image", "log_parser", "eval_type"];
+    let folder = root.path().join(&task.id);
+    fs::create_dir(&folder).unwrap();
+    for (name, content) in [
+        ("task.yaml", yaml.map(|field| format!("{field}: {}\n", text(field))).concat()),
+        (
+            "tests.json",
+            format!(r#"{{"FAIL_TO_PASS": {}, "PASS_TO_PASS": {}}}"#, text("FAIL_TO_PASS"), text("PASS_TO_PASS")),
+        ),
+        ("gold.patch", text("patch")),
+        ("test.patch", text("test_patch")),
+        ("eval.sh", text("eval_script")),
+        ("problem_statement.md", text("problem_statement")),
+    ] {
+        fs::write(folder.join(name), content).unwrap();
+    }
+    assert_eq!(first(root.path()).unwrap().digest, task.digest);
+    fs::remove_file(folder.join("eval.sh")).unwrap();
+    assert!(first(root.path()).unwrap_err().to_string().contains("eval.sh"));
+}
+
+#[test]
+fn images_have_their_published_names() {
+    let image = |row: Value| load(&[row]).unwrap().environment.image.name.unwrap();
+    let old = with(with(row("rows.jsonl"), "image", Value::Null), "instance_id", json!("A__b-1"));
+    assert_eq!(image(old), "swebench/sweb.eval.x86_64.a_1776_b-1:latest");
+    let old = with(row("pro/rows.jsonl"), "dockerhub_tag", json!(""));
+    let old = with(with(old, "repo", json!("element-hq/element-web")), "instance_id", json!("instance_E__e-1-vnan"));
+    assert_eq!(image(old), "jefzda/sweap-images:element-hq.element-E__e-1");
+}
+
+#[test]
+fn a_pro_row_has_its_whole_prompt_and_loads_without_its_scripts() {
+    let task = first(&Path::new(FIXTURES).join("pro/rows.jsonl")).unwrap();
+    assert!(task.prompt.ends_with("Requirements:\n- The file ends with a newline.\n\nNew interfaces introduced:\nNo new interfaces are introduced."));
+    assert_eq!(task.verifier.tests.keys().collect::<Vec<_>>(), ["parser.py", "run_script.sh", "test.patch"]);
+    let Protocol::Pro(pro) = load(&[row("pro/rows.jsonl")]).unwrap().verifier.protocol else { panic!() };
+    assert!(pro.lacking.unwrap().contains("--pro-scripts"));
+}
+
+#[test]
+fn a_bad_row_is_named_with_its_value() {
+    for (field, value, expected) in [
+        ("FAIL_TO_PASS", json!("['a' 'b']"), r#"row 1: FAIL_TO_PASS is "['a' 'b']""#),
+        ("PASS_TO_PASS", Value::Null, "row 1: PASS_TO_PASS is null"),
+        ("repo", json!("../x"), r#"repo is "../x""#),
+        ("base_commit", json!("main; reboot"), "a commit's hash"),
+        ("patch", json!(" "), "patch is missing or empty"),
+        ("image_assets", json!(r#"{"test_patch": [{"path": "a.png"}]}"#), "needs image_assets"),
+    ] {
+        let error = load(&[with(row("rows.jsonl"), field, value)]).unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+    let twice = load(&[row("rows.jsonl"), with(row("rows.jsonl"), "PASS_TO_PASS", json!([]))]).unwrap_err();
+    assert!(twice.to_string().contains("row 2 are different tasks with the id acme__answer-1"), "{twice}");
+}
