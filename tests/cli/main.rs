@@ -1,8 +1,10 @@
 //! The binary, as its users call it. One test program, so that it is linked once.
 
 mod bad_input;
+mod board;
 mod calibrating;
 mod check;
+mod comparing;
 mod containers;
 mod demo;
 mod evidence;
@@ -10,6 +12,8 @@ mod judging;
 mod local;
 mod recorded;
 mod resuming;
+mod reporting;
+mod reviewing;
 mod shared_data;
 mod support;
 mod swebench;

@@ -155,7 +155,8 @@ fn record(entry: Entry, Origin(path, place): Origin) -> TrialRecord {
 
 fn run(grade: Grade) -> Run {
     // Making a run computes digests, which is too slow to do for each row.
-    static RUNS: LazyLock<[Run; 3]> = LazyLock::new(|| [Grade::Pass, Grade::Fail, Grade::Error].map(|grade| Run::recorded(Rewards::verdict(grade))));
+    static RUNS: LazyLock<[Run; 3]> =
+        LazyLock::new(|| [Grade::Pass, Grade::Fail, Grade::Error].map(|grade| Run::recorded(Rewards::verdict(grade))));
     let [pass, fail, error] = &*RUNS;
     match grade {
         Grade::Pass => pass.clone(),
