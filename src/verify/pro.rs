@@ -103,7 +103,39 @@ fn without_binaries(patch: &[u8]) -> (Vec<u8>, usize) {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::*;
+    use crate::config::SandboxChoice;
+    use crate::sandbox::{self, LocalFolders};
+    use crate::source::tasks;
+    use crate::verify::Subject;
+
+    #[test]
+    fn work_has_the_variables_and_no_hidden_tests_and_a_run_names_what_failed() {
+        let rows = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/swebench/pro");
+        let mut task = tasks::find(&rows, &Default::default()).unwrap()[0].load(&Default::default()).unwrap();
+        task.verifier.tests.insert(Pro::PARSER.into(), File::plain(""));
+        // This workspace lacks the commit that holds the hidden tests.
+        let workspaces = tempfile::tempdir().unwrap();
+        std::fs::create_dir(workspaces.path().join(&task.id)).unwrap();
+        std::fs::write(workspaces.path().join(&task.id).join("answer.txt"), "0\n").unwrap();
+        let (folders, cancel) =
+            (LocalFolders { workspaces: Some(workspaces.path().into()), ..Default::default() }, Cancel::default());
+        let sandboxes = sandbox::available(SandboxChoice::Local, &folders, &cancel).unwrap();
+        let rig = Rig::prepare(&task, sandboxes[0].as_ref(), Default::default(), &cancel).unwrap();
+
+        let script = r#"echo "$GREETING" "$1" *; test ! -e /workspace"#;
+        let said = rig.work(&cancel).unwrap().run(script, &["in".into()], &Files::new(), rig.time_limit).unwrap();
+        assert_eq!(said, (Exit::Code(0), "two words in answer.txt\n".into()));
+
+        let Observation { ending, quirks, .. } = rig.run(Subject::Reference, &cancel).unwrap();
+        assert_eq!(ending, Ending::Finished(Rewards::verdict(Grade::Fail)));
+        assert!(
+            matches!(&quirks[..], [a, b] if a.contains("hidden tests") && b.contains("no usable output")),
+            "{quirks:?}"
+        );
+    }
 
     #[test]
     fn binary_sections_go_and_all_other_bytes_stay() {

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use csv::StringRecord;
 
 use super::{Content, Document, ID, Record, is_named};
+use crate::text;
 
 /// How many titles and blank rows may stand above the header.
 const MAX_TITLE_ROWS: usize = 20;
@@ -23,7 +24,8 @@ pub fn parse(file: &str, text: &str) -> Result<Document> {
         Some((header, rows))
     });
     let (header, rows) = table.with_context(|| {
-        format!("{file} is neither JSON, Parquet nor a table with an {ID} column; save it as one of those")
+        let start = text::brief(text.trim_start().lines().next().unwrap_or_default());
+        format!("{file} starts with `{start}`, so it is neither JSON nor a table with an {ID} column; mend it")
     })?;
 
     let width = |row: &StringRecord| row.iter().rev().skip_while(|cell| cell.trim().is_empty()).count();
@@ -31,8 +33,8 @@ pub fn parse(file: &str, text: &str) -> Result<Document> {
         let place = format!("{file}, line {}", row.position().map_or(0, csv::Position::line));
         ensure!(
             row.len() >= width(&header) && width(&row) <= header.len(),
-            "{place}: the row has {} cells and the header {}; look for a stray quote or a cut-off file",
-            row.len(),
+            "{place}: the row has {} and the header {}; look for a stray quote or a cut-off file",
+            text::count(row.len(), "cell"),
             header.len()
         );
         Ok(Record { place, fields: header.iter().map(str::to_owned).zip(row.iter().map(Into::into)).collect() })

@@ -55,6 +55,8 @@ fn a_row_is_the_same_task_as_jsonl_as_parquet_and_as_a_folder() {
     assert_eq!(first(root.path()).unwrap().digest, task.digest);
     fs::remove_file(folder.join("eval.sh")).unwrap();
     assert!(first(root.path()).unwrap_err().to_string().contains("eval.sh"));
+    fs::write(folder.join("task.yaml"), "[".repeat(60_000)).unwrap();
+    assert!(first(root.path()).unwrap_err().to_string().contains("task.yaml is over the limit"));
 }
 
 #[test]

@@ -44,7 +44,7 @@ pub fn in_folder(folder: &Path, options: &RowOptions) -> Result<Vec<TaskEntry>> 
     let mut all = Vec::new();
     for file in files::list(folder)?.iter().filter(|path| path.is_file() && records::may_hold(path)) {
         let bytes = files::read(file)?;
-        if !file.extension().is_some_and(|end| end == "parquet") && !records::mentions(&bytes, &["base_commit"]) {
+        if !bytes.starts_with(b"PAR1") && !records::mentions(&bytes, &["base_commit"]) {
             continue;
         }
         let document = records::parse(file, bytes)?;

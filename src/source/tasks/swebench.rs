@@ -15,8 +15,9 @@ use crate::model::{File, Files, Protocol, SweBench, Task};
 use crate::source::records::{self, Content, ID, Record};
 
 const TIMEOUT: Duration = Duration::from_secs(1800);
-/// The YAML parser is slow on deep nesting, and real files have a few lines.
 const MAX_YAML_BYTES: usize = 64 << 10;
+/// The YAML parser's time grows with the square of their depth. Real files have a few.
+const MAX_YAML_BRACKETS: usize = 1000;
 const FILES: [(&str, &str); 4] = [
     ("patch", "gold.patch"),
     ("test_patch", "test.patch"),
@@ -98,7 +99,11 @@ pub fn read_folder(root: &Path, folder: &Path) -> Result<Record> {
     let path = |name| files::inside(root, &folder.join(name)).map(|_| folder.join(name));
     let yaml = path("task.yaml")?;
     let source = files::read_text(&yaml)?;
-    ensure!(source.len() <= MAX_YAML_BYTES, "{} is over the limit of 64 KiB", yaml.display());
+    ensure!(
+        source.len() <= MAX_YAML_BYTES && source.matches(['[', '{']).count() <= MAX_YAML_BRACKETS,
+        "{} is over the limit of 64 KiB or {MAX_YAML_BRACKETS} opening brackets",
+        yaml.display()
+    );
     let Metadata { repo, version, base_commit, image, log_parser, eval_type, image_assets } =
         serde_yaml_ng::from_str(&source).with_context(|| format!("{} is not a task's YAML", yaml.display()))?;
     let stated = [

@@ -144,7 +144,10 @@ struct Trajectory {
 /// `None` when `path` is not named like a trajectory of mini-swe-agent or SWE-agent.
 pub fn trajectory(path: &Path) -> Option<Result<Sighting>> {
     let name = files::name(path);
-    let stem = name.strip_suffix(".traj.json").or(name.strip_suffix(".traj"))?;
+    let stem = [".traj.json", ".traj"].into_iter().find_map(|ending| {
+        let (stem, end) = name.split_at_checked(name.len().checked_sub(ending.len())?)?;
+        end.eq_ignore_ascii_case(ending).then_some(stem)
+    })?;
     let read = || {
         let Trajectory { instance_id, trajectory_format, info } = serde_json::from_str(&files::read_text(path)?)
             .with_context(|| format!("{} is not a valid trajectory", path.display()))?;

@@ -42,11 +42,13 @@ pub fn read_found(path: &Path, names: &TaskNames, notes: &mut Vec<String>) -> Re
         }
     };
     let name = files::name(path);
-    let is_ours = ["eval_results.", "preds.", "all_preds.", "predictions."].iter().any(|start| name.starts_with(start))
-        || records::mentions(&bytes, &[ID, "resolved_ids"]);
+    let is_ours = || {
+        ["eval_results.", "preds.", "all_preds.", "predictions."].iter().any(|start| name.starts_with(start))
+            || files::read(path).is_ok_and(|bytes| records::mentions(&bytes, &[ID, "resolved_ids"]))
+    };
     match records::parse(path, bytes) {
         Ok(document) => sightings(path, document.content, names, name.starts_with("eval_results.")),
-        Err(error) if is_ours => Err(error),
+        Err(error) if is_ours() => Err(error),
         Err(_) => Ok(Vec::new()),
     }
 }
@@ -132,17 +134,14 @@ fn summary(path: &Path, object: &Record) -> Result<Vec<Sighting>> {
     let run = Some(files::name(&path.with_extension(""))).filter(|name| name.contains('.'));
     let origin = Origin { run: run.clone(), ..Origin::new(Kind::Summary, path) };
     let mut sightings = Vec::new();
-    for (list, grade) in SUMMARY_LISTS.into_iter().filter(|(list, _)| object.get(list).is_ok_and(Value::is_array)) {
+    // Beside `resolved_ids`, `resolved` can be a count.
+    let is_listed = |list: &str| !object.get(list).is_ok_and(|ids| ids.is_null() || ids.is_number());
+    for (list, grade) in SUMMARY_LISTS.into_iter().filter(|(list, _)| is_listed(list)) {
         for id in object.list(list)? {
             let mut sighting = Sighting::new(origin.clone(), path, format!("{}, {list}", object.place), id.trim());
             (sighting.grade, sighting.label) = (Some(grade), run.clone());
             sightings.push(sighting);
         }
     }
-    ensure!(
-        !object.has("resolved_ids") || object.list("resolved_ids").is_ok(),
-        "{}: resolved_ids must be a list of ids",
-        object.place
-    );
     Ok(sightings)
 }
