@@ -19,32 +19,80 @@ pub struct Estimate {
 
 impl Estimate {
     pub const UNKNOWN: Self = Self { rate: None, low: 0.0, high: 1.0 };
+
+    fn around(rate: f64, (low, high): (f64, f64)) -> Self {
+        Self {
+            rate: Some(rate),
+            low: if rate == 0.0 { 0.0 } else { low.min(rate) },
+            high: if rate == 1.0 { 1.0 } else { high.max(rate) },
+        }
+    }
+}
+
+/// Trials of one task that each stand for `weight` trials: one over their chance of selection.
+#[derive(Clone, Copy, Debug)]
+pub struct Stratum {
+    pub weight: f64,
+    pub events: usize,
+    pub trials: usize,
 }
 
 /// `None` when a task has more events than trials, or `alpha` is no probability.
 pub fn estimate(method: Interval, clusters: &[Cluster], alpha: f64) -> Option<Estimate> {
-    if !(alpha > 0.0 && alpha < 1.0) || clusters.iter().any(|task| task.events > task.trials) {
+    let sample = Sample::new(clusters.iter().map(|task| (task.events as f64, task.trials as f64)), alpha)?;
+    let Some(rate) = sample.rate() else { return Some(Estimate::UNKNOWN) };
+    let limits = match method {
+        Interval::Padded => return Some(sample.padded(sample.trials, alpha)),
+        Interval::KornGraubard => clopper_pearson(rate, sample.effective_size(rate, alpha), alpha),
+        Interval::ClopperPearson => clopper_pearson(rate, sample.trials, alpha),
+        Interval::Wilson => wilson(rate, sample.trials, alpha),
+    };
+    Some(Estimate::around(rate, limits))
+}
+
+/// The padded interval for each task's events and trials, which need not be whole numbers.
+/// They say no more than `worth` independent trials would.
+pub fn fractional(tasks: &[(f64, f64)], worth: f64, alpha: f64) -> Option<Estimate> {
+    Some(Sample::new(tasks.iter().copied(), alpha)?.padded(worth, alpha))
+}
+
+/// The padded interval for each task's strata. `None` also for a weight that is not positive.
+pub fn weighted(tasks: &[Vec<Stratum>], alpha: f64) -> Option<Estimate> {
+    let strata = || tasks.iter().flatten();
+    if !strata().all(|stratum| stratum.weight > 0.0 && stratum.events <= stratum.trials) {
         return None;
     }
-    let tasks = clusters.iter().filter(|task| task.trials > 0);
-    let tasks: Vec<_> = tasks.map(|task| (task.events as f64, task.trials as f64)).collect();
-    if tasks.is_empty() {
-        return Some(Estimate::UNKNOWN);
-    }
-    let (events, trials) = tasks.iter().fold((0.0, 0.0), |sum, task| (sum.0 + task.0, sum.1 + task.1));
-    let sample = Sample { tasks, events, trials };
-    let rate = sample.rate();
-    let (low, high) = match method {
-        Interval::Padded => (sample.padded(0.0, alpha / 2.0), sample.padded(1.0, 1.0 - alpha / 2.0)),
-        Interval::KornGraubard => clopper_pearson(rate, sample.effective_size(alpha), alpha),
-        Interval::ClopperPearson => clopper_pearson(rate, trials, alpha),
-        Interval::Wilson => wilson(rate, trials, alpha),
+    let moment = |power| strata().map(|stratum| stratum.weight.powi(power) * stratum.trials as f64).sum::<f64>();
+    let add = |(events, trials), stratum: &Stratum| {
+        (events + stratum.weight * stratum.events as f64, trials + stratum.weight * stratum.trials as f64)
     };
-    Some(Estimate {
-        rate: Some(rate),
-        low: if events == 0.0 { 0.0 } else { low.min(rate) },
-        high: if events == trials { 1.0 } else { high.max(rate) },
-    })
+    let tasks: Vec<_> = tasks.iter().map(|task| task.iter().fold((0.0, 0.0), add)).collect();
+    fractional(&tasks, moment(1).powi(2) / moment(2), alpha)
+}
+
+/// What the padded interval needs to know about a sample, whether observed or planned.
+pub(super) struct Totals {
+    pub rate: f64,
+    pub trials: f64,
+    /// The size of the task that a random trial belongs to.
+    pub task_size: f64,
+    /// In independent trials, at most.
+    pub worth: f64,
+}
+
+impl Totals {
+    /// For each limit, adds half an imagined task at that extreme and fits a beta distribution.
+    /// `spread` says how far the tasks stray from a common rate.
+    pub fn padded(&self, spread: impl Fn(f64) -> f64, alpha: f64) -> Estimate {
+        let total = self.trials + self.task_size / 2.0;
+        let limit = |extreme: f64, q| {
+            let p = (self.rate * self.trials + extreme * self.task_size / 2.0) / total;
+            let spread = spread(p) + (self.task_size * (extreme - p)).powi(2) / 2.0;
+            let n = (p * (1.0 - p) * total * total / spread).min(self.worth * total / self.trials);
+            quantile::beta(q, p * n, (1.0 - p) * n)
+        };
+        Estimate::around(self.rate, (limit(0.0, alpha / 2.0), limit(1.0, 1.0 - alpha / 2.0)))
+    }
 }
 
 struct Sample {
@@ -55,8 +103,18 @@ struct Sample {
 }
 
 impl Sample {
-    fn rate(&self) -> f64 {
-        self.events / self.trials
+    fn new(tasks: impl Iterator<Item = (f64, f64)>, alpha: f64) -> Option<Self> {
+        let mut tasks: Vec<_> = tasks.collect();
+        if !(alpha > 0.0 && alpha < 1.0 && tasks.iter().all(|(events, trials)| (0.0..=*trials).contains(events))) {
+            return None;
+        }
+        tasks.retain(|(_, trials)| *trials > 0.0);
+        let (events, trials) = tasks.iter().fold((0.0, 0.0), |sum, task| (sum.0 + task.0, sum.1 + task.1));
+        Some(Self { tasks, events, trials })
+    }
+
+    fn rate(&self) -> Option<f64> {
+        (self.trials > 0.0).then(|| self.events / self.trials)
     }
 
     /// How far the tasks stray from a common rate `p`.
@@ -64,19 +122,15 @@ impl Sample {
         self.tasks.iter().map(|(events, trials)| (events - p * trials).powi(2)).sum()
     }
 
-    /// Adds half an imagined task whose rate is `extreme`, and fits a beta distribution.
-    fn padded(&self, extreme: f64, q: f64) -> f64 {
-        let size = self.tasks.iter().map(|(_, trials)| trials * trials).sum::<f64>() / self.trials;
-        let total = self.trials + size / 2.0;
-        let p = (self.events + extreme * size / 2.0) / total;
-        let spread = self.spread(p) + (size * (extreme - p)).powi(2) / 2.0;
-        let n = (p * (1.0 - p) * total * total / spread).min(total);
-        quantile::beta(q, p * n, (1.0 - p) * n)
+    fn padded(&self, worth: f64, alpha: f64) -> Estimate {
+        let Some(rate) = self.rate() else { return Estimate::UNKNOWN };
+        let task_size = self.tasks.iter().map(|(_, trials)| trials * trials).sum::<f64>() / self.trials;
+        Totals { rate, trials: self.trials, task_size, worth }.padded(|p| self.spread(p), alpha)
     }
 
     /// Korn and Graubard's number of independent trials that would say as much. One task says nothing.
-    fn effective_size(&self, alpha: f64) -> f64 {
-        let (k, n, p) = (self.tasks.len() as f64, self.trials, self.rate());
+    fn effective_size(&self, p: f64, alpha: f64) -> f64 {
+        let (k, n) = (self.tasks.len() as f64, self.trials);
         if k < 2.0 {
             return 0.0;
         }

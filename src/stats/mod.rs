@@ -1,13 +1,21 @@
-//! Intervals and the flagging rule. `docs/statistics.md` gives the formulas.
+//! Intervals, differences, corrections, scores and plans. `docs/statistics.md` gives the formulas.
 
+mod correction;
+mod difference;
 mod flag;
 mod interval;
+mod leaderboard;
+mod planning;
 mod quantile;
 #[cfg(test)]
 mod vectors;
 
+pub use correction::{Cell, ReviewedTask, corrected};
+pub use difference::{Difference, Shift};
 pub use flag::{Status, Suspicion};
-pub use interval::{Cluster, Estimate, estimate};
+pub use interval::{Cluster, Estimate, Stratum, estimate, fractional};
+pub use leaderboard::{CostPerSolve, cost_per_solve, lead, pass_at_k, rerun_margin, score};
+pub use planning::{Design, MOST_TASKS, tasks_for_gap};
 
 /// Every interval is a 95% one.
 pub const ALPHA: f64 = 0.05;

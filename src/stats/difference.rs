@@ -1,0 +1,75 @@
+//! The interval of a difference, recovered from the intervals of its two terms (MOVER).
+
+use serde::Serialize;
+
+use super::{Estimate, fractional};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Difference {
+    pub difference: Option<f64>,
+    pub low: f64,
+    pub high: f64,
+}
+
+/// Of one task's trials, how many became events and how many ceased to be.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Shift {
+    pub gained: usize,
+    pub lost: usize,
+    pub trials: usize,
+}
+
+impl Difference {
+    pub const UNKNOWN: Self = Self { difference: None, low: -1.0, high: 1.0 };
+
+    /// `a` minus `b`, for independent samples.
+    pub fn between(a: Estimate, b: Estimate) -> Self {
+        Self::correlated(a, b, 0.0)
+    }
+
+    /// After minus before, on the same trials. `None` when a task has more changes than trials.
+    pub fn paired(tasks: &[Shift], alpha: f64) -> Option<Self> {
+        if tasks.iter().any(|task| task.gained + task.lost > task.trials) {
+            return None;
+        }
+        let side = |events: fn(&Shift) -> usize| -> Vec<_> {
+            tasks.iter().map(|task| (events(task) as f64, task.trials as f64)).collect()
+        };
+        let trials = tasks.iter().map(|task| task.trials as f64).sum();
+        Self::net(&side(|task| task.gained), &side(|task| task.lost), trials, alpha)
+    }
+
+    /// Whether a difference may be claimed.
+    pub fn excludes_zero(&self) -> bool {
+        self.low > 0.0 || self.high < 0.0
+    }
+
+    /// Gains minus losses, each given as [`fractional`] takes them.
+    pub(super) fn net(gains: &[(f64, f64)], losses: &[(f64, f64)], worth: f64, alpha: f64) -> Option<Self> {
+        let (gain, loss) = (fractional(gains, worth, alpha)?, fractional(losses, worth, alpha)?);
+        let residuals = |tasks: &[(f64, f64)], overall: Estimate| -> Vec<_> {
+            tasks.iter().map(|(events, trials)| events - overall.rate.unwrap_or(0.0) * trials).collect()
+        };
+        // A positive correlation would narrow the interval, on the word of a few tasks.
+        let r = correlation(&residuals(gains, gain), &residuals(losses, loss)).min(0.0);
+        let net = Self::correlated(gain, loss, r);
+        Some(Self { low: net.low.max(-1.0), high: net.high.min(1.0), ..net })
+    }
+
+    pub(super) fn correlated(a: Estimate, b: Estimate, r: f64) -> Self {
+        let Some((p, q)) = a.rate.zip(b.rate) else { return Self::UNKNOWN };
+        let joint = |x: f64, y: f64| (x * x + y * y - 2.0 * r * x * y).max(0.0).sqrt();
+        Self {
+            difference: Some(p - q),
+            low: p - q - joint(p - a.low, b.high - q),
+            high: p - q + joint(a.high - p, q - b.low),
+        }
+    }
+}
+
+/// Of residuals; zero when either side does not vary.
+pub(super) fn correlation(a: &[f64], b: &[f64]) -> f64 {
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    let (aa, bb) = (dot(a, a), dot(b, b));
+    if aa.min(bb) < 1e-18 { 0.0 } else { dot(a, b) / (aa * bb).sqrt() }
+}
