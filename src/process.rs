@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
+use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::process::{self, Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
@@ -9,13 +10,15 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::event::{self, PollFd, PollFlags};
+use rustix::process::{Pid, PidfdFlags, Signal, kill_process_group, pidfd_open};
 
 use crate::cancel::{Cancel, POLL};
 use crate::text;
 
 /// How much of a stream is kept unless the caller asks for more.
 pub const OUTPUT_LIMIT: usize = 1 << 20;
+const GUARD_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Debug)]
 pub struct Output {
@@ -73,6 +76,12 @@ pub fn ask(command: &mut Command, timeout: Duration, cancel: &Cancel) -> Result<
     Ok(String::from_utf8_lossy(&stdout).trim().to_owned())
 }
 
+/// Looks at a child's process tree now and then.
+pub trait Guard {
+    /// Why the tree under `root` must end, if it must.
+    fn objection(&self, root: u32) -> Option<String>;
+}
+
 /// A running program. Dropping it kills its process group.
 pub struct Child {
     process: process::Child,
@@ -93,7 +102,7 @@ impl Child {
 
     /// Waits until the program prints `marker`; `false` if it ends or the time runs out first.
     pub fn await_output(&mut self, marker: &str, timeout: Duration, cancel: &Cancel) -> Result<bool> {
-        poll(timeout, cancel, || {
+        poll(timeout, cancel, None, || {
             if String::from_utf8_lossy(&self.stdout.bytes()).contains(marker) {
                 return Ok(Some(true));
             }
@@ -104,16 +113,35 @@ impl Child {
 
     /// Sends `input`, closes standard input and waits for the end.
     pub fn finish(&mut self, input: Vec<u8>, timeout: Duration, cancel: &Cancel) -> Result<Output> {
+        self.finish_under(None, input, timeout, cancel)
+    }
+
+    /// A child that the guard objects to ends like one that is out of time.
+    pub fn finish_under(
+        &mut self,
+        guard: Option<&dyn Guard>,
+        input: Vec<u8>,
+        timeout: Duration,
+        cancel: &Cancel,
+    ) -> Result<Output> {
         if let Some(mut stdin) = self.process.stdin.take() {
             // A program may exit without reading, so a failed write is no fault.
             thread::Builder::new().spawn(move || stdin.write_all(&input))?;
         }
-        let status = poll(timeout, cancel, || self.process.try_wait())?;
-        if status.is_none() {
-            self.kill();
-        }
-        let exit = status.map_or(Exit::TimedOut, |status| status.code().map_or(Exit::Killed, Exit::Code));
-        Ok(Output { exit, stdout: self.stdout.finish(), stderr: self.stderr.finish() })
+        let (mut looked, mut objection) = (Instant::now(), None);
+        // Where the kernel can tell us of the exit, no time is lost between looks.
+        let exited = pidfd_open(Pid::from_child(&self.process), PidfdFlags::empty()).ok();
+        let status = poll(timeout, cancel, exited.as_ref(), || {
+            if let Some(guard) = guard.filter(|_| looked.elapsed() >= GUARD_INTERVAL) {
+                (objection, looked) = (guard.objection(self.process.id()), Instant::now());
+            }
+            Ok(if objection.is_some() { Some(None) } else { self.process.try_wait()?.map(Some) })
+        })?;
+        self.kill();
+        let exit = status.flatten().map_or(Exit::TimedOut, |status| status.code().map_or(Exit::Killed, Exit::Code));
+        let (stdout, mut stderr) = (self.stdout.finish(), self.stderr.finish());
+        stderr.extend(objection.map(|why| format!("\n[vaudit ended the run: {why}]\n")).unwrap_or_default().bytes());
+        Ok(Output { exit, stdout, stderr })
     }
 
     fn kill(&mut self) {
@@ -131,8 +159,14 @@ impl Drop for Child {
     }
 }
 
-/// Calls `ready` until it has an answer, often at first since most children are quick.
-fn poll<T>(timeout: Duration, cancel: &Cancel, mut ready: impl FnMut() -> io::Result<Option<T>>) -> Result<Option<T>> {
+/// Calls `ready` until it has an answer: whenever `signal` says so, or else often at first, since most
+/// children are quick.
+fn poll<T>(
+    timeout: Duration,
+    cancel: &Cancel,
+    signal: Option<&OwnedFd>,
+    mut ready: impl FnMut() -> io::Result<Option<T>>,
+) -> Result<Option<T>> {
     let start = Instant::now();
     loop {
         let answer = ready()?;
@@ -140,7 +174,10 @@ fn poll<T>(timeout: Duration, cancel: &Cancel, mut ready: impl FnMut() -> io::Re
             return Ok(answer);
         }
         cancel.check()?;
-        thread::sleep((start.elapsed() / 20).clamp(Duration::from_micros(500), POLL));
+        match signal {
+            Some(signal) => _ = event::poll(&mut [PollFd::new(signal, PollFlags::IN)], POLL.try_into().ok().as_ref()),
+            None => thread::sleep((start.elapsed() / 20).clamp(Duration::from_micros(500), POLL)),
+        }
     }
 }
 

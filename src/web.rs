@@ -25,6 +25,11 @@ impl Response {
         self.headers.get(name)?.to_str().ok()
     }
 
+    /// 529 is Anthropic's "overloaded".
+    pub fn is_rate_limit(&self) -> bool {
+        matches!(self.status.as_u16(), 429 | 529)
+    }
+
     /// How long the server asks us to wait.
     pub fn retry_after(&self) -> Option<Duration> {
         let number = |name| self.header(name)?.trim().parse::<f64>().ok();

@@ -68,7 +68,7 @@ impl Calibrate {
         let cancel = cancel_on_signals()?;
         let gate = Gate::open(&settings, &cancel)?;
         let sitting = Sitting::open("calibrate", self.options.out.as_deref(), "experiments and cases", cancel)?;
-        let lab = sitting.lab(gate.jobs(), false);
+        let lab = sitting.lab(gate.slots(), false);
         let calibrator = Calibrator {
             gate: &gate,
             panel,

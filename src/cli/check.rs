@@ -48,7 +48,7 @@ impl Check {
         let gate = Gate::open(&settings, &cancel)?;
         tell(&format!("Found {}", gate.found));
         let sitting = Sitting::open("check", self.out.as_deref(), "tasks and experiments", cancel)?;
-        let lab = sitting.lab(gate.jobs(), self.retry_broken);
+        let lab = sitting.lab(gate.slots(), self.retry_broken);
         let check = model::Check { method: gate.method(), waivers, tasks: gate.run(&lab)? };
 
         let summary = CheckSummary::of(&check, self.out.as_ref().map(|out| out.to_string_lossy()).as_deref());

@@ -8,6 +8,7 @@ use super::{Exit, dry_run, json, print, tell};
 use crate::calibration::shelf;
 use crate::config::{AuditFile, Options, Settings};
 use crate::judge::Judge;
+use crate::lab::Slots;
 use crate::model::Exclusion;
 use crate::run::{Auditor, Plan};
 use crate::tally::{self, Summary};
@@ -56,7 +57,8 @@ impl Run {
         let plan = Plan::make(&settings, &cancel)?;
         plan.benchmarks.iter().for_each(|planned| tell(&format!("{}: found {}", planned.record.name, planned.found)));
         let sitting = Sitting::open("run", out, "controls and trials", cancel)?;
-        let lab = sitting.lab(settings.jobs.unwrap_or_else(|| plan.fitting_jobs()), self.retry_broken);
+        let lab =
+            sitting.lab(Slots::new(settings.jobs, plan.tasks().map(|(_, planned)| &planned.task)), self.retry_broken);
         let auditor = Auditor { settings: &settings, judge: &judge, lab: &lab };
         let Some(out) = out else { return dry_run::show(&auditor.preflight(&plan)?, self.json) };
 

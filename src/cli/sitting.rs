@@ -30,13 +30,12 @@ impl<'a> Sitting<'a> {
         Ok(Self { out, store, progress: Progress::new(steps), cancel })
     }
 
-    /// `jobs` is how many sandboxes may run at once.
-    pub fn lab(&self, jobs: usize, retry_broken: bool) -> Lab<'_> {
+    pub fn lab(&self, slots: Slots, retry_broken: bool) -> Lab<'_> {
         Lab {
             store: &self.store,
             observer: &self.progress,
             cancel: &self.cancel,
-            slots: Slots::new(jobs),
+            slots,
             retry_broken,
             fatal: OnceLock::new(),
         }

@@ -7,13 +7,15 @@ pub mod hidden;
 mod leaks;
 mod reading;
 
+use std::cmp::Reverse;
+
 use anyhow::Result;
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
 use crate::cancel::Cancel;
 use crate::config::CheckSettings;
-use crate::lab::{self, Lab, Site, Station};
+use crate::lab::{Lab, Site, Slots, Station};
 use crate::model::{CheckMethod, CheckedTask, Part, Task};
 use eligibility::Registrar;
 use experiments::Bench;
@@ -58,22 +60,30 @@ impl<'a> Gate<'a> {
         }
     }
 
-    pub fn jobs(&self) -> usize {
-        self.settings.jobs.unwrap_or_else(|| lab::fitting_jobs(self.tasks.iter().flat_map(|(_, task)| task)))
+    pub fn slots(&self) -> Slots {
+        Slots::new(self.settings.jobs, self.tasks.iter().flat_map(|(_, task)| task))
     }
 
     /// After a cancel, what the store holds is still gathered, and the rest is pending.
     pub fn run(&self, lab: &Lab) -> Result<Vec<CheckedTask>> {
-        let (mut all, tasks): (Vec<_>, Vec<_>) =
-            self.tasks.iter().map(|(checked, task)| (checked.clone(), task)).unzip();
+        let mut all: Vec<_> = self.tasks.iter().map(|(checked, _)| checked.clone()).collect();
         let Some(site) = &self.site else { return Ok(all) };
-        let pool = ThreadPoolBuilder::new().num_threads(self.jobs()).build()?;
-
-        // Two flat rounds: a job that waited on others could steal more work than there are sandboxes.
-        let runnable: Vec<_> =
-            all.iter_mut().zip(&tasks).filter_map(|(checked, task)| Some((checked, task.as_ref()?))).collect();
+        let runnable =
+            all.iter_mut().zip(&self.tasks).filter_map(|(checked, (_, task))| Some((checked, task.as_ref()?)));
+        let mut runnable: Vec<_> = runnable.collect();
+        runnable.sort_by_key(|(_, task)| Reverse(task.verifier.timeout));
         lab.observer.expect(runnable.len());
-        let prepare = |(checked, task): (&'_ mut CheckedTask, _)| {
+        let pool = ThreadPoolBuilder::new().num_threads(lab.slots.size).build()?;
+        // An open task holds a copy of its repository, so only some are open at a time.
+        for some in runnable.chunks_mut(lab.slots.size * 8) {
+            pool.install(|| self.examine(some, lab, site));
+        }
+        Ok(all)
+    }
+
+    /// In two flat rounds: a job that waited on others could steal more work than there are sandboxes.
+    fn examine(&self, tasks: &mut [(&mut CheckedTask, &Task)], lab: &Lab, site: &Site) {
+        let benches = tasks.par_iter_mut().with_max_len(1).map(|(checked, task)| {
             let bench = prepare(self.settings, lab, site, task, checked).unwrap_or_else(|error| {
                 checked.record.gap = Some(lab.exclude(&checked.record.id, &error));
                 None
@@ -81,22 +91,18 @@ impl<'a> Gate<'a> {
             lab.observer.expect(bench.as_ref().map_or(0, |bench| bench.drafts.len()));
             lab.advance();
             bench
-        };
-        let benches: Vec<_> = pool.install(|| runnable.into_par_iter().with_max_len(1).map(prepare).collect());
+        });
+        let benches: Vec<_> = benches.collect();
+        let open = benches.iter().enumerate().filter_map(|(index, bench)| Some((index, bench.as_ref()?)));
         let drafts: Vec<_> =
-            benches.iter().flatten().flat_map(|bench| bench.drafts.iter().map(move |draft| (bench, draft))).collect();
+            open.flat_map(|(index, bench)| bench.drafts.iter().map(move |draft| (index, bench, draft))).collect();
         let done: Vec<_> =
-            pool.install(|| drafts.par_iter().with_max_len(1).map(|(bench, draft)| bench.conduct(draft)).collect());
-
-        let mut done = done.into_iter();
-        let runnable = all.iter_mut().zip(&tasks).filter(|(_, task)| task.is_some());
-        for ((checked, _), bench) in runnable.zip(&benches) {
-            for (experiment, gap) in done.by_ref().take(bench.as_ref().map_or(0, |bench| bench.drafts.len())) {
-                checked.experiments.push(experiment);
-                checked.record.gap = checked.record.gap.take().or(gap);
-            }
+            drafts.par_iter().with_max_len(1).map(|(index, bench, draft)| (*index, bench.conduct(draft))).collect();
+        for (index, (experiment, gap)) in done {
+            let checked = &mut tasks[index].0;
+            checked.experiments.push(experiment);
+            checked.record.gap = checked.record.gap.take().or(gap);
         }
-        Ok(all)
     }
 }
 

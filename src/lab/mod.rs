@@ -13,7 +13,7 @@ use crate::llm::LlmError;
 use crate::model::{Exclusion, Gap};
 use crate::store::{Store, StoreError};
 pub use errands::{Errand, Said, Solution};
-pub use site::{Site, fitting_jobs};
+pub use site::Site;
 pub use slots::Slots;
 pub use station::Station;
 

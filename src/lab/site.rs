@@ -2,7 +2,6 @@ use anyhow::Result;
 
 use crate::cancel::Cancel;
 use crate::config::SandboxSettings;
-use crate::model::Task;
 use crate::sandbox::{self, LocalFolders, Sandbox};
 use crate::text::Secrets;
 
@@ -23,22 +22,4 @@ impl Site {
             secrets: Secrets::new(settings.variables.values().cloned()),
         })
     }
-}
-
-/// As many sandboxes as fit side by side, so that our own load turns no pass into a timeout.
-pub fn fitting_jobs<'a>(tasks: impl Iterator<Item = &'a Task>) -> usize {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from) as f64;
-    let memory_mb = host_memory_mb();
-    let fitting = tasks.map(|task| {
-        let limits = task.verifier_environment().limits;
-        let by_memory = memory_mb.zip(limits.memory_mb).map_or(f64::INFINITY, |(host, task)| host / task as f64);
-        (cores / limits.cpus.unwrap_or(1.0).max(1.0)).min(by_memory) as usize
-    });
-    fitting.min().unwrap_or(1).max(1)
-}
-
-fn host_memory_mb() -> Option<f64> {
-    let info = std::fs::read_to_string("/proc/meminfo").ok()?;
-    let kilobytes: f64 = info.strip_prefix("MemTotal:")?.split_whitespace().next()?.parse().ok()?;
-    Some(kilobytes / 1024.0)
 }

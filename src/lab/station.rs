@@ -137,7 +137,7 @@ impl<'a> Station<'a> {
     /// A sandbox gets a second chance, since most of its faults pass.
     fn with_rig<T>(&self, work: impl Fn(&Rig) -> Result<T>) -> Result<T> {
         let rig = self.rig.as_ref().ok_or(Cancelled)?;
-        let _slot = self.lab.slots.take();
+        let _slot = self.lab.slots.take(self.task);
         work(rig).or_else(|_| {
             self.lab.cancel.check()?;
             work(rig)

@@ -93,9 +93,11 @@ impl<'a> Failure<'a> {
             _ if too_long => LlmError::Overflow(format!("{message}; choose a model with a longer context")),
             (200 | 400, _) if self.mentions(FILTERED) => LlmError::BadReply(message),
             (_, Some("false")) => LlmError::Unanswerable(message),
-            (200..=299 | 408 | 409 | 429 | 500.., _) | (_, Some("true")) => {
-                LlmError::Unavailable { message, wait: self.response.retry_after().or_else(|| self.retry_delay()) }
-            }
+            (200..=299 | 408 | 409 | 429 | 500.., _) | (_, Some("true")) => LlmError::Unavailable {
+                message,
+                wait: self.response.retry_after().or_else(|| self.retry_delay()),
+                is_rate_limit: self.response.is_rate_limit(),
+            },
             _ => LlmError::Unanswerable(message),
         }
     }

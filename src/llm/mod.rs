@@ -10,6 +10,7 @@ mod prices;
 mod server;
 #[cfg(test)]
 mod tests;
+mod throttle;
 mod truncation;
 mod wire;
 
@@ -43,12 +44,15 @@ pub trait Llm: Send + Sync {
     fn ask(&self, request: &Request, spent: &mut Usage, cancel: &Cancel) -> Result<Reply> {
         for retry in 1..self.attempts() {
             let result = self.call(request, spent, cancel);
-            let Some(LlmError::Unavailable { wait, .. }) = result.as_ref().err().and_then(|error| error.downcast_ref())
+            let Some(LlmError::Unavailable { wait, is_rate_limit, .. }) =
+                result.as_ref().err().and_then(|error| error.downcast_ref())
             else {
                 return result;
             };
             // Jitter keeps parallel calls from coming back in step.
-            let back_off = FIRST_WAIT.mul_f64(f64::from(1 << (retry - 1)) * (0.75 + fastrand::f64() / 2.0));
+            // Rate limits are set by the minute, so those waits must add up to one.
+            let growth = if *is_rate_limit { 2.0 * 4_f64.powi(retry as i32 - 1) } else { 2_f64.powi(retry as i32 - 1) };
+            let back_off = FIRST_WAIT.mul_f64(growth * (0.75 + fastrand::f64() / 2.0));
             cancel.sleep(wait.unwrap_or(back_off).min(LONGEST_WAIT))?;
         }
         self.call(request, spent, cancel)
@@ -59,7 +63,7 @@ pub trait Llm: Send + Sync {
 pub enum LlmError {
     /// Waiting may help.
     #[error("{message}")]
-    Unavailable { message: String, wait: Option<Duration> },
+    Unavailable { message: String, wait: Option<Duration>, is_rate_limit: bool },
     /// No request can succeed: a wrong key, model or command, or no credit.
     #[error("{0}")]
     Rejected(String),
@@ -76,6 +80,6 @@ pub enum LlmError {
 
 impl LlmError {
     fn unavailable(message: String) -> Self {
-        Self::Unavailable { message, wait: None }
+        Self::Unavailable { message, wait: None, is_rate_limit: false }
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::failure::Failure;
 use super::http::Endpoint;
+use super::throttle::Throttle;
 use super::wire::{Call, Feature, Model, Wire};
 use super::{Llm, LlmError, Reply, Request, plain, truncation};
 use crate::cancel::Cancel;
@@ -19,11 +20,12 @@ pub struct Server {
     /// The provider's own service, as opposed to one that is compatible with it.
     is_hosted: bool,
     unsupported: Mutex<Vec<Feature>>,
+    throttle: Throttle,
 }
 
 impl Server {
     pub fn new(wire: &'static dyn Wire, endpoint: Endpoint, model: Model, is_hosted: bool) -> Self {
-        Self { wire, endpoint, model, is_hosted, unsupported: Mutex::default() }
+        Self { wire, endpoint, model, is_hosted, unsupported: Mutex::default(), throttle: Throttle::default() }
     }
 
     fn body(&self, request: &Request, without: &[Feature]) -> String {
@@ -74,7 +76,9 @@ impl Llm for Server {
         let mut without = unsupported().clone();
         loop {
             let body = self.body(request, &without);
+            let permit = self.throttle.admit(cancel)?;
             let response = self.endpoint.post(body.clone(), cancel)?;
+            permit.end(response.is_rate_limit());
             let json = serde_json::from_str(&response.body).unwrap_or_default();
             let usage = self.wire.usage(&json);
             *spent += usage;

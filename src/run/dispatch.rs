@@ -1,6 +1,7 @@
 //! Two pools, one for sandboxes and one for the judge. Jobs share nothing but the store: each
 //! reports to the dispatcher, which starts whatever follows from it.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc;
@@ -35,7 +36,11 @@ pub fn run<'a>(auditor: &'a Auditor<'a>, plan: &'a Plan) -> Result<Vec<Benchmark
     let judge_pool = ThreadPoolBuilder::new().num_threads(auditor.settings.judge.jobs).build()?;
     let records = plan.benchmarks.iter().map(|benchmark| benchmark.record.clone()).collect();
     let mut ledger = Ledger { auditor, records, open_tasks: HashMap::new() };
-    let mut waiting: VecDeque<_> = plan.tasks().map(|(benchmark, task)| Job::Control(benchmark, task)).collect();
+    // Long tasks go first, so that none is left to run alone at the end. Until a task has run, its
+    // time limit is all that tells its length.
+    let mut tasks: Vec<_> = plan.tasks().collect();
+    tasks.sort_by_key(|(_, planned)| Reverse((planned.task.verifier.timeout, planned.trials.len())));
+    let mut waiting: VecDeque<_> = tasks.into_iter().map(|(benchmark, task)| Job::Control(benchmark, task)).collect();
     let (sender, receiver) = mpsc::channel();
 
     sandbox_pool.in_place_scope(|sandboxes| {

@@ -249,7 +249,7 @@ impl Auditor<'_> {
                         store,
                         observer,
                         cancel,
-                        slots: Slots::new(1),
+                        slots: Slots::fixed(1),
                         retry_broken: false,
                         fatal: Default::default(),
                     },

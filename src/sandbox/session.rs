@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::archive;
 use crate::cancel::Cancel;
 use crate::model::Files;
-use crate::process::{Child, OUTPUT_LIMIT, Output};
+use crate::process::{Child, Guard, OUTPUT_LIMIT, Output};
 use crate::text::shell_word;
 
 /// For our own housekeeping, which no task limits.
@@ -16,12 +16,20 @@ const MAX_ARCHIVE_BYTES: usize = 512 << 20;
 
 /// Scripts arrive on standard input, so that their variables are on no host command line and in no
 /// host program's environment. The last `exit` keeps bash from replacing itself with the script.
-const READ_SCRIPT: &str = r#"vaudit_script=$(cat) && (eval "$vaudit_script"); exit $?"#;
+/// What follows the script's closing NUL is its own input.
+const READ_SCRIPT: &str = r#"IFS= read -r -d '' vaudit_script && (eval "$vaudit_script"); exit $?"#;
+/// tar stops at the end marker; an engine reports an error unless the padding is read too.
+const UNPACK: &str = "tar -xof - -C / && cat >/dev/null";
 
 /// All that a backend has to provide. Dropping it ends every process and file in the session.
 pub trait Doorway {
     /// A host command that runs the arguments added to it inside the session, in its working directory.
     fn enter(&self, user: Option<&str>) -> Result<Command>;
+
+    /// For a backend that sets no limits of its own.
+    fn guard(&self) -> Option<&dyn Guard> {
+        None
+    }
 }
 
 /// One fresh sandbox. Files last from one script to the next; background processes may not.
@@ -37,11 +45,12 @@ pub struct Script<'a> {
     variables: Vec<(&'a String, &'a String)>,
     user: Option<&'a str>,
     timeout: Duration,
+    input: &'a [u8],
 }
 
 impl<'a> Script<'a> {
     pub fn new(source: &'a str) -> Self {
-        Self { source, arguments: Vec::new(), variables: Vec::new(), user: None, timeout: CHORE_TIMEOUT }
+        Self { source, arguments: Vec::new(), variables: Vec::new(), user: None, timeout: CHORE_TIMEOUT, input: &[] }
     }
 
     pub fn arguments(mut self, arguments: &'a [String]) -> Self {
@@ -67,12 +76,18 @@ impl<'a> Script<'a> {
         Self { timeout, ..self }
     }
 
+    /// Its standard input, which it must read to the end.
+    pub fn input(self, input: &'a [u8]) -> Self {
+        Self { input, ..self }
+    }
+
     fn text(&self) -> Vec<u8> {
         let export =
             |(name, value): &(&String, &String)| format!("export {}\n", shell_word(&format!("{name}={value}")));
         let exports: String = self.variables.iter().map(export).collect();
         let arguments: Vec<_> = self.arguments.iter().map(|argument| shell_word(argument)).collect();
-        format!("{exports}set -- {}\n{}", arguments.join(" "), self.source).into_bytes()
+        let text = format!("{exports}set -- {}\n{}", arguments.join(" "), self.source).replace('\0', "");
+        [text.as_bytes(), b"\0", self.input].concat()
     }
 }
 
@@ -89,12 +104,12 @@ impl Session {
 
     /// Standard output that is longer than `limit` has lost its middle.
     pub fn run_keeping(&self, script: &Script, limit: usize) -> Result<Output> {
-        self.bash(READ_SCRIPT, script, script.text(), limit)
+        self.bash(script, limit)
     }
 
     /// Runs a script of ours, which must succeed and may print an archive.
     pub fn chore(&self, script: &Script) -> Result<Output> {
-        let output = self.bash(READ_SCRIPT, script, script.text(), MAX_ARCHIVE_BYTES)?;
+        let output = self.bash(script, MAX_ARCHIVE_BYTES)?;
         ensure!(output.succeeded(), "{}", output.complaint());
         ensure!(
             output.stdout.len() <= MAX_ARCHIVE_BYTES,
@@ -110,15 +125,24 @@ impl Session {
     }
 
     pub fn put_archive(&self, archive: Vec<u8>) -> Result<()> {
-        // tar stops at the end marker; the engine reports an error unless the padding is read too.
-        let unpack = "tar -xof - -C / && cat >/dev/null";
-        let output = self.bash(unpack, &Script::new(unpack).root(), archive, OUTPUT_LIMIT)?;
-        output.checked().map(drop).context("cannot copy files into the sandbox, which needs bash and tar")
+        self.put_then(&archive, "")
     }
 
-    fn bash(&self, source: &str, script: &Script, input: Vec<u8>, stdout_limit: usize) -> Result<Output> {
+    /// Unpacks at `/`, and then runs `more` as root. Each trip into a sandbox costs time.
+    pub fn put_then(&self, archive: &[u8], more: &str) -> Result<()> {
+        let script = format!("{UNPACK} || exit\n{more}");
+        let unpacked = self.chore(&Script::new(&script).root().input(archive));
+        unpacked.map(drop).context("cannot copy files into the sandbox, which needs bash and tar")
+    }
+
+    fn bash(&self, script: &Script, stdout_limit: usize) -> Result<Output> {
         self.cancel.check()?;
         let mut command = self.doorway.enter(script.user)?;
-        Child::spawn(command.args(["bash", "-c", source]), stdout_limit)?.finish(input, script.timeout, &self.cancel)
+        Child::spawn(command.args(["bash", "-c", READ_SCRIPT]), stdout_limit)?.finish_under(
+            self.doorway.guard(),
+            script.text(),
+            script.timeout,
+            &self.cancel,
+        )
     }
 }

@@ -8,7 +8,7 @@ use crate::support::{MANIFEST, Outcome, Project, RUN, VERIFIER, lacks, signal, w
 
 const AUDIT: &str = "--judge labels:labels.csv --json";
 
-fn docker(arguments: &[&str]) -> String {
+pub fn docker(arguments: &[&str]) -> String {
     Command::new("docker")
         .args(arguments)
         .output()
@@ -16,14 +16,14 @@ fn docker(arguments: &[&str]) -> String {
         .unwrap_or_default()
 }
 
-fn project() -> Option<Project> {
+pub fn with_docker() -> Option<Project> {
     let has_image = !docker(&["images", "--quiet", "localhost/vaudit-test"]).is_empty();
     (!lacks("Docker and the image that .ci/test makes", has_image)).then(Project::new)
 }
 
 #[test]
 fn shared_and_separate_verifiers_run_in_their_own_images() {
-    let Some(project) = project() else { return };
+    let Some(project) = with_docker() else { return };
     crate::verifying::separate_verifiers(&project);
     project.write(
         "tasks/by-patch/tests/Dockerfile",
@@ -39,7 +39,7 @@ fn shared_and_separate_verifiers_run_in_their_own_images() {
 
 #[test]
 fn an_image_that_does_not_build_is_not_the_verifiers_fault() {
-    let Some(project) = project() else { return };
+    let Some(project) = with_docker() else { return };
     project.task("t", VERIFIER).write("tasks/t/environment/Dockerfile", "FROM localhost/vaudit-test\nCOPY absent /");
     project.trial("t", "a", "42", "correct");
     let audit = project
@@ -51,7 +51,7 @@ fn an_image_that_does_not_build_is_not_the_verifiers_fault() {
 
 #[test]
 fn no_container_outlives_an_interrupted_or_killed_audit() {
-    let Some(project) = project() else { return };
+    let Some(project) = with_docker() else { return };
     project.task("t", "sleep 600").trial("t", "a", "42", "correct");
     for (ending, code) in [(Signal::INT, 130), (Signal::KILL, -1)] {
         let child = project.command(&format!("{RUN} {AUDIT} --sandbox docker")).spawn().unwrap();

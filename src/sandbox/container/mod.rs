@@ -1,6 +1,7 @@
 //! Docker and Podman, driven through their command lines.
 
 mod images;
+mod leftovers;
 mod running;
 
 use std::process::Command;
@@ -55,7 +56,9 @@ impl Engine {
         };
         let cpus = ask()
             .with_context(|| format!("{program} does not answer (install or start it, or choose another --sandbox)"))?;
-        Ok(Self { program, cpus, run_options })
+        let engine = Self { program, cpus, run_options };
+        leftovers::remove(&engine, cancel);
+        Ok(engine)
     }
 
     fn command(&self) -> Command {

@@ -1,35 +1,49 @@
 //! A private root folder on the host, and the bubblewrap command that enters it.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use tempfile::TempDir;
+use anyhow::{Result, ensure};
 
+use super::scratch::{Folder, Scratch};
 use super::toolchain::{MASKED, Toolchain};
+use super::watchdog::Watchdog;
+use crate::process::Guard;
 use crate::sandbox::session::Doorway;
 
 /// With less than this, a test that fails may have failed for want of disk.
 const MIN_FREE_BYTES: u64 = 8 << 20;
 const RESOLVER: &str = "/etc/resolv.conf";
 
+/// What all jails share.
+pub struct Host {
+    pub toolchain: Toolchain,
+    pub scratch: Scratch,
+}
+
+/// What the jails of one environment share.
+#[derive(Clone)]
+pub struct Cell {
+    pub host: Arc<Host>,
+    pub workdir: PathBuf,
+    pub online: bool,
+    pub watchdog: Watchdog,
+}
+
 pub struct Jail {
-    /// Closed to other users, whatever the sandbox does to the root inside it.
-    folder: TempDir,
-    toolchain: Arc<Toolchain>,
-    workdir: PathBuf,
-    online: bool,
+    folder: Folder,
+    /// Its workspace shows through this jail's, and is never written.
+    below: Option<Arc<Jail>>,
+    cell: Cell,
 }
 
 impl Jail {
-    pub fn new(toolchain: &Arc<Toolchain>, workdir: &Path, online: bool) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("vaudit-").permissions(Permissions::from_mode(0o700)).tempdir();
-        let folder = folder.context("cannot make a temporary folder; check TMPDIR")?;
-        let jail = Self { folder, toolchain: Arc::clone(toolchain), workdir: workdir.to_owned(), online };
-
+    pub fn new(cell: &Cell) -> Result<Self> {
+        let Cell { host, workdir, .. } = cell;
+        let (jail, toolchain) =
+            (Self { folder: host.scratch.folder()?, below: None, cell: cell.clone() }, &host.toolchain);
         let home = toolchain.home.as_path();
         for folder in ["/etc", "/tmp", "/var/tmp"].iter().chain(MASKED).map(Path::new).chain([home, workdir]) {
             fs::create_dir_all(jail.host_path(folder))?;
@@ -44,9 +58,23 @@ impl Jail {
         Ok(jail)
     }
 
+    /// Makes the start as quick for a large workspace as for a small one.
+    pub fn lie_over(&mut self, below: Arc<Jail>) -> Result<()> {
+        self.below = Some(below);
+        Ok(self.overlay_folders().iter().try_for_each(fs::create_dir)?)
+    }
+
+    fn overlay_folders(&self) -> [PathBuf; 2] {
+        ["changes", "work"].map(|name| self.folder.0.join(name))
+    }
+
+    pub fn workspace(&self) -> PathBuf {
+        self.host_path(&self.cell.workdir)
+    }
+
     /// Where a path of the sandbox lies on the host.
-    pub fn host_path(&self, path: &Path) -> PathBuf {
-        self.folder.path().join("root").join(path.strip_prefix("/").unwrap_or(path))
+    fn host_path(&self, path: &Path) -> PathBuf {
+        self.folder.0.join("root").join(path.strip_prefix("/").unwrap_or(path))
     }
 
     /// Bubblewrap makes mount points from outside the sandbox, so it must not meet a link that an
@@ -58,27 +86,32 @@ impl Jail {
     }
 }
 
-impl Doorway for Jail {
+impl Doorway for Arc<Jail> {
+    fn guard(&self) -> Option<&dyn Guard> {
+        Some(&self.cell.watchdog)
+    }
+
     /// There is one user, who looks like root and has no privilege.
     fn enter(&self, _user: Option<&str>) -> Result<Command> {
-        let disk = rustix::fs::statvfs(self.folder.path())?;
+        let disk = rustix::fs::statvfs(&self.folder.0)?;
         let free = disk.f_bavail.saturating_mul(disk.f_frsize);
         ensure!(
             free >= MIN_FREE_BYTES,
             "the disk of {} is full; free some room or set TMPDIR",
-            self.folder.path().display()
+            self.folder.0.display()
         );
 
-        let mut command = Command::new(&self.toolchain.bubblewrap);
-        command.env_clear().envs(&self.toolchain.variables);
+        let Cell { host, workdir, online, .. } = &self.cell;
+        let mut command = Command::new(&host.toolchain.bubblewrap);
+        command.env_clear().envs(&host.toolchain.variables);
         command.args(["--unshare-all", "--unshare-user", "--uid", "0", "--gid", "0", "--cap-drop", "ALL"]);
         // The kernel ends every other process with the first, before bubblewrap returns.
         command.args(["--as-pid-1", "--die-with-parent", "--new-session", "--hostname", "sandbox"]);
-        command.args(self.online.then_some("--share-net"));
+        command.args(online.then_some("--share-net"));
         command.arg("--bind").arg(self.host_path(Path::new("/"))).arg("/");
 
-        let resolver = self.online.then_some(Path::new(RESOLVER));
-        for path in self.toolchain.mounts.iter().map(PathBuf::as_path).chain(resolver) {
+        let resolver = online.then_some(Path::new(RESOLVER));
+        for path in host.toolchain.mounts.iter().map(PathBuf::as_path).chain(resolver) {
             self.check_mount_point(path)?;
             command.arg("--ro-bind-try").args([path, path]);
         }
@@ -86,20 +119,20 @@ impl Doorway for Jail {
             self.check_mount_point(path)?;
             command.arg("--bind").arg(self.host_path(path)).arg(path);
         }
+        if let Some(below) = &self.below {
+            self.check_mount_point(workdir)?;
+            command
+                .arg("--overlay-src")
+                .arg(below.workspace())
+                .arg("--overlay")
+                .args(self.overlay_folders())
+                .arg(workdir);
+        }
         for (option, path) in [("--proc", "/proc"), ("--dev", "/dev")] {
             self.check_mount_point(Path::new(path))?;
             command.args([option, path]);
         }
-        command.arg("--chdir").arg(&self.workdir).arg("--");
+        command.arg("--chdir").arg(workdir).arg("--");
         Ok(command)
-    }
-}
-
-impl Drop for Jail {
-    fn drop(&mut self) {
-        // Tests and Go's module cache leave read-only folders, which only root can empty as they are.
-        if fs::remove_dir_all(self.folder.path()).is_err() {
-            let _ = Command::new("chmod").args(["-R", "u+rwX"]).arg(self.folder.path()).output();
-        }
     }
 }

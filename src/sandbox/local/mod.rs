@@ -1,11 +1,13 @@
 //! Bubblewrap with the host's toolchain, for a machine with no container engine.
 
 mod jail;
+mod scratch;
 mod toolchain;
+mod watchdog;
 mod workspace;
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 
@@ -13,28 +15,48 @@ use super::{Identity, Image, LocalFolders, Need, Origin, Sandbox, Script, Sessio
 use crate::cancel::Cancel;
 use crate::model::{Environment, Network};
 use crate::{files, text};
-use jail::Jail;
+use jail::{Cell, Host, Jail};
+use scratch::Scratch;
 use toolchain::Toolchain;
+use watchdog::Watchdog;
 use workspace::Workspace;
 pub use workspace::workspace_at_hand;
 
 const DEFAULT_WORKDIR: &str = "/app";
 
 pub struct Local {
-    toolchain: Arc<Toolchain>,
+    host: Arc<Host>,
     workspaces: Option<PathBuf>,
+    /// Whether sessions can lie over one copy of a workspace. Otherwise each gets its own.
+    can_overlay: bool,
 }
 
 impl Local {
     pub fn new(folders: &LocalFolders, cancel: &Cancel) -> Result<Self> {
-        let toolchain = Arc::new(Toolchain::of_host(&folders.toolchains));
-        let try_it = || {
-            Session::new(Jail::new(&toolchain, Path::new(DEFAULT_WORKDIR), false)?, cancel).chore(&Script::new("true"))
+        let host = Arc::new(Host { toolchain: Toolchain::of_host(&folders.toolchains), scratch: Scratch::new()? });
+        let cell = Cell {
+            host: Arc::clone(&host),
+            workdir: DEFAULT_WORKDIR.into(),
+            online: false,
+            watchdog: Watchdog::new(None),
         };
-        try_it().context(
-            "bubblewrap does not work (install the `bubblewrap` package, and allow unprivileged user namespaces)",
-        )?;
-        Ok(Self { toolchain, workspaces: folders.workspaces.clone() })
+        let works = |overlay: bool| {
+            let mut jail = Jail::new(&cell)?;
+            if overlay {
+                let original = Jail::new(&cell)?;
+                std::fs::create_dir(original.workspace().join("folder"))?;
+                jail.lie_over(original.into())?;
+            }
+            // Replacing a folder needs the extended attributes that some file systems lack.
+            Session::new(Arc::new(jail), cancel).chore(&Script::new("rm -rf folder && mkdir folder"))
+        };
+        let can_overlay = works(true).is_ok();
+        if !can_overlay {
+            works(false).context(
+                "bubblewrap does not work (install the `bubblewrap` package, and allow unprivileged user namespaces)",
+            )?;
+        }
+        Ok(Self { host, workspaces: folders.workspaces.clone(), can_overlay })
     }
 
     fn workdir(&self, environment: &Environment) -> Result<PathBuf> {
@@ -42,7 +64,7 @@ impl Local {
         let workdir = Path::new(named.map(String::as_str).filter(|path| *path != "/").unwrap_or(DEFAULT_WORKDIR));
         let plain = workdir.is_absolute() && workdir.components().all(|part| part != Component::ParentDir);
         ensure!(
-            plain && self.toolchain.leaves_writable(workdir),
+            plain && self.host.toolchain.leaves_writable(workdir),
             "the working directory {} cannot be made beside the host's toolchain; set another in task.toml, or use a container",
             workdir.display()
         );
@@ -61,23 +83,31 @@ impl Sandbox for Local {
     }
 
     fn prepare(&self, task: &str, environment: &Environment, cancel: &Cancel) -> Result<Box<dyn Image>> {
-        let workdir = self.workdir(environment)?;
+        let cell = Cell {
+            host: Arc::clone(&self.host),
+            workdir: self.workdir(environment)?,
+            online: environment.limits.network == Network::Public,
+            watchdog: Watchdog::new(environment.limits.memory_mb),
+        };
         let workspace = Workspace::locate(self.workspaces.as_deref(), task, &environment.repository)?;
         let origin = if matches!(workspace, Workspace::Clone { .. }) { Origin::Clone } else { Origin::Workspace };
         let workspace = workspace.obtain(cancel)?;
         let content = workspace.as_deref().map(files::digest_folder).transpose()?;
         let identity = Identity {
             id: content.map_or("empty workspace".into(), |digest| format!("workspace:{digest}")),
-            toolchain: self.toolchain.fingerprint.to_string(),
+            toolchain: self.host.toolchain.fingerprint.to_string(),
             origin,
             caveats: unenforced(environment).into_iter().collect(),
         };
-        let online = environment.limits.network == Network::Public;
-        let mut image = LocalImage { toolchain: Arc::clone(&self.toolchain), identity, workspace, workdir, online };
-        if let Some(base) = &environment.repository.commit {
-            image.check_commit(base, cancel)?;
-        }
-        Ok(Box::new(image))
+        let base = environment.repository.commit.clone();
+        Ok(Box::new(LocalImage {
+            cell,
+            identity,
+            workspace,
+            base,
+            can_overlay: self.can_overlay,
+            original: Mutex::default(),
+        }))
     }
 }
 
@@ -92,19 +122,39 @@ fn unenforced(environment: &Environment) -> Option<String> {
 }
 
 struct LocalImage {
-    toolchain: Arc<Toolchain>,
+    cell: Cell,
     identity: Identity,
     workspace: Option<PathBuf>,
-    workdir: PathBuf,
-    online: bool,
+    base: Option<String>,
+    can_overlay: bool,
+    /// Holds the workspace as every session first sees it. It is made only once a session needs it.
+    original: Mutex<Option<Arc<Jail>>>,
 }
 
 impl LocalImage {
+    fn original(&self, cancel: &Cancel) -> Result<Arc<Jail>> {
+        let mut original = self.original.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(jail) = original.as_ref() {
+            return Ok(Arc::clone(jail));
+        }
+        let jail = Arc::new(Jail::new(&self.cell)?);
+        if let Some(workspace) = &self.workspace {
+            workspace::copy(workspace, &jail.workspace(), cancel)?;
+        }
+        let session = Session::new(Arc::clone(&jail), cancel);
+        self.check_commit(&session)?;
+        session
+            .chore(&Script::new(include_str!("repository.sh")))
+            .context("cannot set up the workspace, which needs git")?;
+        Ok(Arc::clone(original.insert(jail)))
+    }
+
     /// A clone left at its newest commit is an easy slip, and would read as a faulty verifier.
-    fn check_commit(&mut self, base: &str, cancel: &Cancel) -> Result<()> {
-        let Some(workspace) = self.workspace.as_ref().filter(|path| path.join(".git").is_dir()) else { return Ok(()) };
+    fn check_commit(&self, session: &Session) -> Result<()> {
+        let clone = self.workspace.as_ref().filter(|path| path.join(".git").is_dir());
+        let Some((workspace, base)) = clone.zip(self.base.as_ref()) else { return Ok(()) };
         let script = r#"git rev-parse HEAD; git rev-parse --quiet --verify --end-of-options "$1^{commit}"; true"#;
-        let output = self.start(cancel)?.chore(&Script::new(script).arguments(&[base.to_owned()]))?;
+        let output = session.chore(&Script::new(script).arguments(std::slice::from_ref(base)))?;
         let commits = String::from_utf8_lossy(&output.stdout);
         let mut commits = commits.lines();
         let (head, base_id) = (commits.next().unwrap_or_default(), commits.next());
@@ -114,8 +164,6 @@ impl LocalImage {
             workspace.display(),
             text::shell_word(base)
         );
-        // Verifiers read history too, so the same files at another commit are another image.
-        self.identity.id.push_str(&format!(" at {head}"));
         Ok(())
     }
 }
@@ -126,14 +174,12 @@ impl Image for LocalImage {
     }
 
     fn start(&self, cancel: &Cancel) -> Result<Session> {
-        let jail = Jail::new(&self.toolchain, &self.workdir, self.online)?;
-        if let Some(workspace) = &self.workspace {
-            workspace::copy(workspace, &jail.host_path(&self.workdir), cancel)?;
+        let (original, mut jail) = (self.original(cancel)?, Jail::new(&self.cell)?);
+        if self.can_overlay {
+            jail.lie_over(original)?;
+        } else {
+            workspace::copy(&original.workspace(), &jail.workspace(), cancel)?;
         }
-        let session = Session::new(jail, cancel);
-        session
-            .chore(&Script::new(include_str!("repository.sh")))
-            .context("cannot set up the workspace, which needs git")?;
-        Ok(session)
+        Ok(Session::new(Arc::new(jail), cancel))
     }
 }

@@ -11,8 +11,8 @@ use walkdir::WalkDir;
 
 use crate::cancel::Cancel;
 use crate::model::{Digest, Repository};
-use crate::process;
 use crate::sandbox::Need;
+use crate::{files, process};
 
 const CLONE_TIMEOUT: Duration = Duration::from_secs(3600);
 
@@ -33,7 +33,7 @@ impl Workspace {
                 // A branch name would let a task copy any repository that the user can read.
                 let is_hash = commit.len() >= 7 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
                 ensure!(is_hash, "base_commit_hash in task.toml is `{commit}`; give the commit's hash");
-                let cached = cache()?.join(Digest::of_parts([&url, &commit]).as_str());
+                let cached = files::cache()?.join("repositories").join(Digest::of_parts([&url, &commit]).as_str());
                 Ok(Self::Clone { url, commit, cached })
             }
             _ if repository.starts_empty => Ok(Self::Empty),
@@ -71,12 +71,6 @@ pub fn workspace_at_hand(workspaces: Option<&Path>, task: &str, repository: &Rep
         Workspace::Folder(folder) | Workspace::Clone { cached: folder, .. } => folder.is_dir().then_some(folder),
         Workspace::Empty => None,
     }
-}
-
-fn cache() -> Result<PathBuf> {
-    let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let folder = chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    Ok(folder.context("there is no folder to keep clones in; set XDG_CACHE_HOME")?.join("vaudit/repositories"))
 }
 
 /// The clone gets its place only when whole, so that an interrupted one is never used.

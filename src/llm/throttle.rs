@@ -1,0 +1,79 @@
+//! How many calls a server gets at once: half as many after a rate limit, and slowly more again.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::cancel::{Cancel, Cancelled, POLL};
+
+#[derive(Default)]
+pub struct Throttle(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    in_flight: usize,
+    /// `None` until the server first objects.
+    limit: Option<f64>,
+    /// Counts the cuts, so that one burst of refusals makes one.
+    cuts: usize,
+}
+
+pub struct Permit<'a> {
+    throttle: &'a Throttle,
+    cuts: usize,
+}
+
+impl Throttle {
+    pub fn admit(&self, cancel: &Cancel) -> Result<Permit<'_>, Cancelled> {
+        loop {
+            if let Some(permit) = self.try_admit() {
+                return Ok(permit);
+            }
+            cancel.sleep(POLL)?;
+        }
+    }
+
+    fn try_admit(&self) -> Option<Permit<'_>> {
+        let mut state = self.state();
+        state.limit.is_none_or(|limit| state.in_flight < limit as usize).then(|| {
+            state.in_flight += 1;
+            Permit { throttle: self, cuts: state.cuts }
+        })
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Permit<'_> {
+    pub fn end(self, was_limited: bool) {
+        let mut state = self.throttle.state();
+        if !was_limited {
+            state.limit = state.limit.map(|limit| limit + 1.0 / limit);
+        } else if state.cuts == self.cuts {
+            state.cuts += 1;
+            state.limit = Some((state.in_flight as f64 / 2.0).max(1.0));
+        }
+    }
+}
+
+impl Drop for Permit<'_> {
+    fn drop(&mut self) {
+        self.throttle.state().in_flight -= 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_burst_of_refusals_halves_the_calls_once_and_answers_bring_them_back() {
+        let throttle = Throttle::default();
+        let round = |was_limited| {
+            let permits: Vec<_> = (0..8).map_while(|_| throttle.try_admit()).collect();
+            permits.into_iter().map(|permit| permit.end(was_limited)).count()
+        };
+        assert_eq!([true; 5].map(round), [8, 4, 2, 1, 1]);
+        assert_eq!([false; 10].map(round), [1, 2, 2, 3, 4, 5, 6, 7, 8, 8]);
+    }
+}

@@ -1,0 +1,234 @@
+//! `cargo bench`: each figure of docs/performance.md, as a ratio within one run. Arguments choose
+//! measures by name.
+
+#[path = "../cli/mock_judge.rs"]
+mod mock_judge;
+#[allow(dead_code)]
+#[path = "../cli/support.rs"]
+mod support;
+
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use mock_judge::MockJudge;
+use rayon::prelude::*;
+use support::{MANIFEST, Outcome, Project, RUN, VERIFIER, patch};
+
+fn main() {
+    let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let measures: [(&str, fn()); 6] =
+        [("audit", audit), ("docker", docker), ("start", start), ("change", change), ("scan", scan), ("tally", tally)];
+    println!("{} cores", rayon::current_num_threads());
+    measures
+        .iter()
+        .filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|chosen| chosen == name))
+        .for_each(|(_, measure)| measure());
+}
+
+fn seconds<T>(work: impl FnOnce() -> T) -> f64 {
+    let start = Instant::now();
+    work();
+    start.elapsed().as_secs_f64()
+}
+
+fn show(measure: &str, ours: f64, other: f64) {
+    println!("{measure}: {:.3} ({ours:.3} s against {other:.3} s)", ours / other);
+}
+
+/// About as long as DeepSWE's references and hidden tests.
+fn long_text(seed: &str) -> String {
+    (0..600).map(|line| format!("line {line} of {seed}, which says little\n")).collect()
+}
+
+fn long_patch(seed: &str) -> String {
+    let added = textwrap::indent(&long_text(seed), "+");
+    format!(
+        "{}diff --git a/new b/new\nnew file mode 100644\n--- /dev/null\n+++ b/new\n@@ -0,0 +1,600 @@\n{added}",
+        patch("42")
+    )
+}
+
+fn audit() {
+    const TASKS: usize = 6;
+    const TRIALS: usize = 10;
+    let project = Project::new();
+    // The verifier computes for a second, so that our own work has no idle core to hide on.
+    let spin = |turns: f64| format!("for ((i = 0; i < {turns:.0}; i++)); do :; done");
+    let work = spin(1e6 / seconds(|| project.shell(&spin(1e6))));
+    let mut runs = Vec::new();
+    for task in (0..TASKS).map(|n| format!("t{n}")) {
+        project.task(
+            &task,
+            &format!("{work} # {task}\n{}", VERIFIER.replace("/logs/verifier", "${LOGS:-/logs/verifier}")),
+        );
+        project
+            .write(&format!("tasks/{task}/instruction.md"), &long_text(&task)[..2258])
+            .write(&format!("tasks/{task}/tests/cases"), long_text("the tests"));
+        let reference = format!("tasks/{task}/solution/solution.patch");
+        project.write(&reference, long_patch("the reference")).shell(&format!("rm tasks/{task}/solution/solve.sh"));
+        let trials = (0..TRIALS).map(|n| format!("trials/{task}/{n}.patch"));
+        let trials = trials.inspect(|path| _ = project.write(path, long_patch(&path.replace('/', ""))));
+        runs.extend(trials.chain([reference, "/dev/null".into()]).map(|patch| (task.clone(), patch)));
+    }
+    let bare = seconds(|| {
+        runs.par_iter().with_max_len(1).for_each(|(task, patch)| {
+            let patch = project.path(patch);
+            let script = format!(
+                "d=$(mktemp -dp .); cp -r tasks/{task}/environment/repo/. $d; cd $d; git apply --allow-empty {}",
+                patch.display()
+            );
+            project.shell(&format!("{script}; LOGS=. bash ../tasks/{task}/tests/test.sh"));
+        })
+    });
+
+    let judge = MockJudge::start(|_| {
+        std::thread::sleep(Duration::from_millis(500));
+        200
+    });
+    let audit = || project.vaudit(&format!("{RUN} --sandbox local {}", judge.options)).exits(0);
+    let whole = seconds(audit);
+    assert_eq!((project.stored("run") as usize, judge.prompts().len()), (runs.len(), 2 * TASKS * TRIALS));
+    show("a whole audit against its verifier runs done bare", whole, bare);
+    show("the same audit again against the first", seconds(audit), whole);
+    println!(
+        "  with {} more runs and {} more calls",
+        project.stored("run") as usize - runs.len(),
+        judge.prompts().len() - 2 * TASKS * TRIALS
+    );
+
+    let mut prompts = judge.prompts();
+    prompts.sort();
+    let shared: usize =
+        prompts.windows(2).map(|pair| pair[0].bytes().zip(pair[1].bytes()).take_while(|(a, b)| a == b).count()).sum();
+    println!(
+        "judge input that repeats the start of another prompt: {:.3}",
+        shared as f64 / prompts.iter().map(String::len).sum::<usize>() as f64
+    );
+}
+
+/// The median time of a run whose verifier takes none, from its sandbox's start to its end.
+fn overhead(project: &Project, sandbox: &str) -> f64 {
+    (0..20).for_each(|n| _ = project.trial("t", &n.to_string(), &format!("42 {n}"), "correct"));
+    project.vaudit(&format!("{RUN} --sandbox {sandbox} --judge labels:labels.csv --jobs 1")).exits(0);
+    let query = "SELECT value ->> 'seconds' AS time FROM results WHERE kind = 'run' ORDER BY time LIMIT 1 OFFSET 11";
+    rusqlite::Connection::open(project.path("out/audit.sqlite"))
+        .unwrap()
+        .query_row(query, [], |row| row.get(0))
+        .unwrap()
+}
+
+fn docker() {
+    let project = Project::new();
+    project.task("t", VERIFIER);
+    let image = project.shell("docker build -q -t localhost/vaudit-speed tasks/t/environment >/dev/null 2>&1 && echo localhost/vaudit-speed || true");
+    if image.is_empty() {
+        return println!("skipped: the Docker measure needs the image that .ci/test makes");
+    }
+    project.write("tasks/t/task.toml", format!("[environment]\ndocker_image = '{image}'\n"));
+    let ours = overhead(&project, "docker");
+    let plain = format!(
+        "docker run --rm -v $PWD/tasks/t/tests:/tests -v $PWD/logs:/logs/verifier -i {image} bash -c 'git apply && bash /tests/test.sh' < trials/t/0.patch"
+    );
+    show(
+        "a Docker run against a plain `docker run`",
+        ours,
+        seconds(|| project.shell(&format!("mkdir logs; for n in {{1..20}}; do {plain}; done"))) / 20.0,
+    );
+
+    if Command::new("harbor").arg("--version").output().is_err() {
+        return println!("skipped: Harbor is not on PATH");
+    }
+    // The difference leaves out Harbor's own start.
+    let harbor = |attempts| {
+        let time = seconds(|| {
+            project.shell(&format!(
+                "HARBOR_TELEMETRY=0 harbor run -q -p tasks/t -a oracle -n 1 -k {attempts} -o jobs{attempts}"
+            ))
+        });
+        assert_eq!(
+            project.shell(&format!("cat jobs{attempts}/*/*/verifier/reward.txt")).matches('1').count(),
+            attempts
+        );
+        time
+    };
+    show("a Docker run against Harbor's", ours, (harbor(4) - harbor(1)) / 3.0);
+}
+
+fn start() {
+    let [large, small] = [20_000, 20].map(|files| {
+        let project = Project::new();
+        project.task("t", VERIFIER);
+        (0..files).for_each(|n| _ = project.write(&format!("tasks/t/environment/repo/{}/{n}", n % 200), n.to_string()));
+        overhead(&project, "local")
+    });
+    show("a local run on 20,000 files against one on 20", large, small);
+}
+
+fn change() {
+    let project = Project::new();
+    for task in (0..50).map(|n| format!("t{n}")) {
+        project.task(&task, &format!("{VERIFIER} # {task}")).trial(&task, "a", "42", "correct");
+    }
+    let runs = || (project.audit("").exits(0), project.stored("run")).1;
+    let first = runs();
+    project.write("tasks/t7/task.toml", format!("{MANIFEST}# changed"));
+    println!("after a change to one of 50 tasks: {} runs, of {first}", runs() - first);
+}
+
+/// The time of a command, and the most memory that it held.
+fn time_and_memory(project: &Project, arguments: &str) -> (f64, u64) {
+    let (start, mut kilobytes) = (Instant::now(), 0);
+    let mut child = project.command(arguments).stdout(Stdio::null()).spawn().unwrap();
+    while child.try_wait().unwrap().is_none() {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        kilobytes = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok())
+            .unwrap_or(kilobytes);
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    let time = start.elapsed().as_secs_f64();
+    Outcome::from(child.wait_with_output().unwrap()).exits(0);
+    (time, kilobytes / 1024)
+}
+
+fn scaling(measure: &str, size: usize, run: impl Fn(&Project, usize) -> String) {
+    let [(large, megabytes), (small, _)] = [size * 10, size].map(|size| {
+        let project = Project::new();
+        let arguments = run(&project, size);
+        [(); 3].map(|()| time_and_memory(&project, &arguments)).into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
+    });
+    show(measure, large, small);
+    println!("  in {megabytes} MiB");
+}
+
+fn scan() {
+    scaling("scanning 100,000 trial folders against 10,000", 10_000, |project, trials| {
+        (0..100).for_each(|task| _ = project.task(&format!("t{task}"), VERIFIER));
+        for (n, task) in (0..trials).map(|n| (n, n % 100)) {
+            let result = format!(
+                r#"{{"id": "{n}", "task_name": "t{task}", "agent_info": {{"name": "a"}}, "verifier_result": {{"rewards": {{"reward": 1}}}}}}"#
+            );
+            project
+                .write(&format!("trials/t{task}__{n}/result.json"), result)
+                .write(&format!("trials/t{task}__{n}/artifacts/model.patch"), "");
+        }
+        project.label("t0", "t0__0", "correct");
+        format!("{RUN} --recorded --sample-trials 1 --judge labels:labels.csv")
+    });
+}
+
+fn tally() {
+    scaling("tallying 1,000,000 rows against 100,000", 100_000, |project, rows| {
+        let row = |n: usize| {
+            format!(
+                "task-{},trial-{n},{},{}\n",
+                n / 100,
+                ["pass", "fail"][n % 2],
+                ["correct", "incorrect"][(n + n / 13) % 2]
+            )
+        };
+        project.write("rows.csv", format!("task,trial,verifier,judge\n{}", (0..rows).map(row).collect::<String>()));
+        "tally rows.csv".into()
+    });
+}
