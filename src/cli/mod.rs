@@ -2,8 +2,10 @@
 
 mod calibrate;
 mod check;
+mod compare;
 mod demo;
 mod dry_run;
+mod plan;
 mod progress;
 mod report;
 mod run;
@@ -40,6 +42,8 @@ enum Command {
     Calibrate(Box<calibrate::Calibrate>),
     Show(show::Show),
     Report(report::Report),
+    Compare(compare::Compare),
+    Plan(Box<plan::Plan>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,6 +79,8 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCod
         Command::Calibrate(calibrate) => calibrate.execute(),
         Command::Show(show) => show.execute(),
         Command::Report(report) => report.execute(),
+        Command::Compare(compare) => compare.execute(),
+        Command::Plan(plan) => plan.execute(),
     };
     let exit = result.unwrap_or_else(|error| {
         tell(&format!("error: {error:#}"));

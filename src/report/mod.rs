@@ -4,18 +4,22 @@
 mod audit;
 mod calibration;
 mod check;
+mod comparison;
 mod evidence;
 mod junit;
 mod markdown;
 mod method;
+mod plan;
 mod spreadsheet;
 mod terminal;
 
 pub use audit::{brief, full};
 pub use calibration::calibration;
 pub use check::{check_brief, check_full};
+pub use comparison::{comparison_brief, comparison_full};
 pub use evidence::{checked_task_page, experiment_page, task_page, trial_page};
 pub use junit::junit;
+pub use plan::{audit_plan, gap_plan};
 pub use spreadsheet::{findings_csv, trials_csv};
 pub use terminal::{inert_line, inert_text};
 

@@ -4,10 +4,12 @@
 mod benchmark;
 mod calibration;
 mod check;
+mod comparison;
 mod controls;
 mod corpus;
 mod findings;
 mod gates;
+mod plan;
 mod rates;
 #[cfg(test)]
 mod tests;
@@ -19,10 +21,14 @@ use crate::model::{Audit, Exclusion, Method};
 pub use benchmark::{BenchmarkSummary, Group};
 pub use calibration::{CalibrationSummary, ScoredCase, accuracy};
 pub use check::{CheckFinding, CheckSummary, Status, TaskRow};
+pub use comparison::{
+    Aspect, ChangedTask, ChangedTrial, Comparison, Comparisons, Extent, Pairing, RateChange, Side, State,
+};
 pub use controls::faults as control_faults;
 pub use corpus::Corpus;
 pub use findings::Finding;
 pub use gates::{GateResult, Standing, check_gates};
+pub use plan::{Assumed, Assumptions, AuditPlan, GapAssumptions, GapPlan, Origin, Pilot, Workload};
 pub use rates::{Range, Rate, Rates};
 pub use trial::{Agreement, Outcome, TrialRow};
 

@@ -1,0 +1,129 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, ValueEnum};
+
+use super::{Exit, json, print};
+use crate::model::Audit;
+use crate::store::{Record, Store};
+use crate::tally::{Comparisons, Side};
+use crate::{report, text};
+
+const EXAMPLES: &str = "A run replaces the record in its folder. To see what a fix does, copy the folder first:
+  cp -r audit fixed
+  vaudit run --tasks tasks --trials trials --judge SPEC --out fixed
+  vaudit compare audit fixed
+
+Two benchmarks of one folder:
+  vaudit compare vaudit-demo --benchmark careful --benchmark sloppy";
+
+/// Compare an audit before and after a verifier fix, or two benchmarks
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Compare {
+    /// The first or earlier audit folder
+    #[arg(value_name = "DIR")]
+    first: PathBuf,
+    /// The second or later one [default: the same folder]
+    #[arg(value_name = "DIR")]
+    second: Option<PathBuf>,
+    /// The benchmark to compare; give it twice to name each side's [default: all that both folders have]
+    #[arg(long, value_name = "NAME")]
+    benchmark: Vec<String>,
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Md,
+    Json,
+}
+
+impl Compare {
+    pub fn execute(self) -> Result<Exit> {
+        let other = self.second.as_ref().unwrap_or(&self.first);
+        let (first, second) = (Folder::open(&self.first)?, Folder::open(other)?);
+        let is_one_folder = self.first.canonicalize()? == other.canonicalize()?;
+        let comparisons = match self.benchmark.as_slice() {
+            [a, b] => Comparisons::of(&[[first.named(a)?, second.named(b)?]], &[]),
+            [] if is_one_folder => Comparisons::of(&[first.both()?], &[]),
+            [] => match_up(&first, &second)?,
+            [name] => {
+                ensure!(!is_one_folder, "one folder needs two benchmarks to compare; give --benchmark for each");
+                Comparisons::of(&[[first.named(name)?, second.named(name)?]], &[])
+            }
+            _ => bail!("a comparison has two sides; give --benchmark once or twice"),
+        };
+        print(&match if self.json { Format::Json } else { self.format } {
+            Format::Text => report::comparison_brief(&comparisons).terminal(),
+            Format::Md => report::comparison_full(&comparisons).markdown(),
+            Format::Json => json(&comparisons)?,
+        })?;
+        Ok(Exit::Finished)
+    }
+}
+
+/// By name, unless each folder has just one benchmark.
+fn match_up(first: &Folder, second: &Folder) -> Result<Comparisons> {
+    if let (&[a], &[b]) = (first.sides().as_slice(), second.sides().as_slice()) {
+        return Ok(Comparisons::of(&[[a, b]], &[]));
+    }
+    let pairs: Vec<_> =
+        first.sides().into_iter().filter_map(|side| Some([side, second.named(&side.benchmark.name).ok()?])).collect();
+    ensure!(!pairs.is_empty(), "{}, and {}; give --benchmark for each side", first.contents(), second.contents());
+    let mut unmatched = [first.sides(), second.sides()].concat();
+    unmatched.retain(|side| pairs.iter().all(|[matched, _]| matched.benchmark.name != side.benchmark.name));
+    Ok(Comparisons::of(&pairs, &unmatched))
+}
+
+/// A stored audit.
+pub(super) struct Folder {
+    name: String,
+    audit: Box<Audit>,
+}
+
+impl Folder {
+    pub fn open(path: &Path) -> Result<Self> {
+        let name = path.to_string_lossy().into_owned();
+        match Store::open(path)?.record()? {
+            Record::Audit(audit) => Ok(Self { name, audit }),
+            Record::Check(_) => bail!("{name} holds a check, which has no rates; name the --out of a `vaudit run`"),
+        }
+    }
+
+    pub fn audit(&self) -> &Audit {
+        &self.audit
+    }
+
+    pub fn named(&self, name: &str) -> Result<Side<'_>> {
+        let side = self.sides().into_iter().find(|side| side.benchmark.name == name);
+        side.with_context(|| format!("{}, and not {name}; correct --benchmark", self.contents()))
+    }
+
+    fn sides(&self) -> Vec<Side<'_>> {
+        let Audit { method, benchmarks } = self.audit();
+        let side = |benchmark| Side { folder: &self.name, method, benchmark, has_siblings: benchmarks.len() > 1 };
+        benchmarks.iter().map(side).collect()
+    }
+
+    fn both(&self) -> Result<[Side<'_>; 2]> {
+        match self.sides()[..] {
+            [first, second] => Ok([first, second]),
+            [_] => bail!(
+                "{} and keeps only its latest run; copy the folder, run again with the copy as --out, and name both",
+                self.contents()
+            ),
+            _ => bail!("{}; give --benchmark for each of two", self.contents()),
+        }
+    }
+
+    fn contents(&self) -> String {
+        let names: Vec<_> = self.audit.benchmarks.iter().map(|benchmark| &benchmark.name).collect();
+        format!("{} holds {}", self.name, text::some_of(&names))
+    }
+}

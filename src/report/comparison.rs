@@ -1,0 +1,142 @@
+//! Two audits side by side.
+
+use std::fmt::Display;
+
+use super::audit::estimate;
+use super::{Item, Page, Table};
+use crate::stats::{Difference, Estimate};
+use crate::tally::{Aspect, ChangedTask, ChangedTrial, Comparison, Comparisons, Extent, Pairing, RateChange, State};
+use crate::text::{self, count};
+
+const BRIEF_CHANGES: usize = 20;
+
+pub fn comparison_brief(all: &Comparisons) -> Page {
+    page(all, BRIEF_CHANGES)
+}
+
+pub fn comparison_full(all: &Comparisons) -> Page {
+    page(all, usize::MAX)
+}
+
+fn page(all: &Comparisons, most_changes: usize) -> Page {
+    let mut page = Page::default();
+    for comparison in &all.comparisons {
+        introduce(&mut page, comparison);
+        rates(&mut page, comparison);
+        page.section("Take care", comparison.caveats.iter().map(|caveat| caveat.detail.clone()));
+        some(&mut page, "Tasks that changed", comparison.changed_tasks.iter().map(task), most_changes);
+        some(&mut page, "Trials that changed", comparison.changed_trials.iter().map(trial), most_changes);
+        page.section("On one side only", [&comparison.first, &comparison.second].into_iter().flat_map(only));
+    }
+    page.section("Not compared", all.unmatched.iter().map(|it| format!("Only {} has {}.", it.folder, it.benchmark)));
+    page
+}
+
+fn introduce(page: &mut Page, comparison: &Comparison) {
+    let Comparison { first, second, shared_trials, .. } = comparison;
+    let size = |side: &Extent| format!("{} in {}", count(side.judged, "judged trial"), count(side.tasks, "task"));
+    if comparison.kind == Pairing::TwoBenchmarks {
+        page.heading(format!("Two benchmarks: {} and {}", name(first), name(second)));
+        return page.paragraph(format!(
+            "They share {}, so they are taken as independent. The first has {}, and the second {}.",
+            if *shared_trials == 0 { "no trial".into() } else { format!("only {}", count(*shared_trials, "trial")) },
+            size(first),
+            size(second)
+        ));
+    }
+    page.heading(format!("Before and after: {} and {}", name(first), name(second)));
+    let left_out = match shared_trials - first.judged {
+        0 => String::new(),
+        n => format!(", without the {n} that either side excludes"),
+    };
+    page.paragraph(format!(
+        "They share {} with the same patches, of which {} changed. The rates rest on {}{left_out}.",
+        count(*shared_trials, "trial"),
+        comparison.changed_trials.len(),
+        size(first)
+    ));
+}
+
+fn rates(page: &mut Page, Comparison { kind, rates, .. }: &Comparison) {
+    let is_before_after = *kind == Pairing::BeforeAfter;
+    let rates = [
+        ("false positives", rates.false_positive),
+        ("false negatives", rates.false_negative),
+        ("either", rates.disagreement),
+        ("FP among passes", rates.false_positive_among_passes),
+        ("FN among fails", rates.false_negative_among_fails),
+    ];
+    let row = |(name, change): &(&str, RateChange)| {
+        let side = |Estimate { rate, low, high }| estimate(rate, low, high);
+        let claim = match change.significant {
+            true if change.difference.high < 0.0 => "lower",
+            true => "higher",
+            false => "not shown",
+        };
+        let (first, second) = (side(change.first.estimate), side(change.second.estimate));
+        vec![name.to_string(), first, second, points(change.difference), claim.into()]
+    };
+    let [first, second] = if is_before_after { ["before", "after"] } else { ["first", "second"] };
+    let header = vec!["according to the judge", first, second, "change in points", "difference"];
+    page.table(Table { header, rows: rates.iter().map(row).collect(), first_number: 1 });
+    let unpaired = is_before_after && rates.iter().any(|(_, change)| !change.paired);
+    page.paragraph(format!(
+        "In brackets are 95% intervals for tasks like these. A difference is claimed only where its interval excludes \
+         0; \"not shown\" does not mean that there is none.{}",
+        if unpaired {
+            " The last two rates are compared unpaired, as trials moved between passes and fails."
+        } else {
+            ""
+        }
+    ));
+}
+
+fn points(Difference { difference, low, high }: Difference) -> String {
+    let signed = |share: f64| if share == 0.0 { "0.0".into() } else { format!("{:+.1}", share * 100.0) };
+    difference.map_or("n/a".into(), |it| format!("{} ({} to {})", signed(it), signed(low), signed(high)))
+}
+
+fn some(page: &mut Page, heading: &str, items: impl ExactSizeIterator<Item = Item>, most: usize) {
+    let rest = items.len().saturating_sub(most);
+    page.section(heading, items.take(most));
+    if rest > 0 {
+        page.paragraph(format!("--json and --format md have {rest} more."));
+    }
+}
+
+fn task(task: &ChangedTask) -> Item {
+    let word = |aspect: &Aspect| match aspect {
+        Aspect::Prompt => "prompt",
+        Aspect::Sandbox => "sandbox or image",
+        _ => "verifier (tests, environment or reference)",
+    };
+    format!("{}: {}", task.task, task.changed.iter().map(word).collect::<Vec<_>>().join(", ")).into()
+}
+
+fn trial(ChangedTrial { task, trial, changed, first, second }: &ChangedTrial) -> Item {
+    let step = |name: &str, show: fn(&State) -> String| format!("{name}: {} -> {}", show(first), show(second));
+    let change = |aspect: &Aspect| match aspect {
+        Aspect::Verifier => step("verifier", |state| or_none(state.verifier)),
+        Aspect::Judge => step("judge", |state| or_none(state.judge)),
+        _ => step("exclusion", |state| or_none(state.excluded)),
+    };
+    let title = step(&format!("{task}/{trial}"), |state| state.outcome.to_string());
+    let changes = changed.iter().map(change).collect::<Vec<_>>().join("; ");
+    Item { commands: vec![second.command.clone()], ..Item::titled(title, changes) }
+}
+
+fn or_none(value: Option<impl Display>) -> String {
+    value.map_or("none".into(), |value| value.to_string())
+}
+
+fn only(side: &Extent) -> impl Iterator<Item = String> {
+    let trials: Vec<_> = side.only_trials.iter().map(|id| id.join("/")).collect();
+    let line = |ids: &[String], noun| {
+        (!ids.is_empty()).then(|| format!("{} only in {}: {}", count(ids.len(), noun), name(side), text::some_of(ids)))
+    };
+    [line(&side.only_tasks, "task"), line(&trials, "trial")].into_iter().flatten()
+}
+
+fn name(side: &Extent) -> String {
+    format!("{} ({})", side.place.folder, side.place.benchmark)
+}

@@ -1,0 +1,153 @@
+//! Two audited benchmarks side by side: different ones, or the same trials before and after a change.
+
+mod caveats;
+mod changes;
+mod rates;
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde::Serialize;
+
+use super::TrialRow;
+use crate::model::{BenchmarkRecord, Method};
+pub use caveats::Caveat;
+pub use changes::{Aspect, ChangedTask, ChangedTrial, State};
+pub use rates::{RateChange, RateChanges};
+
+/// One benchmark of a stored audit.
+#[derive(Clone, Copy)]
+pub struct Side<'a> {
+    /// As commands should spell it.
+    pub folder: &'a str,
+    pub method: &'a Method,
+    pub benchmark: &'a BenchmarkRecord,
+    /// Its folder holds other benchmarks, so commands must name this one.
+    pub has_siblings: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Comparisons {
+    pub schema: u32,
+    pub comparisons: Vec<Comparison>,
+    /// Benchmarks that the other folder lacks.
+    pub unmatched: Vec<Place>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Place {
+    pub folder: String,
+    pub benchmark: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Pairing {
+    BeforeAfter,
+    TwoBenchmarks,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Comparison {
+    pub kind: Pairing,
+    pub first: Extent,
+    pub second: Extent,
+    /// With the same task, id and patch on both sides.
+    pub shared_trials: usize,
+    #[serde(flatten)]
+    pub rates: RateChanges,
+    pub changed_tasks: Vec<ChangedTask>,
+    pub changed_trials: Vec<ChangedTrial>,
+    /// What else could explain a difference.
+    pub caveats: Vec<Caveat>,
+}
+
+/// What one side holds.
+#[derive(Debug, Serialize)]
+pub struct Extent {
+    #[serde(flatten)]
+    pub place: Place,
+    pub sampled_trials: usize,
+    /// The tasks and the trials that its rates here rest on.
+    pub tasks: usize,
+    pub judged: usize,
+    pub only_tasks: Vec<String>,
+    /// Each a task and a trial. One whose patch changed is another trial.
+    pub only_trials: Vec<[String; 2]>,
+}
+
+type Pair<'a> = [&'a TrialRow; 2];
+
+impl Comparisons {
+    pub fn of(pairs: &[[Side; 2]], unmatched: &[Side]) -> Self {
+        Self {
+            schema: 1,
+            comparisons: pairs.iter().copied().map(Comparison::of).collect(),
+            unmatched: unmatched.iter().map(Side::place).collect(),
+        }
+    }
+}
+
+impl Comparison {
+    fn of(sides: [Side; 2]) -> Self {
+        let rows = sides.map(|side| side.rows());
+        let shared = shared(&rows[0], &rows[1]);
+        // A sample that grew or shrank is still the same audit; a few trials in common are not.
+        let is_same_audit = 2 * shared.len() > rows[0].len().min(rows[1].len());
+        let kind = if is_same_audit { Pairing::BeforeAfter } else { Pairing::TwoBenchmarks };
+        let counted: [Vec<_>; 2] = [0, 1].map(|at| match kind {
+            Pairing::BeforeAfter => shared
+                .iter()
+                .filter(|pair| pair.iter().all(|row| row.excluded.is_none()))
+                .map(|pair| pair[at])
+                .collect(),
+            Pairing::TwoBenchmarks => rows[at].iter().filter(|row| row.excluded.is_none()).collect(),
+        });
+        let [first, second] = [0, 1].map(|at| {
+            let common: BTreeSet<_> = shared.iter().map(|pair| id(pair[at])).collect();
+            let only = rows[at].iter().map(id).filter(|id| !common.contains(id));
+            Extent {
+                place: sides[at].place(),
+                sampled_trials: rows[at].len(),
+                tasks: counted[at].iter().map(|row| &row.task).collect::<BTreeSet<_>>().len(),
+                judged: counted[at].len(),
+                only_tasks: sides[at].tasks().difference(&sides[1 - at].tasks()).map(|id| id.to_string()).collect(),
+                only_trials: only.map(|id| id.map(str::to_owned)).collect(),
+            }
+        });
+        Self {
+            kind,
+            first,
+            second,
+            shared_trials: shared.len(),
+            rates: RateChanges::of(&counted, kind),
+            changed_tasks: changes::of_tasks(sides),
+            changed_trials: shared.iter().filter_map(|pair| ChangedTrial::of(sides, *pair)).collect(),
+            caveats: caveats::of(sides, kind),
+        }
+    }
+}
+
+impl Side<'_> {
+    fn place(&self) -> Place {
+        Place { folder: self.folder.to_owned(), benchmark: self.benchmark.name.clone() }
+    }
+
+    fn rows(&self) -> Vec<TrialRow> {
+        self.benchmark.trials.iter().map(|trial| TrialRow::of(&self.benchmark.name, trial)).collect()
+    }
+
+    fn tasks(&self) -> BTreeSet<&str> {
+        self.benchmark.trials.iter().map(|trial| trial.task.as_str()).collect()
+    }
+}
+
+fn id(row: &TrialRow) -> [&str; 2] {
+    [&row.task, &row.trial]
+}
+
+/// A patch that one side never read, as on a task that it could not load, counts as the same.
+fn shared<'a>(first: &'a [TrialRow], second: &'a [TrialRow]) -> Vec<Pair<'a>> {
+    let second: HashMap<_, _> = second.iter().map(|row| (id(row), row)).collect();
+    let pairs = first.iter().filter_map(|row| Some([row, *second.get(&id(row))?]));
+    pairs.filter(|[a, b]| a.patch.as_ref().zip(b.patch.as_ref()).is_none_or(|(a, b)| a == b)).collect()
+}
