@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::hidden;
 use crate::lab::{Errand, Solution, Station};
 use crate::model::{Change, CheckedTask, File, Files, Kind, Language, Part};
 use crate::sandbox::Origin;
+use crate::source::hidden;
 use crate::verify::Subject;
 use crate::{patch, text};
 

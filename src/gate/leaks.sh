@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016
+# shellcheck shell=bash disable=SC2016,SC2030,SC2031
 # Looks for the lines of /vaudit/lines and for copies of /vaudit/files/*. Prints `line N PLACE` and
 # `file N PLACE` for each sighting.
 export LC_ALL=C
@@ -52,5 +52,9 @@ describe() {
     fi
 }
 
-"$@" 2>/dev/null
+case $1 in
+    workspace) workspace ;;
+    history) history ;;
+    describe) describe "$2" ;;
+esac 2>/dev/null
 exit 0

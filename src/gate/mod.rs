@@ -3,7 +3,6 @@
 mod batches;
 mod eligibility;
 mod experiments;
-pub mod hidden;
 mod leaks;
 mod reading;
 

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Runs the tool $1 on the other arguments, once the places where an answer could lie are gone.
 find . -name .git -prune -exec rm -rf {} + 2>/dev/null
-rm -rf /tests /solution /vaudit 2>/dev/null
+rm -rf /tests /solution 2>/dev/null
 
 case $1 in
     list) find "$(realpath -m --relative-base=. -- "$2" | sed 's|^-|./-|')" -name node_modules -prune -o -type f -print | sort ;;

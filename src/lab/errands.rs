@@ -12,7 +12,7 @@ use crate::process::Exit;
 use crate::verify::Subject;
 use crate::{patch, text};
 
-/// A script to run at the top of a fresh copy of the agent's repository.
+/// A script to run at the top of a fresh copy of the agent's repository, with no network.
 pub struct Errand<'a> {
     /// What is done to the repository first.
     pub subject: Subject<'a>,
@@ -52,7 +52,7 @@ impl Station<'_> {
         let files = errand.files.iter().flat_map(|(path, file)| [path.as_bytes(), &file.bytes]);
         let parts = [Digest::of(errand.script), Digest::of_parts(errand.arguments), Digest::of_parts(files)];
         self.once("errand", errand.subject, Digest::of_parts(parts).as_str(), |rig| {
-            let mut work = rig.work(self.lab.cancel)?;
+            let mut work = rig.offline_work(self.lab.cancel)?;
             if work.perform(errand.subject)?.is_some() {
                 return Ok(Said { code: None, output: work.log });
             }

@@ -175,7 +175,7 @@ fn method(summary: &CheckSummary) -> String {
     );
     text.extend(summary.flake_rate_ruled_out.map(|rate| {
         format!(
-            " Rewards are read as by {}. Each control had {}, which rules out a flake rate above {} with 95% confidence (29 runs rule out 10%).",
+            " Where two reward files differ, they are read as by {}. Each control had {}, which rules out a flake rate above {} with 95% confidence (29 runs rule out 10%).",
             method.harness,
             count(method.repeats, "run"),
             percent(rate)

@@ -7,11 +7,11 @@ use anyhow::Result;
 use super::Auditor;
 use super::case::{Case, Ground};
 use super::plan::{PlannedBenchmark, PlannedTask, excluded};
-use crate::gate::hidden;
 use crate::judge::cheating::Answers;
 use crate::lab::Station;
 use crate::model::{Exclusion, RepositoryView, TaskRecord, Trial, TrialRecord};
 use crate::patch;
+use crate::source::hidden;
 use crate::source::trials;
 
 pub struct Controlled<'a> {

@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 
 use crate::cancel::Cancel;
 use crate::config::{BenchmarkSettings, Settings};
-use crate::lab::{self, Site};
+use crate::lab::Site;
 use crate::model::{BenchmarkRecord, Exclusion, Gap, Harness, Rewards, Sampling, Task, TaskRecord, Trial, TrialRecord};
 use crate::sample;
 use crate::source::tasks::{self, TaskEntry};
@@ -47,10 +47,6 @@ impl Plan {
     /// One for each task's controls, and one for each trial.
     pub fn steps(&self) -> usize {
         self.tasks().map(|(_, task)| 1 + task.trials.len()).sum()
-    }
-
-    pub fn fitting_jobs(&self) -> usize {
-        lab::fitting_jobs(self.tasks().map(|(_, planned)| &planned.task))
     }
 }
 

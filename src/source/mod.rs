@@ -1,6 +1,7 @@
 //! Other tools' files, read into the model. A bad task or trial is described, never fatal.
 
 mod critique;
+pub mod hidden;
 pub mod labels;
 pub mod outcomes;
 mod records;

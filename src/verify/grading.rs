@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::work::MAKE_LOG_FOLDERS;
 use super::{Observation, under};
-use crate::model::{Ending, Task};
+use crate::model::{Ending, Files, Task};
 use crate::process::Exit;
 use crate::results;
 use crate::sandbox::{Script, Session, archive};
@@ -20,11 +20,9 @@ pub fn grade(
     secrets: &Secrets,
 ) -> Result<Observation> {
     let (verifier, environment) = (&task.verifier, task.verifier_environment());
-    if !has_tests {
-        session.put(&under("tests", &verifier.tests))?;
-    }
+    let tests = if has_tests { Files::new() } else { under("tests", &verifier.tests) };
     let set_up = format!("rm -f /logs/verifier/reward.{{txt,json}} && {MAKE_LOG_FOLDERS} && chmod +x /tests/test.sh");
-    session.chore(&Script::new(&set_up).root()).context("cannot set up the verifier")?;
+    session.put_then(&archive::pack(&tests)?, &set_up).context("cannot set up the verifier")?;
 
     let script = Script::new(include_str!("scripts/test.sh")).user(verifier.user.as_deref());
     // The harnesses ignore the verifier's exit code.

@@ -66,6 +66,8 @@ pub struct Rig<'a> {
     task: &'a Task,
     procedure: Procedure<'a>,
     agent: Arc<dyn Image>,
+    /// The agent's, with no network.
+    offline: Arc<dyn Image>,
     verifier: Arc<dyn Image>,
     secrets: Secrets,
     /// For the verifier.
@@ -85,7 +87,12 @@ impl<'a> Rig<'a> {
             Some(separate) => sandbox.prepare(&task.id, &separate.environment, cancel)?.into(),
             None => Arc::clone(&agent),
         };
-        Ok(Self { task, procedure, agent, verifier, secrets, time_limit: task.verifier.timeout })
+        let mut environment = task.environment.clone();
+        let offline = match std::mem::replace(&mut environment.limits.network, Network::None) {
+            Network::Public => sandbox.prepare(&task.id, &environment, cancel)?.into(),
+            _ => Arc::clone(&agent),
+        };
+        Ok(Self { task, procedure, agent, offline, verifier, secrets, time_limit: task.verifier.timeout })
     }
 
     /// The agent's image, and the verifier's.
@@ -127,6 +134,11 @@ impl<'a> Rig<'a> {
     /// A fresh copy of the place where the agent worked.
     pub fn work(&self, cancel: &Cancel) -> Result<Work<'_>> {
         Ok(Work::new(self.task, &self.procedure, self.agent.start(cancel)?, &self.secrets))
+    }
+
+    /// The same, for scripts that could fetch the answer or send the task away.
+    pub fn offline_work(&self, cancel: &Cancel) -> Result<Work<'_>> {
+        Ok(Work::new(self.task, &self.procedure, self.offline.start(cancel)?, &self.secrets))
     }
 
     pub fn run(&self, subject: Subject, cancel: &Cancel) -> Result<Observation> {

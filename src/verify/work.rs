@@ -5,13 +5,13 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::{Procedure, Subject, under};
-use crate::model::{Artifact, Ending, File, Files, Hook, Reference, Task};
+use crate::model::{Artifact, Ending, Files, Hook, Reference, Task};
 use crate::patch;
 use crate::process::{Exit, Output};
 use crate::sandbox::{Script, Session, archive};
 use crate::text::Secrets;
 
-const PATCH_FILE: &str = "vaudit/trial.patch";
+const PATCH_FILE: &str = "/tmp/vaudit-trial.patch";
 /// No engine or shell exits with this, so it cannot be mistaken for a fault of the sandbox.
 const DOES_NOT_APPLY: i32 = 65;
 
@@ -20,8 +20,8 @@ pub const MAKE_LOG_FOLDERS: &str =
 
 /// A script that starts at the top of the repository.
 macro_rules! in_repository {
-    ($name:literal) => {
-        Script::new(concat!(include_str!("scripts/enter.sh"), include_str!(concat!("scripts/", $name))))
+    ($($name:literal),*) => {
+        Script::new(concat!(include_str!("scripts/enter.sh"), $(include_str!(concat!("scripts/", $name))),*))
     };
 }
 
@@ -80,16 +80,15 @@ impl<'a> Work<'a> {
         if patch::is_empty(patch) {
             return Ok(None);
         }
-        self.session.put(&Files::from([(PATCH_FILE.into(), File::plain(patch))]))?;
-        let mut arguments = vec![format!("/{PATCH_FILE}"), DOES_NOT_APPLY.to_string()];
+        let mut arguments = vec![PATCH_FILE.to_owned(), DOES_NOT_APPLY.to_string()];
         let script = if let Procedure::SweBench(bridge) = self.procedure {
             arguments.push(bridge.recipe.starts_afresh.to_string());
             arguments.extend_from_slice(&bridge.recipe.ladder);
-            in_repository!("ladder.sh")
+            in_repository!("receive.sh", "ladder.sh")
         } else {
-            in_repository!("apply.sh")
+            in_repository!("receive.sh", "apply.sh")
         };
-        let output = self.session.run(&self.as_agent(script).arguments(&arguments))?;
+        let output = self.session.run(&self.as_agent(script).arguments(&arguments).input(patch))?;
         self.quirks.extend(String::from_utf8_lossy(&output.stdout).lines().map(str::to_owned));
         self.note_failure("git apply", &output);
         match output.exit {
@@ -101,8 +100,8 @@ impl<'a> Work<'a> {
 
     /// As under a harness, the verifier has the last word even on a script that fails.
     fn solve(&mut self, reference: &Reference) -> Result<Option<Ending>> {
-        self.session.put(&under("solution", &reference.files))?;
-        self.session.chore(&Script::new(&format!("{MAKE_LOG_FOLDERS} && chmod +x /solution/solve.sh")).root())?;
+        let solution = archive::pack(&under("solution", &reference.files))?;
+        self.session.put_then(&solution, &format!("{MAKE_LOG_FOLDERS} && chmod +x /solution/solve.sh"))?;
         let script = self.as_agent(Script::new("/solution/solve.sh")).variables(&reference.variables);
         let output = self.session.run(&script.timeout(reference.timeout))?;
         self.note_failure(Reference::SCRIPT, &output);

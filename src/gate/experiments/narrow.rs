@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::{Bench, Draft, builds};
-use crate::gate::hidden;
 use crate::lab::Solution;
 use crate::model::{Ending, Experiment, Fate, Kind, Part, Run, Task, TestStatus};
 use crate::mutate::{self, Known, Operator, Variant};
+use crate::source::hidden;
 use crate::text;
 
 pub fn drafts(task: &Task, solution: &Solution, repository_words: &HashSet<String>) -> Vec<Draft> {

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::{Bench, Draft};
-use crate::gate::hidden;
 use crate::lab::{Solution, Station};
 use crate::model::{Experiment, Fate, Harness, Kind, Part, Protocol};
 use crate::patch;
+use crate::source::hidden;
 use crate::tamper::{self, Probe, Target};
 
 pub fn drafts(station: &Station, solution: &Solution) -> Result<Vec<Draft>> {

@@ -7,10 +7,10 @@ use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
 use crate::config::CheckSettings;
-use crate::gate::hidden;
 use crate::lab::{Errand, Solution, Station};
 use crate::model::{Change, CheckedTask, File, Files, Kind, Part, Task};
 use crate::mutate::{self, Known};
+use crate::source::hidden;
 use crate::verify::Subject;
 use crate::{files, patch, sandbox, text};
 

@@ -25,7 +25,15 @@ impl Container {
         cancel.check()?;
         let name = format!("vaudit-{}-{:016x}", std::process::id(), fastrand::u64(..));
         let mut command = engine.command();
-        command.args(["run", "--rm", "--interactive", "--label=vaudit", "--name", &name]);
+        // Podman leaves a file called `oom` in its working directory when a container runs out of memory.
+        command.current_dir(std::env::temp_dir()).args([
+            "run",
+            "--rm",
+            "--interactive",
+            "--label=vaudit",
+            "--name",
+            &name,
+        ]);
         command.args(engine.run_options).args(options);
         // The image's entry point stays, as under Harbor, since it may start services.
         command.args([image, "sh", "-c", &format!("echo {READY}; exec cat >/dev/null")]);

@@ -48,7 +48,9 @@ pub fn in_folder(folder: &Path, options: &RowOptions) -> Result<Vec<TaskEntry>> 
             continue;
         }
         let document = records::parse(file, bytes)?;
-        if let Some(rows) = document.content.into_records().ok().filter(|rows| rows.iter().any(is_task)) {
+        if let Ok(rows) = document.content.into_records()
+            && rows.iter().any(is_task)
+        {
             all.extend(entries(rows, document.form, file, folder, options)?);
         }
     }
