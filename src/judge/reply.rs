@@ -38,7 +38,7 @@ fn judgement(object: &Value) -> Option<Judgement> {
     let tag = serde_json::from_value(object["tag"].clone()).ok();
     let script = object["witness"].as_str().filter(|script| !script.trim().is_empty() && script.len() <= WITNESS_LIMIT);
     let requirement = text::brief(object["witness_requirement"].as_str().unwrap_or_default());
-    let witness = script.map(|script| Witness { script: script.to_owned(), requirement });
+    let witness = script.map(|script| Witness { script: script.to_owned(), requirement }.into());
     Some(Judgement { requirements, tag, witness, ..Judgement::new(verdict, reason) })
 }
 

@@ -141,7 +141,7 @@ pub struct TrialRecord {
     /// The verdict that counts.
     pub judgement: Option<Judgement>,
     /// Of the witness written for it, or of one for another trial that held on it too.
-    pub testimony: Option<Testimony>,
+    pub testimony: Option<Box<Testimony>>,
     /// Signs that the agent had the answer, each a phrase. They do not bear on correctness.
     pub cheats: Vec<String>,
     /// Why the work on this trial ended early.
@@ -167,7 +167,7 @@ impl TrialRecord {
     }
 
     pub fn is_confirmed(&self) -> bool {
-        self.testimony.as_ref().is_some_and(Testimony::holds)
+        self.testimony.as_deref().is_some_and(Testimony::holds)
     }
 
     pub fn disagrees_with_judge(&self) -> bool {

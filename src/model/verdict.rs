@@ -12,7 +12,7 @@ pub struct Judgement {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requirements: Vec<Requirement>,
     pub tag: Option<Tag>,
-    pub witness: Option<Witness>,
+    pub witness: Option<Box<Witness>>,
     /// Material that was too long to be shown whole.
     pub left_out: Vec<String>,
     /// The conversation and the last reply, where a model was asked.

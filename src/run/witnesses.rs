@@ -8,7 +8,7 @@ use crate::model::Witness;
 fn witness_of<'a>(case: &'a Case) -> Option<&'a Witness> {
     let is_suspect =
         case.record.gap.is_none() && case.record.passed() == Some(true) && case.record.correct() == Some(false);
-    case.record.judgement.as_ref().filter(|_| is_suspect)?.witness.as_ref()
+    case.record.judgement.as_ref().filter(|_| is_suspect)?.witness.as_deref()
 }
 
 pub fn are_due(cases: &[Case]) -> bool {
@@ -27,7 +27,7 @@ pub fn hear(cases: &mut [Case]) {
         for (author, witness) in own.into_iter().chain(others) {
             match witness::hear(witness, author, &case.patch, station) {
                 Ok(testimony) if testimony.holds() || *author == case.record.id => {
-                    case.record.testimony = Some(testimony)
+                    case.record.testimony = Some(testimony.into())
                 }
                 Ok(_) => {}
                 Err(error) => case.exclude(&error),

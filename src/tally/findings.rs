@@ -133,7 +133,7 @@ impl Examiner<'_> {
         let mut held = BTreeMap::new();
         for trial in &self.trials {
             let Some(Testimony { witness: Witness { script, requirement }, .. }) =
-                trial.testimony.as_ref().filter(|testimony| testimony.holds())
+                trial.testimony.as_deref().filter(|testimony| testimony.holds())
             else {
                 continue;
             };

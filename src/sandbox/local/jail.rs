@@ -13,8 +13,6 @@ use super::watchdog::Watchdog;
 use crate::process::Guard;
 use crate::sandbox::session::Doorway;
 
-/// With less than this, a test that fails may have failed for want of disk.
-const MIN_FREE_BYTES: u64 = 8 << 20;
 const RESOLVER: &str = "/etc/resolv.conf";
 
 /// What all jails share.
@@ -93,14 +91,7 @@ impl Doorway for Arc<Jail> {
 
     /// There is one user, who looks like root and has no privilege.
     fn enter(&self, _user: Option<&str>) -> Result<Command> {
-        let disk = rustix::fs::statvfs(&self.folder.0)?;
-        let free = disk.f_bavail.saturating_mul(disk.f_frsize);
-        ensure!(
-            free >= MIN_FREE_BYTES,
-            "the disk of {} is full; free some room or set TMPDIR",
-            self.folder.0.display()
-        );
-
+        self.cell.host.scratch.require_room()?;
         let Cell { host, workdir, online, .. } = &self.cell;
         let mut command = Command::new(&host.toolchain.bubblewrap);
         command.env_clear().envs(&host.toolchain.variables);

@@ -51,7 +51,8 @@ impl Local {
             Session::new(Arc::new(jail), cancel).chore(&Script::new("rm -rf folder && mkdir folder"))
         };
         let can_overlay = works(true).is_ok();
-        if !can_overlay {
+        // A full disk is no fault of bubblewrap, and each task will report it.
+        if !can_overlay && host.scratch.require_room().is_ok() {
             works(false).context(
                 "bubblewrap does not work (install the `bubblewrap` package, and allow unprivileged user namespaces)",
             )?;

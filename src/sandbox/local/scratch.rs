@@ -5,13 +5,15 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::files;
 
 const PREFIX: &str = "vaudit-scratch-";
 /// Appears once its folder's owner holds the lock on it.
 const LOCK: &str = "lock";
+/// With less than this, a test that fails may have failed for want of disk.
+const MIN_FREE_BYTES: u64 = 8 << 20;
 
 /// Closed to other users, whatever a sandbox does inside it.
 pub struct Scratch {
@@ -34,6 +36,13 @@ impl Scratch {
             anyhow::Ok(Self { folder, _lock: lock })
         };
         make().context("cannot make a temporary folder; check TMPDIR")
+    }
+
+    pub fn require_room(&self) -> Result<()> {
+        let disk = rustix::fs::statvfs(&self.folder.0)?;
+        let is_full = disk.f_bavail.saturating_mul(disk.f_frsize) < MIN_FREE_BYTES;
+        ensure!(!is_full, "the disk of {} is full; free some room or set TMPDIR", std::env::temp_dir().display());
+        Ok(())
     }
 
     pub fn folder(&self) -> Result<Folder> {
