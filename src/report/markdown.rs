@@ -4,14 +4,18 @@ use super::{Block, Item, Page, Table};
 impl Page {
     /// The first block, if a heading, is the title.
     pub fn markdown(&self) -> String {
-        let block = |(index, block): (usize, &Block)| match block {
-            Block::Heading(text) => format!("{} {}\n", if index == 0 { "#" } else { "##" }, escape(text)),
-            Block::Paragraph(text) => format!("{}\n", escape(text)),
-            Block::Table(table) => self::table(table),
-            Block::List(items) => items.iter().map(item).collect(),
-            Block::Verbatim(text) => fenced(text),
+        let block = |(index, block): (usize, &Block)| {
+            Some(match block {
+                Block::Heading(text) => format!("{} {}\n", if index == 0 { "#" } else { "##" }, escape(text)),
+                Block::Paragraph(text) => format!("{}\n", escape(text)),
+                Block::Table(table) => self::table(table),
+                Block::List(items) => items.iter().map(item).collect(),
+                Block::Verbatim(text) | Block::Diff(text) => fenced(text),
+                Block::Quote(text) => format!("> {}\n", escape(text)),
+                Block::Figure(_) | Block::Cases(_) => return None,
+            })
         };
-        self.blocks.iter().enumerate().map(block).collect::<Vec<_>>().join("\n")
+        self.blocks.iter().enumerate().filter_map(block).collect::<Vec<_>>().join("\n")
     }
 }
 

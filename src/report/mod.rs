@@ -1,38 +1,68 @@
 //! Results as people read them. Views arrange a [`Page`] and compute nothing; renderers know how
-//! to keep untrusted text from acting on a terminal, a Markdown viewer or a spreadsheet.
+//! to keep untrusted text from acting on a terminal, a browser, TeX or a spreadsheet.
 
 mod audit;
 mod calibration;
+mod cases;
+mod chart;
 mod check;
 mod evidence;
+mod html;
+mod intervals;
 mod junit;
+mod latex;
 mod markdown;
 mod method;
 mod spreadsheet;
 mod terminal;
 
+use serde::Serialize;
+
 pub use audit::{brief, full};
 pub use calibration::calibration;
+pub use cases::{Case, Cases};
+pub use chart::{Anchor, Chart, Ink};
 pub use check::{check_brief, check_full};
 pub use evidence::{checked_task_page, experiment_page, task_page, trial_page};
+pub use intervals::{IntervalRow, interval_chart};
 pub use junit::junit;
 pub use spreadsheet::{findings_csv, trials_csv};
 pub use terminal::{inert_line, inert_text};
 
 /// Every string in a page is plain text.
-#[derive(Default)]
+#[derive(Default, Serialize)]
+#[serde(transparent)]
 pub struct Page {
     blocks: Vec<Block>,
 }
 
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
 enum Block {
     Heading(String),
     Paragraph(String),
     Table(Table),
     List(Vec<Item>),
     Verbatim(String),
+    Diff(String),
+    /// A paragraph to be pasted elsewhere.
+    Quote(String),
+    /// Only HTML and LaTeX draw it.
+    #[serde(skip)]
+    Figure(Figure),
+    /// Only HTML lists them.
+    #[serde(skip)]
+    Cases(Cases),
 }
 
+pub struct Figure {
+    /// Of its file, without `.svg`.
+    pub name: &'static str,
+    pub caption: String,
+    pub chart: Chart,
+}
+
+#[derive(Serialize)]
 pub struct Table {
     pub header: Vec<&'static str>,
     pub rows: Vec<Vec<String>>,
@@ -40,7 +70,7 @@ pub struct Table {
     pub first_number: usize,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize)]
 pub struct Item {
     pub title: Option<String>,
     /// Paragraphs, each with any code that belongs under it.
@@ -75,6 +105,25 @@ impl Page {
 
     pub fn verbatim(&mut self, text: impl Into<String>) {
         self.blocks.push(Block::Verbatim(text.into()));
+    }
+
+    pub fn diff(&mut self, text: impl Into<String>) {
+        self.blocks.push(Block::Diff(text.into()));
+    }
+
+    pub fn quote(&mut self, text: impl Into<String>) {
+        self.blocks.push(Block::Quote(text.into()));
+    }
+
+    pub fn figure(&mut self, name: &'static str, caption: impl Into<String>, chart: Chart) {
+        self.blocks.push(Block::Figure(Figure { name, caption: caption.into(), chart }));
+    }
+
+    pub fn figures(&self) -> impl Iterator<Item = &Figure> {
+        self.blocks.iter().filter_map(|block| match block {
+            Block::Figure(figure) => Some(figure),
+            _ => None,
+        })
     }
 
     /// Adds nothing when there are no items.

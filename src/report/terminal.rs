@@ -9,17 +9,20 @@ const WIDTH: usize = 100;
 
 impl Page {
     pub fn terminal(&self) -> String {
-        let block = |block: &Block| match block {
-            Block::Heading(text) => {
-                let text = inert_line(text);
-                format!("{text}\n{}", "-".repeat(display_width(&text).min(WIDTH)))
-            }
-            Block::Paragraph(text) => format!("{}\n", wrap(text, "", "")),
-            Block::Table(table) => self::table(table),
-            Block::List(items) => items.iter().map(item).collect(),
-            Block::Verbatim(text) => format!("{}\n", inert_text(text).trim_end()),
+        let block = |block: &Block| {
+            Some(match block {
+                Block::Heading(text) => {
+                    let text = inert_line(text);
+                    format!("{text}\n{}", "-".repeat(display_width(&text).min(WIDTH)))
+                }
+                Block::Paragraph(text) | Block::Quote(text) => format!("{}\n", wrap(text, "", "")),
+                Block::Table(table) => self::table(table),
+                Block::List(items) => items.iter().map(item).collect(),
+                Block::Verbatim(text) | Block::Diff(text) => format!("{}\n", inert_text(text).trim_end()),
+                Block::Figure(_) | Block::Cases(_) => return None,
+            })
         };
-        self.blocks.iter().map(block).collect::<Vec<_>>().join("\n")
+        self.blocks.iter().filter_map(block).collect::<Vec<_>>().join("\n")
     }
 }
 
