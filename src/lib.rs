@@ -35,6 +35,7 @@ mod gate;
 mod judge;
 
 mod calibration;
+mod review;
 mod run;
 
 mod cli;

@@ -6,6 +6,7 @@ mod demo;
 mod dry_run;
 mod progress;
 mod report;
+mod review;
 mod run;
 mod show;
 mod sitting;
@@ -40,6 +41,7 @@ enum Command {
     Calibrate(Box<calibrate::Calibrate>),
     Show(show::Show),
     Report(report::Report),
+    Review(review::Review),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,6 +77,7 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCod
         Command::Calibrate(calibrate) => calibrate.execute(),
         Command::Show(show) => show.execute(),
         Command::Report(report) => report.execute(),
+        Command::Review(review) => review.execute(),
     };
     let exit = result.unwrap_or_else(|error| {
         tell(&format!("error: {error:#}"));

@@ -63,7 +63,8 @@ impl Run {
         let left_out =
             plan.benchmarks.iter().flat_map(|benchmark| &benchmark.record.tasks).filter_map(|task| task.gap.as_ref());
         left_out.filter(|gap| gap.cause != Exclusion::BrokenTask).for_each(|gap| lab.observer.note(&gap.detail));
-        let audit = auditor.run(&plan, calibration.flatten())?;
+        let mut audit = auditor.run(&plan, calibration.flatten())?;
+        lab.store.attach_reviews(&mut audit)?;
         let mut summary = Summary::of(&audit, Some(&out.to_string_lossy()));
         let saved = sitting.save(
             |store, out| store.save_audit(&audit).and_then(|()| write_witnesses(out, &summary)),

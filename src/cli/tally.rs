@@ -12,7 +12,7 @@ use crate::tally::{self, Summary};
 use crate::{report, text};
 
 const EXAMPLES: &str = "A table has the columns task, verifier and judge. It may have benchmark, trial, human, model, \
-agent, effort, language, reason and excluded.
+agent, effort, language, reason and excluded. Human labels are taken as a random sample, and correct the rates.
 
 Examples:
   vaudit tally outcomes.csv --max-fp 5%

@@ -11,6 +11,14 @@ pub struct Check {
     pub tasks: Vec<CheckedTask>,
 }
 
+impl Check {
+    /// The task's batch, if another has a task with the same id.
+    pub fn ambiguous_batch<'a>(&self, task: &'a CheckedTask) -> Option<&'a str> {
+        let is_namesake = |other: &CheckedTask| other.record.id == task.record.id && other.batch != task.batch;
+        self.tasks.iter().any(is_namesake).then_some(&task.batch)
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CheckMethod {
     pub version: String,

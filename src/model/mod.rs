@@ -6,6 +6,7 @@ mod check;
 mod digest;
 mod finding;
 mod record;
+mod review;
 mod run;
 mod task;
 mod trial;
@@ -19,6 +20,7 @@ pub use finding::{Fault, Kind, Severity};
 pub use record::{
     Audit, BenchmarkRecord, Exclusion, Gap, Interval, Method, MissingTest, Results, Sampling, TaskRecord, TrialRecord,
 };
+pub use review::{Queue, Review, Reviews};
 pub use run::{Ending, Grade, Harness, Reward, Rewards, Run, TestResult, TestStatus};
 pub use task::{
     Artifact, Environment, File, Files, Handover, Hook, ImageSource, Limits, Network, Pro, Protocol, Reference,
@@ -46,6 +48,7 @@ display_as_serialized!(
     Grade,
     Harness,
     Part,
+    Queue,
     Interval,
     Kind,
     Language,

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Accuracy, AgentConfig, Digest, Grade, Harness, Judgement, Run, Spending, Testimony};
+use super::{Accuracy, AgentConfig, Digest, Grade, Harness, Judgement, Reviews, Run, Spending, Testimony};
 
 #[derive(Clone, Debug)]
 pub struct Audit {
@@ -67,6 +67,12 @@ pub struct BenchmarkRecord {
     pub tasks: Vec<TaskRecord>,
     #[serde(skip)]
     pub trials: Vec<TrialRecord>,
+}
+
+impl BenchmarkRecord {
+    pub fn prompt_of(&self, trial: &TrialRecord) -> Option<&Digest> {
+        self.tasks.iter().find(|task| task.id == trial.task)?.prompt.as_ref()
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -146,6 +152,12 @@ pub struct TrialRecord {
     pub cheats: Vec<String>,
     /// Why the work on this trial ended early.
     pub gap: Option<Gap>,
+    /// The store keeps these apart, so that they outlive the record.
+    #[serde(skip)]
+    pub reviews: Reviews,
+    /// It was reviewed only with another prompt or patch.
+    #[serde(skip)]
+    pub has_lapsed_review: bool,
 }
 
 impl TrialRecord {

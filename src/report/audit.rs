@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::calibration::accuracy_table;
-use super::{Item, Page, Table, method};
+use super::{Cases, Item, Page, Table, figures, human, method};
 use crate::model::{Exclusion, Results, Severity};
 use crate::tally::{BenchmarkSummary, Finding, GateResult, Group, Range, Rate, Rates, Standing, Summary};
 use crate::text::{self, count};
@@ -11,23 +11,34 @@ use crate::text::{self, count};
 const BRIEF_FINDINGS: usize = 10;
 
 pub fn brief(summary: &Summary) -> Page {
-    let mut page = headline(summary, BRIEF_FINDINGS);
+    let mut page = headline(summary);
+    verifiers(&mut page, summary, BRIEF_FINDINGS);
     page.section("Notes", notes(summary));
     page.heading("The judge");
-    page.paragraph(method::trust(summary));
-    page.list(method::costs(&summary.method.spending));
+    for source in &summary.audits {
+        page.paragraph(method::trust(summary, source));
+        page.list(method::costs(&source.method.spending));
+    }
+    human::agreement(&mut page, summary);
     page.section("Gates", summary.gates.iter().map(gate));
     page
 }
 
 pub fn full(summary: &Summary) -> Page {
-    let mut page = headline(summary, usize::MAX);
+    with_trials(summary, None)
+}
+
+pub fn with_trials(summary: &Summary, trials: Option<Cases>) -> Page {
+    let mut page = headline(summary);
     page.heading("The judge");
-    page.paragraph(method::trust(summary));
-    if let Some(accuracy) = &summary.method.calibration {
-        page.table(accuracy_table(accuracy));
+    for source in &summary.audits {
+        page.paragraph(method::trust(summary, source));
+        if let Some(accuracy) = &source.method.calibration {
+            page.table(accuracy_table(accuracy));
+        }
+        page.list(method::costs(&source.method.spending));
     }
-    page.list(method::costs(&summary.method.spending));
+    human::agreement(&mut page, summary);
     let blind: Vec<_> = summary
         .benchmarks
         .iter()
@@ -37,6 +48,7 @@ pub fn full(summary: &Summary) -> Page {
         page.paragraph("By the blind stage alone, which saw no tests, no reference and no result:");
         page.table(rates_table(&["benchmark"], blind));
     }
+    verifiers(&mut page, summary, usize::MAX);
     let tags = summary.benchmarks.iter().flat_map(|benchmark| {
         benchmark.tags.iter().map(|(tag, n)| vec![benchmark.name.clone(), tag.to_string(), n.to_string()])
     });
@@ -45,37 +57,45 @@ pub fn full(summary: &Summary) -> Page {
         page.heading("Why patches were wrong, or wrongly failed");
         page.table(Table { header: vec!["benchmark", "diagnosis", "trials"], rows: tags, first_number: 2 });
     }
+    page.cases(trials);
     breakdown(&mut page, summary, "model", |benchmark| &benchmark.by_model);
+    figures::by_model(&mut page, summary);
     breakdown(&mut page, summary, "language", |benchmark| &benchmark.by_language);
     page.section("Notes", notes(summary));
     method::describe(&mut page, summary);
     page
 }
 
-fn headline(summary: &Summary, most_findings: usize) -> Page {
+fn headline(summary: &Summary) -> Page {
     let mut page = Page::default();
     page.heading("Verifier errors, according to the judge");
     if !summary.finished {
         let advice = if summary.method.results == Results::Table { "" } else { " The same command resumes." };
         page.paragraph(format!("UNFINISHED: some trials are pending, so these figures are partial.{advice}"));
     }
-    if summary.method.results == Results::Recorded {
-        page.paragraph(
-            "No verifier was re-run: results are as recorded, so a broken environment can read as false negatives.",
-        );
+    for source in summary.audits.iter().filter(|source| source.method.results == Results::Recorded) {
+        page.paragraph(format!(
+            "{}No verifier was re-run: results are as recorded, so a broken environment can read as false negatives.",
+            method::scope(summary, source)
+        ));
     }
     page.table(rates_table(
         &["benchmark"],
         summary.benchmarks.iter().map(|benchmark| (vec![benchmark.name.clone()], &benchmark.rates)),
     ));
+    figures::rates(&mut page, summary);
     page.table(counts_table(summary));
     page.paragraph(format!(
         "FP: the verifier passed a wrong patch. FN: it failed a right one. {}",
         method::intervals(summary)
     ));
+    human::corrected_rates(&mut page, summary);
     page.section("Cheating", summary.benchmarks.iter().filter_map(cheating));
     page.section("Excluded", summary.benchmarks.iter().flat_map(|benchmark| exclusions(summary, benchmark)));
+    page
+}
 
+fn verifiers(page: &mut Page, summary: &Summary, most_findings: usize) {
     page.heading("Look at these verifiers first");
     page.list(summary.findings.iter().take(most_findings).map(finding));
     match summary.findings.len() {
@@ -91,7 +111,6 @@ fn headline(summary: &Summary, most_findings: usize) -> Page {
         let tasks: Vec<_> = rest.iter().map(|finding| &finding.task).collect();
         page.paragraph(format!("Also watched: {}.", text::some_of(&tasks)));
     }
-    page
 }
 
 fn rates_table<'a>(names: &[&'static str], rows: impl IntoIterator<Item = (Vec<String>, &'a Rates)>) -> Table {

@@ -59,7 +59,8 @@ impl Cases {
 }
 
 impl Page {
-    pub(super) fn cases(&mut self, cases: Cases) {
-        self.blocks.push(super::Block::Cases(cases));
+    /// Adds nothing when there are no rows.
+    pub(super) fn cases(&mut self, cases: Option<Cases>) {
+        self.blocks.extend(cases.filter(|cases| !cases.rows.is_empty()).map(super::Block::Cases));
     }
 }

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::audit::percent;
-use super::{Item, Page, Table};
+use super::{Cases, Item, Page, Table};
 use crate::model::{Kind, Part, Severity};
 use crate::tally::{CheckFinding, CheckSummary, Corpus, Status, TaskRow};
 use crate::text::{self, count};
@@ -11,14 +10,18 @@ use crate::text::{self, count};
 const BRIEF_FINDINGS: usize = 40;
 
 pub fn check_brief(summary: &CheckSummary) -> Page {
-    page(summary, BRIEF_FINDINGS)
+    page(summary, BRIEF_FINDINGS, None)
 }
 
 pub fn check_full(summary: &CheckSummary) -> Page {
-    page(summary, usize::MAX)
+    with_experiments(summary, None)
 }
 
-fn page(summary: &CheckSummary, most: usize) -> Page {
+pub fn with_experiments(summary: &CheckSummary, experiments: Option<Cases>) -> Page {
+    page(summary, usize::MAX, experiments)
+}
+
+fn page(summary: &CheckSummary, most: usize, experiments: Option<Cases>) -> Page {
     let mut page = Page::default();
     page.heading("Release check");
     page.paragraph(verdict(summary));
@@ -36,6 +39,7 @@ fn page(summary: &CheckSummary, most: usize) -> Page {
             page.paragraph(format!("--json, and the report under --out, have {rest} more."));
         }
     }
+    page.cases(experiments);
     let waived = summary.waived.iter().map(|finding| {
         (format!("{}, since: {}", finding.kind, finding.waiver.clone().unwrap_or_default()), &finding.task)
     });
@@ -52,7 +56,11 @@ fn page(summary: &CheckSummary, most: usize) -> Page {
         .map(|waiver| format!("The waiver of {} for {} matched nothing.", waiver.kind, waiver.task));
     page.section("Notes", notes.into_iter().chain(unused));
     page.heading("Method");
-    page.paragraph(method(summary));
+    page.quote(&summary.method_paragraph);
+    page.paragraph(format!(
+        "Made by vaudit {} on {}. Prompt and solution sizes are means.",
+        summary.method.version, summary.method.date
+    ));
     page
 }
 
@@ -162,31 +170,4 @@ fn once_each<'a>(said: impl Iterator<Item = (String, &'a String)>) -> Vec<String
         format!("{} ({}).", same[0].0.trim_end_matches('.'), text::some_of(&tasks))
     };
     group(said, |(text, _)| text.clone()).into_iter().map(line).collect()
-}
-
-fn method(summary: &CheckSummary) -> String {
-    let method = &summary.method;
-    let parts: Vec<_> = method.parts.iter().map(Part::to_string).collect();
-    let mut text = format!(
-        "Made by vaudit {} on {}. Parts: {}. Prompt and solution sizes are means.",
-        method.version,
-        method.date,
-        parts.join(", ")
-    );
-    text.extend(summary.flake_rate_ruled_out.map(|rate| {
-        format!(
-            " Rewards are read as by {}. Each control had {}, which rules out a flake rate above {} with 95% confidence (29 runs rule out 10%).",
-            method.harness,
-            count(method.repeats, "run"),
-            percent(rate)
-        )
-    }));
-    text.extend(method.parts.contains(&Part::Mutants).then(|| {
-        format!(
-            " Each task had up to {}, with seed {}. Experiments that did not build or told nothing are left out.",
-            count(method.mutants, "mutant"),
-            method.seed
-        )
-    }));
-    text
 }

@@ -4,7 +4,8 @@ use anyhow::Result;
 
 use super::{Item, Page, Table};
 use crate::model::{
-    BenchmarkRecord, CheckedTask, Experiment, Harness, Judgement, Run, TaskRecord, TestStatus, Testimony, TrialRecord,
+    BenchmarkRecord, CheckedTask, Experiment, Harness, Judgement, Review, Run, TaskRecord, TestStatus, Testimony,
+    TrialRecord,
 };
 use crate::store::Store;
 use crate::tally::TrialRow;
@@ -12,14 +13,18 @@ use crate::text::{self, count};
 
 const SHOWN_TESTS: usize = 30;
 const SHOWN_LOG_BYTES: usize = 12_000;
+const SHOWN_PATCH_BYTES: usize = 500_000;
 
 pub fn task_page(store: &Store, benchmark: &BenchmarkRecord, task: &TaskRecord, whole: bool) -> Result<Page> {
     let trials = benchmark.trials.iter().filter(|trial| trial.task == task.id).map(|trial| {
         let row = TrialRow::of(&benchmark.name, trial);
-        vec![row.trial.clone(), or_none(row.verifier), or_none(row.judge), outcome(&row)]
+        vec![row.trial.clone(), or_none(row.verifier), or_none(row.judge), or_none(row.human), outcome(&row)]
     });
-    let trials =
-        Table { header: vec!["trial", "verifier", "judge", "outcome"], rows: trials.collect(), first_number: 4 };
+    let trials = Table {
+        header: vec!["trial", "verifier", "judge", "human", "outcome"],
+        rows: trials.collect(),
+        first_number: 5,
+    };
     controls_page(store, &benchmark.name, task, trials, whole)
 }
 
@@ -39,7 +44,7 @@ pub fn experiment_page(store: &Store, task: &CheckedTask, experiment: &Experimen
     page.paragraph(experiment.fault.as_ref().map_or(&experiment.description, |fault| &fault.detail));
     page.list(describe_runs(&experiment.runs, task.record.harness));
     page.heading(if whole { "Patch" } else { "Change (--full shows the whole patch)" });
-    page.verbatim(if whole { store.text(&experiment.patch)? } else { experiment.diff.clone() });
+    page.diff(if whole { store.text(&experiment.patch)? } else { experiment.diff.clone() });
     if let Some(run) = experiment.runs.first() {
         show_run(&mut page, store, run, whole)?;
     }
@@ -88,16 +93,16 @@ pub fn trial_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecor
             show_judgement(&mut page, stage, judgement);
         }
     }
+    if let Some(verdict) = row.human {
+        page.heading(format!("Human review: {verdict}"));
+        page.list(trial.reviews.0.iter().map(|Review { reviewer, queue, verdict, note, time }| {
+            Item::titled(format!("{reviewer}: {verdict} ({queue}, {})", or_none(time.as_ref())), note.clone())
+        }));
+    }
     if let Some(testimony) = &trial.testimony {
         show_testimony(&mut page, testimony);
     }
-    let prompt = benchmark.tasks.iter().find(|task| task.id == trial.task).and_then(|task| task.prompt.as_ref());
-    for (name, digest) in [("Prompt", prompt), ("Patch", trial.patch.as_ref())] {
-        if let Some(digest) = digest {
-            page.heading(name);
-            page.verbatim(store.text(digest)?);
-        }
-    }
+    show_work(&mut page, store, benchmark, trial, whole)?;
     page.section("Required tests that went missing", trial.missing_tests.iter().map(ToString::to_string));
     if let Some(run) = trial.deciding_run() {
         show_run(&mut page, store, run, whole)?;
@@ -111,6 +116,35 @@ pub fn trial_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecor
         }
     }
     Ok(page)
+}
+
+/// Nothing here depends on the verifier, the judge or the agent's name.
+pub fn blind_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecord) -> Result<Page> {
+    let mut page = Page::default();
+    page.heading(&trial.task);
+    // A reviewer who may not use `vaudit show` has no other way to the rest of a long patch.
+    show_work(&mut page, store, benchmark, trial, true)?;
+    Ok(page)
+}
+
+fn show_work(
+    page: &mut Page,
+    store: &Store,
+    benchmark: &BenchmarkRecord,
+    trial: &TrialRecord,
+    whole: bool,
+) -> Result<()> {
+    if let Some(prompt) = benchmark.prompt_of(trial) {
+        page.heading("Prompt");
+        page.verbatim(store.text(prompt)?);
+    }
+    if let Some(patch) = &trial.patch {
+        let patch = store.text(patch)?;
+        let clipped = !whole && patch.len() > SHOWN_PATCH_BYTES;
+        page.heading(if clipped { "Patch (--full shows all of it)" } else { "Patch" });
+        page.diff(if clipped { text::clip(&patch, SHOWN_PATCH_BYTES).into_owned() } else { patch });
+    }
+    Ok(())
 }
 
 fn show_judgement(page: &mut Page, stage: &str, judgement: &Judgement) {

@@ -4,18 +4,29 @@ use std::collections::BTreeSet;
 
 use super::audit::{estimate, percent};
 use super::{Page, Table};
-use crate::model::{Accuracy, Cells, Interval, Results, Spending};
-use crate::tally::{BenchmarkSummary, Summary};
+use crate::model::{Accuracy, Cells, Interval, Method, Results, Spending};
+use crate::tally::{BenchmarkSummary, Source, Summary};
 use crate::text::count;
 
 pub fn intervals(summary: &Summary) -> String {
-    match summary.method.interval {
-        Interval::Padded => "In brackets are 95% intervals, clustered by task.".into(),
-        Interval::KornGraubard => "In brackets are 95% Korn-Graubard intervals, clustered by task.".into(),
-        other => {
-            format!("In brackets are 95% {other} intervals, which ignore clustering by task and so are too narrow.")
-        }
+    let describe = |interval| match interval {
+        Interval::Padded => "95% intervals, clustered by task".into(),
+        Interval::KornGraubard => "95% Korn-Graubard intervals, clustered by task".into(),
+        other => format!("95% {other} intervals, which ignore clustering by task and so are too narrow"),
+    };
+    if summary.audits.iter().all(|source| source.method.interval == summary.method.interval) {
+        return format!("In brackets are {}.", describe(summary.method.interval));
     }
+    let each = summary
+        .audits
+        .iter()
+        .map(|source| format!("{}In brackets are {}.", scope(summary, source), describe(source.method.interval)));
+    each.collect::<Vec<_>>().join(" ")
+}
+
+/// Starts a sentence that holds for only one of several audits.
+pub fn scope(summary: &Summary, source: &Source) -> String {
+    if summary.audits.len() > 1 { format!("{}: ", source.benchmarks.join(", ")) } else { String::new() }
 }
 
 const UNCALIBRATED: &str =
@@ -48,28 +59,28 @@ pub fn costs(spending: &[Spending]) -> impl Iterator<Item = String> {
     })
 }
 
-pub fn trust(summary: &Summary) -> String {
-    let method = &summary.method;
-    let mut sentences = vec![format!("The verdicts come from {}.", method.judge)];
+pub fn trust(summary: &Summary, source: &Source) -> String {
+    let (method, benchmarks, trials) = (&source.method, summary.benchmarks_of(source), summary.trials_of(source));
+    let mut sentences = vec![format!("{}The verdicts come from {}.", scope(summary, source), method.judge)];
     sentences.extend(method.judge_note.clone());
     sentences.push(format!(
         "They are an estimate, not the truth: {}.",
         method.calibration.as_ref().map_or(UNCALIBRATED.into(), calibrated)
     ));
-    sentences.extend(summary.agreement.as_ref().map(|agreement| {
+    sentences.extend(source.agreement.as_ref().map(|agreement| {
         let (trials, pairwise) = (count(agreement.trials, "trial"), percent(agreement.pairwise));
         format!("The panel was unanimous on {} of {trials}, and {pairwise} of its pairs agreed.", agreement.unanimous)
     }));
-    let false_positives: usize = summary.benchmarks.iter().map(|benchmark| benchmark.rates.counts.false_positive).sum();
+    let false_positives: usize = benchmarks.clone().map(|benchmark| benchmark.rates.counts.false_positive).sum();
     if method.prompts.is_some() && false_positives > 0 {
-        let confirmed: usize = summary.benchmarks.iter().map(|benchmark| benchmark.confirmed).sum();
+        let confirmed: usize = benchmarks.clone().map(|benchmark| benchmark.confirmed).sum();
         sentences
             .push(format!("A witness script confirmed {confirmed} of {}.", count(false_positives, "false positive")));
     }
-    let cut = summary.trials.iter().filter(|trial| trial.left_out.iter().any(|loss| loss.starts_with("patch"))).count();
+    let cut = trials.clone().filter(|trial| trial.left_out.iter().any(|loss| loss.starts_with("patch"))).count();
     sentences
         .extend((cut > 0).then(|| format!("For {}, the patch was too long to be shown whole.", count(cut, "trial"))));
-    let both: Vec<_> = summary.trials.iter().filter_map(|trial| trial.blind.zip(trial.judge)).collect();
+    let both: Vec<_> = trials.clone().filter_map(|trial| trial.blind.zip(trial.judge)).collect();
     if !both.is_empty() {
         let changed = both.iter().filter(|(blind, informed)| blind != informed).count();
         sentences.push(format!("Seeing the tests changed {changed} of {}.", count(both.len(), "blind verdict")));
@@ -80,9 +91,7 @@ pub fn trust(summary: &Summary) -> String {
     sentences.join(" ")
 }
 
-pub fn describe(page: &mut Page, summary: &Summary) {
-    let method = &summary.method;
-    page.heading("Method");
+fn making(method: &Method) -> String {
     let results = match method.results {
         Results::Rerun => format!(
             "Each task's own verifier ran on its reference, on the empty patch and on each sampled patch, in a fresh sandbox \
@@ -98,15 +107,23 @@ pub fn describe(page: &mut Page, summary: &Summary) {
             count(method.judge_steps, "step")
         )
     });
-    page.paragraph(format!(
+    format!(
         "Made by vaudit {} on {}. {results} The first three rates are shares of all judged trials. A task is flagged when a \
          witness holds, or its disagreements would be unlikely (p <= 0.05) with a judge that is wrong {} of the time.{}",
         method.version,
         method.date,
         percent(method.judge_error),
         prompts.unwrap_or_default(),
-    ));
-    page.list(summary.benchmarks.iter().map(sample));
+    )
+}
+
+pub fn describe(page: &mut Page, summary: &Summary) {
+    page.heading("Method");
+    for source in &summary.audits {
+        page.quote(&source.method_paragraph);
+        page.paragraph(making(&source.method));
+        page.list(summary.benchmarks_of(source).map(sample));
+    }
 
     page.paragraph("The rates describe this mix of agent configurations:");
     let rows = summary.benchmarks.iter().flat_map(|benchmark| {

@@ -7,10 +7,13 @@ mod cases;
 mod chart;
 mod check;
 mod evidence;
+mod figures;
 mod html;
+mod human;
 mod intervals;
 mod junit;
 mod latex;
+mod listing;
 mod markdown;
 mod method;
 mod spreadsheet;
@@ -18,15 +21,16 @@ mod terminal;
 
 use serde::Serialize;
 
-pub use audit::{brief, full};
+pub use audit::{brief, full, with_trials};
 pub use calibration::calibration;
 pub use cases::{Case, Cases};
 pub use chart::{Anchor, Chart, Ink};
-pub use check::{check_brief, check_full};
-pub use evidence::{checked_task_page, experiment_page, task_page, trial_page};
+pub use check::{check_brief, check_full, with_experiments};
+pub use evidence::{blind_page, checked_task_page, experiment_page, task_page, trial_page};
 pub use intervals::{IntervalRow, interval_chart};
 pub use junit::junit;
-pub use spreadsheet::{findings_csv, trials_csv};
+pub use listing::{Evidence, experiment_cases, trial_cases};
+pub use spreadsheet::{csv, findings_csv, rates_csv, trials_csv, word};
 pub use terminal::{inert_line, inert_text};
 
 /// Every string in a page is plain text.

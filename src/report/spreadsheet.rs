@@ -1,13 +1,11 @@
 use anyhow::Result;
 
-use super::terminal::inert_line;
+use super::terminal::{inert_line, inert_text};
+use crate::stats::Estimate;
 use crate::tally::{CheckSummary, Summary};
 
 /// One row for each sampled trial.
 pub fn trials_csv(summary: &Summary) -> Result<String> {
-    fn word(value: Option<impl ToString>) -> String {
-        value.map(|value| value.to_string()).unwrap_or_default()
-    }
     let rows = summary.trials.iter().map(|row| {
         [
             row.benchmark.clone(),
@@ -19,9 +17,63 @@ pub fn trials_csv(summary: &Summary) -> Result<String> {
             row.outcome.to_string(),
             word(row.excluded),
             row.reason.clone(),
+            word(row.human),
+            word(row.human_sample),
         ]
     });
-    write(["benchmark", "task", "trial", "model", "verifier", "judge", "outcome", "excluded", "reason"], rows)
+    let header = [
+        "benchmark",
+        "task",
+        "trial",
+        "model",
+        "verifier",
+        "judge",
+        "outcome",
+        "excluded",
+        "reason",
+        "human",
+        "human_sample",
+    ];
+    csv(&header, rows.map(on_one_line))
+}
+
+/// One row for each rate of each benchmark.
+pub fn rates_csv(summary: &Summary) -> Result<String> {
+    let figures = |share: Option<Estimate>| {
+        [share.and_then(|share| share.rate), share.map(|share| share.low), share.map(|share| share.high)].map(word)
+    };
+    let mut rows = Vec::new();
+    for source in &summary.audits {
+        for benchmark in summary.benchmarks_of(source) {
+            let (rates, corrected) = (&benchmark.rates, benchmark.corrected.as_ref());
+            for (name, rate, by_review) in [
+                ("false_positive", rates.false_positive, corrected.map(|rates| rates.false_positive)),
+                ("false_negative", rates.false_negative, corrected.map(|rates| rates.false_negative)),
+                ("disagreement", rates.disagreement, None),
+                ("false_positive_among_passes", rates.false_positive_among_passes, None),
+                ("false_negative_among_fails", rates.false_negative_among_fails, None),
+            ] {
+                let names = [benchmark.name.clone(), name.into(), rate.events.to_string(), rate.trials.to_string()];
+                let review = [word(corrected.and_then(|rates| rates.agreement)), source.method_paragraph.clone()];
+                rows.push([&names[..], &figures(Some(rate.estimate)), &figures(by_review), &review].concat());
+            }
+        }
+    }
+    let header = [
+        "benchmark",
+        "measure",
+        "events",
+        "trials",
+        "rate",
+        "low",
+        "high",
+        "corrected",
+        "corrected_low",
+        "corrected_high",
+        "judge_agreement",
+        "method",
+    ];
+    csv(&header, rows.into_iter().map(on_one_line))
 }
 
 pub fn findings_csv(summary: &CheckSummary) -> Result<String> {
@@ -37,20 +89,29 @@ pub fn findings_csv(summary: &CheckSummary) -> Result<String> {
         ]
         .map(String::clone)
     });
-    write(["batch", "task", "kind", "severity", "detail", "remedy", "command"], rows)
+    csv(&["batch", "task", "kind", "severity", "detail", "remedy", "command"], rows.map(on_one_line))
 }
 
-fn write<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Result<String> {
+pub fn word(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// Cells keep their line breaks.
+pub fn csv(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Result<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(header)?;
     for row in rows {
-        writer.write_record(row.map(|cell| inert_cell(&cell)))?;
+        writer.write_record(row.iter().map(|cell| inert_cell(cell)))?;
     }
     Ok(String::from_utf8(writer.into_inner()?)?)
 }
 
+fn on_one_line(row: impl IntoIterator<Item = String>) -> Vec<String> {
+    row.into_iter().map(|cell| inert_line(&cell)).collect()
+}
+
 /// A spreadsheet would run a cell that starts like a formula.
 fn inert_cell(text: &str) -> String {
-    let text = inert_line(text);
+    let text = inert_text(text);
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }

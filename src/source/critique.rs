@@ -161,7 +161,7 @@ fn marks(passed: Result<bool>, rating: Result<(bool, String)>, good: Good) -> (M
         (_, Err(error)) => (Some(Exclusion::VerifierError), format!("{error:#}")),
         (Ok((_, feedback)), Ok(_)) => (None, feedback),
     };
-    (Marks { verifier: Some(verifier), judge, excluded, human: None }, reason)
+    (Marks { verifier: Some(verifier), judge, excluded, human: None, sampled: None }, reason)
 }
 
 /// Without a usable one, the verifier said nothing that a critic could dispute.

@@ -4,6 +4,7 @@ mod critique;
 pub mod labels;
 pub mod outcomes;
 mod records;
+pub mod reviews;
 mod table;
 pub mod tasks;
 pub mod trajectory;

@@ -3,6 +3,7 @@
 
 mod open;
 mod record;
+mod reviews;
 #[cfg(test)]
 mod tests;
 
@@ -19,6 +20,7 @@ use serde::de::DeserializeOwned;
 
 use crate::model::{Digest, Run, TestResult};
 pub use record::Record;
+pub use reviews::Decision;
 
 pub struct Store {
     path: PathBuf,

@@ -32,13 +32,22 @@ impl Store {
     }
 
     pub fn open(folder: &Path) -> Result<Self> {
+        Self::existing(folder, OpenFlags::SQLITE_OPEN_READ_ONLY)
+    }
+
+    /// Takes no lock: reviews have a table to themselves, so several people and a run can work at once.
+    pub fn open_to_review(folder: &Path) -> Result<Self> {
+        Self::existing(folder, OpenFlags::SQLITE_OPEN_READ_WRITE)
+    }
+
+    fn existing(folder: &Path, flags: OpenFlags) -> Result<Self> {
         let path = folder.join(FILE_NAME);
         ensure!(
             path.is_file(),
             "{} is not an audit folder, as it has no {FILE_NAME}; name the --out of a `vaudit run` or `vaudit check`",
             folder.display()
         );
-        let store = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        let store = Self::connect(path, flags)?;
         store.format()?;
         Ok(store)
     }

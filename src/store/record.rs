@@ -69,9 +69,13 @@ impl Store {
             }
             Ok(records(&db, "method", [])?.pop().map(|method| Record::Audit(Audit { method, benchmarks }.into())))
         })?;
-        record.with_context(|| {
+        let mut record = record.with_context(|| {
             format!("{} holds no tally yet; let its command finish, or run that again", self.path.display())
-        })
+        })?;
+        if let Record::Audit(audit) = &mut record {
+            self.attach_reviews(audit)?;
+        }
+        Ok(record)
     }
 }
 

@@ -29,3 +29,12 @@ CREATE TABLE method (record TEXT NOT NULL) STRICT;
 CREATE TABLE benchmarks (name TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
 CREATE TABLE tasks (benchmark TEXT NOT NULL REFERENCES benchmarks ON DELETE CASCADE, record TEXT NOT NULL) STRICT;
 CREATE TABLE trials (benchmark TEXT NOT NULL REFERENCES benchmarks ON DELETE CASCADE, record TEXT NOT NULL) STRICT;
+
+-- People's decisions, oldest first. `subject` is a digest of the three names, the prompt and the patch.
+CREATE TABLE reviews (
+    benchmark TEXT NOT NULL,
+    task TEXT NOT NULL,
+    trial TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    record TEXT NOT NULL
+) STRICT;

@@ -2,6 +2,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
+use super::human::{Corrected, Labelling};
 use super::rates::{Rate, Rates, Unjudged};
 use super::{Outcome, TrialRow};
 use crate::model::{AgentConfig, BenchmarkRecord, Digest, Exclusion, Grade, Interval, Method, Sampling, Tag, Verdict};
@@ -12,6 +13,10 @@ pub struct BenchmarkSummary {
     pub name: String,
     #[serde(flatten)]
     pub rates: Rates,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub corrected: Option<Corrected>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub labelling: Option<Labelling>,
     pub excluded: BTreeMap<Exclusion, usize>,
     pub unjudged: Option<Unjudged>,
     /// The rates by the first stage's verdicts; `None` for a judge with one stage.
@@ -109,6 +114,8 @@ impl BenchmarkSummary {
         let compared: Vec<_> = rows.iter().filter_map(|row| row.passed().zip(row.recorded?.passed())).collect();
         Self {
             name: benchmark.name.clone(),
+            corrected: Corrected::of(benchmark, rows),
+            labelling: Labelling::of(benchmark, rows),
             excluded: group(rows, |row| row.excluded)
                 .into_iter()
                 .filter_map(|(cause, rows)| Some((cause?, rows.len())))

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::findings::show_command;
-use super::{Corpus, controls};
+use super::{Corpus, controls, paragraph};
 use crate::model::{
     Check, CheckMethod, CheckedTask, Eligibility, Experiment, Fate, Fault, Kind, Part, Severity, Waiver,
     display_as_serialized,
@@ -17,6 +17,7 @@ pub struct CheckSummary {
     /// False while any task is pending.
     pub finished: bool,
     pub method: CheckMethod,
+    pub method_paragraph: String,
     /// A verifier that flips more often than this would have shown it, 95 times in 100.
     pub flake_rate_ruled_out: Option<f64>,
     pub tasks: Vec<TaskRow>,
@@ -116,8 +117,9 @@ impl CheckSummary {
             }
         }
         let method = check.method.clone();
-        Self {
+        let summary = Self {
             schema: 1,
+            method_paragraph: String::new(),
             finished: tasks.iter().all(|task| task.pending.is_none()),
             flake_rate_ruled_out: method
                 .parts
@@ -130,7 +132,8 @@ impl CheckSummary {
             unused_waivers,
             corpus: Corpus::of(&check.tasks.iter().collect::<Vec<_>>()),
             batches,
-        }
+        };
+        Self { method_paragraph: paragraph::of_check(&summary), ..summary }
     }
 
     pub fn count(&self, status: Status) -> usize {
@@ -176,11 +179,10 @@ impl TaskRow {
 }
 
 fn findings_of(check: &Check, task: &CheckedTask, folder: Option<&str>) -> Vec<CheckFinding> {
-    let has_namesake = check.tasks.iter().any(|other| other.record.id == task.record.id && other.batch != task.batch);
+    let batch = check.ambiguous_batch(task);
     let finding = |part: Part, fault: &Fault, experiment: Option<&Experiment>| {
         let options = [&[format!("--only={part}")], check.method.options.as_slice()].concat();
         let folder = folder.filter(|_| part == Part::Controls || experiment.is_some());
-        let batch = has_namesake.then_some(task.batch.as_str());
         let mut finding = CheckFinding {
             batch: task.batch.clone(),
             task: task.record.id.clone(),

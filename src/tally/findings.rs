@@ -1,6 +1,6 @@
 //! The verifiers that a person should look at, and why.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 
@@ -39,13 +39,7 @@ pub struct HeldWitness {
 
 /// The findings, and apart from them the tasks that are only watched.
 pub fn of(audit: &Audit, folder: Option<&str>) -> (Vec<Finding>, Vec<Finding>) {
-    let mut namesakes = HashMap::<_, usize>::new();
-    audit
-        .benchmarks
-        .iter()
-        .flat_map(|benchmark| &benchmark.tasks)
-        .for_each(|task| *namesakes.entry(&task.id).or_default() += 1);
-
+    let namesakes = namesakes(audit);
     let mut findings = Vec::new();
     for benchmark in &audit.benchmarks {
         let mut by_task = HashMap::<_, Vec<_>>::new();
@@ -57,7 +51,7 @@ pub fn of(audit: &Audit, folder: Option<&str>) -> (Vec<Finding>, Vec<Finding>) {
             let examiner = Examiner {
                 folder,
                 benchmark: &benchmark.name,
-                is_ambiguous: namesakes[&task.id] > 1,
+                is_ambiguous: namesakes.contains(task.id.as_str()),
                 task,
                 trials,
                 counts,
@@ -66,6 +60,16 @@ pub fn of(audit: &Audit, folder: Option<&str>) -> (Vec<Finding>, Vec<Finding>) {
             findings.extend(examiner.findings());
         }
     }
+    rank(&mut findings);
+    let is_watched = |finding: &Finding| {
+        matches!(finding.kind, Kind::FalsePositives | Kind::FalseNegatives)
+            && finding.suspicion.status == Status::Watch
+            && finding.witnesses.is_empty()
+    };
+    findings.into_iter().partition(|finding| !is_watched(finding))
+}
+
+pub fn rank(findings: &mut [Finding]) {
     findings.sort_by(|a, b| {
         a.severity
             .cmp(&b.severity)
@@ -73,12 +77,13 @@ pub fn of(audit: &Audit, folder: Option<&str>) -> (Vec<Finding>, Vec<Finding>) {
             .then(a.suspicion.rank(&b.suspicion))
             .then((&a.task, a.kind).cmp(&(&b.task, b.kind)))
     });
-    let is_watched = |finding: &Finding| {
-        matches!(finding.kind, Kind::FalsePositives | Kind::FalseNegatives)
-            && finding.suspicion.status == Status::Watch
-            && finding.witnesses.is_empty()
-    };
-    findings.into_iter().partition(|finding| !is_watched(finding))
+}
+
+/// The task ids that several benchmarks have.
+pub fn namesakes(audit: &Audit) -> HashSet<&str> {
+    let mut seen = HashSet::new();
+    let ids = audit.benchmarks.iter().flat_map(|benchmark| &benchmark.tasks).map(|task| task.id.as_str());
+    ids.filter(|id| !seen.insert(*id)).collect()
 }
 
 /// Looks at one task.

@@ -8,7 +8,11 @@ mod controls;
 mod corpus;
 mod findings;
 mod gates;
+mod human;
+mod paragraph;
 mod rates;
+mod review_sample;
+mod side_by_side;
 #[cfg(test)]
 mod tests;
 mod trial;
@@ -21,9 +25,11 @@ pub use calibration::{CalibrationSummary, ScoredCase, accuracy};
 pub use check::{CheckFinding, CheckSummary, Status, TaskRow};
 pub use controls::faults as control_faults;
 pub use corpus::Corpus;
-pub use findings::Finding;
+pub use findings::{Finding, namesakes, show_command};
 pub use gates::{GateResult, Standing, check_gates};
 pub use rates::{Range, Rate, Rates};
+pub use review_sample::review_queue;
+pub use side_by_side::Source;
 pub use trial::{Agreement, Outcome, TrialRow};
 
 #[derive(Debug, Serialize)]
@@ -31,9 +37,14 @@ pub struct Summary {
     pub schema: u32,
     /// False while any trial is pending.
     pub finished: bool,
+    /// Of the first audit, as is `agreement`.
     pub method: Method,
+    pub method_paragraph: String,
     /// `None` without a panel.
     pub agreement: Option<Agreement>,
+    /// With one audit, this would only repeat the rest.
+    #[serde(skip_serializing_if = "is_single")]
+    pub audits: Vec<Source>,
     pub benchmarks: Vec<BenchmarkSummary>,
     /// In the order in which to review them.
     pub findings: Vec<Finding>,
@@ -47,12 +58,8 @@ pub struct Summary {
 impl Summary {
     /// `folder` is where the audit is stored, as commands should spell it.
     pub fn of(audit: &Audit, folder: Option<&str>) -> Self {
-        let rows: Vec<Vec<_>> = audit
-            .benchmarks
-            .iter()
-            .map(|benchmark| benchmark.trials.iter().map(|trial| TrialRow::of(&benchmark.name, trial)).collect())
-            .collect();
-        let benchmarks = audit
+        let rows: Vec<_> = audit.benchmarks.iter().map(TrialRow::all_of).collect();
+        let benchmarks: Vec<_> = audit
             .benchmarks
             .iter()
             .zip(&rows)
@@ -60,11 +67,20 @@ impl Summary {
             .collect();
         let trials: Vec<_> = rows.into_iter().flatten().collect();
         let (findings, watched) = findings::of(audit, folder);
+        let source = Source {
+            folder: folder.map(str::to_owned),
+            benchmarks: benchmarks.iter().map(|benchmark| benchmark.name.clone()).collect(),
+            method: audit.method.clone(),
+            agreement: Agreement::of(&trials),
+            method_paragraph: paragraph::of_audit(&audit.method, &benchmarks),
+        };
         Self {
             schema: 1,
             finished: trials.iter().all(|trial| trial.excluded != Some(Exclusion::Pending)),
             method: audit.method.clone(),
-            agreement: Agreement::of(&trials),
+            method_paragraph: source.method_paragraph.clone(),
+            agreement: source.agreement,
+            audits: vec![source],
             benchmarks,
             findings,
             watched,
@@ -72,4 +88,8 @@ impl Summary {
             gates: Vec::new(),
         }
     }
+}
+
+fn is_single(audits: &[Source]) -> bool {
+    audits.len() == 1
 }

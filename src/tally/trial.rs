@@ -1,6 +1,9 @@
 use serde::Serialize;
 
-use crate::model::{AgentConfig, Digest, Exclusion, Grade, Tag, TrialRecord, Verdict, display_as_serialized};
+use super::review_sample::{self, Sampled};
+use crate::model::{
+    AgentConfig, BenchmarkRecord, Digest, Exclusion, Grade, Reviews, Tag, TrialRecord, Verdict, display_as_serialized,
+};
 
 /// Positive means that the verifier passed the patch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -26,6 +29,10 @@ impl Outcome {
         }
     }
 
+    pub fn is_disagreement(self) -> bool {
+        matches!(self, Self::FalsePositive | Self::FalseNegative)
+    }
+
     pub fn of_trial(trial: &TrialRecord) -> Self {
         if trial.gap.is_some() { Self::Excluded } else { Self::of(trial.passed(), trial.correct()) }
     }
@@ -38,6 +45,10 @@ pub struct TrialRow {
     pub trial: String,
     pub verifier: Option<Grade>,
     pub judge: Option<Verdict>,
+    /// What the reviewers think now. It changes no outcome.
+    pub human: Option<Verdict>,
+    /// Depends on the other trials, so only [`TrialRow::all_of`] knows it.
+    pub human_sample: Option<Sampled>,
     pub outcome: Outcome,
     pub excluded: Option<Exclusion>,
     /// A witness passed on the reference and failed on this patch.
@@ -56,9 +67,15 @@ pub struct TrialRow {
     #[serde(flatten)]
     pub config: AgentConfig,
     pub patch: Option<Digest>,
+    pub reviews: Reviews,
 }
 
 impl TrialRow {
+    pub fn all_of(benchmark: &BenchmarkRecord) -> Vec<Self> {
+        let trials = benchmark.trials.iter().zip(review_sample::sampled(benchmark));
+        trials.map(|(trial, human_sample)| Self { human_sample, ..Self::of(&benchmark.name, trial) }).collect()
+    }
+
     pub fn of(benchmark: &str, trial: &TrialRecord) -> Self {
         let outcome = Outcome::of_trial(trial);
         let (cause, reason) = match (&trial.gap, &trial.judgement, trial.deciding_run()) {
@@ -77,6 +94,8 @@ impl TrialRow {
             trial: trial.id.clone(),
             verifier: trial.grade(),
             judge: trial.judgement.as_ref().map(|judgement| judgement.verdict),
+            human: trial.reviews.verdict(),
+            human_sample: None,
             outcome,
             excluded: (outcome == Outcome::Excluded).then_some(cause),
             confirmed: trial.is_confirmed(),
@@ -93,6 +112,7 @@ impl TrialRow {
             recorded: trial.recorded,
             config: trial.config.clone(),
             patch: trial.patch.clone(),
+            reviews: trial.reviews.clone(),
         }
     }
 
@@ -102,7 +122,7 @@ impl TrialRow {
 }
 
 /// How far a panel's members agree in their final verdicts.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize)]
 pub struct Agreement {
     pub trials: usize,
     pub unanimous: usize,

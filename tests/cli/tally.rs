@@ -31,7 +31,10 @@ fn a_table_gives_rates_flags_and_gates() {
     outcome.says("t.csv: text delimited by commas; UTF-8; 10 rows; columns benchmark, task, trial, verifier, judge,");
 
     assert!(tally(SAMPLE, "--json --judge-error 30%").findings().is_empty());
-    tally(SAMPLE, "--max-fp 39%").exits(1).says("is over 39.0%").says("not corrected by the 2 human labels");
+    tally(SAMPLE, "--max-fp 39%")
+        .exits(1)
+        .says("is over 39.0%")
+        .says("take the table's 2 human labels as drawn at random");
     tally(SAMPLE, "--max-fn 50%").exits(0).says("not enough evidence");
     tally(SAMPLE, "--max-fn 50% --strict").exits(1);
 }

@@ -10,13 +10,14 @@ use crate::source::table::{Column, Word};
 use crate::text;
 
 const REQUIRED: [&str; 3] = ["task", "verifier", "judge"];
-const COLUMNS: [&str; 12] = [
+const COLUMNS: [&str; 13] = [
     "benchmark",
     "task",
     "trial",
     "verifier",
     "judge",
     "human",
+    "human_sample",
     "model",
     "agent",
     "effort",

@@ -10,7 +10,8 @@ use anyhow::{Result, ensure};
 use super::{Entry, Marks};
 use crate::files;
 use crate::model::{
-    AgentConfig, BenchmarkRecord, Exclusion, Grade, Judgement, Rewards, Run, Sampling, TaskRecord, TrialRecord,
+    AgentConfig, BenchmarkRecord, Exclusion, Grade, Judgement, Queue, Review, Reviews, Rewards, Run, Sampling,
+    TaskRecord, TrialRecord,
 };
 use crate::source::table::{MAX_ROWS, Place, TaskIds};
 use crate::text::{brief, count, some_of};
@@ -31,7 +32,6 @@ struct Book<'a> {
     trials: Vec<TrialRecord>,
     seen: HashMap<TrialKey, (Marks, Origin<'a>)>,
     repeats: usize,
-    human_labels: usize,
     notes: Vec<String>,
 }
 
@@ -93,7 +93,6 @@ impl<'a> Book<'a> {
                 return Ok(());
             }
         }
-        self.human_labels += usize::from(entry.marks.human.is_some());
         self.trials.push(record(entry, origin));
         Ok(())
     }
@@ -103,9 +102,12 @@ impl<'a> Book<'a> {
             self.notes
                 .push(format!("each trial counts once, which leaves out {}", count(self.repeats, "repeated row")));
         }
-        if self.human_labels > 0 {
-            let labels = count(self.human_labels, "human label");
-            self.notes.push(format!("the rates are the judge's, and are not corrected by the {labels} in the table"));
+        let sampled = self.trials.iter().filter(|trial| trial.reviews.declared().is_some()).count();
+        if sampled > 0 && self.trials.iter().any(|trial| trial.reviews.0.is_empty() && trial.gap.is_none()) {
+            self.notes.push(format!(
+                "the corrected rates take the table's {} as drawn at random within each cell; if not, pass --column human=",
+                count(sampled, "human label")
+            ));
         }
         let mut spellings = HashMap::new();
         let twins =
@@ -149,8 +151,24 @@ fn record(entry: Entry, Origin(path, place): Origin) -> TrialRecord {
         runs: marks.verifier.map_or(Vec::new(), |grade| vec![run(grade)]),
         judgement: marks.judge.map(|verdict| Judgement::new(verdict, reason)),
         gap,
+        reviews: reviews(marks),
         ..Default::default()
     }
+}
+
+fn reviews(marks: Marks) -> Reviews {
+    let labels =
+        [(Queue::Declared, marks.sampled), (Queue::Imported, marks.human.filter(|_| marks.human != marks.sampled))];
+    let review = |(queue, verdict): (_, Option<_>)| {
+        Some(Review {
+            reviewer: "the table's reviewers".into(),
+            queue,
+            verdict: verdict?,
+            note: String::new(),
+            time: None,
+        })
+    };
+    Reviews(labels.into_iter().filter_map(review).collect())
 }
 
 fn run(grade: Grade) -> Run {
@@ -178,6 +196,9 @@ impl fmt::Display for Marks {
             self.verifier.map(|grade| format!("verifier {grade}")),
             self.judge.map(|verdict| format!("judge {verdict}")),
             self.human.map(|verdict| format!("human {verdict}")),
+            (self.sampled != self.human).then(|| {
+                format!("human_sample {}", self.sampled.map_or("outside".into(), |verdict| verdict.to_string()))
+            }),
             self.excluded.map(|cause| format!("excluded as {cause}")),
         ];
         f.write_str(&words.into_iter().flatten().collect::<Vec<_>>().join(", "))

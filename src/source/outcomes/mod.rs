@@ -34,6 +34,8 @@ pub(super) struct Marks {
     pub verifier: Option<Grade>,
     pub judge: Option<Verdict>,
     pub human: Option<Verdict>,
+    /// The label that corrects the rates, if the trial is of the random sample.
+    pub sampled: Option<Verdict>,
     pub excluded: Option<Exclusion>,
 }
 

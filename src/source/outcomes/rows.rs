@@ -29,6 +29,11 @@ pub fn read<'a>(path: &'a Path, request: &Request, default: &str, ledger: &mut L
 fn entry(row: &Row, dialect: &Dialect) -> Result<Entry> {
     let task = row.get("task");
     ensure!(!task.is_empty(), "the row names no task; fill it in, or delete the row");
+    let human = dialect.verdict(row.get("human"), "human")?;
+    let sampled = match row.get("human_sample") {
+        cell if Word::new(cell).as_str() == "outside" => None,
+        cell => dialect.verdict(cell, "human")?.or(human),
+    };
     Ok(Entry {
         task: task.into(),
         trial: filled(row, "trial").filter(|trial| !Word::new(trial).is_blank()),
@@ -37,7 +42,8 @@ fn entry(row: &Row, dialect: &Dialect) -> Result<Entry> {
         marks: Marks {
             verifier: dialect.grade(row.get("verifier"))?,
             judge: dialect.verdict(row.get("judge"), "judge")?,
-            human: dialect.verdict(row.get("human"), "human")?,
+            human,
+            sampled,
             excluded: dialect.exclusion(row.get("excluded"))?,
         },
         reason: row.get("reason").into(),

@@ -1,0 +1,130 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::NonEmptyStringValueParser;
+use clap::{Args, ValueEnum};
+
+use super::sitting::cancel_on_signals;
+use super::{Exit, json, print, tell};
+use crate::review::{Assignment, Desk, Server};
+use crate::tally::Summary;
+use crate::text::count;
+use crate::{files, report};
+
+const EXAMPLES: &str = "Examples:
+  vaudit review vaudit-demo --queue random
+  vaudit review vaudit-demo
+  vaudit review vaudit-demo --queue random --export labels.csv
+  vaudit review vaudit-demo --import labels.csv
+
+Do the random queue first: reading the flagged cases gives its verdicts away.";
+
+/// Decide about trials yourself, on a local page or in a spreadsheet
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Review {
+    /// The audit folder
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    #[arg(long, default_value = "flagged", conflicts_with = "import")]
+    queue: Queue,
+    /// Trials in the random sample from each of a benchmark's four cells
+    #[arg(long, value_name = "N", default_value_t = 25, value_parser = clap::value_parser!(u32).range(1..))]
+    per_cell: u32,
+    /// Saved with each decision [default: your user name]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    reviewer: Option<String>,
+    /// Serve on this port of 127.0.0.1 [default: a free one]
+    #[arg(long, conflicts_with_all = ["export", "import"])]
+    port: Option<u16>,
+    /// Write the queue to a new CSV file, with a `human` column to fill in
+    #[arg(long, value_name = "FILE", conflicts_with = "import", help_heading = "Spreadsheets")]
+    export: Option<PathBuf>,
+    /// Save the labels in a table of task, trial and human
+    #[arg(long, value_name = "FILE", help_heading = "Spreadsheets")]
+    import: Option<PathBuf>,
+    /// The imported file is a random sample of your own, so all its labels correct the rates
+    #[arg(long, requires = "import", help_heading = "Spreadsheets")]
+    random_sample: bool,
+    /// Print the audit after the import as one JSON document
+    #[arg(long, requires = "import", help_heading = "Spreadsheets")]
+    json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Queue {
+    /// The disagreements, with all their evidence
+    Flagged,
+    /// A sample with both verdicts hidden, which corrects the rates
+    Random,
+}
+
+impl Review {
+    pub fn execute(self) -> Result<Exit> {
+        let reviewer =
+            self.reviewer.clone().or_else(user_name).context("your user name is unknown; pass --reviewer NAME")?;
+        let assignment = Assignment { reviewer, is_random: self.queue == Queue::Random, size: self.per_cell as usize };
+        let desk = Desk::open(&self.folder, assignment)?;
+        match (&self.export, &self.import) {
+            (Some(path), _) => export(&desk, path),
+            (_, Some(path)) => self.import(desk, path),
+            _ => self.serve(desk),
+        }?;
+        Ok(Exit::Finished)
+    }
+
+    fn serve(&self, desk: Desk) -> Result<()> {
+        let (cancel, server) = (cancel_on_signals()?, Server::bind(desk, self.port.unwrap_or(0))?);
+        tell("Open this address. Each decision is saved at once, and Ctrl-C stops the server.");
+        print(&format!("{}\n", server.url()))?;
+        server.serve(&cancel, |desk| desk.refresh().and_then(|()| self.save_report(&desk.summary())))
+    }
+
+    fn import(&self, mut desk: Desk, path: &Path) -> Result<()> {
+        let imported = desk.import(path, self.random_sample)?;
+        tell(&format!(
+            "{}: saved {}; {} known already",
+            path.display(),
+            count(imported.saved, "label"),
+            imported.known
+        ));
+        if imported.stale > 0 {
+            tell(&format!(
+                "warning: left out {} whose prompt or patch has changed since the export",
+                count(imported.stale, "label")
+            ));
+        }
+        let summary = desk.summary();
+        self.save_report(&summary)?;
+        print(&if self.json { json(&summary)? } else { report::brief(&summary).terminal() })
+    }
+
+    fn save_report(&self, summary: &Summary) -> Result<()> {
+        files::write(&self.folder.join("report.md"), report::full(summary).markdown())
+    }
+}
+
+fn export(desk: &Desk, path: &Path) -> Result<()> {
+    ensure!(
+        !path.is_file(),
+        "{} exists, and may hold labels; import or remove it, or name another file",
+        path.display()
+    );
+    files::write(path, desk.export()?)?;
+    tell(&format!(
+        "Fill in the human column of {} from the top, with correct, incorrect or unsure; then --import it.",
+        path.display()
+    ));
+    Ok(())
+}
+
+/// Containers often set neither variable.
+fn user_name() -> Option<String> {
+    let from_variables =
+        ["USER", "LOGNAME"].iter().find_map(|name| std::env::var(name).ok().filter(|name| !name.is_empty()));
+    from_variables.or_else(|| {
+        let (users, id) =
+            (files::read_text(Path::new("/etc/passwd")).ok()?, rustix::process::getuid().as_raw().to_string());
+        users.lines().find(|user| user.split(':').nth(2) == Some(&id))?.split(':').next().map(str::to_owned)
+    })
+}

@@ -1,0 +1,219 @@
+//! One reviewer's view of an audit: what comes next, what may be seen, and what a decision counts as.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+use crate::model::{Audit, BenchmarkRecord, Digest, Queue, Review, TrialRecord, Verdict};
+use crate::report::{self, Evidence, Page};
+use crate::store::{Decision, Record, Store};
+use crate::tally::{self, Summary};
+
+pub struct Assignment {
+    pub reviewer: String,
+    /// The random queue, and not the flagged one.
+    pub is_random: bool,
+    /// Trials to draw from each cell.
+    pub size: usize,
+}
+
+pub struct Desk {
+    pub(super) store: Store,
+    pub(super) assignment: Assignment,
+    pub(super) audit: Audit,
+    folder: String,
+    /// Of the store, when `audit` was read.
+    revision: i64,
+    /// Of each benchmark's trials.
+    subjects: Vec<Vec<Digest>>,
+    sample: Vec<(usize, usize)>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Item<'a> {
+    pub benchmark: &'a BenchmarkRecord,
+    pub trial: &'a TrialRecord,
+    pub subject: &'a Digest,
+}
+
+/// A request that the reviewer cannot be granted.
+#[derive(Debug, thiserror::Error)]
+#[error("this trial is not open to you, or its prompt or patch has changed; reload the page")]
+pub struct Withheld;
+
+/// A trial as the page gets it.
+#[derive(Serialize)]
+pub struct View {
+    subject: Digest,
+    blocks: Page,
+    is_blind: bool,
+    /// The reviewer's own latest decision.
+    own: Option<Review>,
+    /// What all reviewers think.
+    human: Option<Verdict>,
+}
+
+#[derive(Serialize)]
+pub struct Progress {
+    reviewer: String,
+    is_random: bool,
+    decided: usize,
+    total: usize,
+    /// In the flagged queue, those that the reviewer has yet to decide.
+    undecided: Vec<Digest>,
+    /// In the random queue, the only one that is on offer.
+    next: Option<View>,
+}
+
+impl Desk {
+    pub fn open(folder: &Path, assignment: Assignment) -> Result<Self> {
+        let audit = Audit { method: Default::default(), benchmarks: Vec::new() };
+        let (store, folder) = (Store::open_to_review(folder)?, folder.to_string_lossy().into_owned());
+        let mut desk = Self { store, assignment, audit, folder, revision: 0, subjects: Vec::new(), sample: Vec::new() };
+        desk.load()?;
+        Ok(desk)
+    }
+
+    /// Takes in what `vaudit run` or another reviewer has written meanwhile.
+    pub fn refresh(&mut self) -> Result<()> {
+        if self.store.revision()? == self.revision { Ok(()) } else { self.load() }
+    }
+
+    pub(super) fn load(&mut self) -> Result<()> {
+        let revision = self.store.revision()?;
+        let Record::Audit(audit) = self.store.record()? else {
+            bail!(
+                "{} holds a check, which has no trials to review; see it with `vaudit report --format html`",
+                self.folder
+            )
+        };
+        self.subjects = audit.benchmarks.iter().map(BenchmarkRecord::subjects).collect();
+        self.sample = tally::review_queue(&audit.benchmarks, self.assignment.size);
+        (self.audit, self.revision) = (*audit, revision);
+        Ok(())
+    }
+
+    pub fn summary(&self) -> Summary {
+        Summary::of(&self.audit, Some(&self.folder))
+    }
+
+    /// The report, which is held back while it would give away a trial of the random queue.
+    pub fn page(&self) -> Result<Page> {
+        if self.next_blind().is_some() {
+            let mut page = Page::default();
+            page.heading("Review a random sample");
+            page.paragraph("Read the prompt and the patch, and decide whether the patch does what the prompt requires. The verifier's result and the judge's verdict are shown once you have decided.");
+            page.list([
+                "Your first decision is the one that corrects the rates, whatever you decide after seeing the verdicts.",
+                "Trials cannot be skipped, as that would bias the sample. Mark one unsure if you cannot tell.",
+                "You can stop at any time: what you have done is still a random sample, and the same command resumes.",
+                "The report appears here when the sample is finished.",
+            ].map(String::from));
+            return Ok(page);
+        }
+        let summary = self.summary();
+        let cases = report::trial_cases(&summary, &[(&self.store, &self.audit, &self.folder)], Evidence::Served)?;
+        Ok(report::with_trials(&summary, Some(cases)))
+    }
+
+    pub fn progress(&self) -> Result<Progress> {
+        let Assignment { reviewer, is_random, .. } = &self.assignment;
+        let queue = self.queue();
+        let undecided: Vec<_> = queue.iter().filter(|item| self.own_decision(**item).is_none()).collect();
+        Ok(Progress {
+            reviewer: reviewer.clone(),
+            is_random: *is_random,
+            decided: queue.len() - undecided.len(),
+            total: queue.len(),
+            undecided: undecided.iter().filter(|_| !is_random).map(|item| item.subject.clone()).collect(),
+            next: self.next_blind().map(|item| self.view(item.subject.as_str())).transpose()?,
+        })
+    }
+
+    pub fn view(&self, subject: &str) -> Result<View> {
+        let (item, queue) = self.admit(subject)?;
+        let Item { benchmark, trial, subject } = item;
+        let is_blind = queue == Queue::Random;
+        Ok(View {
+            subject: subject.clone(),
+            blocks: if is_blind {
+                report::blind_page(&self.store, benchmark, trial)?
+            } else {
+                report::trial_page(&self.store, benchmark, trial, false)?
+            },
+            is_blind,
+            own: self.own_decision(item).cloned(),
+            human: trial.reviews.verdict().filter(|_| !is_blind),
+        })
+    }
+
+    pub fn decide(&mut self, subject: &str, verdict: Verdict, note: String) -> Result<View> {
+        let (item, queue) = self.admit(subject)?;
+        let review = Review { reviewer: self.assignment.reviewer.clone(), queue, verdict, note, time: Some(now()) };
+        self.store.add_reviews(&[item.decision(review.clone())])?;
+        // Reading a large audit again would hold up every key press.
+        let trials = self.audit.benchmarks.iter_mut().flat_map(|benchmark| &mut benchmark.trials);
+        if let Some((trial, _)) =
+            trials.zip(self.subjects.iter().flatten()).find(|(_, other)| other.as_str() == subject)
+        {
+            trial.reviews.0.push(review);
+            trial.has_lapsed_review = false;
+        }
+        self.view(subject)
+    }
+
+    pub(super) fn items(&self) -> impl Iterator<Item = Item<'_>> {
+        self.audit.benchmarks.iter().zip(&self.subjects).flat_map(|(benchmark, subjects)| {
+            benchmark.trials.iter().zip(subjects).map(move |(trial, subject)| Item { benchmark, trial, subject })
+        })
+    }
+
+    pub(super) fn sample(&self) -> impl Iterator<Item = Item<'_>> {
+        self.sample.iter().filter_map(|&(index, at)| {
+            let benchmark = self.audit.benchmarks.get(index)?;
+            Some(Item { benchmark, trial: benchmark.trials.get(at)?, subject: self.subjects.get(index)?.get(at)? })
+        })
+    }
+
+    pub(super) fn queue(&self) -> Vec<Item<'_>> {
+        let is_flagged = |item: &Item| tally::Outcome::of_trial(item.trial).is_disagreement();
+        if self.assignment.is_random { self.sample().collect() } else { self.items().filter(is_flagged).collect() }
+    }
+
+    /// `None` for a trial that is still to be decided blind, whatever was said of it in the other queue.
+    pub(super) fn own_decision<'a>(&'a self, item: Item<'a>) -> Option<&'a Review> {
+        let Assignment { reviewer, is_random, .. } = &self.assignment;
+        let reviews = &item.trial.reviews;
+        let is_due = *is_random
+            && !reviews.has(reviewer, Queue::Random)
+            && self.sample().any(|drawn| drawn.subject == item.subject);
+        reviews.by(reviewer).next_back().filter(|_| !is_due)
+    }
+
+    fn next_blind(&self) -> Option<Item<'_>> {
+        let Assignment { reviewer, is_random, .. } = &self.assignment;
+        self.sample().find(|item| *is_random && !item.trial.reviews.has(reviewer, Queue::Random))
+    }
+
+    /// The trial, and the queue that a decision on it belongs to. Until the random queue is finished,
+    /// only its next trial and those already decided can be had.
+    fn admit(&self, subject: &str) -> Result<(Item<'_>, Queue), Withheld> {
+        let item = self.items().find(|item| item.subject.as_str() == subject).ok_or(Withheld)?;
+        match self.next_blind() {
+            Some(next) if next.subject == item.subject => Ok((item, Queue::Random)),
+            Some(_) if !item.trial.reviews.has(&self.assignment.reviewer, Queue::Random) => Err(Withheld),
+            _ => Ok((item, Queue::Flagged)),
+        }
+    }
+}
+
+impl<'a> Item<'a> {
+    pub fn decision(self, review: Review) -> Decision<'a> {
+        Decision { benchmark: self.benchmark, trial: self.trial, subject: self.subject, review }
+    }
+}
+
+pub(super) fn now() -> String {
+    jiff::Timestamp::now().strftime("%FT%TZ").to_string()
+}

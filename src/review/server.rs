@@ -1,0 +1,150 @@
+//! The review page on loopback. It answers only its own page: another site can have a browser send
+//! requests here, but not with our host name, our origin and our token.
+
+use std::fs::File;
+use std::io::{Cursor, Read};
+use std::net::Ipv4Addr;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Context, Result, anyhow};
+use serde::{Deserialize, Serialize};
+use tiny_http::{Header, Method, Request};
+
+use super::Desk;
+use super::desk::Withheld;
+use crate::cancel::{Cancel, POLL};
+use crate::model::{Digest, Verdict};
+
+const SCRIPT: &str = include_str!("review.js");
+const MAX_BODY_BYTES: usize = 64 << 10;
+/// tiny_http allocates all that a request says it will send, in order to discard it.
+const MAX_DISCARDED_BYTES: usize = 16 << 20;
+
+type Response = tiny_http::Response<Cursor<Vec<u8>>>;
+
+pub struct Server {
+    http: tiny_http::Server,
+    door: Arc<Door>,
+}
+
+struct Door {
+    port: u16,
+    token: Digest,
+    desk: Mutex<Desk>,
+}
+
+#[derive(Deserialize)]
+struct Decided {
+    subject: String,
+    verdict: Verdict,
+    #[serde(default)]
+    note: String,
+}
+
+impl Server {
+    /// Port 0 is any free one.
+    pub fn bind(desk: Desk, port: u16) -> Result<Self> {
+        let http = tiny_http::Server::http((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
+            anyhow!("cannot listen on port {port}: {error}; choose another --port, or leave it out")
+        })?;
+        let port = http.server_addr().to_ip().map_or(port, |address| address.port());
+        let mut secret = [0; 32];
+        File::open("/dev/urandom")
+            .and_then(|mut source| source.read_exact(&mut secret))
+            .context("cannot read /dev/urandom for a token")?;
+        Ok(Self { http, door: Arc::new(Door { port, token: Digest::of(secret), desk: desk.into() }) })
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}/?token={}", self.door.port, self.door.token)
+    }
+
+    /// Serves until it is cancelled, and then lets `finish` see the desk.
+    pub fn serve<T>(self, cancel: &Cancel, finish: impl FnOnce(&mut Desk) -> Result<T>) -> Result<T> {
+        while cancel.check().is_ok() {
+            if let Some(request) = self.http.recv_timeout(POLL)? {
+                let door = Arc::clone(&self.door);
+                // A client that stalls must not hold up the reviewer.
+                std::thread::Builder::new().spawn(move || door.answer(request))?;
+            }
+        }
+        finish(&mut self.door.desk.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Door {
+    fn answer(&self, mut request: Request) {
+        if request.body_length().is_some_and(|length| length > MAX_DISCARDED_BYTES) {
+            return std::mem::forget(request.upgrade("close", too_large()));
+        }
+        let response = self
+            .route(&mut request)
+            .unwrap_or_else(|error| plain(if error.is::<Withheld>() { 409 } else { 500 }, format!("{error:#}")));
+        // A browser that has gone away needs no answer.
+        let _ = request.respond(response);
+    }
+
+    fn route(&self, request: &mut Request) -> Result<Response> {
+        if !self.admits(request) {
+            return Ok(plain(403, "open the address that `vaudit review` printed; it changes with each start"));
+        }
+        let mut body = Vec::new();
+        request.as_reader().take(MAX_BODY_BYTES as u64 + 1).read_to_end(&mut body)?;
+        if body.len() > MAX_BODY_BYTES {
+            return Ok(too_large());
+        }
+        let mut desk = self.desk.lock().unwrap_or_else(PoisonError::into_inner);
+        desk.refresh()?;
+        let path = request.url().split('?').next().unwrap_or_default();
+        match (request.method(), path, path.strip_prefix("/trials/")) {
+            (Method::Get, "/", _) => Ok(response(200, "text/html", desk.page()?.served_html(SCRIPT))),
+            (Method::Get, "/progress", _) => json(&desk.progress()?),
+            (Method::Get, _, Some(subject)) => json(&desk.view(subject)?),
+            (Method::Post, "/decisions", _) => match serde_json::from_slice(&body) {
+                Ok(Decided { subject, verdict, note }) => json(&desk.decide(&subject, verdict, note)?),
+                Err(error) => Ok(plain(400, format!("this is no decision: {error}"))),
+            },
+            _ => Ok(plain(404, "there is no such page")),
+        }
+    }
+
+    fn admits(&self, request: &Request) -> bool {
+        let header = |name: &'static str| {
+            request.headers().iter().find(|header| header.field.equiv(name)).map(|header| header.value.as_str())
+        };
+        let is_ours =
+            |host: &&str| ["127.0.0.1", "localhost"].iter().any(|name| *host == format!("{name}:{}", self.port));
+        let Some(host) = header("Host").filter(is_ours) else { return false };
+        // Only the page itself takes its token from the address, since a link or a form can set no header.
+        let token = request.url().strip_prefix("/?token=").or(header("X-Token")).unwrap_or_default();
+        // Comparing digests takes no longer for a token that is nearly right.
+        header("Origin").is_none_or(|origin| origin == format!("http://{host}"))
+            && Digest::of(token) == Digest::of(&self.token)
+    }
+}
+
+fn json(value: &impl Serialize) -> Result<Response> {
+    Ok(response(200, "application/json", serde_json::to_string(value)?))
+}
+
+fn too_large() -> Response {
+    plain(413, format!("the request is over the limit of {} KiB; shorten the note", MAX_BODY_BYTES >> 10))
+}
+
+fn plain(status: u16, text: impl Into<String>) -> Response {
+    response(status, "text/plain", text.into())
+}
+
+fn response(status: u16, kind: &str, body: String) -> Response {
+    let headers = [
+        ("Content-Type", &*format!("{kind}; charset=utf-8")),
+        ("Cache-Control", "no-store"),
+        ("Content-Security-Policy", "frame-ancestors 'none'"),
+        ("Cross-Origin-Opener-Policy", "same-origin"),
+        ("Cross-Origin-Resource-Policy", "same-origin"),
+        ("Referrer-Policy", "same-origin"),
+        ("X-Content-Type-Options", "nosniff"),
+    ]
+    .map(|(name, value)| Header::from_bytes(name, value));
+    headers.into_iter().flatten().fold(Response::from_data(body).with_status_code(status), Response::with_header)
+}

@@ -1,0 +1,130 @@
+//! A queue as a spreadsheet, and labels from one.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+
+use super::Desk;
+use super::desk::{Item, now};
+use crate::model::{Digest, Queue, Review};
+use crate::report::{self, inert_line, word};
+use crate::source::reviews::{self, Label};
+use crate::tally::TrialRow;
+use crate::text::{self, brief};
+
+/// A little under what Excel holds in a cell.
+const CELL_BYTES: usize = 32_000;
+
+/// Counts of rows.
+#[derive(Default)]
+pub struct Imported {
+    pub saved: usize,
+    pub known: usize,
+    /// Exported before their prompt or patch changed.
+    pub stale: usize,
+}
+
+impl Desk {
+    /// The random queue holds nothing that gives a verdict away.
+    pub fn export(&self) -> Result<String> {
+        let is_random = self.assignment.is_random;
+        let row = |item: Item| {
+            let Item { benchmark, trial, subject } = item;
+            let own = self.own_decision(item);
+            let mut cells = Vec::from([&benchmark.name, &trial.task, &trial.id].map(|name| inert_line(name)));
+            cells.extend([word(own.map(|own| own.verdict)), word(own.map(|own| &own.note))]);
+            for digest in [benchmark.prompt_of(trial), trial.patch.as_ref()] {
+                cells.push(
+                    text::clip(&word(digest.map(|digest| self.store.text(digest)).transpose()?), CELL_BYTES).into(),
+                );
+            }
+            cells.extend([if is_random { Queue::Random } else { Queue::Flagged }.to_string(), version(subject)]);
+            if !is_random {
+                let row = TrialRow::of(&benchmark.name, trial);
+                cells.extend([word(row.verifier), word(row.judge), row.reason]);
+            }
+            anyhow::Ok(cells)
+        };
+        let mut header = vec!["benchmark", "task", "trial", "human", "note", "prompt", "patch", "queue", "version"];
+        header.extend(["verifier", "judge", "reason"].into_iter().filter(|_| !is_random));
+        report::csv(&header, self.queue().into_iter().map(row).collect::<Result<Vec<_>>>()?.into_iter())
+    }
+
+    /// Saves all of the file's labels or none. `is_declared` is the user's word that it is a random sample.
+    pub fn import(&mut self, path: &Path, is_declared: bool) -> Result<Imported> {
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for item in self.items() {
+            by_name.entry([&item.trial.task, &item.trial.id].map(|name| spelling(name))).or_default().push(item);
+        }
+        let drawn: HashSet<_> = self.sample().map(|item| item.subject).collect();
+        let (mut imported, mut decisions, mut said) = (Imported::default(), Vec::new(), HashMap::new());
+        reviews::read(path, |label| {
+            let item = find(&by_name, &label)?;
+            let reviewer = if label.reviewer.is_empty() { &self.assignment.reviewer } else { label.reviewer };
+            let queue = match () {
+                _ if label.is_flagged => Queue::Flagged,
+                _ if is_declared => Queue::Declared,
+                _ if drawn.contains(item.subject) => Queue::Random,
+                _ => Queue::Imported,
+            };
+            let earlier = said.insert((item.subject, reviewer.to_owned()), label.verdict);
+            if let Some(earlier) = earlier {
+                ensure!(
+                    earlier == label.verdict,
+                    "trial {} is {} here and {earlier} further up; keep one",
+                    brief(label.trial),
+                    label.verdict
+                );
+            }
+            let reviews = &item.trial.reviews;
+            let is_unchanged = reviews
+                .by(reviewer)
+                .next_back()
+                .is_some_and(|last| last.verdict == label.verdict && last.note.trim() == label.note);
+            if !label.version.is_empty() && label.version != version(item.subject) {
+                imported.stale += 1;
+            } else if earlier.is_some() || is_unchanged && (queue == Queue::Flagged || reviews.has(reviewer, queue)) {
+                imported.known += 1;
+            } else {
+                let review = Review {
+                    reviewer: reviewer.into(),
+                    queue,
+                    verdict: label.verdict,
+                    note: label.note.into(),
+                    time: Some(now()),
+                };
+                decisions.push(item.decision(review));
+            }
+            Ok(())
+        })?;
+        self.store.add_reviews(&decisions)?;
+        imported.saved = decisions.len();
+        self.load()?;
+        Ok(imported)
+    }
+}
+
+fn find<'a>(by_name: &HashMap<[String; 2], Vec<Item<'a>>>, label: &Label) -> Result<Item<'a>> {
+    let named = |trial| by_name.get(&[label.task, trial].map(spelling));
+    // Data frames save a numbered trial as `1.0`.
+    let items = named(label.trial).or_else(|| named(label.trial.strip_suffix(".0")?)).into_iter().flatten();
+    let items =
+        items.filter(|item| label.benchmark.is_empty() || spelling(&item.benchmark.name) == spelling(label.benchmark));
+    let (trial, task) = (brief(label.trial), brief(label.task));
+    match items.collect::<Vec<_>>().as_slice() {
+        [only] => Ok(**only),
+        [] => bail!("the audit has no trial `{trial}` of task `{task}`; correct the row, or delete it"),
+        _ => bail!("several benchmarks have a trial `{trial}` of task `{task}`; add a benchmark column"),
+    }
+}
+
+/// A name as it comes back from a spreadsheet.
+fn spelling(name: &str) -> String {
+    inert_line(name).trim().replace('\\', "/")
+}
+
+/// The letter keeps a spreadsheet from taking it for a number.
+fn version(subject: &Digest) -> String {
+    format!("v{subject:.12}")
+}
