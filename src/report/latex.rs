@@ -7,17 +7,20 @@ use super::{Anchor, Block, Chart, Item, Page, Table};
 const PREAMBLE: &str = r"\documentclass{article}
 \usepackage[T1]{fontenc}
 \usepackage[margin=2cm]{geometry}
-\usepackage{color,graphicx,longtable}
+\usepackage{color,longtable}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
-\setlength{\tabcolsep}{4pt}
-\sloppy
+\setlength{\tabcolsep}{5pt}
+\renewcommand{\arraystretch}{1.25}
+\raggedright
 \begin{document}
 ";
 /// At this size a chart's labels are in nine points.
 const POINTS_PER_PIXEL: f64 = 0.66;
 /// A wider column of names is wrapped.
 const COLUMN_LETTERS: usize = 28;
+/// A longer table may break across pages, but then takes a second run of TeX to line up.
+const ROWS_ON_A_PAGE: usize = 25;
 
 impl Page {
     /// The first block, if a heading, is the title.
@@ -77,9 +80,10 @@ fn table(table: &Table) -> String {
     let columns: String = (0..table.header.len()).map(alignment).collect();
     let header = line(table.header.iter().map(|cell| escape(cell)).collect());
     let rows: String = table.rows.iter().map(|row| line(row.iter().map(|cell| escape(cell)).collect())).collect();
-    format!(
-        "{{\\small\n\\begin{{longtable}}{{{columns}}}\n\\hline\n{header}\\hline\n\\endhead\n{rows}\\hline\n\\end{{longtable}}}}\n"
-    )
+    let (kind, repeat) = if table.rows.len() > ROWS_ON_A_PAGE { ("longtable", "\\endhead\n") } else { ("tabular", "") };
+    let table =
+        format!("\\begin{{{kind}}}{{{columns}}}\n\\hline\n{header}\\hline\n{repeat}{rows}\\hline\n\\end{{{kind}}}\n");
+    environment("center", &format!("\\small\n{table}"))
 }
 
 fn picture(chart: &Chart) -> String {

@@ -121,7 +121,7 @@ function listedQueue() {
 const start = cases ? listedQueue() : randomQueue();
 const banner = [button("Review", start, "r"), standing];
 banner[0].className = "primary";
-if (cases) banner.push(element("span", "Decisions here stand beside the judge's. Only --queue random corrects the rates.", { className: "hint" }));
+if (!progress.is_random) banner.push(element("span", "Decisions here stand beside the judge's. Only --queue random corrects the rates.", { className: "hint" }));
 await updateProgress();
 main.querySelector("h1").after(element("div", banner, { className: "banner" }));
 onKeys(document, { r: () => viewer.dialog.open || start() });

@@ -18,9 +18,13 @@ impl Labels {
         Self::from_columns(path, "judge", &["benchmark", "reason"])
     }
 
-    /// The true answers, for any benchmark: a `human` column or else a `judge` one.
+    /// The true answers, for any benchmark: a `human` column that is filled in, or else a `judge` one.
     pub fn read_truth(path: &Path) -> Result<Self> {
-        let has_human = table::read(path, &["task", "trial", "human"].map(Column::required), |_| Ok(())).is_ok();
+        let mut has_human = false;
+        table::read(path, &[Column::required("task"), Column::required("trial"), Column::optional("human")], |row| {
+            has_human |= !Word::new(row.get("human")).is_blank();
+            Ok(())
+        })?;
         Self::from_columns(path, if has_human { "human" } else { "judge" }, &[])
     }
 

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod board;
+mod browser;
 mod calibrating;
 mod check;
 mod comparing;
@@ -11,8 +12,8 @@ mod evidence;
 mod judging;
 mod local;
 mod recorded;
-mod resuming;
 mod reporting;
+mod resuming;
 mod reviewing;
 mod shared_data;
 mod support;
