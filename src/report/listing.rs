@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::cases::Packed;
+use super::Cases;
+use super::cases::{Case, Packed};
 use super::evidence::{checked_task_page, experiment_page, trial_page};
 use super::spreadsheet::word;
-use super::{Case, Cases};
 use crate::model::{Audit, Check, CheckedTask, Experiment, Fault, Part};
 use crate::store::Store;
 use crate::tally::{self, Summary, show_command};

@@ -23,7 +23,7 @@ use serde::Serialize;
 
 pub use audit::{brief, full, with_trials};
 pub use calibration::calibration;
-pub use cases::{Case, Cases};
+pub use cases::Cases;
 pub use chart::{Anchor, Chart, Ink};
 pub use check::{check_brief, check_full, with_experiments};
 pub use evidence::{blind_page, checked_task_page, experiment_page, task_page, trial_page};

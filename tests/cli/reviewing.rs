@@ -221,3 +221,39 @@ fn a_bad_row_saves_nothing() {
     }
     assert_eq!(run(&project)["labelling"], Value::Null);
 }
+
+#[test]
+fn a_table_with_human_labels_gives_the_known_corrected_rate() {
+    // For each task: its trials, and for two cells the trials, those reviewed and those where the verifier is wrong.
+    let tasks = [
+        (30, [4, 2, 2], [10, 2, 0]),
+        (30, [0, 0, 0], [20, 4, 0]),
+        (30, [9, 4, 3], [5, 1, 1]),
+        (25, [1, 1, 0], [12, 3, 0]),
+        (20, [2, 1, 0], [0, 0, 0]),
+    ];
+    for (rate, [result, other], [if_right, if_wrong]) in
+        [("false_positive", ["pass", "fail"], ["yes", "no"]), ("false_negative", ["fail", "pass"], ["no", "yes"])]
+    {
+        let mut table = String::from("task,verifier,judge,human\n");
+        for (task, (all, disagree, agree)) in tasks.into_iter().enumerate() {
+            for (judge, [trials, reviewed, wrong]) in [(if_wrong, disagree), (if_right, agree)] {
+                let human = |at| {
+                    if at < wrong {
+                        if_wrong
+                    } else if at < reviewed {
+                        if_right
+                    } else {
+                        ""
+                    }
+                };
+                table.extend((0..trials).map(|at| format!("t{task},{result},{judge},{}\n", human(at))));
+            }
+            table += &format!("t{task},{other},yes,\n").repeat(all - disagree[0] - agree[0]);
+        }
+        let project = Project::new();
+        let found = project.write("t.csv", table).vaudit("tally t.csv --json").exits(0).json();
+        let figure = |name| format!("{:.6}", found["benchmarks"][0]["corrected"][rate][name].as_f64().unwrap());
+        assert_eq!(["rate", "low", "high"].map(figure), ["0.108889", "0.025708", "0.468308"]);
+    }
+}

@@ -63,7 +63,18 @@ function addSaving(figure) {
   }));
 }
 
+function addUnfolding(list) {
+  const folded = [...list.children].find((item) => getComputedStyle(item).display === "none");
+  if (!folded) return;
+  list.after(button(`Show all ${list.children.length}`, (event) => {
+    list.classList.add("whole");
+    event.target.remove();
+    Object.assign(folded, { tabIndex: -1 }).focus();
+  }));
+}
+
 addContents(document.querySelector("nav"));
 main.querySelectorAll("blockquote").forEach(addCopying);
 main.querySelectorAll("figure").forEach(addSaving);
+main.querySelectorAll(":scope > ul").forEach(addUnfolding);
 

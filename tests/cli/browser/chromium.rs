@@ -84,6 +84,7 @@ impl Chromium {
         let (text, code) = match key {
             "Enter" => ("\r", 13),
             "Escape" => ("", 27),
+            " " => (" ", 32),
             "Tab" => ("", 9),
             letter => (letter, 0),
         };
