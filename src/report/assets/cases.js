@@ -59,7 +59,7 @@ class CaseList {
     const unlessViewing = (action) => () => viewer.dialog.open || action();
     onKeys(document, { "/": unlessViewing(() => this.search.focus()), j: unlessViewing(down), k: unlessViewing(up) });
     onKeys(this.body, { ArrowDown: down, ArrowUp: up, Enter: () => this.open(this.shown[focused()]) });
-    this.search.onkeydown = (event) => event.key === "Enter" && this.focusOn(0);
+    this.search.addEventListener("keydown", (event) => event.key === "Enter" && this.focusOn(0));
     viewer.onstep = (step) => this.step(step);
     viewer.dialog.onclose = () => this.cameFromList && this.focusOn(this.shown.indexOf(this.current));
 
