@@ -27,6 +27,7 @@ fn a_reader_filters_the_report_and_a_reviewer_finds_decisions_kept() {
         browser.types("j");
     }
     browser.sees("main", "Corrected by human review");
+    browser.sees(".banner", "has decided 3 of 3");
     drop(served);
 
     let served = Served::start(&project, "");
@@ -40,6 +41,7 @@ fn a_reader_filters_the_report_and_a_reviewer_finds_decisions_kept() {
     browser.sees("dialog", "2 of 2");
     browser.types("u");
     browser.sees("#cases tbody", "unsure");
+    browser.sees(".banner", "has decided 2 of 2");
     drop(served);
 
     let served = Served::start(&project, "");
