@@ -8,6 +8,7 @@ mod dry_run;
 mod plan;
 mod progress;
 mod report;
+mod review;
 mod run;
 mod show;
 mod sitting;
@@ -42,6 +43,7 @@ enum Command {
     Calibrate(Box<calibrate::Calibrate>),
     Show(show::Show),
     Report(report::Report),
+    Review(review::Review),
     Compare(compare::Compare),
     Plan(Box<plan::Plan>),
 }
@@ -79,6 +81,7 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCod
         Command::Calibrate(calibrate) => calibrate.execute(),
         Command::Show(show) => show.execute(),
         Command::Report(report) => report.execute(),
+        Command::Review(review) => review.execute(),
         Command::Compare(compare) => compare.execute(),
         Command::Plan(plan) => plan.execute(),
     };

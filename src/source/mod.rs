@@ -5,6 +5,7 @@ pub mod hidden;
 pub mod labels;
 pub mod outcomes;
 mod records;
+pub mod reviews;
 mod table;
 pub mod tasks;
 pub mod trajectory;

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod board;
+mod browser;
 mod calibrating;
 mod check;
 mod comparing;
