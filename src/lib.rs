@@ -26,6 +26,8 @@ mod store;
 mod tally;
 mod tamper;
 
+mod board;
+
 mod report;
 mod verify;
 

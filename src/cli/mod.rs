@@ -1,5 +1,6 @@
 //! The command line: one file for each command. Only this layer prints.
 
+mod board;
 mod calibrate;
 mod check;
 mod demo;
@@ -38,6 +39,7 @@ enum Command {
     Run(Box<run::Run>),
     Check(Box<check::Check>),
     Tally(tally::Tally),
+    Board(Box<board::Board>),
     Calibrate(Box<calibrate::Calibrate>),
     Show(show::Show),
     Report(report::Report),
@@ -74,6 +76,7 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCod
         Command::Run(run) => run.execute(),
         Command::Check(check) => check.execute(),
         Command::Tally(tally) => tally.execute(),
+        Command::Board(board) => board.execute(),
         Command::Calibrate(calibrate) => calibrate.execute(),
         Command::Show(show) => show.execute(),
         Command::Report(report) => report.execute(),

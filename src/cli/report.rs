@@ -44,7 +44,7 @@ pub struct Report {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
+pub enum Format {
     #[value(alias = "markdown")]
     Md,
     Csv,

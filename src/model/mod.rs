@@ -26,7 +26,7 @@ pub use task::{
     Artifact, Environment, File, Files, Handover, Hook, ImageSource, Limits, Network, Pro, Protocol, Reference,
     Repository, Separate, SweBench, Task, Verifier,
 };
-pub use trial::{AgentConfig, PatchSource, Trial};
+pub use trial::{AgentConfig, Expense, PatchSource, Trial};
 pub use verdict::{Judgement, Spending, Tag, Testimony, Usage, Verdict, Vote, Witness};
 
 /// These are shown to people by the same words that JSON uses.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Harness, Rewards};
 
 /// One attempt at a task, as found on disk.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Trial {
     /// Unique within its task.
     pub id: String,
@@ -23,6 +23,35 @@ pub struct Trial {
     pub config: AgentConfig,
     pub harness: Option<Harness>,
     pub recorded: Rewards,
+    /// The name of what cut it short.
+    pub exception: Option<String>,
+    pub expense: Expense,
+    /// The folder or file of the SWE-bench run that it is part of, which may be all that names its model.
+    pub run: Option<PathBuf>,
+}
+
+/// What the agent spent on a trial. What was not recorded is unknown, not zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Expense {
+    pub output_tokens: Option<f64>,
+    pub seconds: Option<f64>,
+    /// In US dollars.
+    pub cost: Option<f64>,
+}
+
+impl Expense {
+    /// A number that can be one of the three, and that no sum makes infinite.
+    pub fn amount(value: &serde_json::Value) -> Option<f64> {
+        value.as_f64().filter(|amount| (0.0..1e15).contains(amount))
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            output_tokens: self.output_tokens.or(other.output_tokens),
+            seconds: self.seconds.or(other.seconds),
+            cost: self.cost.or(other.cost),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -32,7 +61,7 @@ pub enum PatchSource {
     Bytes(Arc<[u8]>),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct AgentConfig {
     pub model: Option<String>,
     pub agent: Option<String>,

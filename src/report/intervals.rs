@@ -11,7 +11,7 @@ const ROW_HEIGHT: f64 = 24.0;
 const FIGURES_WIDTH: f64 = 150.0;
 const AXIS_HEIGHT: f64 = 50.0;
 /// A generous mean, as the font is the reader's.
-const LETTER_WIDTH: f64 = 0.54 * FONT_SIZE;
+pub(super) const LETTER_WIDTH: f64 = 0.54 * FONT_SIZE;
 const LABEL_LETTERS: usize = 42;
 const GROUP_LETTERS: usize = 84;
 
@@ -94,7 +94,7 @@ fn ticks(rows: &[IntervalRow]) -> Vec<f64> {
 }
 
 /// Names tend to differ at their ends, so the middle goes.
-fn shorten(text: &str, letters: usize) -> String {
+pub(super) fn shorten(text: &str, letters: usize) -> String {
     let all: Vec<_> = inert_line(text).chars().collect();
     let kept = letters / 2 - 2;
     if all.len() <= letters {

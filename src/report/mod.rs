@@ -2,6 +2,7 @@
 //! to keep untrusted text from acting on a terminal, a browser, TeX or a spreadsheet.
 
 mod audit;
+mod board;
 mod calibration;
 mod cases;
 mod chart;
@@ -22,6 +23,7 @@ mod terminal;
 use serde::Serialize;
 
 pub use audit::{brief, full, with_trials};
+pub use board::{board, board_csv};
 pub use calibration::calibration;
 pub use cases::{Case, Cases};
 pub use chart::{Anchor, Chart, Ink};

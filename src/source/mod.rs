@@ -1,5 +1,6 @@
 //! Other tools' files, read into the model. A bad task or trial is described, never fatal.
 
+pub mod attempts;
 mod critique;
 pub mod labels;
 pub mod outcomes;

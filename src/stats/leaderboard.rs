@@ -87,7 +87,7 @@ fn share(task: &Cluster) -> f64 {
 }
 
 /// In independent trials, when tasks of these sizes count the same.
-fn worth(sizes: impl ExactSizeIterator<Item = usize>) -> f64 {
+pub(super) fn worth(sizes: impl ExactSizeIterator<Item = usize>) -> f64 {
     (sizes.len() as f64).powi(2) / sizes.map(|size| 1.0 / size as f64).sum::<f64>()
 }
 

@@ -1,5 +1,6 @@
 //! Intervals, differences, corrections, scores and plans. `docs/statistics.md` gives the formulas.
 
+mod audited;
 mod correction;
 mod difference;
 mod flag;
@@ -10,6 +11,7 @@ mod quantile;
 #[cfg(test)]
 mod vectors;
 
+pub use audited::{AuditedTask, audited_score};
 pub use correction::{Cell, ReviewedTask, corrected};
 pub use difference::{Difference, Shift};
 pub use flag::{Status, Suspicion};

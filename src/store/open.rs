@@ -31,6 +31,10 @@ impl Store {
         Ok(store)
     }
 
+    pub fn is_in(folder: &Path) -> bool {
+        folder.join(FILE_NAME).is_file()
+    }
+
     pub fn open(folder: &Path) -> Result<Self> {
         Self::existing(folder, OpenFlags::SQLITE_OPEN_READ_ONLY)
     }

@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::matching::{TaskNames, last_part, without_suffix};
-use crate::model::{AgentConfig, Harness, PatchSource, Rewards, Trial};
+use crate::model::{AgentConfig, Expense, Harness, PatchSource, Rewards, Trial};
+use crate::source::trajectory::moment;
 use crate::{files, results};
 
 /// Harbor's place, Pier's, and where people put it themselves.
@@ -70,6 +71,9 @@ pub fn read(
         config: agent_config(path, &result, &config),
         harness: result_harness(&result).or(job_harness),
         recorded: recorded(path, &result),
+        exception: exception(path, &result),
+        expense: expense(&result),
+        run: None,
     };
     Some((trial, lineage))
 }
@@ -123,6 +127,32 @@ fn agent_config(path: &Path, result: &Value, config: &Value) -> AgentConfig {
         (model, agent) = (string(&trajectory["agent"]["model_name"]), string(&trajectory["agent"]["name"]));
     }
     AgentConfig { model, agent, effort: string(&asked["kwargs"]["reasoning_effort"]) }
+}
+
+fn steps(result: &Value) -> &[Value] {
+    result["step_results"].as_array().map_or(&[], Vec::as_slice)
+}
+
+/// All that a harness knows of an agent's own error is that it exited, so mini-swe-agent is asked for the cause.
+fn exception(path: &Path, result: &Value) -> Option<String> {
+    let name =
+        [result].into_iter().chain(steps(result)).find_map(|part| string(&part["exception_info"]["exception_type"]))?;
+    let own = || string(&json(path, "agent/mini-swe-agent.trajectory.json").ok()?["info"]["exit_status"]);
+    (name == "NonZeroAgentExitCodeError").then(own).flatten().or(Some(name))
+}
+
+fn expense(result: &Value) -> Expense {
+    let total = |amount: fn(&Value) -> Option<f64>| {
+        amount(result).or_else(|| steps(result).first().and(steps(result).iter().map(amount).sum()))
+    };
+    Expense {
+        output_tokens: total(|part| Expense::amount(&part["agent_result"]["n_output_tokens"])),
+        seconds: total(|part| {
+            let [start, end] = ["started_at", "finished_at"].map(|key| moment(&part["agent_execution"][key]));
+            Some(end? - start?).filter(|seconds| *seconds >= 0.0)
+        }),
+        cost: total(|part| Expense::amount(&part["agent_result"]["cost_usd"])),
+    }
 }
 
 /// Each harness writes a key that the other does not.

@@ -18,39 +18,67 @@ pub fn add_totals(job: &Path, harness: Option<Harness>, names: &TaskNames, trial
     }
     let result = folder::json(job, "result.json").unwrap_or_default();
     let mut totals = BTreeMap::new();
-    for (_, eval) in entries(&result["stats"]["evals"]) {
+    for (key, eval) in entries(&result["stats"]["evals"]) {
+        let mut listed = BTreeMap::<_, Total>::new();
+        for (exception, names) in entries(&eval["exception_stats"]) {
+            let reward = Reward::Unusable(format!("was not written ({exception})"));
+            let total = Total { reward: Some(reward), exception: Some(exception.clone()), ..Total::default() };
+            listed.extend(texts(names).map(|name| (name, total.clone())));
+        }
         // A reward comes second, since a trial whose agent timed out is graded all the same.
-        for (exception, listed) in entries(&eval["exception_stats"]) {
-            totals.extend(texts(listed).map(|name| (name, Reward::Unusable(format!("was not written ({exception})")))));
-        }
-        for (reward, listed) in entries(&eval["reward_stats"]["reward"]) {
+        for (reward, names) in entries(&eval["reward_stats"]["reward"]) {
             let reward = results::rewards(None, Some(reward.as_bytes())).txt;
-            totals.extend(texts(listed).filter_map(|name| Some((name, reward.clone()?))));
+            texts(names).for_each(|name| listed.entry(name).or_default().reward.clone_from(&reward));
         }
+        let own = trials.iter().filter(|(trial, _)| listed.contains_key(trial.id.as_str()));
+        let config = own.map(|(trial, _)| trial.config.clone()).find(|config| *config != AgentConfig::default());
+        let config = config.unwrap_or_else(|| config_in(key));
+        totals.extend(listed.into_iter().map(|(name, total)| (name, Total { config: config.clone(), ..total })));
     }
     let any = !totals.is_empty();
 
     for (trial, _) in trials.iter_mut() {
-        let total = totals.remove(trial.id.as_str());
-        if trial.recorded == Rewards::default() {
-            trial.recorded.json = total;
+        if let Some(total) = totals.remove(trial.id.as_str()) {
+            total.complete(trial);
         }
     }
-    trials.extend(totals.into_iter().map(|(name, reward)| {
-        let trial = Trial {
-            id: name.to_owned(),
-            task: names.of_trial(name).unwrap_or(without_suffix(name)).to_owned(),
-            path: job.join("result.json"),
-            patch: None,
-            log: None,
-            trajectory: None,
-            config: AgentConfig::default(),
-            harness,
-            recorded: Rewards { json: Some(reward), txt: None },
-        };
+    trials.extend(totals.into_iter().map(|(name, total)| {
+        let task = names.of_trial(name).unwrap_or(without_suffix(name)).to_owned();
+        let mut trial = Trial { id: name.to_owned(), task, path: job.join("result.json"), harness, ..Trial::default() };
+        total.complete(&mut trial);
         (trial, Lineage::default())
     }));
     any
+}
+
+/// What the totals say of one trial.
+#[derive(Clone, Default)]
+struct Total {
+    reward: Option<Reward>,
+    exception: Option<String>,
+    config: AgentConfig,
+}
+
+impl Total {
+    fn complete(self, trial: &mut Trial) {
+        if trial.recorded == Rewards::default() {
+            trial.recorded.json = self.reward;
+        }
+        if trial.config == AgentConfig::default() {
+            trial.config = self.config;
+        }
+        trial.exception = self.exception;
+    }
+}
+
+/// Totals are kept under `<agent>__<model>__<dataset>`, or without the model.
+fn config_in(key: &str) -> AgentConfig {
+    let (agent, model) = match key.split("__").collect::<Vec<_>>()[..] {
+        [agent, _] => (Some(agent), None),
+        [agent, model, _] => (Some(agent), Some(model)),
+        _ => (None, None),
+    };
+    AgentConfig { model: model.map(str::to_owned), agent: agent.map(str::to_owned), effort: None }
 }
 
 fn entries(object: &Value) -> impl Iterator<Item = (&String, &Value)> {

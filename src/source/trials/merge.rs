@@ -33,6 +33,7 @@ pub fn trials(mut sightings: Vec<Sighting>, notes: &mut Vec<String>) -> Result<V
     let groups: Vec<_> = by_task.into_values().flatten().collect();
     let mut trials: Vec<_> = groups.iter().map(Group::trial).collect();
     share_configs(&groups, &mut trials);
+    add_runs(&groups, &mut trials);
     Ok(trials)
 }
 
@@ -132,9 +133,19 @@ impl<'a> Group<'a> {
                 agent: self.known(|sighting| sighting.agent.map(str::to_owned)),
                 effort: None,
             },
-            harness: None,
             recorded: self.grade().map(Rewards::verdict).unwrap_or_default(),
+            ..Trial::default()
         }
+    }
+}
+
+/// In a folder that holds nothing but lists of results, each list is a run.
+fn add_runs(groups: &[Group], trials: &mut [Trial]) {
+    let with_more = groups.iter().filter(|group| !matches!(group.first.origin.kind, Kind::Summary | Kind::Results));
+    let with_more: BTreeSet<_> = with_more.map(|group| group.run_folder).collect();
+    for (group, trial) in groups.iter().zip(trials) {
+        let run = if with_more.contains(group.run_folder) { group.run_folder } else { &group.first.origin.path };
+        trial.run = Some(run.to_owned());
     }
 }
 

@@ -10,7 +10,7 @@ use super::matching::TaskNames;
 use super::sighting::Sighting;
 use super::{instance, job, lists};
 use crate::files;
-use crate::model::{AgentConfig, Harness, PatchSource, Rewards, Trial};
+use crate::model::{Harness, PatchSource, Trial};
 use crate::source::records;
 use crate::source::tasks::{self, TaskEntry};
 
@@ -109,11 +109,7 @@ impl<'a> Walk<'a> {
             id,
             path: patch.to_owned(),
             patch: Some(PatchSource::File(patch.to_owned())),
-            log: None,
-            trajectory: None,
-            config: AgentConfig::default(),
-            harness: None,
-            recorded: Rewards::default(),
+            ..Trial::default()
         }
     }
 }

@@ -1,0 +1,83 @@
+//! How well the tasks tell configurations apart.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use statrs::distribution::{DiscreteCDF, Hypergeometric};
+
+use super::entrant::{Entrant, cluster, exceeds, share};
+use crate::stats::Cluster;
+
+#[derive(Debug, Serialize)]
+pub struct Separation {
+    /// From the lowest score to the highest.
+    pub spread: f64,
+    /// Those that two or more configurations ran, which are all that count here.
+    pub tasks: usize,
+    pub never_solved: Vec<String>,
+    pub always_solved: Vec<String>,
+    /// The least likely to be chance first.
+    pub inverted: Vec<Inversion>,
+}
+
+/// A task that the lower half of the board passes more often than the upper half.
+#[derive(Debug, Serialize)]
+pub struct Inversion {
+    pub task: String,
+    /// Passes and trials.
+    pub strong: [usize; 2],
+    pub weak: [usize; 2],
+    /// Of so many weak passes if the halves were equal: Fisher's one-sided test.
+    pub chance: f64,
+}
+
+impl Separation {
+    pub fn of(entrants: &[Entrant]) -> Option<Self> {
+        let rates: Vec<_> = entrants.iter().filter_map(|entrant| entrant.score.rate).collect();
+        let [highest, .., lowest] = rates.as_slice() else { return None };
+        let median = f64::midpoint(*rates.get(rates.len() / 2)?, *rates.get((rates.len() - 1) / 2)?);
+        let mut tasks = BTreeMap::<_, Vec<_>>::new();
+        for (entrant, &rate) in entrants.iter().zip(&rates) {
+            for (task, attempts) in &entrant.tasks {
+                tasks.entry(*task).or_default().push((rate, cluster(attempts)));
+            }
+        }
+        tasks.retain(|_, results| results.len() > 1);
+
+        let all = |holds: fn(Cluster) -> bool| {
+            let found = tasks.iter().filter(|(_, results)| results.iter().all(|(_, cluster)| holds(*cluster)));
+            found.map(|(task, _)| task.to_string()).collect()
+        };
+        let mut inverted: Vec<_> =
+            tasks.iter().filter_map(|(task, results)| inversion(task, results, median)).collect();
+        inverted.sort_by(|a, b| a.chance.total_cmp(&b.chance));
+        Some(Self {
+            spread: highest - lowest,
+            tasks: tasks.len(),
+            never_solved: all(|task| task.events == 0),
+            always_solved: all(|task| task.events == task.trials),
+            inverted,
+        })
+    }
+}
+
+/// `results` are each configuration's score, and its trials of the task.
+fn inversion(task: &str, results: &[(f64, Cluster)], median: f64) -> Option<Inversion> {
+    let half = |belongs: &dyn Fn(f64) -> bool| {
+        let members = results.iter().filter(|(rate, _)| belongs(*rate));
+        members.fold(Cluster { events: 0, trials: 0 }, |sum, (_, own)| Cluster {
+            events: sum.events + own.events,
+            trials: sum.trials + own.trials,
+        })
+    };
+    let (strong, weak) = (half(&|rate| exceeds(rate, median)), half(&|rate| exceeds(median, rate)));
+    let [trials, passes, drawn] =
+        [strong.trials + weak.trials, strong.events + weak.events, weak.trials].map(|n| n as u64);
+    let draws = Hypergeometric::new(trials, passes, drawn).ok()?;
+    (strong.trials > 0 && weak.events > 0 && share(weak) > share(strong)).then(|| Inversion {
+        task: task.into(),
+        strong: [strong.events, strong.trials],
+        weak: [weak.events, weak.trials],
+        chance: draws.sf(weak.events as u64 - 1),
+    })
+}

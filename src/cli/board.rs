@@ -1,0 +1,157 @@
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, ValueEnum};
+
+use super::report::{Format, write_charts};
+use super::{Exit, json, print, tell};
+use crate::config::RowOptions;
+use crate::model::Audit;
+use crate::source::attempts::{self, Attempts, Layout, Request, discourages_tests};
+use crate::source::tasks::{self, TaskEntry};
+use crate::store::{Record, Store};
+use crate::{board, files, report, text};
+
+const EXAMPLES: &str = "A table has the columns task, model and reward. It may have agent, effort, trial, error, \
+output_tokens, seconds, cost and benchmark.
+
+Examples:
+  vaudit board jobs/
+  vaudit board jobs/ my-audit -o board.html --charts figures
+  vaudit board results.csv --column reward=passed
+  vaudit board harnesses.csv --wide agent=maka,opencode";
+
+/// A leaderboard with its uncertainty, its costs, and what verifier errors do to it
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Board {
+    /// Jobs, SWE-bench runs or tables. An audit folder corrects their scores; alone, it is the trials
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// The tasks, to tell which prompts discourage writing tests
+    #[arg(long, value_name = "PATH")]
+    tasks: Option<PathBuf>,
+    /// Needed when an audit or a table has several
+    #[arg(long, value_name = "NAME")]
+    benchmark: Option<String>,
+    /// The k of pass@k [default: the most trials that all of a configuration's tasks have]
+    #[arg(short)]
+    k: Option<NonZeroUsize>,
+    /// [default: by the extension of --output, else plain text]
+    #[arg(long)]
+    format: Option<Format>,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Also write each chart to this folder, as SVG
+    #[arg(long, value_name = "DIR")]
+    charts: Option<PathBuf>,
+    #[command(flatten)]
+    layout: Layout,
+}
+
+/// Whether each task's prompt discourages writing tests.
+type Prompts = HashMap<String, bool>;
+
+impl Board {
+    pub fn execute(self) -> Result<Exit> {
+        let format = self.format()?;
+        let (attempts, audits) = self.read()?;
+        let board = board::Board::of(&attempts, &audits, self.k.map(NonZeroUsize::get));
+        ensure!(
+            board.tasks > 0,
+            "none of the {} has a result that counts; name the results too, or an audit that re-ran them",
+            text::count(attempts.all.len(), "trial")
+        );
+        let page = report::board(&board);
+        let text = match format {
+            None => page.terminal(),
+            Some(Format::Md) => page.markdown(),
+            Some(Format::Csv) => report::board_csv(&board)?,
+            Some(Format::Json) => json(&board)?,
+            Some(Format::Html) => page.html(),
+            Some(Format::Latex) => page.latex(),
+        };
+        self.charts.iter().try_for_each(|folder| write_charts(&page, folder))?;
+        self.output.as_ref().map_or_else(|| print(&text), |path| files::write(path, &text))?;
+        Ok(Exit::Finished)
+    }
+
+    /// `None` for plain text.
+    fn format(&self) -> Result<Option<Format>> {
+        let real = |path: &PathBuf| path.canonicalize().ok();
+        if let Some(output) = self.output.as_ref().and_then(real) {
+            let is_input = self.paths.iter().filter_map(real).any(|path| path == output);
+            ensure!(!is_input, "{} is an input; choose another --output", output.display());
+        }
+        let extension = self.output.as_deref().and_then(Path::extension).map(|extension| extension.to_string_lossy());
+        match (self.format.or(self.json.then_some(Format::Json)), extension.as_deref()) {
+            (None, Some(extension)) if extension != "txt" => Format::from_str(extension, true).map(Some).ok().with_context(|| {
+                format!("no format ends in .{extension}; pass --format md, csv, json, html or latex, or --charts DIR for SVG")
+            }),
+            (format, _) => Ok(format),
+        }
+    }
+
+    fn read(&self) -> Result<(Attempts, Vec<Audit>)> {
+        let tasks = self.tasks.as_deref().map_or(Ok(Vec::new()), |path| tasks::find(path, &RowOptions::default()))?;
+        let (folders, paths): (Vec<_>, Vec<_>) = self.paths.iter().cloned().partition(|path| Store::is_in(path));
+        let request =
+            Request { paths: &paths, tasks: &tasks, benchmark: self.benchmark.as_deref(), layout: &self.layout };
+        let mut attempts = attempts::read(&request, tell)?;
+
+        let mut prompts = Prompts::new();
+        let audits = folders.iter().map(|folder| self.audit(folder, &mut prompts)).collect::<Result<Vec<_>>>()?;
+        let records = || audits.iter().flat_map(|audit| &audit.benchmarks);
+        if paths.is_empty() {
+            let names = Vec::from_iter(records().map(|record| &record.name).collect::<BTreeSet<_>>());
+            ensure!(names.len() < 2, "the audits are of {}; a board is for one benchmark", text::some_of(&names));
+            records().for_each(|record| attempts::from_audit(record, &mut attempts));
+        } else {
+            records().try_for_each(|record| attempts::add_audit(record, &mut attempts))?;
+        }
+
+        prompts.extend(read_prompts(&tasks, &mut attempts));
+        for attempt in &mut attempts.all {
+            prompts.get(&attempt.task).into_iter().for_each(|discourages| attempt.note_prompt(*discourages));
+        }
+        Ok((attempts, audits))
+    }
+
+    /// With only the chosen benchmark.
+    fn audit(&self, folder: &Path, prompts: &mut Prompts) -> Result<Audit> {
+        let store = Store::open(folder)?;
+        let Record::Audit(mut audit) = store.record()? else {
+            bail!("{} holds a check, which has no trials; name the --out of a `vaudit run`", folder.display())
+        };
+        let names: Vec<_> = audit.benchmarks.iter().map(|record| record.name.clone()).collect();
+        audit.benchmarks.retain(|record| self.benchmark.as_ref().is_none_or(|name| *name == record.name));
+        let [record] = audit.benchmarks.as_slice() else {
+            bail!("pass --benchmark with one that {} holds: {}", folder.display(), text::some_of(&names))
+        };
+        for task in &record.tasks {
+            if let Some(prompt) = &task.prompt {
+                prompts.insert(task.id.clone(), discourages_tests(&store.text(prompt)?));
+            }
+        }
+        tell(&format!("{}: an audit of {}", folder.display(), text::count(record.trials.len(), "trial")));
+        Ok(*audit)
+    }
+}
+
+fn read_prompts(tasks: &[TaskEntry], attempts: &mut Attempts) -> Prompts {
+    let tried: BTreeSet<_> = attempts.all.iter().map(|attempt| &attempt.task).collect();
+    let loaded =
+        tasks.iter().filter(|task| tried.contains(&task.id)).filter_map(|task| task.load(&BTreeMap::new()).ok());
+    let prompts: Prompts = loaded.map(|task| (task.id, discourages_tests(&task.prompt))).collect();
+    let unread: Vec<_> = tried.into_iter().filter(|task| !prompts.contains_key(*task)).collect();
+    if !tasks.is_empty() && !unread.is_empty() {
+        attempts.notes.push(format!("--tasks has no usable task for {}.", text::some_of(&unread)));
+    }
+    prompts
+}

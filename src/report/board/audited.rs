@@ -1,0 +1,70 @@
+//! Scores with the verifier's errors put right.
+
+use super::{Page, SCORE_AXIS, interval, table};
+use crate::board::{Board, Standing};
+use crate::report::{Ink, IntervalRow, interval_chart};
+use crate::stats::Estimate;
+use crate::text::{self, count};
+
+pub fn add(page: &mut Page, board: &Board) {
+    let Some(audit) = &board.audit else { return };
+    page.heading("Audited scores");
+    page.table(table(
+        &board.configs,
+        1,
+        &[
+            ("configuration", &|row| Some(row.name.clone())),
+            ("judged", &|row| Some(row.audited.as_ref().map_or(0, |it| it.trials).to_string())),
+            ("FP", &|row| Some(row.audited.as_ref()?.false_positives.to_string())),
+            ("FN", &|row| Some(row.audited.as_ref()?.false_negatives.to_string())),
+            ("recorded", &|row| interval(row.score)),
+            ("audited", &|row| interval(row.audited.as_ref()?.score)),
+            ("unflagged tasks", &|row| interval(row.without_flagged_tasks?)),
+        ],
+    ));
+    let flagged = Vec::from_iter(&audit.flagged_tasks);
+    page.paragraph(format!(
+        "An audited score is the share of correct patches according to the judge ({}), or to a reviewer \
+         where one decided. Each configuration is corrected \
+         from its own judged trials only, and its interval allows for the choice of both tasks and audited trials. {}",
+        Vec::from_iter(audit.judges.iter().cloned()).join("; "),
+        match flagged.len() {
+            0 => "The audit flagged no task.".into(),
+            n => format!(
+                "The last column is the recorded score without {}: {}.",
+                count(n, "flagged task"),
+                text::some_of(&flagged)
+            ),
+        }
+    ));
+
+    let audited = || board.configs.iter().filter_map(|row| Some((row, row.audited.as_ref()?)));
+    let moved = audited().filter(|(_, it)| it.rank != it.recorded_rank);
+    let moves: Vec<_> =
+        moved.map(|(row, it)| format!("{} goes from rank {} to {}.", row.name, it.recorded_rank, it.rank)).collect();
+    if audited().count() > 1 {
+        page.paragraph(if moves.is_empty() {
+            "No rank changes among the audited configurations."
+        } else {
+            "Ranks among the audited configurations change. They go by the estimates, so mind the intervals."
+        });
+        page.list(moves);
+    }
+    let rows: Vec<_> = audited().flat_map(|(row, it)| chart_rows(row, it.score)).collect();
+    if !rows.is_empty() {
+        let caption =
+            "Scores as recorded (hollow) and with the verifier's errors put right (solid), with 95% intervals.";
+        page.figure("audited-scores", caption, interval_chart(SCORE_AXIS, &rows));
+    }
+}
+
+fn chart_rows(row: &Standing, audited: Estimate) -> [IntervalRow; 2] {
+    [("recorded", row.score, Ink::Blue, true), ("audited", audited, Ink::Orange, false)].map(
+        |(label, Estimate { rate, low, high }, ink, is_hollow)| IntervalRow {
+            group: Some(row.name.clone()),
+            ink,
+            is_hollow,
+            ..IntervalRow::new(label, rate, low, high)
+        },
+    )
+}

@@ -1,0 +1,87 @@
+//! Tokens, time and cost.
+
+use super::scatter::{self, Mark};
+use super::{Page, table};
+use crate::board::{Board, Measure, Median, Standing};
+
+pub fn add(page: &mut Page, board: &Board) {
+    let (rows, has_rivals) = (&board.configs, board.configs.len() > 1);
+    if !rows.iter().any(|row| Measure::ALL.iter().any(|measure| row.efficiency.median(*measure).is_some())) {
+        return;
+    }
+    page.heading("Efficiency");
+    page.table(table(
+        rows,
+        1,
+        &[
+            ("configuration", &|row| Some(row.name.clone())),
+            ("output tokens", &|row| Some(median(row, has_rivals, Measure::OutputTokens))),
+            ("time", &|row| Some(median(row, has_rivals, Measure::Seconds))),
+            ("cost", &|row| Some(median(row, has_rivals, Measure::Cost))),
+            ("cost per solve", &|row| Some(cost_per_solve(row))),
+        ],
+    ));
+    page.paragraph(format!(
+        "The first three are medians per trial; a count in brackets says that only so many trials have a figure. \
+         Cost per solve is the mean cost of a trial, failures included, over the score, and needs every trial's cost.{}",
+        if has_rivals { " A star marks the Pareto front: nobody scores as much for less." } else { "" }
+    ));
+    Measure::ALL.into_iter().for_each(|measure| figure(page, board, measure));
+}
+
+fn figure(page: &mut Page, board: &Board, measure: Measure) {
+    let (name, noun, axis, unit) = match measure {
+        Measure::OutputTokens => {
+            ("score-by-tokens", "output tokens", "Median output tokens per trial (thousands)", 1e3)
+        }
+        Measure::Seconds => ("score-by-time", "time", "Median time per trial (minutes)", 60.0),
+        Measure::Cost => ("score-by-cost", "cost", "Median cost per trial (US dollars)", 1.0),
+    };
+    let mark = |row: &Standing| {
+        Some(Mark {
+            label: row.name.clone(),
+            rank: row.rank?,
+            amount: row.efficiency.median(measure)?.value / unit,
+            score: row.score,
+            is_on_front: row.efficiency.pareto_fronts.contains(&measure),
+        })
+    };
+    let marks: Vec<_> = board.configs.iter().filter_map(mark).collect();
+    let absent = match board.configs.len() - marks.len() {
+        0 => String::new(),
+        n => format!(" Not shown, for want of a figure: {n} of {}.", board.configs.len()),
+    };
+    if marks.len() > 1 {
+        let caption =
+            format!("Score against {noun}, with 95% intervals. The line joins the Pareto front (solid dots).{absent}");
+        page.figure(name, caption, scatter::chart(axis, &marks));
+    }
+}
+
+fn median(row: &Standing, has_rivals: bool, measure: Measure) -> String {
+    let Some(Median { value, trials }) = row.efficiency.median(measure) else { return "unknown".into() };
+    let star = if has_rivals && row.efficiency.pareto_fronts.contains(&measure) { "*" } else { "" };
+    let basis = if trials < row.trials { format!(" ({trials} of {})", row.trials) } else { String::new() };
+    format!("{star}{}{basis}", amount(measure, value))
+}
+
+fn cost_per_solve(row: &Standing) -> String {
+    let dollars = |cost| amount(Measure::Cost, cost);
+    match (row.efficiency.cost_per_solve, row.efficiency.cost_per_solve_limits) {
+        (Some(cost), Some([low, high])) => format!("{} ({}-{})", dollars(cost), dollars(low), dollars(high)),
+        (Some(cost), None) => dollars(cost),
+        (None, _) if row.passes == 0 => "no solve".into(),
+        (None, _) => "unknown".into(),
+    }
+}
+
+pub fn amount(measure: Measure, value: f64) -> String {
+    match measure {
+        Measure::OutputTokens if value >= 1000.0 => format!("{:.1}k", value / 1000.0),
+        Measure::OutputTokens => format!("{value:.0}"),
+        Measure::Seconds if value >= 120.0 => format!("{:.1} min", value / 60.0),
+        Measure::Seconds => format!("{value:.0} s"),
+        Measure::Cost if value > 0.0 && value < 0.1 => format!("${value:.4}"),
+        Measure::Cost => format!("${value:.2}"),
+    }
+}

@@ -1,0 +1,146 @@
+//! A leaderboard.
+
+mod audited;
+mod behaviour;
+mod efficiency;
+mod rivals;
+mod scatter;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::audit::estimate;
+use super::spreadsheet::{csv, word};
+use super::{IntervalRow, Item, Page, Table, inert_line, interval_chart};
+use crate::board::{Board, Standing};
+use crate::source::attempts::Finish;
+use crate::stats::Estimate;
+use crate::text::count;
+
+const SCORE_AXIS: &str = "Score (pass@1)";
+
+pub fn board(board: &Board) -> Page {
+    let mut page = Page::default();
+    scores(&mut page, board);
+    rivals::leads(&mut page, board);
+    audited::add(&mut page, board);
+    efficiency::add(&mut page, board);
+    rivals::separation(&mut page, board);
+    behaviour::add(&mut page, board);
+    page.section("Notes", board.notes.iter().cloned());
+    page
+}
+
+fn scores(page: &mut Page, board: &Board) {
+    page.heading(format!(
+        "Leaderboard: {} on {}",
+        count(board.configs.len(), "configuration"),
+        count(board.tasks, "task")
+    ));
+    let k = board.configs.iter().find_map(|row| Some(row.pass_at_k.as_ref()?.k));
+    page.table(table(
+        &board.configs,
+        2,
+        &[
+            ("rank", &|row| row.rank.map(|rank| rank.to_string())),
+            ("configuration", &|row| Some(row.name.clone())),
+            ("tasks", &|row| Some(row.tasks.to_string())),
+            ("passed", &|row| Some(format!("{}/{}", row.passes, row.trials))),
+            ("score", &|row| interval(row.score)),
+            ("re-run", &|row| row.rerun_margin.map(|margin| format!("±{:.1}", margin * 100.0))),
+            ("pass@k", &|row| interval(row.pass_at_k.as_ref()?.estimate)),
+            ("on shared tasks", &|row| interval(row.on_shared_tasks).filter(|_| board.shared_tasks < board.tasks)),
+        ],
+    ));
+    let mut sentences = vec![
+        "A score is the mean over tasks of the share of trials that passed. In brackets are 95% intervals, which \
+         allow for the choice of tasks."
+            .to_owned(),
+    ];
+    if board.configs.iter().any(|row| row.rerun_margin.is_some()) {
+        sentences.push("The re-run margin allows only for running the same tasks again.".into());
+    }
+    sentences.extend(k.map(|k| format!("pass@k is for k = {k}, where every task has that many scored trials.")));
+    page.paragraph(sentences.join(" "));
+    if board.shared_tasks < board.tasks {
+        page.paragraph(format!(
+            "The configurations were not scored on the same tasks: all of them share {} of the {}. Go by the \
+             paired leads, not by the ranks.",
+            board.shared_tasks, board.tasks
+        ));
+    }
+    page.list(board.configs.iter().filter_map(troubles));
+    let row = |row: &Standing| IntervalRow::new(&row.name, row.score.rate, row.score.low, row.score.high);
+    let rows: Vec<_> = board.configs.iter().map(row).collect();
+    page.figure("scores", "Scores, with 95% intervals over tasks.", interval_chart(SCORE_AXIS, &rows));
+}
+
+fn troubles(row: &Standing) -> Option<Item> {
+    let sentence = |start: &str, finishes: &BTreeMap<Finish, usize>| {
+        let parts: Vec<_> = finishes.iter().map(|(finish, n)| count(*n, &noun(*finish))).collect();
+        (!parts.is_empty()).then(|| format!("{start} {}", parts.join(", ")))
+    };
+    let parts = [sentence("counted as failing:", &row.stopped), sentence("left out:", &row.excluded)];
+    let parts: Vec<_> = parts.into_iter().flatten().collect();
+    (!parts.is_empty()).then(|| format!("{}, {}.", row.name, parts.join("; ")).into())
+}
+
+fn noun(finish: Finish) -> String {
+    match finish {
+        Finish::NoResult => "missing result".into(),
+        Finish::AgentLimit => "spent budget".into(),
+        other => other.to_string().replace('_', " "),
+    }
+}
+
+type Column<'a, T> = (&'static str, &'a dyn Fn(&T) -> Option<String>);
+
+/// Without the columns of figures in which no row has one. The first `names` columns are not figures.
+fn table<T>(rows: &[T], names: usize, columns: &[Column<T>]) -> Table {
+    let is_shown = |(at, (_, cell)): &(usize, &Column<T>)| *at < names || rows.iter().any(|row| cell(row).is_some());
+    let columns: Vec<_> = columns.iter().enumerate().filter(is_shown).map(|(_, column)| column).collect();
+    let cells = |row| columns.iter().map(|(_, cell)| cell(row).unwrap_or("n/a".into())).collect();
+    Table {
+        header: columns.iter().map(|(name, _)| *name).collect(),
+        rows: rows.iter().map(cells).collect(),
+        first_number: names,
+    }
+}
+
+fn interval(Estimate { rate, low, high }: Estimate) -> Option<String> {
+    rate.map(|_| estimate(rate, low, high))
+}
+
+/// One row for each configuration. What is unknown is blank.
+pub fn board_csv(board: &Board) -> Result<String> {
+    type Field = (&'static str, fn(&Standing) -> String);
+    let fields: [Field; 24] = [
+        ("rank", |row| word(row.rank)),
+        ("model", |row| word(row.config.model.as_ref())),
+        ("agent", |row| word(row.config.agent.as_ref())),
+        ("effort", |row| word(row.config.effort.as_ref())),
+        ("tasks", |row| row.tasks.to_string()),
+        ("trials", |row| row.trials.to_string()),
+        ("passes", |row| row.passes.to_string()),
+        ("excluded", |row| row.excluded.values().sum::<usize>().to_string()),
+        ("score", |row| word(row.score.rate)),
+        ("low", |row| word(row.score.rate.map(|_| row.score.low))),
+        ("high", |row| word(row.score.rate.map(|_| row.score.high))),
+        ("rerun_margin", |row| word(row.rerun_margin)),
+        ("k", |row| word(row.pass_at_k.as_ref().map(|it| it.k))),
+        ("pass_at_k", |row| word(row.pass_at_k.as_ref().and_then(|it| it.estimate.rate))),
+        ("on_shared_tasks", |row| word(row.on_shared_tasks.rate)),
+        ("audited_score", |row| word(row.audited.as_ref().and_then(|it| it.score.rate))),
+        ("audited_low", |row| word(row.audited.as_ref().map(|it| it.score.low))),
+        ("audited_high", |row| word(row.audited.as_ref().map(|it| it.score.high))),
+        ("audited_rank", |row| word(row.audited.as_ref().map(|it| it.rank))),
+        ("without_flagged_tasks", |row| word(row.without_flagged_tasks.and_then(|it| it.rate))),
+        ("median_output_tokens", |row| word(row.efficiency.median_output_tokens)),
+        ("median_seconds", |row| word(row.efficiency.median_seconds)),
+        ("median_cost", |row| word(row.efficiency.median_cost)),
+        ("cost_per_solve", |row| word(row.efficiency.cost_per_solve)),
+    ];
+    let cells = |row| fields.iter().map(|(_, field)| inert_line(&field(row))).collect();
+    csv(&fields.map(|(name, _)| name), board.configs.iter().map(cells))
+}

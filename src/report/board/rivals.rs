@@ -1,0 +1,125 @@
+//! Who is ahead, and how well the tasks tell.
+
+use super::{Page, table};
+use crate::board::{Board, GAP_TO_PLAN_FOR, Measure, Pair, Separation};
+use crate::report::audit::percent;
+use crate::text::{self, count};
+
+/// With more, only neighbours and one model's harnesses are shown.
+const MOST_PAIRS: usize = 6;
+const MOST_INVERSIONS: usize = 10;
+
+pub fn leads(page: &mut Page, board: &Board) {
+    if board.pairs.is_empty() {
+        return;
+    }
+    let is_shown = |pair: &&Pair| board.pairs.len() <= MOST_PAIRS || pair.second == pair.first + 1 || pair.same_model;
+    let pairs: Vec<_> = board.pairs.iter().filter(is_shown).collect();
+    let tokens = |pair: &Pair| {
+        let [first, second] =
+            pair.median_output_tokens.map(|it| it.map(|n| super::efficiency::amount(Measure::OutputTokens, n)));
+        Some(format!("{} : {}", first?, second?))
+    };
+    page.heading("Who is ahead");
+    page.table(table(
+        &pairs,
+        2,
+        &[
+            ("first", &|pair| Some(name(board, pair.first))),
+            ("second", &|pair| Some(name(board, pair.second))),
+            ("tasks", &|pair| Some(pair.tasks.to_string())),
+            ("wins", &|pair| Some(format!("{} : {}", pair.first_wins, pair.second_wins))),
+            ("lead", &|pair| {
+                Some(format!(
+                    "{} ({} to {})",
+                    points(pair.lead.difference?),
+                    points(pair.lead.low),
+                    points(pair.lead.high)
+                ))
+            }),
+            ("clear", &|pair| Some(if pair.clear { "yes" } else { "no" }.into())),
+            ("tokens", &|pair| tokens(pair)),
+        ],
+    ));
+    let rule = match board.pairs.len() {
+        1 => "It is clear when that excludes zero.".into(),
+        all => format!("It is clear when it holds even though all {all} pairs are compared at once."),
+    };
+    page.paragraph(format!(
+        "Wins are the shared tasks on which each did better. A lead is in points on those shared tasks, with its \
+         95% interval. {rule}"
+    ));
+    let is_told = |pair: &&&Pair| !pair.clear && (pair.same_model || (pair.first, pair.second) == (0, 1));
+    page.list(pairs.iter().filter(is_told).map(|pair| doubt(board, pair)));
+
+    let group = |members: &Vec<usize>| {
+        let names: Vec<_> = members.iter().map(|member| name(board, *member)).collect();
+        format!("Cannot be told apart: {}.", names.join(", "))
+    };
+    page.list(board.groups.iter().filter(|members| members.len() > 1 && board.pairs.len() > 1).map(group));
+}
+
+fn doubt(board: &Board, pair: &Pair) -> String {
+    let (first, second) = (name(board, pair.first), name(board, pair.second));
+    if pair.tasks == 0 {
+        return format!("{first} and {second} share no task, so nothing can be concluded.");
+    }
+    let gap = GAP_TO_PLAN_FOR * 100.0;
+    let needed = pair.tasks_needed.filter(|needed| *needed > pair.tasks);
+    format!(
+        "On {}, {first} cannot be told from {second}: its lead could be anything from {} to {} points.{}",
+        count(pair.tasks, "task"),
+        points(pair.lead.low),
+        points(pair.lead.high),
+        needed.map(|n| format!(" Finding a gap of {gap:.0} points would take about {n} tasks.")).unwrap_or_default()
+    )
+}
+
+pub fn separation(page: &mut Page, board: &Board) {
+    let Some(Separation { spread, tasks, never_solved, always_solved, inverted }) = &board.separation else { return };
+    page.heading("How well the tasks separate");
+    page.paragraph(format!(
+        "Scores span {:.1} points, and the lead is clear in {} of {}. Of the {} that two or more configurations ran:",
+        spread * 100.0,
+        board.pairs.iter().filter(|pair| pair.clear).count(),
+        count(board.pairs.len(), "pair"),
+        count(*tasks, "task")
+    ));
+    let listed = |what: &str, tasks: &[String]| match tasks.len() {
+        0 => format!("{what}: none."),
+        // Some benchmarks' ids fill a line each.
+        n if tasks.iter().any(|task| task.len() > 60) => format!("{what}: {n}, which the JSON lists."),
+        n => format!("{what}: {n} ({}).", text::some_of(tasks)),
+    };
+    page.list([
+        listed("Solved by nobody", never_solved),
+        listed("Solved every time", always_solved),
+        format!("Passed more often by the lower half of the board than by the upper: {}.", inverted.len()),
+    ]);
+    // With one trial on each side, an inversion is a coin's toss.
+    let telling: Vec<_> = inverted.iter().filter(|task| task.chance < 0.4).take(MOST_INVERSIONS).collect();
+    if !telling.is_empty() {
+        let passed = |[passes, trials]: [usize; 2]| Some(format!("{passes}/{trials}"));
+        page.table(table(
+            &telling,
+            1,
+            &[
+                ("worth an audit", &|task| Some(task.task.clone())),
+                ("upper", &|task| passed(task.strong)),
+                ("lower", &|task| passed(task.weak)),
+                ("chance", &|task| Some(percent(task.chance))),
+            ],
+        ));
+        page.paragraph(
+            "Chance is how often equal halves would differ so much on one task. Among many tasks, some will by luck.",
+        );
+    }
+}
+
+fn name(board: &Board, position: usize) -> String {
+    board.configs.get(position).map(|row| row.name.clone()).unwrap_or_default()
+}
+
+fn points(share: f64) -> String {
+    format!("{:+.1}", share * 100.0)
+}
