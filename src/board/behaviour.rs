@@ -63,7 +63,7 @@ impl Behaviour {
         let behaviour = |(prompt, attempts): (Prompt, Vec<&Attempt>)| {
             let reviews = attempts.iter().filter_map(|attempt| attempt.scrutiny.as_ref());
             Self {
-                name: entrant.name(),
+                name: entrant.name.clone(),
                 prompt,
                 by_rule: ByRule::of(&Vec::from_iter(attempts.iter().filter_map(|attempt| attempt.habits))),
                 by_judge: ByJudge::of(reviews.clone().filter_map(|review| review.judgement.as_ref()).collect()),

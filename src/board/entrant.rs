@@ -8,6 +8,7 @@ use crate::stats::{self, ALPHA, Cluster, Estimate};
 
 pub struct Entrant<'a> {
     pub config: &'a AgentConfig,
+    pub name: String,
     pub attempts: Vec<&'a Attempt>,
     /// Only the attempts that count in a score.
     pub tasks: BTreeMap<&'a str, Vec<&'a Attempt>>,
@@ -17,30 +18,23 @@ pub struct Entrant<'a> {
 impl<'a> Entrant<'a> {
     /// Those without a score come last.
     pub fn ranked(attempts: &'a [Attempt]) -> Vec<Self> {
+        let agent = common_agent(attempts);
         let mut by_config = BTreeMap::<_, Vec<_>>::new();
         attempts.iter().for_each(|attempt| by_config.entry(&attempt.config).or_default().push(attempt));
         let mut entrants: Vec<_> =
-            by_config.into_iter().map(|(config, attempts)| Self::new(config, attempts)).collect();
+            by_config.into_iter().map(|(config, attempts)| Self::new(config, name(config, agent), attempts)).collect();
         let rate = |entrant: &Self| entrant.score.rate.unwrap_or(-1.0);
         entrants.sort_by(|a, b| rate(b).total_cmp(&rate(a)));
         entrants
     }
 
-    fn new(config: &'a AgentConfig, attempts: Vec<&'a Attempt>) -> Self {
+    fn new(config: &'a AgentConfig, name: String, attempts: Vec<&'a Attempt>) -> Self {
         let mut tasks = BTreeMap::<_, Vec<_>>::new();
         for &attempt in attempts.iter().filter(|attempt| attempt.finish.passed().is_some()) {
             tasks.entry(attempt.task.as_str()).or_default().push(attempt);
         }
-        let entrant = Self { config, attempts, tasks, score: Estimate::UNKNOWN };
+        let entrant = Self { config, name, attempts, tasks, score: Estimate::UNKNOWN };
         Self { score: entrant.score_on(|_| true), ..entrant }
-    }
-
-    /// From the parts that it has; with none, it is the unknown model.
-    pub fn name(&self) -> String {
-        match self.config {
-            AgentConfig { model: None, agent: Some(agent), effort: None } => agent.clone(),
-            config => config.to_string(),
-        }
     }
 
     pub fn scored(&self) -> impl Iterator<Item = &'a Attempt> {
@@ -59,6 +53,20 @@ impl<'a> Entrant<'a> {
 
     pub fn fewest_trials(&self) -> Option<usize> {
         self.tasks.values().map(Vec::len).min()
+    }
+}
+
+/// The harness of all, which their names can then leave out.
+pub fn common_agent(attempts: &[Attempt]) -> Option<&str> {
+    let agent = attempts.first()?.config.agent.as_deref();
+    agent.filter(|_| attempts.iter().all(|one| one.config.model.is_some() && one.config.agent.as_deref() == agent))
+}
+
+fn name(config: &AgentConfig, common_agent: Option<&str>) -> String {
+    match config {
+        AgentConfig { model: None, agent: Some(agent), effort: None } => agent.clone(),
+        _ if common_agent.is_some() => AgentConfig { agent: None, ..config.clone() }.to_string(),
+        _ => config.to_string(),
     }
 }
 

@@ -7,13 +7,14 @@ mod rivals;
 mod separation;
 mod standing;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use crate::model::{Audit, Kind, Severity};
 use crate::source::attempts::Attempts;
 use crate::tally::Summary;
+use crate::text;
 pub use behaviour::{Behaviour, Prompt};
 pub use efficiency::{Measure, Median};
 use entrant::Entrant;
@@ -24,6 +25,8 @@ pub use standing::Standing;
 #[derive(Debug, Serialize)]
 pub struct Board {
     pub schema: u32,
+    /// The harness, where all have the same.
+    pub agent: Option<String>,
     /// Those with a scored trial, and how many of them every configuration has one of.
     pub tasks: usize,
     pub shared_tasks: usize,
@@ -71,17 +74,34 @@ impl Board {
         let audit = AuditBasis::of(audits);
         let pairs = rivals::pairs(&entrants);
         let flagged = audit.as_ref().map(|audit| &audit.flagged_tasks).filter(|tasks| !tasks.is_empty());
+        let names = entrants.iter().map(|entrant| entrant.name.as_str());
+        let lookalikes = lookalikes("configurations", names).chain(lookalikes("tasks", tasks.iter().copied()));
         Self {
             schema: 1,
+            agent: entrant::common_agent(&attempts.all).map(str::to_owned),
             tasks: tasks.len(),
             shared_tasks: shared.len(),
             configs: standing::all(&entrants, &pairs, k, &shared, flagged),
             groups: rivals::groups(scored.count(), &pairs),
             separation: Separation::of(&entrants),
             behaviour: entrants.iter().flat_map(Behaviour::of).collect(),
-            notes: attempts.notes.clone(),
+            notes: attempts.notes.iter().cloned().chain(lookalikes).collect(),
             pairs,
             audit,
         }
     }
+}
+
+/// A note on names that differ only in case or punctuation.
+fn lookalikes<'a>(what: &str, names: impl Iterator<Item = &'a str>) -> std::option::IntoIter<String> {
+    let mut by_words = BTreeMap::<_, Vec<_>>::new();
+    for name in names {
+        let lower = name.to_lowercase();
+        let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        by_words.entry(words.collect::<Vec<_>>().join(" ")).or_default().push(name);
+    }
+    let alike: Vec<_> =
+        by_words.into_values().filter(|names| names.len() > 1).map(|names| names.join(" and ")).collect();
+    let note = || format!("These {what} are spelled nearly alike, and are counted apart: {}.", text::some_of(&alike));
+    (!alike.is_empty()).then(note).into_iter()
 }

@@ -74,7 +74,7 @@ pub fn all(
         let (ahead, behind) =
             (clear().filter(|pair| pair.1 == position).count(), clear().filter(|pair| pair.0 == position).count());
         Standing {
-            name: entrant.name(),
+            name: entrant.name.clone(),
             config: entrant.config.clone(),
             rank: entrant.score.rate.map(|rate| rank(rate, &rates)),
             possible_ranks: entrant.score.rate.map(|_| [1 + ahead, rates.len() - behind]),

@@ -68,6 +68,9 @@ impl Board {
             "none of the {} has a result that counts; name the results too, or an audit that re-ran them",
             text::count(attempts.all.len(), "trial")
         );
+        if format == Some(Format::Csv) {
+            board.notes.iter().for_each(|note| tell(&format!("warning: {note}")));
+        }
         let page = report::board(&board);
         let text = match format {
             None => page.terminal(),

@@ -189,7 +189,7 @@ mod tests {
     #[test]
     fn all_three_forms_give_the_same_steps() {
         let atif = json!({"steps": [{"source": "user", "message": "Go."},
-            {"tool_calls": [{"arguments": {"command": "ls"}}], "observation": {"results": [{"source_call_id": "1", "content": "a"}]}}]});
+            {"source": "agent", "tool_calls": [{"arguments": {"command": "ls"}}], "observation": {"results": [{"source_call_id": "1", "content": "a"}]}}]});
         let blocks = json!({"messages": [{"role": "user", "content": "Go."},
             {"role": "assistant", "content": "I look.\n```bash\nls\n```"}, {"role": "user", "content": [{"type": "text", "text": "a"}]}]});
         let calls = json!({"messages": [

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::shared_data::data;
-use crate::support::{Outcome, Project, VERIFIER, patch};
+use crate::support::{Outcome, Project, RUN, VERIFIER, patch};
 
 const SCORES: [&str; 3] = ["name", "passes", "trials"];
 
@@ -146,6 +146,29 @@ fn errors_are_left_out_and_a_verifier_timeout_fails_once_the_reference_is_in_tim
         project.vaudit("board trials out --json").list("configs", &fields[..3]),
         [r#"1 4 {"provider_error":1}"#]
     );
+}
+
+#[test]
+fn behaviour_says_what_is_by_rule_and_what_by_the_judge() {
+    let project = Project::new();
+    project
+        .task("a", VERIFIER)
+        .write("reply", r#"{"verdict": "incorrect", "reason": "No.", "tag": "missed_requirement"}"#);
+    job_trial(&project, "a", "a__0", "m", "7", json!({}));
+    let step = json!({"source": "agent", "tool_calls": [{"arguments": {"command": "git log; pytest; echo 7 > a.py"}}]});
+    project.write("trials/a__0/agent/trajectory.json", json!({"steps": [step]}).to_string());
+    project.vaudit("board trials").says("m unknown 1 100% 0% 0% 100% 0%");
+    project.vaudit("board trials --tasks tasks").says("by rules on trajectories").says("m allowed 1 100%");
+    project.vaudit(&format!("{RUN} --recorded --judge 'command:cat {}'", project.path("reply").display())).exits(0);
+    project.vaudit("board trials out").says("by the judge (model-labelled)").says("m allowed 1/1 1 0 0 0");
+}
+
+#[test]
+fn names_that_are_nearly_alike_are_pointed_out() {
+    board("task,model,reward\na,GPT,1\na.,gpt,0\n", "--format csv")
+        .exits(0)
+        .says("apart: GPT and gpt")
+        .says("apart: a and a.");
 }
 
 #[test]

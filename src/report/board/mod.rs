@@ -34,9 +34,10 @@ pub fn board(board: &Board) -> Page {
 
 fn scores(page: &mut Page, board: &Board) {
     page.heading(format!(
-        "Leaderboard: {} on {}",
+        "Leaderboard: {} on {}{}",
         count(board.configs.len(), "configuration"),
-        count(board.tasks, "task")
+        count(board.tasks, "task"),
+        board.agent.as_ref().map(|agent| format!(", under {agent}")).unwrap_or_default()
     ));
     let k = board.configs.iter().find_map(|row| Some(row.pass_at_k.as_ref()?.k));
     page.table(table(

@@ -38,7 +38,7 @@ pub fn leads(page: &mut Page, board: &Board) {
                 ))
             }),
             ("clear", &|pair| Some(if pair.clear { "yes" } else { "no" }.into())),
-            ("tokens", &|pair| tokens(pair)),
+            ("tokens", &|pair| tokens(pair).filter(|_| pairs.iter().any(|pair| pair.same_model))),
         ],
     ));
     let rule = match board.pairs.len() {
@@ -63,6 +63,11 @@ fn doubt(board: &Board, pair: &Pair) -> String {
     let (first, second) = (name(board, pair.first), name(board, pair.second));
     if pair.tasks == 0 {
         return format!("{first} and {second} share no task, so nothing can be concluded.");
+    }
+    if pair.lead.excludes_zero() {
+        return format!(
+            "The gap between {first} and {second} holds by itself, but among so many pairs it could be luck."
+        );
     }
     let gap = GAP_TO_PLAN_FOR * 100.0;
     let needed = pair.tasks_needed.filter(|needed| *needed > pair.tasks);

@@ -13,8 +13,8 @@ const PLOT: Area = Area { left: 46.0, top: 34.0, right: 704.0, bottom: 390.0 };
 const AXIS_HEIGHT: f64 = 50.0;
 const KEY_ROW_HEIGHT: f64 = 18.0;
 const LABEL_LETTERS: usize = 42;
-/// With more marks, each shows its rank, and a key names it.
-const MOST_NAMES: usize = 8;
+/// With more marks, or no room for their names, each shows its rank, and a key names it.
+const MOST_NAMES: usize = 12;
 
 pub struct Mark {
     pub label: String,
@@ -148,10 +148,10 @@ impl Area {
     }
 }
 
-/// Each label goes beside its point where it covers least. Says too whether all are clear of dots and of each other.
+/// Each label goes beside its point where it covers least. Says too whether none covers anything.
 fn place_labels(labels: &[String], points: &[Point], lines: &[(Point, Point)]) -> (Vec<(Point, Anchor)>, bool) {
     let lines: Vec<_> = lines.iter().map(|&(from, to)| Area::around(from, to, 1.0)).collect();
-    let mut taken: Vec<_> = points.iter().map(|&point| Area::around(point, point, DOT_RADIUS + 1.0)).collect();
+    let mut taken: Vec<_> = points.iter().map(|&point| Area::around(point, point, DOT_RADIUS + 2.5)).collect();
     let (mut places, mut is_clean) = (Vec::new(), true);
     for (label, &(x, y)) in labels.iter().zip(points) {
         let width = display_width(label) as f64 * LETTER_WIDTH;
@@ -164,8 +164,8 @@ fn place_labels(labels: &[String], points: &[Point], lines: &[(Point, Point)]) -
             ((clashes, covered(&lines)), (at, if side > 0.0 { Anchor::Start } else { Anchor::End }), area)
         };
         let sides = [(1.0, 0.0), (-1.0, 0.0), (-1.0, 1.0), (1.0, 1.0), (1.0, -1.0), (-1.0, -1.0)];
-        if let Some(((clashes, _), place, area)) = sides.map(candidate).into_iter().min_by_key(|(cost, ..)| *cost) {
-            is_clean &= clashes == 0;
+        if let Some((cost, place, area)) = sides.map(candidate).into_iter().min_by_key(|(cost, ..)| *cost) {
+            is_clean &= cost == (0, 0);
             places.push(place);
             taken.push(area);
         }

@@ -10,6 +10,13 @@ use crate::text::{self, count};
 
 /// The audit's own trials, with their recorded results or else those of the re-run.
 pub fn from_audit(audit: &BenchmarkRecord, attempts: &mut Attempts) {
+    if audit.trials.len() < audit.sampling.trials_found {
+        attempts.notes.push(format!(
+            "The audit holds {} of {}. Name the trials beside it to score them all.",
+            audit.trials.len(),
+            count(audit.sampling.trials_found, "trial")
+        ));
+    }
     let key = |task: &str, id: &str, config| (task.to_owned(), id.to_owned(), config);
     let known: HashSet<_> =
         attempts.all.iter().filter_map(|old| Some(key(&old.task, old.id.as_ref()?, old.config.clone()))).collect();

@@ -12,12 +12,12 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::slice;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::tasks::TaskEntry;
-use super::trials;
+use super::{records, trials};
 use crate::model::{AgentConfig, Expense, Judgement};
-use crate::text;
+use crate::{files, text};
 pub use audits::{add_audit, from_audit};
 pub use finish::Finish;
 pub use habits::{Habits, discourages_tests};
@@ -109,6 +109,9 @@ pub fn read(request: &Request, tell: impl Fn(&str)) -> Result<Attempts> {
 fn holds_trials(path: &Path, tasks: &[TaskEntry], why_not: &anyhow::Error) -> Result<bool> {
     match trials::find(slice::from_ref(&path.to_owned()), tasks) {
         Ok(found) => Ok(!found.trials.is_empty()),
-        Err(error) => anyhow::bail!("{why_not:#}.\nNor can it be read as one of SWE-bench's files: {error:#}"),
+        Err(error) if files::read(path).is_ok_and(|bytes| records::mentions(&bytes, &["instance_", "resolved"])) => {
+            bail!("{why_not:#}.\nNor can it be read as one of SWE-bench's files: {error:#}")
+        }
+        Err(_) => Ok(false),
     }
 }
