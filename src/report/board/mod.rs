@@ -49,7 +49,7 @@ fn scores(page: &mut Page, board: &Board) {
             ("tasks", &|row| Some(row.tasks.to_string())),
             ("passed", &|row| Some(format!("{}/{}", row.passes, row.trials))),
             ("score", &|row| interval(row.score)),
-            ("re-run", &|row| row.rerun_margin.map(|margin| format!("±{:.1}", margin * 100.0))),
+            ("re-run", &|row| row.rerun_margin.map(|margin| format!("+/-{:.1}", margin * 100.0))),
             ("pass@k", &|row| interval(row.pass_at_k.as_ref()?.estimate)),
             ("on shared tasks", &|row| interval(row.on_shared_tasks).filter(|_| board.shared_tasks < board.tasks)),
         ],
