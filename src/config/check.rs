@@ -59,10 +59,13 @@ pub struct CheckOptions {
     /// For the local sandbox: also show DIR, read-only, and put DIR/bin on PATH (repeatable)
     #[arg(long, value_name = "DIR", help_heading = "Sandbox")]
     toolchain: Vec<PathBuf>,
+    /// For the kubernetes sandbox: a YAML file with the context, namespace, registry, images and pod template
+    #[arg(long, value_name = "FILE", help_heading = "Sandbox")]
+    cluster: Option<PathBuf>,
     /// Let ${NAME} in a task.toml be filled from this host variable (repeatable)
     #[arg(long, value_name = "NAME", help_heading = "Sandbox")]
     env: Vec<String>,
-    /// Sandboxes at once [default: as many as the tasks' CPU and memory limits allow]
+    /// Sandboxes at once [default: as many as the tasks' CPU and memory limits allow; 32 on a cluster]
     #[arg(long, value_name = "N", help_heading = "Sandbox")]
     jobs: Option<NonZeroUsize>,
 
@@ -125,6 +128,7 @@ impl CheckSettings {
             sandbox,
             workspaces,
             toolchain,
+            cluster,
             env,
             jobs,
             ..
@@ -146,6 +150,7 @@ impl CheckSettings {
             sandbox,
             workspaces,
             toolchain,
+            cluster,
             env,
             jobs,
             ..CheckOptions::default()
@@ -179,14 +184,15 @@ impl CheckOptions {
             parts: Part::value_variants().iter().copied().filter(is_wanted).collect(),
             only: Filter::new("--task", &self.task)?,
             except: (!self.exclude.is_empty()).then(|| Filter::new("--exclude", &self.exclude)).transpose()?,
-            tasks: self.tasks,
             rows: RowOptions { swebench_python: self.swebench_python, pro_scripts: self.pro_scripts },
             mutants: self.mutants.unwrap_or(20),
             seed: self.seed.unwrap_or(0),
             repeats: self.repeats.map_or(3, NonZeroUsize::get),
             harness: self.harness.unwrap_or_default(),
             upstream: self.upstream,
-            sandbox: SandboxSettings::resolve(self.sandbox, self.workspaces, self.toolchain, self.env)?,
+            sandbox: SandboxSettings::resolve(self.sandbox, self.workspaces, self.toolchain, self.env)?
+                .on_cluster(self.cluster.as_deref(), self.tasks.first())?,
+            tasks: self.tasks,
             jobs: settings::jobs(self.jobs),
             eligibility: wants_eligibility.then(|| EligibilitySettings {
                 facts: self.facts,
@@ -216,6 +222,7 @@ impl CheckOptions {
             given("sandbox", self.sandbox.and_then(|choice| Some(choice.to_possible_value()?.get_name().to_owned()))),
             paths("workspaces", self.workspaces.as_slice()),
             paths("toolchain", &self.toolchain),
+            paths("cluster", self.cluster.as_slice()),
             given("env", &self.env),
             self.eligibility.then(|| "--eligibility".to_owned()).into_iter().collect(),
             paths("facts", self.facts.as_slice()),

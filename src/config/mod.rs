@@ -1,6 +1,7 @@
 //! What to audit and how: [`Options`] as a user writes them, resolved once into [`Settings`].
 
 mod check;
+mod cluster;
 mod file;
 mod judge;
 mod options;
@@ -9,6 +10,7 @@ mod settings;
 mod waivers;
 
 pub use check::{CheckOptions, CheckSettings, EligibilitySettings};
+pub use cluster::ClusterSettings;
 pub use file::AuditFile;
 pub use judge::{Escalate, JudgeSettings, JudgeSpec};
 pub use options::{Options, SandboxChoice, Share};

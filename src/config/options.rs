@@ -69,6 +69,9 @@ pub struct Options {
     #[arg(long, value_name = "DIR", help_heading = "Sandbox")]
     #[serde(deserialize_with = "one_or_many")]
     pub toolchain: Vec<PathBuf>,
+    /// For the kubernetes sandbox: a YAML file with the context, namespace, registry, images and pod template
+    #[arg(long, value_name = "FILE", help_heading = "Sandbox")]
+    pub cluster: Option<PathBuf>,
     /// Let ${NAME} in a task.toml be filled from this host variable (repeatable)
     #[arg(long, value_name = "NAME", help_heading = "Sandbox")]
     #[serde(deserialize_with = "one_or_many")]
@@ -76,7 +79,7 @@ pub struct Options {
     /// Runs of the verifier for each patch; a disagreement is always run again [default: 1]
     #[arg(long, value_name = "N", help_heading = "Sandbox")]
     pub repeats: Option<NonZeroUsize>,
-    /// Sandboxes at once [default: as many as the tasks' CPU and memory limits allow]
+    /// Sandboxes at once [default: as many as the tasks' CPU and memory limits allow; 32 on a cluster]
     #[arg(long, value_name = "N", help_heading = "Sandbox")]
     pub jobs: Option<NonZeroUsize>,
 
@@ -156,6 +159,7 @@ impl Options {
         "sandbox",
         "workspaces",
         "toolchain",
+        "cluster",
         "env",
     ];
 
@@ -173,7 +177,7 @@ impl Options {
         }
         merge!(
             tasks benchmark harness swebench_python pro_scripts
-            sample_tasks sample_trials seed sandbox workspaces repeats jobs judge_repeats judge_steps judge_url
+            sample_tasks sample_trials seed sandbox workspaces cluster repeats jobs judge_repeats judge_steps judge_url
             budget prices calibration
             judge_effort judge_max_tokens escalate judge_jobs judge_note out interval judge_error max_fp max_fn;
             judge trials task model language toolchain env
@@ -187,6 +191,7 @@ impl Options {
         let single = [
             &mut self.tasks,
             &mut self.workspaces,
+            &mut self.cluster,
             &mut self.out,
             &mut self.swebench_python,
             &mut self.pro_scripts,
@@ -213,6 +218,7 @@ pub enum SandboxChoice {
     Docker,
     Podman,
     Local,
+    Kubernetes,
 }
 
 /// A number from 0 to 1, written as `0.05` or `5%`.

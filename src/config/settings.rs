@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use glob::{MatchOptions, Pattern};
 
-use super::{AuditFile, JudgeSettings, Options, RowOptions, SandboxChoice};
+use super::{AuditFile, ClusterSettings, JudgeSettings, Options, RowOptions, SandboxChoice};
 use crate::files;
 use crate::model::{Harness, Interval};
 
@@ -39,6 +39,7 @@ pub struct SandboxSettings {
     pub choice: SandboxChoice,
     pub workspaces: Option<PathBuf>,
     pub toolchains: Vec<PathBuf>,
+    pub cluster: ClusterSettings,
     /// The host variables that the user passed by name.
     pub variables: BTreeMap<String, String>,
 }
@@ -107,7 +108,8 @@ impl BenchmarkSettings {
             task_filter: Filter::new("--task", &options.task)?,
             model_filter: Filter::new("--model", &options.model)?,
             language_filter: Filter::new("--language", &options.language)?,
-            sandbox: SandboxSettings::resolve(options.sandbox, options.workspaces, options.toolchain, options.env)?,
+            sandbox: SandboxSettings::resolve(options.sandbox, options.workspaces, options.toolchain, options.env)?
+                .on_cluster(options.cluster.as_deref(), options.out.as_ref())?,
         })
     }
 }
@@ -122,7 +124,23 @@ impl SandboxSettings {
         workspaces.iter().try_for_each(|path| require_folder("--workspaces", path))?;
         toolchains.iter().try_for_each(|path| require_folder("--toolchain", path))?;
         let variables = variables.into_iter().map(host_variable).collect::<Result<_>>()?;
-        Ok(Self { choice: choice.unwrap_or_default(), workspaces, toolchains, variables })
+        Ok(Self {
+            choice: choice.unwrap_or_default(),
+            workspaces,
+            toolchains,
+            cluster: ClusterSettings::default(),
+            variables,
+        })
+    }
+
+    /// Jobs are labelled by `audit`.
+    pub(super) fn on_cluster(mut self, file: Option<&Path>, audit: Option<&PathBuf>) -> Result<Self> {
+        if let Some(file) = file {
+            ensure!(self.choice != SandboxChoice::Auto, "--cluster has no effect alone; add --sandbox kubernetes");
+            self.cluster = ClusterSettings::read(file)?;
+        }
+        self.cluster.audit = audit.cloned().unwrap_or(".".into());
+        Ok(self)
     }
 }
 

@@ -59,7 +59,8 @@ impl<'a> Gate<'a> {
     }
 
     pub fn jobs(&self) -> usize {
-        self.settings.jobs.unwrap_or_else(|| lab::fitting_jobs(self.tasks.iter().flat_map(|(_, task)| task)))
+        let chosen = self.settings.jobs.or(self.site.as_ref().and_then(Site::remote_jobs));
+        chosen.unwrap_or_else(|| lab::fitting_jobs(self.tasks.iter().flat_map(|(_, task)| task)))
     }
 
     /// After a cancel, what the store holds is still gathered, and the rest is pending.

@@ -50,7 +50,8 @@ impl Plan {
     }
 
     pub fn fitting_jobs(&self) -> usize {
-        lab::fitting_jobs(self.tasks().map(|(_, planned)| &planned.task))
+        let here = || lab::fitting_jobs(self.tasks().map(|(_, planned)| &planned.task));
+        self.benchmarks.iter().map(|benchmark| benchmark.site.remote_jobs().unwrap_or_else(here)).min().unwrap_or(1)
     }
 }
 

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::net::TcpListener;
+use std::path::Path;
 use std::time::Duration;
 
 use super::*;
 use crate::cancel::Cancelled;
+use crate::config::ClusterSettings;
 use crate::model::{File, Files, ImageSource, Limits, Network, Repository};
 use crate::process::{Exit, OUTPUT_LIMIT};
 
@@ -43,7 +45,10 @@ impl Bench {
             image: ImageSource { name: Some(IMAGE.into()), ..ImageSource::default() },
             ..environment.clone()
         };
-        let sandbox = available(choice, &LocalFolders::default(), &cancel).ok().and_then(|mut found| found.pop());
+        let sandbox = match choice {
+            SandboxChoice::Kubernetes => test_cluster(folder.path()),
+            _ => available(choice, &LocalFolders::default(), &cancel).ok().and_then(|mut found| found.pop()),
+        };
         let sandbox = sandbox.filter(|sandbox| matches!(sandbox.survey("t", &base, &cancel), Ok(None)));
         if sandbox.is_none() {
             assert!(std::env::var_os("CI").is_none(), "{choice:?} or its test image is missing");
@@ -62,6 +67,16 @@ impl Bench {
     fn start(&self) -> Session {
         self.image().start(&Cancel::default()).unwrap()
     }
+}
+
+/// The one that `.ci/cluster` starts, and never the developer's own.
+fn test_cluster(audit: &Path) -> Option<Box<dyn Sandbox>> {
+    let mut settings: ClusterSettings =
+        serde_yaml_ng::from_str("template: {spec: {containers: [{resources: {requests: {cpu: 100m}}}]}}").unwrap();
+    settings.kubeconfig = Some(Path::new(&std::env::var_os("VAUDIT_CLUSTER")?).join("state/auditor.yaml"));
+    settings.registry = std::env::var("VAUDIT_CLUSTER_REGISTRY").ok();
+    settings.audit = audit.into();
+    Some(Box::new(Kubernetes::connect(&settings, &Cancel::default()).unwrap()))
 }
 
 fn say(session: &Session, script: &str) -> String {
@@ -132,7 +147,8 @@ fn an_offline_session_has_only_its_own_loopback(mut bench: Bench) {
         bench.environment.limits.network = network;
         let session = bench.start();
         assert_eq!(say(&session, &connect), "");
-        assert_eq!(say(&session, "tail -n +2 /proc/net/route"), "");
+        let disclaimed = bench.image().identity().caveats.iter().any(|caveat| caveat.contains("no network had one"));
+        assert_eq!(say(&session, "tail -n +2 /proc/net/route").is_empty(), !disclaimed);
     }
 }
 
@@ -180,6 +196,11 @@ fn the_identity_follows_the_content(bench: Bench) {
     assert_ne!(id(), first);
 }
 
+fn a_daemon_does_not_hold_up_its_script(bench: Bench) {
+    let output = bench.start().run(&Script::new("sleep 900 & echo started; exit 3")).unwrap();
+    assert_eq!((output.exit, output.log()), (Exit::Code(3), "started\n".into()));
+}
+
 macro_rules! suite {
     ($($backend:ident: $choice:ident),*; $checks:tt) => { $(suite!(@one $backend, $choice, $checks);)* };
     (@one $backend:ident, $choice:ident, [$($check:ident),* $(,)?]) => {
@@ -192,7 +213,7 @@ macro_rules! suite {
     };
 }
 
-suite!(docker: Docker, podman: Podman, local: Local; [
+suite!(docker: Docker, podman: Podman, local: Local, kubernetes: Kubernetes; [
     scripts_get_their_inputs_and_give_their_outputs,
     files_cross_unchanged,
     sessions_share_nothing_and_inputs_stay_unwritten,
@@ -203,4 +224,5 @@ suite!(docker: Docker, podman: Podman, local: Local; [
     long_output_keeps_its_ends,
     the_memory_limit_holds_or_is_disclaimed,
     the_identity_follows_the_content,
+    a_daemon_does_not_hold_up_its_script,
 ]);

@@ -1,10 +1,12 @@
 //! Where untrusted code runs. A backend turns an environment into an [`Image`], and an image into
-//! fresh [`Session`]s. Every error here is a fault of the sandbox, never a result.
+//! fresh [`Session`]s. Every error here is a fault of the sandbox, never a result,
+//! except [`OutOfMemory`].
 
 pub mod archive;
 #[cfg(test)]
 mod conformance;
 mod container;
+mod kube;
 mod local;
 mod session;
 
@@ -17,12 +19,18 @@ use crate::cancel::Cancel;
 use crate::config::SandboxChoice;
 use crate::model::Environment;
 use container::Engine;
+pub use kube::Kubernetes;
 use local::Local;
 pub use local::workspace_at_hand;
 pub use session::{Script, Session};
 
 pub trait Sandbox: Send + Sync {
     fn name(&self) -> &'static str;
+
+    /// How many sessions to keep in flight by default, if they take nothing of this machine.
+    fn remote_jobs(&self) -> Option<usize> {
+        None
+    }
 
     /// What [`Sandbox::prepare`] would have to do, without doing it.
     fn survey(&self, task: &str, environment: &Environment, cancel: &Cancel) -> Result<Option<Need>>;
@@ -77,6 +85,11 @@ pub struct NoSandbox {
     pub down: bool,
 }
 
+/// The one error that is the doing of what ran in the session, so that trying again would not help.
+#[derive(Debug, thiserror::Error)]
+#[error("The run went over the task's memory limit, and the whole sandbox was killed.")]
+pub struct OutOfMemory;
+
 /// What the local sandbox may show besides the host's toolchain.
 #[derive(Clone, Debug, Default)]
 pub struct LocalFolders {
@@ -84,7 +97,7 @@ pub struct LocalFolders {
     pub toolchains: Vec<PathBuf>,
 }
 
-/// The chosen backends that work on this machine, in order of preference.
+/// The chosen backends that work on this machine, in order of preference. [`Kubernetes`] is not among them.
 pub fn available(choice: SandboxChoice, folders: &LocalFolders, cancel: &Cancel) -> Result<Vec<Box<dyn Sandbox>>> {
     use SandboxChoice::{Auto, Docker, Podman};
     let open = |backend| -> Result<Box<dyn Sandbox>> {

@@ -22,6 +22,21 @@ const READ_SCRIPT: &str = r#"vaudit_script=$(cat) && (eval "$vaudit_script"); ex
 pub trait Doorway {
     /// A host command that runs the arguments added to it inside the session, in its working directory.
     fn enter(&self, user: Option<&str>) -> Result<Command>;
+
+    /// For a backend whose command can end otherwise than what it runs.
+    fn run(&self, call: Call, cancel: &Cancel) -> Result<Output> {
+        let mut child = Child::spawn(self.enter(call.user)?.args(call.arguments), call.stdout_limit)?;
+        child.finish(call.input, call.timeout, cancel)
+    }
+}
+
+/// One program to run in a session.
+pub struct Call<'a> {
+    pub arguments: &'a [&'a str],
+    pub user: Option<&'a str>,
+    pub input: Vec<u8>,
+    pub timeout: Duration,
+    pub stdout_limit: usize,
 }
 
 /// One fresh sandbox. Files last from one script to the next; background processes may not.
@@ -118,7 +133,7 @@ impl Session {
 
     fn bash(&self, source: &str, script: &Script, input: Vec<u8>, stdout_limit: usize) -> Result<Output> {
         self.cancel.check()?;
-        let mut command = self.doorway.enter(script.user)?;
-        Child::spawn(command.args(["bash", "-c", source]), stdout_limit)?.finish(input, script.timeout, &self.cancel)
+        let Script { user, timeout, .. } = *script;
+        self.doorway.run(Call { arguments: &["bash", "-c", source], user, input, timeout, stdout_limit }, &self.cancel)
     }
 }

@@ -13,7 +13,7 @@ use anyhow::{Result, bail};
 
 use crate::cancel::Cancel;
 use crate::model::{Ending, File, Files, Grade, Handover, Network, Pro, Protocol, Rewards, Task, TestResult};
-use crate::sandbox::{Identity, Image, Origin, Sandbox, Session};
+use crate::sandbox::{Identity, Image, Origin, OutOfMemory, Sandbox, Session};
 use crate::text::Secrets;
 use bridge::Bridge;
 pub use work::Work;
@@ -130,6 +130,13 @@ impl<'a> Rig<'a> {
     }
 
     pub fn run(&self, subject: Subject, cancel: &Cancel) -> Result<Observation> {
+        self.follow_protocol(subject, cancel).or_else(|error| {
+            let quirk = error.downcast::<OutOfMemory>()?.to_string();
+            Ok(Observation::cut_short(Ending::Finished(Rewards::verdict(Grade::Error)), String::new(), vec![quirk]))
+        })
+    }
+
+    fn follow_protocol(&self, subject: Subject, cancel: &Cancel) -> Result<Observation> {
         let patch = if let Subject::Patch(patch) = subject { Some(patch) } else { self.task.reference.patch() };
         let mut observation = match &self.procedure {
             Procedure::Harbor => return self.run_harbor(subject, patch, cancel),

@@ -8,7 +8,7 @@ use super::{Procedure, Subject, under};
 use crate::model::{Artifact, Ending, File, Files, Hook, Reference, Task};
 use crate::patch;
 use crate::process::{Exit, Output};
-use crate::sandbox::{Script, Session, archive};
+use crate::sandbox::{OutOfMemory, Script, Session, archive};
 use crate::text::Secrets;
 
 const PATCH_FILE: &str = "vaudit/trial.patch";
@@ -61,8 +61,13 @@ impl<'a> Work<'a> {
             Procedure::Pro(pro) => &pro.exports,
         };
         let arguments = [&[activation.to_owned(), script.to_owned()], arguments].concat();
-        let output =
-            self.session.run(&self.as_agent(in_repository!("errand.sh")).arguments(&arguments).timeout(timeout))?;
+        let output = match self
+            .session
+            .run(&self.as_agent(in_repository!("errand.sh")).arguments(&arguments).timeout(timeout))
+        {
+            Err(error) if error.is::<OutOfMemory>() => return Ok((Exit::Killed, error.to_string())),
+            output => output?,
+        };
         // Unless the sandbox outlived the script, its failure says nothing.
         if !output.succeeded() {
             self.session.chore(&Script::new("true"))?;

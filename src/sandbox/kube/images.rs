@@ -1,0 +1,121 @@
+//! Which image a cluster runs for a task, and getting a build to it.
+
+use std::collections::HashSet;
+use std::process::Command;
+use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+use super::lock;
+use crate::cancel::Cancel;
+use crate::config::ClusterSettings;
+use crate::model::{Environment, ImageSource};
+use crate::sandbox::container::Engine;
+use crate::sandbox::{Need, Sandbox};
+use crate::{files, process};
+
+const PUSH_TIMEOUT: Duration = Duration::from_secs(3600);
+
+enum Source<'a> {
+    Named(&'a str),
+    /// Built here, and pushed to this repository.
+    Built(&'a str),
+}
+
+#[derive(Default)]
+pub struct Images {
+    engine: OnceLock<Engine>,
+    pushed: Mutex<HashSet<String>>,
+}
+
+impl Images {
+    pub fn survey(
+        &self,
+        task: &str,
+        image: &ImageSource,
+        settings: &ClusterSettings,
+        cancel: &Cancel,
+    ) -> Result<Option<Need>> {
+        match source(task, image, settings)? {
+            // The nodes pull it, and nothing tells what they have.
+            Source::Named(_) => Ok(None),
+            Source::Built(_) => self.engine(cancel)?.survey(task, &bare(image), cancel),
+        }
+    }
+
+    /// The name by which nodes pull the image, and a caveat unless that name fixes the content.
+    pub fn obtain(
+        &self,
+        task: &str,
+        image: &ImageSource,
+        settings: &ClusterSettings,
+        cancel: &Cancel,
+    ) -> Result<(String, Option<&'static str>)> {
+        const MOVABLE: &str = "the image is known only by its tag, so vaudit would not notice new content under it";
+        let repository = match source(task, image, settings)? {
+            Source::Named(name) => return Ok((name.into(), (!name.contains('@')).then_some(MOVABLE))),
+            Source::Built(repository) => repository,
+        };
+        let engine = self.engine(cancel)?;
+        let id = engine.prepare(task, &bare(image), cancel)?.identity().id.clone();
+        let name = format!("{repository}:{}", id.trim_start_matches("sha256:"));
+        if !lock(&self.pushed).contains(&name) {
+            let ask =
+                |arguments: &[&str]| process::ask(Command::new(engine.name()).args(arguments), PUSH_TIMEOUT, cancel);
+            ask(&["tag", "--", &id, &name])
+                .and_then(|_| ask(&["push", "--quiet", "--", &name]))
+                .with_context(|| format!("cannot push to {repository} (run `{} login`)", engine.name()))?;
+            lock(&self.pushed).insert(name.clone());
+        }
+        Ok((name, None))
+    }
+
+    fn engine(&self, cancel: &Cancel) -> Result<&Engine> {
+        if let Some(engine) = self.engine.get() {
+            return Ok(engine);
+        }
+        let engine = Engine::docker(cancel).or_else(|error| Engine::podman(cancel).map_err(|_| error));
+        let engine = engine.context("building the task's image needs Docker or Podman on this machine")?;
+        Ok(self.engine.get_or_init(|| engine))
+    }
+}
+
+fn bare(image: &ImageSource) -> Environment {
+    Environment { image: image.clone(), ..Environment::default() }
+}
+
+fn source<'a>(task: &str, image: &'a ImageSource, settings: &'a ClusterSettings) -> Result<Source<'a>> {
+    // A separate verifier's Dockerfile is in the folder `tests`.
+    let key = |context| if files::name(context) == "tests" { format!("{task}/tests") } else { task.to_owned() };
+    let key = image.context.as_deref().map(key);
+    let mapped = [&image.name, &key].into_iter().flatten().find_map(|key| settings.images.get(key));
+    match (mapped.or(image.name.as_ref()), key, &settings.registry) {
+        (Some(name), ..) => Ok(Source::Named(name)),
+        (None, Some(_), Some(repository)) => Ok(Source::Built(repository)),
+        (None, Some(key), None) => {
+            bail!("the task has only a Dockerfile; in --cluster FILE, name a `registry`, or put `{key}` under `images`")
+        }
+        (None, None, _) => bail!("the task has no docker_image and no Dockerfile; add one, or use --sandbox local"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mapping_beats_the_tasks_image_which_beats_a_build() {
+        let settings = serde_yaml_ng::from_str("{registry: r, images: {t: a, t/tests: b, far: near}}").unwrap();
+        let chosen = |task, name: Option<&str>, context: &str| {
+            let image = ImageSource { name: name.map(Into::into), context: Some(context.into()), ..Default::default() };
+            let (Source::Named(name) | Source::Built(name)) = source(task, &image, &settings).unwrap();
+            name.to_owned()
+        };
+        assert_eq!([chosen("t", Some("own"), "t/environment"), chosen("t", None, "t/tests")], ["a", "b"]);
+        assert_eq!(
+            [Some("far"), Some("own"), None].map(|name| chosen("u", name, "u/environment")),
+            ["near", "own", "r"]
+        );
+    }
+}

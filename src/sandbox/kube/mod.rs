@@ -1,0 +1,133 @@
+//! Kubernetes, driven through kubectl. Each session is a Job, and the cluster schedules them.
+
+mod api;
+mod cluster;
+mod images;
+mod manifest;
+mod network;
+mod pod;
+mod relay;
+mod status;
+
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use anyhow::Result;
+
+use super::{Identity, Image, Need, NoSandbox, Origin, Sandbox, Script, Session};
+use crate::cancel::Cancel;
+use crate::config::ClusterSettings;
+use crate::model::{Environment, Network};
+use api::{Api, Refusal};
+use cluster::Cluster;
+use images::Images;
+use manifest::Blueprint;
+use pod::{Lost, Pod};
+
+/// The least role cannot see the nodes, and a Job too many only waits.
+const DEFAULT_JOBS: usize = 32;
+const STARTS: usize = 3;
+const USERS: &str = "kubectl cannot choose a user, so pods ran as root and each command changed to its user inside";
+const ONLINE: &str = "the cluster does not enforce network policies, so a task that asks for no network had one";
+
+pub struct Kubernetes {
+    cluster: Arc<Cluster>,
+    images: Images,
+    enforces_policies: Mutex<Option<bool>>,
+}
+
+impl Kubernetes {
+    pub fn connect(settings: &ClusterSettings, cancel: &Cancel) -> Result<Self> {
+        let unusable = |error: anyhow::Error, down| match cancel.check() {
+            Ok(()) => anyhow::Error::from(NoSandbox { reasons: format!("\n  {error:#}"), down }),
+            Err(cancelled) => cancelled.into(),
+        };
+        let api = Api::new(settings, cancel).map_err(|error| unusable(error, false))?;
+        let cluster = Cluster::connect(api, settings, cancel).map_err(|error| {
+            let down = !error.is::<Refusal>();
+            unusable(error, down)
+        })?;
+        Ok(Self { cluster, images: Images::default(), enforces_policies: Mutex::default() })
+    }
+
+    fn keeps_offline(&self, image: &dyn Image, cancel: &Cancel) -> Result<bool> {
+        let mut known = lock(&self.enforces_policies);
+        let is_enforced = known.map_or_else(|| network::deny(&self.cluster.api, image, cancel), Ok)?;
+        Ok(*known.insert(is_enforced))
+    }
+}
+
+impl Sandbox for Kubernetes {
+    fn name(&self) -> &'static str {
+        "kubernetes"
+    }
+
+    fn remote_jobs(&self) -> Option<usize> {
+        Some(DEFAULT_JOBS)
+    }
+
+    fn survey(&self, task: &str, environment: &Environment, cancel: &Cancel) -> Result<Option<Need>> {
+        self.images.survey(task, &environment.image, &self.cluster.settings, cancel)
+    }
+
+    fn prepare(&self, task: &str, environment: &Environment, cancel: &Cancel) -> Result<Box<dyn Image>> {
+        let (name, caveat) = self.images.obtain(task, &environment.image, &self.cluster.settings, cancel)?;
+        let caveats = caveat.into_iter().chain([USERS]).map(str::to_owned).collect();
+        let mut image = PodImage {
+            cluster: Arc::clone(&self.cluster),
+            identity: Identity { id: name.clone(), toolchain: String::new(), origin: Origin::Task, caveats },
+            blueprint: Blueprint { task: task.into(), image: name, environment: environment.clone() },
+            user: OnceLock::new(),
+        };
+        if environment.limits.network != Network::Public && !self.keeps_offline(&image, cancel)? {
+            image.identity.caveats.push(ONLINE.into());
+        }
+        Ok(Box::new(image))
+    }
+}
+
+struct PodImage {
+    cluster: Arc<Cluster>,
+    identity: Identity,
+    blueprint: Blueprint,
+    /// The image's own user, or `None` for root. Only a pod can tell.
+    user: OnceLock<Option<String>>,
+}
+
+impl PodImage {
+    fn start_once(&self, cancel: &Cancel) -> Result<Session> {
+        let start =
+            |user| Pod::start(&self.cluster, &self.blueprint, user, cancel).map(|pod| Session::new(pod, cancel));
+        if let Some(user) = self.user.get() {
+            return start(user.clone());
+        }
+        let session = start(None)?;
+        let said = session.chore(&Script::new(r#"printf %s "$EUID:${GROUPS[0]}""#))?.stdout;
+        let user = Some(String::from_utf8_lossy(&said).into_owned()).filter(|user| !user.starts_with("0:"));
+        if self.user.get_or_init(|| user.clone()).is_none() {
+            return Ok(session);
+        }
+        // Putting tests and patches in place takes root.
+        drop(session);
+        start(user)
+    }
+}
+
+impl Image for PodImage {
+    fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    fn start(&self, cancel: &Cancel) -> Result<Session> {
+        for _ in 1..STARTS {
+            match self.start_once(cancel) {
+                Err(error) if error.is::<Lost>() => {}
+                started => return started,
+            }
+        }
+        self.start_once(cancel)
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,41 @@
+//! Every cluster takes a network policy, and only some enforce it.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::api::{Api, POLICIES, Refusal};
+use super::manifest::{self, POLICY};
+use crate::cancel::Cancel;
+use crate::process::Exit;
+use crate::sandbox::{Image, Script};
+
+const ENFORCED: &str = "vaudit/enforced";
+const TURNED_AWAY: i32 = 65;
+/// Tries the cluster's own API service, for a while, as a policy may reach a new pod late.
+const PROBE: &str = r#"for _ in 1 2 3; do
+    sleep 1
+    : >"/dev/tcp/${KUBERNETES_SERVICE_HOST:?}/${KUBERNETES_SERVICE_PORT:?}" || exit "$1"
+done"#;
+
+/// Makes sure of the policy, and says whether it holds for `offline`. The answer is kept on the
+/// policy, so that a later sitting needs no pod to learn it.
+pub fn deny(api: &Api, offline: &dyn Image, cancel: &Cancel) -> Result<bool> {
+    let advice = || format!("cannot set up the network policy {POLICY} (the role must allow it)");
+    match api.get(POLICIES, &format!("/{POLICY}"), cancel) {
+        Ok(ref policy) if let Some(known) = policy["metadata"]["annotations"][ENFORCED].as_str() => {
+            return Ok(known == "true");
+        }
+        Ok(_) => {}
+        Err(error) if Refusal::is(&error, "(NotFound)") => {
+            api.create(POLICIES, &manifest::offline_policy(), cancel).with_context(advice)?;
+        }
+        Err(error) => return Err(error.context(advice())),
+    }
+    let arguments = [TURNED_AWAY.to_string()];
+    let probe = Script::new(PROBE).arguments(&arguments).timeout(Duration::from_secs(30));
+    let is_enforced = matches!(offline.start(cancel)?.run(&probe)?.exit, Exit::TimedOut | Exit::Code(TURNED_AWAY));
+    let note = format!("{ENFORCED}={is_enforced}");
+    api.insist(&["annotate", "--overwrite", "networkpolicy", POLICY, &note], &[], cancel).with_context(advice)?;
+    Ok(is_enforced)
+}

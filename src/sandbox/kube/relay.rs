@@ -1,0 +1,102 @@
+//! `kubectl exec` exits alike for a failed command and a broken connection, and a stream can end
+//! early in silence. So nothing that it says is believed: a script in the pod counts the input,
+//! keeps the time and writes the ending on both streams, and output without both marks is no result.
+
+use std::time::Duration;
+
+use crate::process::{Exit, Output};
+use crate::sandbox::session::Call;
+
+/// How long a pod waits for its next command.
+pub const IDLE: Duration = Duration::from_secs(600);
+pub const LONGEST_COMMAND: Duration = Duration::from_secs(48 * 3600);
+
+pub struct Relay {
+    mark: String,
+}
+
+/// A command whose ending did not arrive.
+#[derive(Debug)]
+pub struct Cut {
+    /// If not, it is safe to send again: the pod runs it at most once.
+    pub started: bool,
+    pub complaint: String,
+}
+
+impl Relay {
+    pub fn new() -> Self {
+        // An ending is shorter than the note of a gap, so output that lost its middle stays over its limit.
+        Self { mark: format!("{:016x}", fastrand::u64(..)) }
+    }
+
+    /// What goes before the call's own arguments. `user` is `None` for the pod's own.
+    pub fn arguments(&self, call: &Call, user: Option<&str>) -> [String; 9] {
+        let limit = call.timeout.clamp(Duration::from_millis(1), LONGEST_COMMAND);
+        [
+            "bash".into(),
+            "-c".into(),
+            include_str!("relay.sh").into(),
+            "vaudit".into(),
+            self.mark.clone(),
+            call.input.len().to_string(),
+            format!("{:.3}", limit.as_secs_f64()),
+            IDLE.as_secs().to_string(),
+            user.unwrap_or_default().into(),
+        ]
+    }
+
+    /// The command's own output, from that of kubectl.
+    pub fn unwrap(&self, mut output: Output) -> Result<Output, Cut> {
+        let opening = format!("<{}>", self.mark);
+        let start = output.stderr.windows(opening.len()).position(|window| window == opening.as_bytes());
+        if let Some(start) = start {
+            output.stderr.drain(..start + opening.len());
+        }
+        match (start, self.ending(&output.stdout), self.ending(&output.stderr)) {
+            (Some(_), Some((stdout, exit)), Some((stderr, _))) => {
+                output.stdout.truncate(stdout);
+                output.stderr.truncate(stderr);
+                Ok(Output { exit, ..output })
+            }
+            _ => {
+                output.stdout.clear();
+                Err(Cut { started: start.is_some() || output.exit == Exit::TimedOut, complaint: output.complaint() })
+            }
+        }
+    }
+
+    /// Where a stream's closing mark is, and what it says.
+    fn ending(&self, stream: &[u8]) -> Option<(usize, Exit)> {
+        let closing = format!("<{}:", self.mark);
+        let at = stream.windows(closing.len()).rposition(|window| window == closing.as_bytes())?;
+        let rest = stream.get(at + closing.len()..)?;
+        let word = str::from_utf8(rest.get(..rest.iter().position(|&byte| byte == b'>')?)?).ok()?;
+        Some((at, if word == "late" { Exit::TimedOut } else { Exit::Code(word.parse().ok()?) }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn unwrap(exit: Exit, stdout: &str, stderr: &str) -> Result<Output, Cut> {
+        Relay { mark: "m".into() }.unwrap(Output { exit, stdout: stdout.into(), stderr: stderr.into() })
+    }
+
+    #[test]
+    fn only_the_pod_says_how_a_command_ended() {
+        let output = unwrap(Exit::Code(1), "out<m:17>", "warning\n<m>err<m:17>connection reset").unwrap();
+        assert_eq!((output.exit, output.log()), (Exit::Code(17), "outerr".into()));
+        assert_eq!(unwrap(Exit::Code(0), "<m:late>", "<m><m:late>").unwrap().exit, Exit::TimedOut);
+    }
+
+    #[test]
+    fn a_stream_that_is_cut_anywhere_is_no_result() {
+        let (stdout, stderr) = ("out<m:17>", "<m>err<m:17>");
+        for exit in [Exit::Code(0), Exit::Code(1), Exit::Killed, Exit::TimedOut] {
+            assert!((0..stdout.len()).all(|kept| unwrap(exit, &stdout[..kept], stderr).unwrap_err().started));
+            assert!((0..stderr.len()).all(|kept| unwrap(exit, stdout, &stderr[..kept]).is_err()));
+        }
+        assert!(!unwrap(Exit::Code(1), "", "connection refused").unwrap_err().started);
+    }
+}
