@@ -164,8 +164,9 @@ fn jobs_go_on_ctrl_c_on_resuming_and_by_themselves() {
 fn a_patch_that_has_its_whole_pod_killed_for_memory_is_not_left_pending() {
     let Some(bench) = Bench::new() else { return };
     // Under cgroup v2 every process dies together. Under v1, the first must be made the victim.
-    let project = bench.task("42 a", "echo 1000 >/proc/1/oom_score_adj; head -c 1G /dev/zero | tail");
-    project.write("tasks/t/task.toml", format!("{MANIFEST}memory_mb = 64"));
+    let victim = "echo 1000 >/proc/1/oom_score_adj; echo 0 >/proc/self/oom_score_adj";
+    let project = bench.task("42 a", &format!("{victim}; head -c 60M /dev/zero >/dev/shm/hog"));
+    project.write("tasks/t/task.toml", format!("{MANIFEST}memory_mb = 48"));
     assert_eq!(bench.audit().exits(0).trials(), ["a verifier_error"]);
     project.vaudit("show out t a").exits(0).says("memory limit");
 }
