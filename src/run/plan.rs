@@ -49,9 +49,9 @@ impl Plan {
         self.tasks().map(|(_, task)| 1 + task.trials.len()).sum()
     }
 
-    pub fn fitting_jobs(&self) -> usize {
-        let here = || lab::fitting_jobs(self.tasks().map(|(_, planned)| &planned.task));
-        self.benchmarks.iter().map(|benchmark| benchmark.site.remote_jobs().unwrap_or_else(here)).min().unwrap_or(1)
+    /// How many sandboxes to run at once by default, if none of them is on this machine.
+    pub fn remote_jobs(&self) -> Option<usize> {
+        self.benchmarks.iter().map(|benchmark| benchmark.site.remote_jobs()).min()?
     }
 }
 

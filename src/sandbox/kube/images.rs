@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
@@ -26,6 +27,9 @@ enum Source<'a> {
 #[derive(Default)]
 pub struct Images {
     engine: OnceLock<Engine>,
+    /// `--jobs` is sized for the cluster, and this machine cannot build that many at once.
+    lanes: [Mutex<()>; 4],
+    builds: AtomicUsize,
     pushed: Mutex<HashSet<String>>,
 }
 
@@ -58,6 +62,7 @@ impl Images {
             Source::Built(repository) => repository,
         };
         let engine = self.engine(cancel)?;
+        let _lane = lock(&self.lanes[self.builds.fetch_add(1, Ordering::Relaxed) % self.lanes.len()]);
         let id = engine.prepare(task, &bare(image), cancel)?.identity().id.clone();
         let name = format!("{repository}:{}", id.trim_start_matches("sha256:"));
         if !lock(&self.pushed).contains(&name) {
