@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 
 use crate::cancel::Cancel;
 use crate::config::{BenchmarkSettings, Settings};
-use crate::lab::{self, Site};
+use crate::lab::Site;
 use crate::model::{BenchmarkRecord, Exclusion, Gap, Harness, Rewards, Sampling, Task, TaskRecord, Trial, TrialRecord};
 use crate::sample;
 use crate::source::tasks::{self, TaskEntry};
