@@ -57,8 +57,8 @@ impl Run {
         let plan = Plan::make(&settings, &cancel)?;
         plan.benchmarks.iter().for_each(|planned| tell(&format!("{}: found {}", planned.record.name, planned.found)));
         let sitting = Sitting::open("run", out, "controls and trials", cancel)?;
-        let lab =
-            sitting.lab(Slots::new(settings.jobs, plan.tasks().map(|(_, planned)| &planned.task)), self.retry_broken);
+        let jobs = settings.jobs.or(plan.remote_jobs());
+        let lab = sitting.lab(Slots::new(jobs, plan.tasks().map(|(_, planned)| &planned.task)), self.retry_broken);
         let auditor = Auditor { settings: &settings, judge: &judge, lab: &lab };
         let Some(out) = out else { return dry_run::show(&auditor.preflight(&plan)?, self.json) };
 

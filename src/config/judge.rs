@@ -2,6 +2,7 @@ use std::fmt;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::time::Duration;
 
 use anyhow::ensure;
 use clap::ValueEnum;
@@ -16,6 +17,7 @@ pub struct JudgeSettings {
     pub url: Option<String>,
     pub effort: Option<String>,
     pub max_tokens: Option<u32>,
+    pub timeout: Option<Duration>,
     /// Where a `command:` judge runs.
     pub folder: Option<PathBuf>,
     pub escalate: Escalate,
@@ -54,6 +56,7 @@ impl JudgeSettings {
             url: options.judge_url.clone(),
             effort: options.judge_effort.clone(),
             max_tokens: options.judge_max_tokens.map(NonZeroU32::get),
+            timeout: options.judge_timeout.map(|seconds| Duration::from_secs(seconds.get().into())),
             folder,
             escalate: options.escalate.unwrap_or_default(),
             steps: options.judge_steps.unwrap_or(8),

@@ -60,7 +60,8 @@ impl<'a> Gate<'a> {
     }
 
     pub fn slots(&self) -> Slots {
-        Slots::new(self.settings.jobs, self.tasks.iter().flat_map(|(_, task)| task))
+        let jobs = self.settings.jobs.or(self.site.as_ref().and_then(Site::remote_jobs));
+        Slots::new(jobs, self.tasks.iter().flat_map(|(_, task)| task))
     }
 
     /// After a cancel, what the store holds is still gathered, and the rest is pending.

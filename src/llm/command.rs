@@ -2,16 +2,18 @@
 
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::{CALL_TIMEOUT, Llm, LlmError, Reply, Request, plain};
+use super::{Llm, LlmError, Reply, Request, plain};
 use crate::cancel::Cancel;
 use crate::model::Usage;
 use crate::process::{self, Exit};
 use crate::text::Secrets;
 
 pub struct CommandLlm {
+    pub timeout: Duration,
     pub command: String,
     pub folder: Option<PathBuf>,
     pub secrets: Secrets,
@@ -29,7 +31,7 @@ impl Llm for CommandLlm {
     fn call(&self, request: &Request, _spent: &mut Usage, cancel: &Cancel) -> Result<Reply> {
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", &self.command]).current_dir(self.folder.clone().unwrap_or(".".into()));
-        let output = process::run(&mut shell, request.text().into_bytes(), CALL_TIMEOUT, cancel)?;
+        let output = process::run(&mut shell, request.text().into_bytes(), self.timeout, cancel)?;
         let complaint = || self.secrets.hide(&output.complaint());
         match output.exit {
             Exit::Code(0) => {

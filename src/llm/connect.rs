@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
@@ -26,6 +27,8 @@ pub struct Connection {
     pub url: Option<String>,
     pub effort: Option<String>,
     pub max_output_tokens: Option<u32>,
+    /// For one call.
+    pub timeout: Option<Duration>,
     /// Where a command runs.
     pub folder: Option<PathBuf>,
     /// The environment, which holds keys and base URLs.
@@ -61,7 +64,7 @@ pub fn connect(spec: &JudgeSpec, connection: &Connection) -> Result<Box<dyn Llm>
         JudgeSpec::Labels(_) => bail!("{spec} is a table, not a model; name a model or a command"),
         JudgeSpec::Command(command) => {
             let (command, folder) = (command.clone(), connection.folder.clone());
-            return Ok(Box::new(CommandLlm { command, folder, secrets: connection.secrets() }));
+            return Ok(Box::new(CommandLlm { command, folder, secrets: connection.secrets(), timeout: connection.timeout() }));
         }
         JudgeSpec::OpenAi(model) if connection.url.is_some() => (model, openai),
         JudgeSpec::OpenAi(model) => (model, Provider { wire: &Responses, path: "responses".into(), ..openai }),
@@ -135,7 +138,7 @@ impl Provider<'_> {
         if let Some((name, version)) = self.version {
             headers.insert(name, version.parse().context("ANTHROPIC_VERSION is not a version such as 2023-06-01")?);
         }
-        let endpoint = Endpoint::new(base, &self.path, headers, connection.secrets())?;
+        let endpoint = Endpoint::new(base, &self.path, headers, connection.secrets(), connection.timeout())?;
         let model =
             Model { name: model.to_owned(), effort: connection.effort.clone(), cap: connection.max_output_tokens };
         Ok(Server::new(self.wire, endpoint, model, is_hosted))
@@ -150,9 +153,14 @@ impl Connection {
             url: settings.url.clone(),
             effort: settings.effort.clone(),
             max_output_tokens: settings.max_tokens,
+            timeout: settings.timeout,
             folder: settings.folder.clone(),
             variables: std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect(),
         }
+    }
+
+    fn timeout(&self) -> Duration {
+        self.timeout.unwrap_or(Duration::from_secs(600))
     }
 
     fn variable(&self, name: &str) -> Option<&str> {

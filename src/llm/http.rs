@@ -1,11 +1,13 @@
 //! Posting JSON to a provider.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 use reqwest::Url;
 use reqwest::blocking::Client;
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 
-use super::{CALL_TIMEOUT, LlmError};
+use super::LlmError;
 use crate::cancel::{Cancel, Cancelled};
 use crate::text::Secrets;
 use crate::web::{self, Response};
@@ -18,13 +20,13 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    pub fn new(base: &str, path: &str, headers: HeaderMap, secrets: Secrets) -> Result<Self> {
+    pub fn new(base: &str, path: &str, headers: HeaderMap, secrets: Secrets, timeout: Duration) -> Result<Self> {
         let mut url = web::parse_url(base)
             .context("the judge's URL is not an http or https URL; write it like http://127.0.0.1:8000/v1")?;
         url.set_path(&join(url.path(), path));
         let query = url.query_pairs().filter(|(name, _)| !name.contains("version")).map(|(_, value)| value.into());
         let secrets = [secrets, Secrets::new(query.chain(url.password().map(str::to_owned)))];
-        Ok(Self { client: web::client(&url, headers, CALL_TIMEOUT)?, url, secrets })
+        Ok(Self { client: web::client(&url, headers, timeout)?, url, secrets })
     }
 
     /// The URL without its password or query.

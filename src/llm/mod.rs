@@ -25,7 +25,6 @@ pub use conversation::{Reply, Request, Tool, ToolCall, Turn};
 pub use plain::{objects, squeeze, without_thoughts};
 pub use prices::Prices;
 
-const CALL_TIMEOUT: Duration = Duration::from_secs(600);
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 

@@ -48,6 +48,11 @@ impl Plan {
     pub fn steps(&self) -> usize {
         self.tasks().map(|(_, task)| 1 + task.trials.len()).sum()
     }
+
+    /// How many sandboxes to run at once by default, if none of them is on this machine.
+    pub fn remote_jobs(&self) -> Option<usize> {
+        self.benchmarks.iter().map(|benchmark| benchmark.site.remote_jobs()).min()?
+    }
 }
 
 /// `recorded` results need no sandbox.

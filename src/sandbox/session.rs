@@ -30,6 +30,21 @@ pub trait Doorway {
     fn guard(&self) -> Option<&dyn Guard> {
         None
     }
+
+    /// For a backend whose command can end otherwise than what it runs.
+    fn run(&self, call: Call, cancel: &Cancel) -> Result<Output> {
+        let mut child = Child::spawn(self.enter(call.user)?.args(call.arguments), call.stdout_limit)?;
+        child.finish_under(self.guard(), call.input, call.timeout, cancel)
+    }
+}
+
+/// One program to run in a session.
+pub struct Call<'a> {
+    pub arguments: &'a [&'a str],
+    pub user: Option<&'a str>,
+    pub input: Vec<u8>,
+    pub timeout: Duration,
+    pub stdout_limit: usize,
 }
 
 /// One fresh sandbox. Files last from one script to the next; background processes may not.
@@ -137,12 +152,8 @@ impl Session {
 
     fn bash(&self, script: &Script, stdout_limit: usize) -> Result<Output> {
         self.cancel.check()?;
-        let mut command = self.doorway.enter(script.user)?;
-        Child::spawn(command.args(["bash", "-c", READ_SCRIPT]), stdout_limit)?.finish_under(
-            self.doorway.guard(),
-            script.text(),
-            script.timeout,
-            &self.cancel,
-        )
+        let Script { user, timeout, .. } = *script;
+        let call = Call { arguments: &["bash", "-c", READ_SCRIPT], user, input: script.text(), timeout, stdout_limit };
+        self.doorway.run(call, &self.cancel)
     }
 }
