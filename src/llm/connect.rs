@@ -64,7 +64,12 @@ pub fn connect(spec: &JudgeSpec, connection: &Connection) -> Result<Box<dyn Llm>
         JudgeSpec::Labels(_) => bail!("{spec} is a table, not a model; name a model or a command"),
         JudgeSpec::Command(command) => {
             let (command, folder) = (command.clone(), connection.folder.clone());
-            return Ok(Box::new(CommandLlm { command, folder, secrets: connection.secrets(), timeout: connection.timeout() }));
+            return Ok(Box::new(CommandLlm {
+                command,
+                folder,
+                secrets: connection.secrets(),
+                timeout: connection.timeout(),
+            }));
         }
         JudgeSpec::OpenAi(model) if connection.url.is_some() => (model, openai),
         JudgeSpec::OpenAi(model) => (model, Provider { wire: &Responses, path: "responses".into(), ..openai }),

@@ -61,7 +61,9 @@ fn a_loop_resends_the_models_items_unchanged_and_answers_every_call() {
 #[test]
 fn a_hosted_service_gets_the_schema_beside_the_tools() {
     let mock = Mock::new([Format::Responses.calls().into()]);
-    let endpoint = http::Endpoint::new(&mock.url, "responses", Default::default(), Default::default(), Duration::from_secs(600)).unwrap();
+    let endpoint =
+        http::Endpoint::new(&mock.url, "responses", Default::default(), Default::default(), Duration::from_secs(600))
+            .unwrap();
     let model = wire::Model { name: "m".into(), effort: None, cap: None };
     ask(&server::Server::new(&wire::Responses, endpoint, model, true), &with_tools()).unwrap();
     let seen = &mock.seen()[0];
