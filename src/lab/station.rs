@@ -55,7 +55,7 @@ impl<'a> Station<'a> {
                 caveats: rig.caveats(),
             };
             if last.as_ref() != Some(&setup) {
-                rig.try_out(lab.cancel)?;
+                rig.try_out(lab.cancel).or_else(|_| rig.try_out(lab.cancel))?;
             }
             anyhow::Ok((setup, rig))
         };
@@ -71,6 +71,7 @@ impl<'a> Station<'a> {
                         setup.sandbox,
                         because(&refusals)
                     ));
+                    setup.caveats.iter().for_each(|caveat| lab.observer.note(caveat));
                     return Ok(Self { lab, task, setup, rig: Some(rig) });
                 }
                 Err(error) if error.is::<Cancelled>() => {

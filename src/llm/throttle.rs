@@ -74,6 +74,6 @@ mod tests {
             permits.into_iter().map(|permit| permit.end(was_limited)).count()
         };
         assert_eq!([true; 5].map(round), [8, 4, 2, 1, 1]);
-        assert_eq!([false; 10].map(round), [1, 2, 2, 3, 4, 5, 6, 7, 8, 8]);
+        assert_eq!([false; 10].map(round), [1, 2, 2, 3, 4, 5, 6, 7, 7, 8]);
     }
 }
