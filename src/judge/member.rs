@@ -75,7 +75,7 @@ impl Member {
                 let prompt = request.text();
                 let judgement = reply::parse(&reply.text, &material(request)).map_err(LlmError::BadReply)?;
                 return Ok(Judgement {
-                    exchange: Some([lab.store.put_blob(prompt)?, lab.store.put_blob(reply.text)?]),
+                    exchange: Some([lab.store.put_blob(prompt)?, lab.store.put_blob(reply.text)?].into()),
                     ..judgement
                 });
             };

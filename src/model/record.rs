@@ -143,7 +143,7 @@ pub struct TrialRecord {
     pub recorded: Option<Grade>,
     pub runs: Vec<Run>,
     pub missing_tests: Vec<MissingTest>,
-    pub blind: Option<Judgement>,
+    pub blind: Option<Box<Judgement>>,
     /// The verdict that counts.
     pub judgement: Option<Judgement>,
     /// Of the witness written for it, or of one for another trial that held on it too.

@@ -16,7 +16,7 @@ pub struct Judgement {
     /// Material that was too long to be shown whole.
     pub left_out: Vec<String>,
     /// The conversation and the last reply, where a model was asked.
-    pub exchange: Option<[Digest; 2]>,
+    pub exchange: Option<Box<[Digest; 2]>>,
     /// Of a panel's members. The rest is from the first who voted with the majority.
     pub votes: Vec<Vote>,
 }

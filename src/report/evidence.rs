@@ -88,7 +88,7 @@ pub fn trial_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecor
     let cheats = trial.cheats.iter().map(|cheat| format!("Cheating: {cheat}"));
     page.list(facts.into_iter().flatten().chain(cheats).chain(describe_runs(&trial.runs, trial.harness)));
 
-    for (stage, judgement) in [("The judge", &trial.judgement), ("The blind stage", &trial.blind)] {
+    for (stage, judgement) in [("The judge", trial.judgement.as_ref()), ("The blind stage", trial.blind.as_deref())] {
         if let Some(judgement) = judgement {
             show_judgement(&mut page, stage, judgement);
         }
@@ -108,7 +108,7 @@ pub fn trial_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecor
         show_run(&mut page, store, run, whole)?;
     }
     if let Some([prompt, reply]) =
-        trial.judgement.as_ref().and_then(|judgement| judgement.exchange.as_ref()).filter(|_| whole)
+        trial.judgement.as_ref().and_then(|judgement| judgement.exchange.as_deref()).filter(|_| whole)
     {
         for (name, digest) in [("What the judge was asked", prompt), ("What it replied", reply)] {
             page.heading(name);

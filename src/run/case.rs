@@ -119,7 +119,7 @@ impl Case<'_> {
         match self.ground.auditor.judge {
             judge if self.patch.is_empty() => {
                 record.judgement = Some(Judgement::new(Verdict::Incorrect, "The patch is empty."));
-                record.blind = record.judgement.clone().filter(|_| judge.panel().is_some());
+                record.blind = record.judgement.clone().filter(|_| judge.panel().is_some()).map(Box::new);
             }
             Judge::Labels(labels) => match labels.get(self.ground.benchmark, &record.task, &record.id) {
                 Some(label) => record.judgement = Some(label.clone()),
@@ -146,13 +146,13 @@ impl Case<'_> {
         self.record.blind = match panel.decide(&case, lab) {
             // The informed stage is final, so it is worth asking even without a blind verdict.
             Err(error) if judge::is_no_answer(&error) => None,
-            verdict => Some(verdict?),
+            verdict => Some(verdict?.into()),
         };
 
         let Some((run, passed)) = self.record.deciding_run().zip(self.record.passed()) else { return Ok(()) };
         let agrees = self.record.blind.as_ref().is_some_and(|blind| blind.verdict.correct() == Some(passed));
         self.record.judgement = if agrees && settings.judge.escalate == Escalate::Disagreements {
-            self.record.blind.clone()
+            self.record.blind.as_deref().cloned()
         } else {
             let (results, log) = (&lab.store.tests(run)?, &lab.store.text(&run.log)?);
             let hindsight =

@@ -71,7 +71,12 @@ impl Summary {
             .zip(&rows)
             .map(|(benchmark, rows)| BenchmarkSummary::of(benchmark, rows, &audit.method))
             .collect();
-        let trials: Vec<_> = rows.into_iter().flatten().collect();
+        // Growing the first list spares a copy of what may be a million rows.
+        let trials = rows.into_iter().reduce(|mut all, more| {
+            all.extend(more);
+            all
+        });
+        let trials = trials.unwrap_or_default();
         let (findings, watched) = findings::of(audit, folder);
         let source = Source {
             folder: folder.map(str::to_owned),

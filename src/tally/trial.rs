@@ -57,11 +57,11 @@ pub struct TrialRow {
     pub reason: String,
     pub tag: Option<Tag>,
     /// Signs that the agent had the answer.
-    pub cheats: Vec<String>,
+    pub cheats: Box<[String]>,
     /// What the judge was not shown, for want of room.
-    pub left_out: Vec<String>,
+    pub left_out: Box<[String]>,
     /// Of a panel's members; `None` for one that gave no answer.
-    pub votes: Vec<Option<Verdict>>,
+    pub votes: Box<[Option<Verdict>]>,
     pub blind: Option<Verdict>,
     pub recorded: Option<Grade>,
     #[serde(flatten)]
@@ -105,7 +105,7 @@ impl TrialRow {
                 .as_ref()
                 .and_then(|judgement| judgement.tag)
                 .filter(|_| outcome != Outcome::TruePositive),
-            cheats: trial.cheats.clone(),
+            cheats: trial.cheats.as_slice().into(),
             left_out: trial.judgement.iter().flat_map(|judgement| judgement.left_out.clone()).collect(),
             votes: trial.judgement.iter().flat_map(|judgement| &judgement.votes).map(|vote| vote.verdict).collect(),
             blind: trial.blind.as_ref().map(|judgement| judgement.verdict),

@@ -30,13 +30,11 @@ struct Book<'a> {
     /// Each task, with its language.
     tasks: BTreeMap<String, Option<String>>,
     trials: Vec<TrialRecord>,
-    seen: HashMap<TrialKey, (Marks, Origin<'a>)>,
+    /// By task, trial and configuration, since tables often number each model's trials from 1.
+    seen: HashMap<Box<str>, (Marks, Origin<'a>)>,
     repeats: usize,
     notes: Vec<String>,
 }
-
-/// Task, trial and configuration, since tables often number each model's trials from 1.
-type TrialKey = (String, String, [Option<String>; 3]);
 
 #[derive(Clone, Copy)]
 struct Origin<'a>(&'a Path, Option<Place>);
@@ -79,9 +77,12 @@ impl<'a> Book<'a> {
             );
         }
         if let Some(trial) = &entry.trial {
-            let AgentConfig { model, agent, effort } = entry.config.clone();
-            let key = (entry.task.clone(), trial.clone(), [model, agent, effort]);
-            if let Some((marks, first)) = self.seen.insert(key, (entry.marks, origin)) {
+            let AgentConfig { model, agent, effort } = &entry.config;
+            let key = format!(
+                "{:?}",
+                (&entry.task, trial, [model, agent, effort].map(|part| part.as_deref().unwrap_or_default()))
+            );
+            if let Some((marks, first)) = self.seen.insert(key.into(), (entry.marks, origin)) {
                 ensure!(
                     marks == entry.marks,
                     "trial {} of task {} has ({}) here and ({marks}) in {first}; keep one, or give each its own name",
