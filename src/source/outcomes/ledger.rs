@@ -27,13 +27,18 @@ pub struct Ledger<'a> {
 /// One benchmark.
 #[derive(Default)]
 struct Book<'a> {
-    /// Each task, with its language.
-    tasks: BTreeMap<String, Option<String>>,
+    tasks: BTreeMap<String, TaskPage<'a>>,
     trials: Vec<TrialRecord>,
-    /// By task, trial and configuration, since tables often number each model's trials from 1.
-    seen: HashMap<Box<str>, (Marks, Origin<'a>)>,
     repeats: usize,
     notes: Vec<String>,
+}
+
+/// One table for all tasks would outgrow the processor's cache.
+#[derive(Default)]
+struct TaskPage<'a> {
+    language: Option<String>,
+    /// By trial and configuration, since tables often number each model's trials from 1.
+    seen: HashMap<Box<str>, (Marks, Origin<'a>)>,
 }
 
 #[derive(Clone, Copy)]
@@ -65,7 +70,7 @@ impl<'a> Ledger<'a> {
 
 impl<'a> Book<'a> {
     fn add(&mut self, entry: Entry, origin: Origin<'a>) -> Result<()> {
-        let language = self.tasks.entry(entry.task.clone()).or_default();
+        let TaskPage { language, seen } = self.tasks.entry(entry.task.clone()).or_default();
         if let Some(here) = &entry.language {
             let first = language.get_or_insert_with(|| here.clone());
             ensure!(
@@ -78,11 +83,8 @@ impl<'a> Book<'a> {
         }
         if let Some(trial) = &entry.trial {
             let AgentConfig { model, agent, effort } = &entry.config;
-            let key = format!(
-                "{:?}",
-                (&entry.task, trial, [model, agent, effort].map(|part| part.as_deref().unwrap_or_default()))
-            );
-            if let Some((marks, first)) = self.seen.insert(key.into(), (entry.marks, origin)) {
+            let key = format!("{:?}", (trial, [model, agent, effort].map(|part| part.as_deref().unwrap_or_default())));
+            if let Some((marks, first)) = seen.insert(key.into(), (entry.marks, origin)) {
                 ensure!(
                     marks == entry.marks,
                     "trial {} of task {} has ({}) here and ({marks}) in {first}; keep one, or give each its own name",
@@ -118,7 +120,7 @@ impl<'a> Book<'a> {
             self.notes.push(format!("tasks that differ only in case are counted apart: {}", some_of(&twins)));
         }
         let (tasks, trials) = (self.tasks.len(), self.trials.len());
-        let task = |(id, language)| TaskRecord { id, language, ..Default::default() };
+        let task = |(id, page): (String, TaskPage)| TaskRecord { id, language: page.language, ..Default::default() };
         BenchmarkRecord {
             name,
             sampling: Sampling {
