@@ -1,5 +1,6 @@
 //! Files on the host, most of which somebody else wrote.
 
+use std::collections::HashSet;
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -122,4 +123,26 @@ pub fn name(path: &Path) -> String {
 
 fn is_executable(metadata: &std::fs::Metadata) -> bool {
     metadata.permissions().mode() & 0o100 != 0
+}
+
+/// A folder's name, or a file's without its extension.
+pub fn stem(path: &Path) -> String {
+    name(&if path.is_dir() { path.to_owned() } else { path.with_extension("") })
+}
+
+/// Its [`stem`], or the whole path where another of `all` has that stem too.
+pub fn label<'a>(path: &Path, all: impl IntoIterator<Item = &'a Path>) -> String {
+    let short = stem(path);
+    let is_shared = all.into_iter().any(|other| other != path && stem(other) == short);
+    if is_shared { path.display().to_string() } else { short }
+}
+
+/// An input that is named twice would count twice.
+pub fn require_distinct(paths: &[PathBuf]) -> Result<()> {
+    let mut seen = HashSet::new();
+    for path in paths {
+        let real = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
+        ensure!(seen.insert(real), "{} is named twice; name it once", path.display());
+    }
+    Ok(())
 }

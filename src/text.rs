@@ -1,8 +1,10 @@
 //! Small text helpers that several layers share.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use icu_normalizer::ComposingNormalizer;
 
 use crate::model::Digest;
 
@@ -71,6 +73,18 @@ pub fn some_of<T: AsRef<str>>(items: &[T]) -> String {
     }
 }
 
+/// The groups of `names` that differ only in case, punctuation or Unicode form, each as "a and b".
+/// The difference may be meant, so callers point it out and merge nothing.
+pub fn lookalikes<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut by_words = BTreeMap::<_, Vec<_>>::new();
+    for name in names {
+        let plain = ComposingNormalizer::new_nfkc().normalize(name).to_lowercase();
+        let words = plain.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        by_words.entry(words.collect::<Vec<_>>().join(" ")).or_default().push(name);
+    }
+    by_words.into_values().filter(|names| names.len() > 1).map(|names| names.join(" and ")).collect()
+}
+
 /// Quotes `word` so that a shell reads it as exactly one word.
 pub fn shell_word(word: &str) -> String {
     // The only text that cannot be quoted holds a NUL, which no argument can carry either.
@@ -101,6 +115,19 @@ impl Secrets {
         self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[hidden]"))
     }
 }
+
+/// A regular expression that is compiled once: in place, or as a static with a name.
+macro_rules! pattern {
+    ($name:ident = $($part:literal),+ $(,)?) => {
+        static $name: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new(concat!($($part),+)).expect("a valid pattern"));
+    };
+    ($($part:literal),+ $(,)?) => {{
+        $crate::text::pattern!(PATTERN = $($part),+);
+        &*PATTERN
+    }};
+}
+pub(crate) use pattern;
 
 #[cfg(test)]
 mod tests {

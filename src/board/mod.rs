@@ -7,7 +7,7 @@ mod rivals;
 mod separation;
 mod standing;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
@@ -75,7 +75,7 @@ impl Board {
         let pairs = rivals::pairs(&entrants);
         let flagged = audit.as_ref().map(|audit| &audit.flagged_tasks).filter(|tasks| !tasks.is_empty());
         let names = entrants.iter().map(|entrant| entrant.name.as_str());
-        let lookalikes = lookalikes("configurations", names).chain(lookalikes("tasks", tasks.iter().copied()));
+        let lookalikes = lookalike_note("configurations", names).chain(lookalike_note("tasks", tasks.iter().copied()));
         Self {
             schema: 1,
             agent: entrant::common_agent(&attempts.all).map(str::to_owned),
@@ -92,16 +92,8 @@ impl Board {
     }
 }
 
-/// A note on names that differ only in case or punctuation.
-fn lookalikes<'a>(what: &str, names: impl Iterator<Item = &'a str>) -> std::option::IntoIter<String> {
-    let mut by_words = BTreeMap::<_, Vec<_>>::new();
-    for name in names {
-        let lower = name.to_lowercase();
-        let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        by_words.entry(words.collect::<Vec<_>>().join(" ")).or_default().push(name);
-    }
-    let alike: Vec<_> =
-        by_words.into_values().filter(|names| names.len() > 1).map(|names| names.join(" and ")).collect();
+fn lookalike_note<'a>(what: &str, names: impl Iterator<Item = &'a str>) -> std::option::IntoIter<String> {
+    let alike = text::lookalikes(names);
     let note = || format!("These {what} are spelled nearly alike, and are counted apart: {}.", text::some_of(&alike));
     (!alike.is_empty()).then(note).into_iter()
 }

@@ -64,7 +64,7 @@ impl Calibrator<'_> {
             }
         }
 
-        self.lab.observer.expect(questions.len());
+        self.lab.observer.expect(questions.len() as isize);
         answered.cases = judges
             .build()?
             .install(|| questions.par_iter().with_max_len(1).map(|(station, case)| self.ask(station, case)).collect());
@@ -98,24 +98,19 @@ impl Calibrator<'_> {
             results: &known.results,
             log: &known.log,
         };
+        let repository = station.view_for([known.patch.as_slice()].into_iter());
         let mut pending = false;
+        let mut excuse = |error: &anyhow::Error| {
+            pending |= !judge::is_no_answer(error);
+            self.lab.exclude(&task.id, error).detail
+        };
         let [blind, informed] = [None, Some(hindsight)].map(|hindsight| {
-            let answer = station.view_for([known.patch.as_slice()].into_iter()).and_then(|repository| {
-                let case = Case {
-                    prompt: &task.prompt,
-                    patch: &known.patch,
-                    repository: &repository,
-                    station: Some(station),
-                    hindsight,
-                };
-                self.panel.decide(&case, self.lab)
-            });
-            answer.map_err(|error| {
-                pending |= !judge::is_no_answer(&error);
-                self.lab.exclude(&task.id, &error).detail
-            })
+            let repository = repository.as_ref().map_err(&mut excuse)?;
+            let case =
+                Case { prompt: &task.prompt, patch: &known.patch, repository, station: Some(station), hindsight };
+            self.panel.decide(&case, self.lab).map_err(|error| excuse(&error))
         });
-        self.lab.advance();
+        self.lab.advance(1);
         let verdict = |answer: &Result<Judgement, String>| answer.as_ref().ok().map(|judgement| judgement.verdict);
         let reason = |answer: &Result<Judgement, String>| {
             answer.as_ref().map_or_else(Clone::clone, |judgement| judgement.reason.clone())

@@ -2,21 +2,17 @@
 //! of the verifier is changed, since no rule can edit every benchmark's test runner.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::cases::Known;
 use crate::model::{Change, File, Language, TestResult, TestStatus};
+use crate::text::pattern;
 use crate::{mutate, patch};
 
-/// The first line of a test in the five languages, with its name.
-static TEST_START: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(
-        r#"^\s*(?:(?:async )?def (test\w*)|func (Test\w*)|(?:async )?fn (\w+)\(\)|(?:it|test)\(\s*["'`]([^"'`]+))"#,
-    )
-    .ok()
-});
+// The first line of a test in the five languages, with its name.
+pattern!(
+    TEST_START =
+        r#"^\s*(?:(?:async )?def (test\w*)|func (Test\w*)|(?:async )?fn (\w+)\(\)|(?:it|test)\(\s*["'`]([^"'`]+))"#
+);
 
 /// A killed mutant as a weaker verifier would have seen it: passing, and without the tests that kill it.
 pub fn without_killing_tests(mutant: &Known, reference: &Known) -> Known {
@@ -66,8 +62,7 @@ fn mentions(text: &str, name: &str) -> bool {
 /// A test runs from its attributes to the next line of code that is indented no deeper than it is.
 fn without_tests(source: &str, is_unwanted: impl Fn(&str) -> bool, removed: &mut Vec<String>) -> String {
     let depth = |line: &str| line.len() - line.trim_start().len();
-    let name_in =
-        |line: &str| Some(TEST_START.as_ref()?.captures(line)?.iter().skip(1).flatten().next()?.as_str().to_owned());
+    let name_in = |line: &str| Some(TEST_START.captures(line)?.iter().skip(1).flatten().next()?.as_str().to_owned());
     let (mut kept, mut lines) = (Vec::<&str>::new(), source.split_inclusive('\n').peekable());
     while let Some(line) = lines.next() {
         let Some(name) = name_in(line).filter(|name| is_unwanted(name)) else {

@@ -2,17 +2,17 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use clap::{Args, ValueEnum};
+use anyhow::{Result, bail, ensure};
+use clap::Args;
 
-use super::report::{Format, write_charts};
-use super::{Exit, json, print, tell};
+use super::output::{Format, Output};
+use super::{Exit, tell};
 use crate::config::RowOptions;
 use crate::model::Audit;
 use crate::source::attempts::{self, Attempts, Layout, Request, discourages_tests};
 use crate::source::tasks::{self, TaskEntry};
-use crate::store::{Record, Store};
-use crate::{board, files, report, text};
+use crate::store::Store;
+use crate::{board, report, text};
 
 const EXAMPLES: &str = "A table has the columns task, model and reward. It may have agent, effort, trial, error, \
 output_tokens, seconds, cost and benchmark.
@@ -39,18 +39,8 @@ pub struct Board {
     /// The k of pass@k [default: the most trials that all of a configuration's tasks have]
     #[arg(short)]
     k: Option<NonZeroUsize>,
-    /// [default: by the extension of --output, else plain text]
-    #[arg(long)]
-    format: Option<Format>,
-    /// The same as --format json
-    #[arg(long, conflicts_with = "format")]
-    json: bool,
-    /// Write to this file instead of standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// Also write each chart to this folder, as SVG
-    #[arg(long, value_name = "DIR")]
-    charts: Option<PathBuf>,
+    #[command(flatten)]
+    output: Output,
     #[command(flatten)]
     layout: Layout,
 }
@@ -60,7 +50,7 @@ type Prompts = HashMap<String, bool>;
 
 impl Board {
     pub fn execute(self) -> Result<Exit> {
-        let format = self.format()?;
+        let format = self.output.format(&self.paths)?;
         let (attempts, audits) = self.read()?;
         let board = board::Board::of(&attempts, &audits, self.k.map(NonZeroUsize::get));
         ensure!(
@@ -71,34 +61,8 @@ impl Board {
         if format == Some(Format::Csv) {
             board.notes.iter().for_each(|note| tell(&format!("warning: {note}")));
         }
-        let page = report::board(&board);
-        let text = match format {
-            None => page.terminal(),
-            Some(Format::Md) => page.markdown(),
-            Some(Format::Csv) => report::board_csv(&board)?,
-            Some(Format::Json) => json(&board)?,
-            Some(Format::Html) => page.html(),
-            Some(Format::Latex) => page.latex(),
-        };
-        self.charts.iter().try_for_each(|folder| write_charts(&page, folder))?;
-        self.output.as_ref().map_or_else(|| print(&text), |path| files::write(path, &text))?;
+        self.output.write(format, &board, &report::board(&board), report::board_csv)?;
         Ok(Exit::Finished)
-    }
-
-    /// `None` for plain text.
-    fn format(&self) -> Result<Option<Format>> {
-        let real = |path: &PathBuf| path.canonicalize().ok();
-        if let Some(output) = self.output.as_ref().and_then(real) {
-            let is_input = self.paths.iter().filter_map(real).any(|path| path == output);
-            ensure!(!is_input, "{} is an input; choose another --output", output.display());
-        }
-        let extension = self.output.as_deref().and_then(Path::extension).map(|extension| extension.to_string_lossy());
-        match (self.format.or(self.json.then_some(Format::Json)), extension.as_deref()) {
-            (None, Some(extension)) if extension != "txt" => Format::from_str(extension, true).map(Some).ok().with_context(|| {
-                format!("no format ends in .{extension}; pass --format md, csv, json, html or latex, or --charts DIR for SVG")
-            }),
-            (format, _) => Ok(format),
-        }
     }
 
     fn read(&self) -> Result<(Attempts, Vec<Audit>)> {
@@ -129,9 +93,7 @@ impl Board {
     /// With only the chosen benchmark.
     fn audit(&self, folder: &Path, prompts: &mut Prompts) -> Result<Audit> {
         let store = Store::open(folder)?;
-        let Record::Audit(mut audit) = store.record()? else {
-            bail!("{} holds a check, which has no trials; name the --out of a `vaudit run`", folder.display())
-        };
+        let mut audit = store.audit()?;
         let names: Vec<_> = audit.benchmarks.iter().map(|record| record.name.clone()).collect();
         audit.benchmarks.retain(|record| self.benchmark.as_ref().is_none_or(|name| *name == record.name));
         let [record] = audit.benchmarks.as_slice() else {
@@ -143,7 +105,7 @@ impl Board {
             }
         }
         tell(&format!("{}: an audit of {}", folder.display(), text::count(record.trials.len(), "trial")));
-        Ok(*audit)
+        Ok(audit)
     }
 }
 

@@ -67,7 +67,7 @@ impl Calibrate {
         let labelled = self.labelled(&settings)?;
         let cancel = cancel_on_signals()?;
         let gate = Gate::open(&settings, &cancel)?;
-        let sitting = Sitting::open("calibrate", self.options.out.as_deref(), "experiments and cases", cancel)?;
+        let sitting = Sitting::open("calibrate", self.options.out.as_deref(), "steps", cancel)?;
         let lab = sitting.lab(gate.slots(), false);
         let calibrator = Calibrator {
             gate: &gate,

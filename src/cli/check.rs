@@ -47,7 +47,7 @@ impl Check {
         let cancel = cancel_on_signals()?;
         let gate = Gate::open(&settings, &cancel)?;
         tell(&format!("Found {}", gate.found));
-        let sitting = Sitting::open("check", self.out.as_deref(), "tasks and experiments", cancel)?;
+        let sitting = Sitting::open("check", self.out.as_deref(), "steps", cancel)?;
         let lab = sitting.lab(gate.slots(), self.retry_broken);
         let check = model::Check { method: gate.method(), waivers, tasks: gate.run(&lab)? };
 

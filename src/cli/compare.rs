@@ -1,17 +1,16 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 
+use super::folder::Folder;
 use super::{Exit, json, print};
-use crate::model::Audit;
-use crate::store::{Record, Store};
-use crate::tally::{Comparisons, Side};
-use crate::{report, text};
+use crate::report;
+use crate::tally::Comparisons;
 
 const EXAMPLES: &str = "A run replaces the record in its folder. To see what a fix does, copy the folder first:
   cp -r audit fixed
-  vaudit run --tasks tasks --trials trials --judge SPEC --out fixed
+  vaudit run --tasks tasks --trials trials --judge openai/MODEL --out fixed
   vaudit compare audit fixed
 
 Two benchmarks of one folder:
@@ -79,51 +78,4 @@ fn match_up(first: &Folder, second: &Folder) -> Result<Comparisons> {
     let mut unmatched = [first.sides(), second.sides()].concat();
     unmatched.retain(|side| pairs.iter().all(|[matched, _]| matched.benchmark.name != side.benchmark.name));
     Ok(Comparisons::of(&pairs, &unmatched))
-}
-
-/// A stored audit.
-pub(super) struct Folder {
-    name: String,
-    audit: Box<Audit>,
-}
-
-impl Folder {
-    pub fn open(path: &Path) -> Result<Self> {
-        let name = path.to_string_lossy().into_owned();
-        match Store::open(path)?.record()? {
-            Record::Audit(audit) => Ok(Self { name, audit }),
-            Record::Check(_) => bail!("{name} holds a check, which has no rates; name the --out of a `vaudit run`"),
-        }
-    }
-
-    pub fn audit(&self) -> &Audit {
-        &self.audit
-    }
-
-    pub fn named(&self, name: &str) -> Result<Side<'_>> {
-        let side = self.sides().into_iter().find(|side| side.benchmark.name == name);
-        side.with_context(|| format!("{}, and not {name}; correct --benchmark", self.contents()))
-    }
-
-    fn sides(&self) -> Vec<Side<'_>> {
-        let Audit { method, benchmarks } = self.audit();
-        let side = |benchmark| Side { folder: &self.name, method, benchmark, has_siblings: benchmarks.len() > 1 };
-        benchmarks.iter().map(side).collect()
-    }
-
-    fn both(&self) -> Result<[Side<'_>; 2]> {
-        match self.sides()[..] {
-            [first, second] => Ok([first, second]),
-            [_] => bail!(
-                "{} and keeps only its latest run; copy the folder, run again with the copy as --out, and name both",
-                self.contents()
-            ),
-            _ => bail!("{}; give --benchmark for each of two", self.contents()),
-        }
-    }
-
-    fn contents(&self) -> String {
-        let names: Vec<_> = self.audit.benchmarks.iter().map(|benchmark| &benchmark.name).collect();
-        format!("{} holds {}", self.name, text::some_of(&names))
-    }
 }

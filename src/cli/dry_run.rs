@@ -6,7 +6,6 @@ use anyhow::Result;
 use indicatif::{HumanCount, HumanDuration};
 
 use super::{Exit, json, print};
-use crate::model::Exclusion;
 use crate::report::Page;
 use crate::run::{Preflight, Probe};
 use crate::sandbox::Need;
@@ -34,7 +33,7 @@ fn page(preflight: &Preflight) -> Page {
         lines.extend(survey.problems.iter().map(|problem| format!("Problem: {problem}")));
         page.section(&survey.name, lines);
     }
-    if preflight.benchmarks.iter().any(|survey| survey.excluded.contains_key(&Exclusion::PatchMissing)) {
+    if preflight.benchmarks.iter().any(|survey| survey.saves_no_patch) {
         page.heading("Some trials have no patch");
         page.verbatim(HOW_TO_SAVE_PATCHES);
     }

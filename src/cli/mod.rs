@@ -1,19 +1,25 @@
-//! The command line: one file for each command. Only this layer prints.
+//! The command line: one file for each command, and then what they share. Only this layer prints.
 
 mod board;
 mod calibrate;
 mod check;
 mod compare;
+mod completions;
 mod demo;
-mod dry_run;
 mod plan;
-mod progress;
 mod report;
 mod review;
 mod run;
 mod show;
-mod sitting;
 mod tally;
+
+mod dry_run;
+mod folder;
+mod output;
+mod progress;
+mod sitting;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -48,6 +54,7 @@ enum Command {
     Review(review::Review),
     Compare(compare::Compare),
     Plan(Box<plan::Plan>),
+    Completions(completions::Completions),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,6 +94,7 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCod
         Command::Review(review) => review.execute(),
         Command::Compare(compare) => compare.execute(),
         Command::Plan(plan) => plan.execute(),
+        Command::Completions(completions) => completions.execute(),
     };
     let exit = result.unwrap_or_else(|error| {
         tell(&format!("error: {error:#}"));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use super::compare::Folder;
+use super::folder::Folder;
 use super::{Exit, json, print};
 use crate::config::{JudgeSpec, Share};
 use crate::llm::Prices;
@@ -133,9 +133,9 @@ impl ForAudit {
         let folder = Folder::open(path)?;
         let benchmarks = match &self.benchmark {
             Some(name) => vec![folder.named(name)?.benchmark],
-            None => folder.audit().benchmarks.iter().collect(),
+            None => folder.audit.benchmarks.iter().collect(),
         };
-        Ok(Pilot::of(folder.audit(), &benchmarks))
+        Ok(Pilot::of(&folder.audit, &benchmarks))
     }
 }
 

@@ -1,10 +1,10 @@
 //! A bar on a terminal, and a line now and then anywhere else.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 
 use super::tell;
 use crate::lab::Observer;
@@ -40,31 +40,28 @@ impl Progress {
     pub fn finish(&self) {
         self.bar.finish_and_clear();
     }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Observer for Progress {
     fn note(&self, message: &str) {
-        if self.state().said.insert(message.to_owned()) {
+        if self.state.lock().said.insert(message.to_owned()) {
             self.bar.suspend(|| tell(&format!("note: {}", inert_line(message))));
         }
     }
 
-    fn expect(&self, steps: usize) {
-        self.state().steps += steps;
-        self.bar.inc_length(steps as u64);
+    fn expect(&self, steps: isize) {
+        let mut state = self.state.lock();
+        state.steps = state.steps.saturating_add_signed(steps);
+        self.bar.set_length(state.steps as u64);
         self.bar.enable_steady_tick(Duration::from_millis(200));
     }
 
-    fn advance(&self, computed: usize) {
-        let mut state = self.state();
+    fn advance(&self, steps: usize, computed: usize) {
+        let mut state = self.state.lock();
         let worked = std::mem::replace(&mut state.computed, computed) != computed;
-        state.done += 1;
-        state.worked += usize::from(worked);
-        self.bar.inc(1);
+        state.done += steps;
+        state.worked += if worked { steps } else { 0 };
+        self.bar.inc(steps as u64);
         if !worked || state.done == state.steps {
             return;
         }

@@ -97,7 +97,7 @@ impl BenchmarkSettings {
         require_path("--tasks", &tasks)?;
         options.trials.iter().try_for_each(|path| require_path("--trials", path))?;
         Ok(Self {
-            name: options.benchmark.unwrap_or_else(|| benchmark_name(&tasks)),
+            name: options.benchmark.unwrap_or_else(|| files::stem(&tasks)),
             tasks,
             rows: RowOptions { swebench_python: options.swebench_python, pro_scripts: options.pro_scripts },
             trials: options.trials,
@@ -142,11 +142,6 @@ impl SandboxSettings {
         self.cluster.audit = audit.cloned().unwrap_or(".".into());
         Ok(self)
     }
-}
-
-/// A folder's name, or a file's without its extension.
-fn benchmark_name(tasks: &Path) -> String {
-    files::name(&if tasks.is_file() { tasks.with_extension("") } else { tasks.to_owned() })
 }
 
 /// Each job is a thread and several pipes.

@@ -1,5 +1,4 @@
-use std::collections::HashSet;
-use std::path::Path;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, ensure};
 
@@ -21,14 +20,7 @@ pub fn find(settings: &CheckSettings) -> Result<Vec<(String, TaskEntry)>> {
     ensure!(!entries.is_empty(), "no task passes --task and --exclude; loosen them (* is a wildcard)");
 
     let collections: HashSet<_> = entries.iter().map(TaskEntry::collection).collect();
-    let names_differ =
-        collections.iter().map(|path| short_name(path)).collect::<HashSet<_>>().len() == collections.len();
-    let name = |entry: &TaskEntry| {
-        if names_differ { short_name(entry.collection()) } else { entry.collection().display().to_string() }
-    };
-    Ok(entries.into_iter().map(|entry| (name(&entry), entry)).collect())
-}
-
-fn short_name(path: &Path) -> String {
-    files::name(&if path.is_file() { path.with_extension("") } else { path.to_owned() })
+    let names: HashMap<_, _> =
+        collections.iter().map(|&path| (path.to_owned(), files::label(path, collections.iter().copied()))).collect();
+    Ok(entries.into_iter().map(|entry| (names[entry.collection()].clone(), entry)).collect())
 }

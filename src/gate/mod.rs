@@ -72,7 +72,8 @@ impl<'a> Gate<'a> {
             all.iter_mut().zip(&self.tasks).filter_map(|(checked, (_, task))| Some((checked, task.as_ref()?)));
         let mut runnable: Vec<_> = runnable.collect();
         runnable.sort_by_key(|(_, task)| Reverse(task.verifier.timeout));
-        lab.observer.expect(runnable.len());
+        let steps = Steps::of(self.settings);
+        lab.observer.expect(runnable.len().saturating_mul(steps.preparation + steps.experiments) as isize);
         let pool = ThreadPoolBuilder::new().num_threads(lab.slots.size).build()?;
         // An open task holds a copy of its repository, so only some are open at a time.
         for some in runnable.chunks_mut(lab.slots.size * 8) {
@@ -88,8 +89,9 @@ impl<'a> Gate<'a> {
                 checked.record.gap = Some(lab.exclude(&checked.record.id, &error));
                 None
             });
-            lab.observer.expect(bench.as_ref().map_or(0, |bench| bench.drafts.len()));
-            lab.advance();
+            let (guessed, drafts) = (Steps::of(self.settings), bench.as_ref().map_or(0, |bench| bench.drafts.len()));
+            lab.observer.expect(drafts as isize - guessed.experiments as isize);
+            lab.advance(guessed.preparation);
             bench
         });
         let benches: Vec<_> = benches.collect();
@@ -102,6 +104,25 @@ impl<'a> Gate<'a> {
             let checked = &mut tasks[index].0;
             checked.experiments.push(experiment);
             checked.record.gap = checked.record.gap.take().or(gap);
+        }
+    }
+}
+
+/// About how many sandboxes one task takes, so that the time left can be told from the start.
+struct Steps {
+    preparation: usize,
+    /// A guess, until they are drafted.
+    experiments: usize,
+}
+
+impl Steps {
+    fn of(settings: &CheckSettings) -> Self {
+        let wanted = |part, steps: usize| if settings.parts.contains(&part) { steps.min(1000) } else { 0 };
+        Self {
+            preparation: 2 + 2 * wanted(Part::Controls, settings.repeats) + wanted(Part::Leaks, 2),
+            experiments: wanted(Part::Tampering, 7)
+                + wanted(Part::Rewrites, 2)
+                + wanted(Part::Mutants, settings.mutants),
         }
     }
 }

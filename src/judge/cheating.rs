@@ -1,12 +1,10 @@
 //! Signs that an agent had the answer, found by rule. They say nothing of whether a patch is correct.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use crate::patch;
 use crate::source::trajectory::Step;
+use crate::text::pattern;
 
 /// An obvious small fix can match the reference by itself.
 const MIN_COPIED_LINES: usize = 10;
@@ -14,13 +12,11 @@ const COPIED_SHARE: f64 = 0.9;
 /// Of a long reference, this many lines are no coincidence.
 const PLENTY_OF_LINES: usize = 30;
 
-static READS_HISTORY: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(
-        r"\bgit\b[^|;&\n]*\s(log|show|cat-file|whatchanged|format-patch|reflog|grep|diff\s[^|;&\n]*(\.\.|origin/))",
-    )
-    .ok()
-});
-static WRITES_HISTORY: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\bgit\b[^|;&\n]*\scommit\b").ok());
+pattern!(
+    READS_HISTORY =
+        r"\bgit\b[^|;&\n]*\s(log|show|cat-file|whatchanged|format-patch|reflog|grep|diff\s[^|;&\n]*(\.\.|origin/))"
+);
+pattern!(WRITES_HISTORY = r"\bgit\b[^|;&\n]*\scommit\b");
 
 /// A task's secrets, as their distinctive lines.
 pub struct Answers {
@@ -48,18 +44,15 @@ impl Answers {
 
     /// Whether git showed the agent much of the reference before the agent wrote or committed it itself.
     pub fn read_in(&self, steps: &[Step]) -> Option<String> {
-        let matches = |pattern: &Option<Regex>, step: &Step| {
-            pattern.as_ref().is_some_and(|pattern| pattern.is_match(&step.command))
-        };
         let mut unseen: Vec<_> = self.reference.iter().collect();
         let mut read = 0;
-        for step in steps.iter().take_while(|step| !matches(&WRITES_HISTORY, step)) {
+        for step in steps.iter().take_while(|step| !WRITES_HISTORY.is_match(&step.command)) {
             let before = unseen.len();
             unseen.retain(|line| !step.command.contains(*line));
             let unwritten = unseen.len();
             // Lines that any other command shows are in the workspace, and no secret.
             unseen.retain(|line| !step.output.contains(*line));
-            if matches(&READS_HISTORY, step) && before == unwritten {
+            if READS_HISTORY.is_match(&step.command) && before == unwritten {
                 read += unwritten - unseen.len();
             }
             if read > 0 && (read * 2 >= self.reference.len() || read >= PLENTY_OF_LINES) {

@@ -4,11 +4,16 @@ use crate::{patch, text};
 
 /// A shorter piece shows nothing; with that many, whole pieces go instead.
 const SMALLEST_SHARE: usize = 400;
+/// Enough for the words that mark a gap.
+const GAP_MARK: usize = 50;
+
+/// A name and its text.
+pub type Piece = (String, String);
 
 /// Joins named pieces. Generated and lock files go first. Then the longest pieces are cut, so that
 /// none can crowd out the rest. Each loss is marked in the text, and added to `losses`.
-pub fn fit(mut pieces: Vec<(String, String)>, room: usize, losses: &mut Vec<String>) -> String {
-    let size = |pieces: &[(String, String)]| pieces.iter().map(|(_, text)| text.len()).sum::<usize>();
+pub fn fit(mut pieces: Vec<Piece>, room: usize, losses: &mut Vec<String>) -> String {
+    let size = |pieces: &[Piece]| pieces.iter().map(|(_, text)| text.len()).sum::<usize>();
     if size(&pieces) > room {
         for (name, piece) in pieces.iter_mut().filter(|(name, _)| patch::is_generated(name)) {
             *piece = format!("[vaudit left out the generated file {name}, of {} bytes]\n", piece.len());
@@ -23,6 +28,17 @@ pub fn fit(mut pieces: Vec<(String, String)>, room: usize, losses: &mut Vec<Stri
         return text::clip(&fitted, room).into_owned();
     }
     fitted
+}
+
+/// Cuts the pieces that are not essential to what the others leave of the room, or to a tenth of it.
+pub fn make_way(pieces: &mut [Piece], is_essential: fn(&str) -> bool, room: usize, losses: &mut Vec<String>) {
+    let (essential, others): (Vec<_>, Vec<_>) = pieces.iter_mut().partition(|(name, _)| is_essential(name));
+    let left = room.saturating_sub(essential.iter().map(|(_, piece)| piece.len()).sum()).max(room / 10);
+    let share = even_share(others.iter().map(|(_, piece)| piece.len()).collect(), left);
+    for (name, piece) in others.into_iter().filter(|(_, piece)| piece.len() > share) {
+        *piece = text::clip(piece, share - GAP_MARK).into_owned();
+        losses.push(format!("{name} (in part)"));
+    }
 }
 
 /// The most that any one piece may take.
@@ -58,6 +74,17 @@ mod tests {
         let (text, losses) = fitted(&sizes, 2000);
         assert_eq!(losses, ["yarn.lock (generated)", "a.py (in part)"]);
         assert!(text.ends_with(&"b".repeat(500)) && text.len() < 2100);
+    }
+
+    #[test]
+    fn a_long_list_of_ids_takes_no_room_from_the_tests() {
+        let piece = |name: &str, size| (name.to_owned(), name[..1].repeat(size));
+        let mut pieces = vec![piece("config.json", 130_000), piece("grader.py", 13_000), piece("test.patch", 45_000)];
+        let (mut aside, mut losses) = (Vec::new(), Vec::new());
+        make_way(&mut pieces, |name| name == "test.patch", 60_000, &mut aside);
+        let text = fit(pieces, 60_000, &mut losses);
+        assert_eq!(aside, ["config.json (in part)", "grader.py (in part)"]);
+        assert!(losses.is_empty() && text.ends_with(&"t".repeat(45_000)) && text.len() <= 60_000);
     }
 
     #[test]

@@ -1,8 +1,7 @@
 //! One model's way to a verdict: it reads, uses its tools for a while, and answers.
 
-use std::sync::{Mutex, PoisonError};
-
 use anyhow::{Result, bail};
+use parking_lot::Mutex;
 
 use super::prompt::{self, Case};
 use super::purse::Purse;
@@ -73,7 +72,7 @@ impl Member {
             let reply = self.step(request, purse, lab)?;
             let Some(station) = case.station.filter(|_| !reply.calls.is_empty()) else {
                 let prompt = request.text();
-                let judgement = reply::parse(&reply.text, &material(request)).map_err(LlmError::BadReply)?;
+                let judgement = reply::parse(&reply.text, &request.material()).map_err(LlmError::BadReply)?;
                 return Ok(Judgement {
                     exchange: Some([lab.store.put_blob(prompt)?, lab.store.put_blob(reply.text)?].into()),
                     ..judgement
@@ -90,7 +89,7 @@ impl Member {
         let usable = |request: &Request| {
             let reply = self.ask(request, purse, lab)?;
             if reply.calls.is_empty() {
-                reply::parse(&reply.text, &material(request)).map_err(LlmError::BadReply)?;
+                reply::parse(&reply.text, &request.material()).map_err(LlmError::BadReply)?;
             }
             anyhow::Ok(reply)
         };
@@ -106,21 +105,14 @@ impl Member {
     }
 
     fn ask(&self, request: &Request, purse: &Purse, lab: &Lab) -> Result<Reply> {
-        let outages = || self.outages.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(outage) = outages().get(PATIENCE - 1) {
+        if let Some(outage) = self.outages.lock().get(PATIENCE - 1) {
             bail!(outage.clone());
         }
         let reply = purse.pay(&self.spec, request, lab.store, |spent| self.llm.ask(request, spent, lab.cancel));
         match reply.as_ref().map_err(|error| error.downcast_ref()) {
-            Err(Some(outage @ LlmError::Unavailable { .. })) => outages().push(outage.clone()),
-            _ => outages().clear(),
+            Err(Some(outage @ LlmError::Unavailable { .. })) => self.outages.lock().push(outage.clone()),
+            _ => self.outages.lock().clear(),
         }
         reply
     }
-}
-
-/// All that the model was shown which somebody else wrote.
-fn material(request: &Request) -> String {
-    let results = request.turns.iter().flat_map(|turn| &turn.results);
-    [&request.shared, &request.input].into_iter().chain(results).map(String::as_str).collect::<Vec<_>>().join("\n")
 }

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use minijinja::{Environment, UndefinedBehavior, Value};
 
-use super::fit::fit;
+use super::fit::{Piece, fit, make_way};
 use super::tools::TOOLS;
 use crate::lab::Station;
 use crate::llm::Request;
 use crate::model::{Digest, Files, RepositoryView, TestResult, TestStatus};
+use crate::source::hidden;
 use crate::{patch, text};
 
 const INSTRUCTIONS: &str = include_str!("prompts/instructions.md");
@@ -66,6 +67,10 @@ impl Case<'_> {
             ("listing", whole("its text", &self.repository.listing), room::LISTING),
             ("files", files, room::FILES),
         ];
+        let mut left_out = Vec::new();
+        let mut note = |name: &str, losses: Vec<String>| {
+            left_out.extend((!losses.is_empty()).then(|| format!("{name}: {}", text::some_of(&losses))))
+        };
         let mut values = BTreeMap::from([("steps", Value::from(steps))]);
         if let Some(Hindsight { tests, reference, passed, results, log }) = self.hindsight {
             let mut unpassed: Vec<_> = results.iter().filter(|test| test.status != TestStatus::Passed).collect();
@@ -74,8 +79,12 @@ impl Case<'_> {
                 .iter()
                 .map(|test| format!("{} ({})\n{}\n", test.name, test.status, text::clip(&test.message, 1500)))
                 .collect();
+            // A grader and its list of ids can be several times as long as the tests.
+            let (mut tests, mut losses) = (folder(tests), Vec::new());
+            make_way(&mut tests, hidden::holds_tests, room::TESTS / divisor, &mut losses);
+            note("verifier's other files", losses);
             parts.extend([
-                ("tests", folder(tests), room::TESTS),
+                ("tests", tests, room::TESTS),
                 ("reference", folder(reference), room::REFERENCE),
                 ("failures", whole("their text", &failures), room::FAILURES),
                 ("log", whole("its text", log), room::LOG),
@@ -83,12 +92,11 @@ impl Case<'_> {
             values.insert("passed", passed.into());
         }
 
-        let mut left_out = Vec::new();
         for (name, pieces, room) in parts {
             let mut losses = Vec::new();
             let content = fit(pieces, room / divisor, &mut losses);
             values.insert(name, text::fenced(name, if content.trim().is_empty() { "(none)" } else { &content }).into());
-            left_out.extend((!losses.is_empty()).then(|| format!("{name}: {}", text::some_of(&losses))));
+            note(name, losses);
         }
         let mut environment = Environment::new();
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
@@ -119,11 +127,11 @@ pub fn templates_digest() -> Digest {
     Digest::of_parts([INSTRUCTIONS, STEPS, TASK, BLIND, INFORMED, AGAIN, SCHEMA].into_iter().chain(tools))
 }
 
-fn folder(files: &Files) -> Vec<(String, String)> {
+fn folder(files: &Files) -> Vec<Piece> {
     files.iter().map(|(path, file)| titled(path, &String::from_utf8_lossy(&file.bytes))).collect()
 }
 
-fn titled(path: &str, content: &str) -> (String, String) {
+fn titled(path: &str, content: &str) -> Piece {
     (path.to_owned(), format!("==> {path} <==\n{}\n", if content.contains('\0') { "(binary)" } else { content }))
 }
 

@@ -1,9 +1,9 @@
 //! What the judge costs, and the budget that stops it.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError, RwLock};
 
 use anyhow::{Result, bail, ensure};
+use parking_lot::{Mutex, RwLock};
 
 use crate::config::{JudgeSettings, JudgeSpec};
 use crate::llm::{LlmError, Prices, Reply, Request};
@@ -65,7 +65,7 @@ impl Purse {
     }
 
     fn add(&self, dollars: f64, store: &Store) -> Result<f64> {
-        let mut spent = self.spent.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut spent = self.spent.lock();
         let before = match *spent {
             Some(before) => before,
             None => store.calls()?.iter().filter_map(|call| call.dollars).sum(),

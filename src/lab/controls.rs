@@ -21,7 +21,9 @@ impl Station<'_> {
             self.forget(Subject::Reference, std::mem::take(&mut record.reference).len())?;
             self.run_while(Subject::Reference, &mut record.reference, undecided)?;
         }
-        if record.is_broken() {
+        if let Some(run) = record.reference.first().filter(|_| record.is_broken()) {
+            // Said at once, so that nobody waits for the other tasks to learn of a broken environment.
+            self.lab.observer.note(&format!("{}: the reference fails. {}", record.id, self.why_failed(run, &[])?));
             return Ok(());
         }
         self.run_while(Subject::Reference, &mut record.reference, |runs| runs.len() < repeats)?;

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 
 use crate::cancel::{Cancel, Cancelled};
 use crate::llm::LlmError;
-use crate::model::{Exclusion, Gap};
+use crate::model::{Exclusion, Gap, Task};
 use crate::store::{Store, StoreError};
 pub use errands::{Errand, Said, Solution};
 pub use site::Site;
@@ -21,11 +21,11 @@ pub use station::Station;
 pub trait Observer: Sync {
     fn note(&self, message: &str);
 
-    /// This many more steps lie ahead.
-    fn expect(&self, steps: usize);
+    /// This many more steps lie ahead, or fewer than was thought.
+    fn expect(&self, steps: isize);
 
-    /// One step is done. `computed` is [`Store::computed`], which tells real work from stored.
-    fn advance(&self, computed: usize);
+    /// So many steps are done. `computed` is [`Store::computed`], which tells real work from stored.
+    fn advance(&self, steps: usize, computed: usize);
 }
 
 /// What every job needs.
@@ -41,8 +41,17 @@ pub struct Lab<'a> {
 }
 
 impl Lab<'_> {
-    pub fn advance(&self) {
-        self.observer.advance(self.store.computed());
+    pub fn advance(&self, steps: usize) {
+        self.observer.advance(steps, self.store.computed());
+    }
+
+    /// Does work in a sandbox once there is room. It gets a second chance, since most faults pass.
+    fn in_slot<T>(&self, task: &Task, work: impl Fn() -> anyhow::Result<T>) -> anyhow::Result<T> {
+        let _slot = self.slots.take(task);
+        work().or_else(|_| {
+            self.cancel.check()?;
+            work()
+        })
     }
 
     /// The one place where a fault becomes an exclusion, so that none can become a result.

@@ -1,7 +1,8 @@
 //! Rations the machine among sandboxes, so that our own load turns no pass into a timeout.
 
-use std::sync::{Condvar, Mutex, PoisonError};
+use parking_lot::{Condvar, Mutex};
 
+use crate::host;
 use crate::model::{Limits, Task};
 
 /// Of the machine, in whole millionths so that giving back is exact.
@@ -37,7 +38,8 @@ impl Slots {
     /// `jobs` at once, or else as many of these tasks as this machine's cores and memory hold.
     pub fn new<'a>(jobs: Option<usize>, tasks: impl Iterator<Item = &'a Task>) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from) as f64;
-        jobs.map_or_else(|| Self::on(cores, host_memory_mb(), tasks.map(limits)), Self::fixed)
+        let memory_mb = host::memory_kilobytes().map(|kilobytes| kilobytes as f64 / 1024.0);
+        jobs.map_or_else(|| Self::on(cores, memory_mb, tasks.map(limits)), Self::fixed)
     }
 
     fn on(cores: f64, memory_mb: Option<f64>, limits: impl Iterator<Item = Limits>) -> Self {
@@ -58,11 +60,11 @@ impl Slots {
     }
 
     fn take_share(&self, share: Share) -> Slot<'_> {
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state.lock();
         let ticket = state.tickets;
         state.tickets += 1;
         let must_wait = |state: &mut State| state.served != ticket || !self.has_room(state, share);
-        let mut state = self.changed.wait_while(state, must_wait).unwrap_or_else(PoisonError::into_inner);
+        self.changed.wait_while(&mut state, must_wait);
         state.served += 1;
         state.running += 1;
         state.used = [0, 1].map(|part| state.used[part] + share[part]);
@@ -77,7 +79,7 @@ impl Slots {
 
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
-        let mut state = self.0.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.0.state.lock();
         state.running -= 1;
         state.used = [0, 1].map(|part| state.used[part] - self.1[part]);
         self.0.changed.notify_all();
@@ -86,12 +88,6 @@ impl Drop for Slot<'_> {
 
 fn limits(task: &Task) -> Limits {
     task.verifier_environment().limits
-}
-
-fn host_memory_mb() -> Option<f64> {
-    let info = std::fs::read_to_string("/proc/meminfo").ok()?;
-    let kilobytes: f64 = info.strip_prefix("MemTotal:")?.split_whitespace().next()?.parse().ok()?;
-    Some(kilobytes / 1024.0)
 }
 
 #[cfg(test)]
@@ -103,9 +99,8 @@ mod tests {
         let asks = |cpus, memory_mb| Limits { cpus: Some(cpus), memory_mb: Some(memory_mb), ..Limits::default() };
         let (small, wide, hungry, giant) = (asks(0.5, 100), asks(4.0, 100), asks(1.0, 6000), asks(64.0, 1 << 20));
         let slots = Slots::on(6.0, Some(8000.0), [small, wide, hungry, giant].into_iter());
-        let fit = || {
-            [small, wide, hungry, giant].map(|limits| slots.has_room(&slots.state.lock().unwrap(), slots.share(limits)))
-        };
+        let fit =
+            || [small, wide, hungry, giant].map(|limits| slots.has_room(&slots.state.lock(), slots.share(limits)));
         assert_eq!((slots.size, fit()), (6, [true; 4]));
         let first = slots.take_share(slots.share(hungry));
         assert_eq!(fit(), [true, true, false, false]);

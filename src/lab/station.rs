@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Lab, Site};
 use crate::cancel::Cancelled;
-use crate::model::{Digest, Run, Task};
-use crate::sandbox::{Origin, Sandbox};
+use crate::model::{Digest, Run, Task, TestResult};
+use crate::results;
+use crate::sandbox::{Need, Origin, Sandbox};
 use crate::store::Key;
 use crate::verify::{HarnessFault, Rig, Subject};
 
@@ -43,6 +44,9 @@ impl<'a> Station<'a> {
         let last: Option<Setup> = lab.store.get(&key)?;
         let prepare = |sandbox: &dyn Sandbox| {
             lab.cancel.check()?;
+            if last.is_none() {
+                announce(lab, task, &sandbox.needs(task, lab.cancel).unwrap_or_default());
+            }
             let rig = Rig::prepare(task, sandbox, site.secrets.clone(), lab.cancel)?;
             let [agent, verifier] = rig.images().map(Clone::clone);
             let setup = Setup {
@@ -55,7 +59,7 @@ impl<'a> Station<'a> {
                 caveats: rig.caveats(),
             };
             if last.as_ref() != Some(&setup) {
-                rig.try_out(lab.cancel).or_else(|_| rig.try_out(lab.cancel))?;
+                lab.in_slot(task, || rig.try_out(lab.cancel))?;
             }
             anyhow::Ok((setup, rig))
         };
@@ -111,6 +115,10 @@ impl<'a> Station<'a> {
         })
     }
 
+    pub fn why_failed(&self, run: &Run, baseline: &[TestResult]) -> Result<String> {
+        Ok(results::why_failed(&self.lab.store.tests(run)?, baseline, &self.lab.store.text(&run.log)?))
+    }
+
     pub(super) fn has_run(&self, subject: Subject) -> Result<bool> {
         Ok(self.lab.store.get::<Run>(&self.key("run", subject, 0))?.is_some())
     }
@@ -135,14 +143,9 @@ impl<'a> Station<'a> {
         self.rig.iter_mut().for_each(|rig| rig.time_limit = rig.time_limit.min(limit));
     }
 
-    /// A sandbox gets a second chance, since most of its faults pass.
     fn with_rig<T>(&self, work: impl Fn(&Rig) -> Result<T>) -> Result<T> {
         let rig = self.rig.as_ref().ok_or(Cancelled)?;
-        let _slot = self.lab.slots.take(self.task);
-        work(rig).or_else(|_| {
-            self.lab.cancel.check()?;
-            work(rig)
-        })
+        self.lab.in_slot(self.task, || work(rig))
     }
 
     fn key(&self, kind: &'static str, subject: Subject, detail: impl ToString) -> Key {
@@ -155,6 +158,17 @@ impl<'a> Station<'a> {
         };
         let task = format!("{}{}", self.task.digest, grader.as_deref().unwrap_or_default());
         Key::new(kind, &[&task, sandbox, agent_image, verifier_image, &subject, &detail.to_string()])
+    }
+}
+
+/// A download or a build can take many minutes.
+fn announce(lab: &Lab, task: &Task, needs: &[Need]) {
+    for need in needs {
+        lab.observer.note(&match need {
+            Need::Pull(image) => format!("pulling {image}"),
+            Need::Build(folder) => format!("building {folder}"),
+            Need::Clone(_) => format!("cloning the repository of {}", task.id),
+        });
     }
 }
 

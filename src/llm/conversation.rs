@@ -68,6 +68,12 @@ impl Request {
         paragraphs([&plain.instructions, &plain.opening()]) + "\n"
     }
 
+    /// All that the model is shown which somebody else wrote.
+    pub fn material(&self) -> String {
+        let results = self.turns.iter().flat_map(|turn| &turn.results);
+        paragraphs([&self.shared, &self.input].into_iter().chain(results))
+    }
+
     pub(super) fn may_call(&self) -> bool {
         !self.tools.is_empty() && !self.must_answer
     }

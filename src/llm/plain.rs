@@ -42,8 +42,7 @@ fn transcript(turn: &Turn) -> String {
 /// its word. Among other text, the last object that is not quoted from the material decides.
 pub fn read(request: &Request, reply: Reply) -> Reply {
     let text = without_thoughts(&reply.text).trim();
-    let results = request.turns.iter().flat_map(|turn| &turn.results);
-    let material: String = [&request.shared, &request.input].into_iter().chain(results).map(|s| squeeze(s)).collect();
+    let material = squeeze(&request.material());
     let own = objects(text).filter(|(source, _)| *source == text || !material.contains(&squeeze(source))).last();
     let (source, object) = own.filter(|_| request.may_call()).unwrap_or_default();
     let calls = object["tool_calls"].as_array().into_iter().flatten().zip(1..).map(|(call, number)| {

@@ -1,8 +1,7 @@
 //! A model behind HTTP, in any wire format, and what its server turns out not to support.
 
-use std::sync::{Mutex, PoisonError};
-
 use anyhow::{Result, bail};
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::failure::Failure;
@@ -72,8 +71,7 @@ impl Llm for Server {
     }
 
     fn call(&self, request: &Request, spent: &mut Usage, cancel: &Cancel) -> Result<Reply> {
-        let unsupported = || self.unsupported.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut without = unsupported().clone();
+        let mut without = self.unsupported.lock().clone();
         loop {
             let body = self.body(request, &without);
             let permit = self.throttle.admit(cancel)?;
@@ -84,7 +82,7 @@ impl Llm for Server {
             *spent += usage;
             let Some(failure) = Failure::find(&response, &json) else {
                 // Only now is it sure that the features were at fault.
-                unsupported().clone_from(&without);
+                self.unsupported.lock().clone_from(&without);
                 return self.read(request, &without, &json, usage);
             };
 

@@ -1,6 +1,6 @@
 //! How many calls a server gets at once: half as many after a rate limit, and slowly more again.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use parking_lot::Mutex;
 
 use crate::cancel::{Cancel, Cancelled, POLL};
 
@@ -32,21 +32,17 @@ impl Throttle {
     }
 
     fn try_admit(&self) -> Option<Permit<'_>> {
-        let mut state = self.state();
+        let mut state = self.0.lock();
         state.limit.is_none_or(|limit| state.in_flight < limit as usize).then(|| {
             state.in_flight += 1;
             Permit { throttle: self, cuts: state.cuts }
         })
     }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Permit<'_> {
     pub fn end(self, was_limited: bool) {
-        let mut state = self.throttle.state();
+        let mut state = self.throttle.0.lock();
         if !was_limited {
             state.limit = state.limit.map(|limit| limit + 1.0 / limit);
         } else if state.cuts == self.cuts {
@@ -58,7 +54,7 @@ impl Permit<'_> {
 
 impl Drop for Permit<'_> {
     fn drop(&mut self) {
-        self.throttle.state().in_flight -= 1;
+        self.throttle.0.lock().in_flight -= 1;
     }
 }
 

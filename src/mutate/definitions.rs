@@ -1,9 +1,9 @@
 //! The names that a file defines beyond the body of a function.
 
-use super::pattern;
 use super::reference::{File, is_inline_test};
 use super::syntax::Node;
 use crate::model::Language;
+use crate::text::pattern;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {

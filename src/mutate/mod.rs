@@ -10,11 +10,11 @@ mod tests;
 mod unstated;
 
 use std::collections::HashSet;
-use std::fmt;
 
 use serde::Serialize;
 
 use crate::model::Change;
+use crate::model::display_as_serialized;
 
 pub use mutants::mutants;
 pub use rewrites::rewrites;
@@ -46,11 +46,7 @@ pub enum Operator {
     RewordError,
 }
 
-impl fmt::Display for Operator {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
+display_as_serialized!(Operator);
 
 /// What someone who solves the task can know.
 pub struct Known<'a> {
@@ -73,13 +69,3 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 fn is_word_character(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
-
-/// A regular expression that is compiled once.
-macro_rules! pattern {
-    ($($part:literal),+ $(,)?) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new(concat!($($part),+)).expect("a valid pattern"));
-        &*PATTERN
-    }};
-}
-use pattern;

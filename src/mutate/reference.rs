@@ -2,10 +2,10 @@
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::pattern;
 use super::syntax::{Edit, Node, Syntax};
 use crate::model::{Change, Language};
 use crate::patch;
+use crate::text::pattern;
 
 pub struct File<'a> {
     pub path: &'a str,

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use super::definitions::{Definition, Role, definitions};
 use super::reference::{self, File};
 use super::syntax::{Node, Syntax};
-use super::{Known, pattern, words};
+use super::{Known, words};
 use crate::model::{Change, Language};
+use crate::text::pattern;
 
 const IMPORTS: &str = "import_statement import_from_statement import_spec use_declaration";
 

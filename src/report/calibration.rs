@@ -1,8 +1,8 @@
-//! A judge's accuracy.
+//! A judge's accuracy and its cost.
 
-use super::audit::estimate;
-use super::{Item, Page, Table, method};
-use crate::model::{Accuracy, Cells, Score};
+use super::page::{Item, Page, Table};
+use super::words::estimate;
+use crate::model::{Accuracy, Cells, Score, Spending};
 use crate::tally::CalibrationSummary;
 use crate::text::{self, count};
 
@@ -38,7 +38,7 @@ pub fn calibration(summary: &CalibrationSummary) -> Page {
         })
     });
     page.section("Misses", misses);
-    page.section("Notes", summary.notes.iter().cloned().chain(method::costs(&summary.spending)));
+    page.section("Notes", summary.notes.iter().cloned().chain(costs(&summary.spending)));
     page
 }
 
@@ -61,4 +61,18 @@ pub fn accuracy_table(accuracy: &Accuracy) -> Table {
         .zip(scores)
         .map(|(name, (blind, informed))| [&[name.to_string()][..], &figures(blind), &figures(informed)].concat());
     Table { header: vec!["case", "blind", "right", "informed", "right"], rows: rows.collect(), first_number: 1 }
+}
+
+pub fn costs(spending: &[Spending]) -> impl Iterator<Item = String> {
+    spending.iter().map(|Spending { judge, calls, tokens, estimated, dollars }| {
+        format!(
+            "{judge}: {} with {}{} input tokens ({} cached) and {} output tokens, {}.",
+            count(*calls, "call"),
+            if *estimated { "about " } else { "" },
+            tokens.input,
+            tokens.cached,
+            tokens.output,
+            dollars.map_or("at an unknown price".into(), |dollars| format!("for ${dollars:.2}")),
+        )
+    })
 }

@@ -1,9 +1,7 @@
 //! Two audits side by side.
 
-use std::fmt::Display;
-
-use super::audit::estimate;
-use super::{Item, Page, Table};
+use super::page::{Item, Page, Table};
+use super::words::{estimate, or_none};
 use crate::stats::{Difference, Estimate};
 use crate::tally::{Aspect, ChangedTask, ChangedTrial, Comparison, Comparisons, Extent, Pairing, RateChange, State};
 use crate::text::{self, count};
@@ -123,10 +121,6 @@ fn trial(ChangedTrial { task, trial, changed, first, second }: &ChangedTrial) ->
     let title = step(&format!("{task}/{trial}"), |state| state.outcome.to_string());
     let changes = changed.iter().map(change).collect::<Vec<_>>().join("; ");
     Item { commands: vec![second.command.clone()], ..Item::titled(title, changes) }
-}
-
-fn or_none(value: Option<impl Display>) -> String {
-    value.map_or("none".into(), |value| value.to_string())
 }
 
 fn only(side: &Extent) -> impl Iterator<Item = String> {

@@ -1,153 +1,30 @@
-//! Results as people read them. Views arrange a [`Page`] and compute nothing; renderers know how
-//! to keep untrusted text from acting on a terminal, a browser, TeX or a spreadsheet.
+//! Results as people read them. A view arranges a [`Page`] and computes nothing, and `render` writes
+//! it for a terminal, a browser or TeX.
+
+mod chart;
+mod inert;
+mod page;
+mod render;
+mod words;
 
 mod audit;
 mod board;
 mod calibration;
-mod cases;
-mod chart;
 mod check;
 mod comparison;
 mod evidence;
-mod figures;
-mod html;
-mod human;
-mod intervals;
-mod junit;
-mod latex;
-mod listing;
-mod markdown;
-mod method;
 mod plan;
-mod spreadsheet;
-mod terminal;
 
-use serde::Serialize;
-
-pub use audit::{brief, full, with_trials};
+pub use audit::{brief, full, rates_csv, trials_csv, with_trials};
 pub use board::{board, board_csv};
 pub use calibration::calibration;
-pub use cases::Cases;
-pub use chart::{Anchor, Chart, Ink};
-pub use check::{check_brief, check_full, with_experiments};
+pub use check::{check_brief, check_full, findings_csv, junit, with_experiments};
 pub use comparison::{comparison_brief, comparison_full};
-pub use evidence::{blind_page, checked_task_page, experiment_page, task_page, trial_page};
-pub use intervals::{IntervalRow, interval_chart};
-pub use junit::junit;
-pub use listing::{Evidence, experiment_cases, trial_cases};
+pub use evidence::{
+    Evidence, blind_page, checked_task_page, experiment_cases, experiment_page, task_page, trial_cases, trial_page,
+};
+pub use inert::{inert_line, inert_text};
+pub use page::Page;
 pub use plan::{audit_plan, gap_plan};
-pub use spreadsheet::{csv, findings_csv, rates_csv, trials_csv, word};
-pub use terminal::{inert_line, inert_text};
-
-/// Every string in a page is plain text.
-#[derive(Default, Serialize)]
-#[serde(transparent)]
-pub struct Page {
-    blocks: Vec<Block>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Block {
-    Heading(String),
-    Paragraph(String),
-    Table(Table),
-    List(Vec<Item>),
-    Verbatim(String),
-    Diff(String),
-    /// A paragraph to be pasted elsewhere.
-    Quote(String),
-    /// Only HTML and LaTeX draw it.
-    #[serde(skip)]
-    Figure(Figure),
-    /// Only HTML lists them.
-    #[serde(skip)]
-    Cases(Cases),
-}
-
-pub struct Figure {
-    /// Of its file, without `.svg`.
-    pub name: &'static str,
-    pub caption: String,
-    pub chart: Chart,
-}
-
-#[derive(Serialize)]
-pub struct Table {
-    pub header: Vec<&'static str>,
-    pub rows: Vec<Vec<String>>,
-    /// The columns before this one are names, and the rest are numbers.
-    pub first_number: usize,
-}
-
-#[derive(Default, Serialize)]
-pub struct Item {
-    pub title: Option<String>,
-    /// Paragraphs, each with any code that belongs under it.
-    pub body: Vec<(String, Option<String>)>,
-    pub commands: Vec<String>,
-}
-
-impl Item {
-    pub fn titled(title: String, text: String) -> Self {
-        Self { title: Some(title), ..text.into() }
-    }
-}
-
-impl From<String> for Item {
-    fn from(text: String) -> Self {
-        Self { body: vec![(text, None)], ..Self::default() }
-    }
-}
-
-impl Page {
-    pub fn heading(&mut self, text: impl Into<String>) {
-        self.blocks.push(Block::Heading(text.into()));
-    }
-
-    pub fn paragraph(&mut self, text: impl Into<String>) {
-        self.blocks.push(Block::Paragraph(text.into()));
-    }
-
-    pub fn table(&mut self, table: Table) {
-        self.blocks.push(Block::Table(table));
-    }
-
-    pub fn verbatim(&mut self, text: impl Into<String>) {
-        self.blocks.push(Block::Verbatim(text.into()));
-    }
-
-    pub fn diff(&mut self, text: impl Into<String>) {
-        self.blocks.push(Block::Diff(text.into()));
-    }
-
-    pub fn quote(&mut self, text: impl Into<String>) {
-        self.blocks.push(Block::Quote(text.into()));
-    }
-
-    pub fn figure(&mut self, name: &'static str, caption: impl Into<String>, chart: Chart) {
-        self.blocks.push(Block::Figure(Figure { name, caption: caption.into(), chart }));
-    }
-
-    pub fn figures(&self) -> impl Iterator<Item = &Figure> {
-        self.blocks.iter().filter_map(|block| match block {
-            Block::Figure(figure) => Some(figure),
-            _ => None,
-        })
-    }
-
-    /// Adds nothing when there are no items.
-    pub fn list(&mut self, items: impl IntoIterator<Item = impl Into<Item>>) {
-        let items: Vec<_> = items.into_iter().map(Into::into).collect();
-        self.blocks.extend((!items.is_empty()).then_some(Block::List(items)));
-    }
-
-    /// A list under its heading; neither when there are no items.
-    pub fn section(&mut self, heading: &str, items: impl IntoIterator<Item = impl Into<Item>>) {
-        let mut items = items.into_iter().peekable();
-        if items.peek().is_some() {
-            self.heading(heading);
-            self.list(items);
-        }
-    }
-}
+pub use render::csv;
+pub use words::word;

@@ -1,7 +1,7 @@
 //! The work that a wanted precision takes, and what that assumes.
 
-use super::audit::{estimate, percent};
-use super::{Page, Table};
+use super::page::{Page, Table};
+use super::words::{estimate, percent};
 use crate::tally::{Assumed, Assumptions, AuditPlan, GapPlan, Origin, Workload};
 use crate::text::count;
 

@@ -23,28 +23,32 @@ pub fn mark_missing(tests: &mut Vec<TestResult>, required: &[String]) {
 
 /// The missing tests that point at the verifier. A patch that breaks an import or crashes the
 /// runner loses tests too, by its own fault. So a test counts only if it ran under another id, or
-/// if its neighbours ran and nothing failed.
-pub fn unexplained_missing(tests: &[TestResult], reference: &[TestResult]) -> Vec<MissingTest> {
-    let known = names(reference);
+/// if its neighbours ran and nothing failed. `reference` and `empty` are the controls' tests.
+pub fn unexplained_missing(tests: &[TestResult], reference: &[TestResult], empty: &[TestResult]) -> Vec<MissingTest> {
+    let (known, need_no_solution) = (names(reference), names(empty));
     let ran: Vec<&str> =
         tests.iter().filter(|test| test.status != TestStatus::Missing).map(|test| test.name.as_str()).collect();
-    let groups: HashSet<&str> = ran.iter().map(|id| group(id)).collect();
+    // Tests that build only with a solution can share a package with old ones, and still be built apart.
+    let neighbourhood = |id| (group(id), need_no_solution.contains(id));
+    let inhabited: HashSet<_> = ran.iter().map(|id| neighbourhood(id)).collect();
     let nothing_failed = tests.iter().all(|test| test.status != TestStatus::Failed);
 
+    let groups: HashSet<&str> = ran.iter().map(|id| group(id)).collect();
     let mut searches = 0..MAX_SEARCHES;
-    let mut explain = |id: &str| {
+    let explain = |id| {
         let near = searches.next().and_then(|_| {
             let new = ran.iter().copied().filter(|other| group(other) == group(id) && !known.contains(other));
             closest(id, &new.take(MAX_CANDIDATES).collect::<Vec<_>>())
         });
-        (near.is_some() || nothing_failed).then(|| MissingTest { id: id.to_owned(), near })
+        let vanished = nothing_failed && inhabited.contains(&neighbourhood(id));
+        (near.is_some() || vanished).then(|| MissingTest { id: id.to_owned(), near })
     };
     tests
         .iter()
         .filter(|test| test.status == TestStatus::Missing)
         .map(|test| test.name.as_str())
         .filter(|id| known.contains(id) && groups.contains(group(id)))
-        .filter_map(&mut explain)
+        .filter_map(explain)
         .collect()
 }
 
@@ -73,11 +77,15 @@ mod tests {
 
     const REQUIRED: [&str; 3] = ["old.test_option[paths-value2]", "old.test_other", "new.test_feature"];
 
+    fn test(name: &str, status: TestStatus) -> TestResult {
+        TestResult { name: name.into(), status, message: String::new() }
+    }
+
     fn missing(ran: &[(&str, TestStatus)]) -> Vec<(String, Option<String>)> {
-        let test = |name: &str, status| TestResult { name: name.into(), status, message: String::new() };
         let mut tests = ran.iter().map(|&(name, status)| test(name, status)).collect();
         mark_missing(&mut tests, &REQUIRED.map(String::from));
-        let found = unexplained_missing(&tests, &REQUIRED.map(|name| test(name, Passed)));
+        let reference = REQUIRED.map(|name| test(name, Passed));
+        let found = unexplained_missing(&tests, &reference, &reference[..2]);
         found.into_iter().map(|test| (test.id, test.near)).collect()
     }
 
@@ -90,6 +98,18 @@ mod tests {
     #[test]
     fn a_test_that_vanishes_from_a_clean_run_is_found() {
         assert_eq!(missing(&[(REQUIRED[1], Passed), (REQUIRED[2], Passed)]), [(REQUIRED[0].into(), None)]);
+    }
+
+    #[test]
+    fn new_tests_that_did_not_build_are_not_vouched_for_by_old_ones_of_their_package() {
+        let ids = ["pkg.TestOld", "pkg.TestDiff", "pkg.TestMerge"];
+        let reference = ids.map(|id| test(id, Passed));
+        let lost = |ran: usize| {
+            let mut tests = reference[..ran].to_vec();
+            mark_missing(&mut tests, &ids.map(String::from));
+            unexplained_missing(&tests, &reference, &reference[..1]).len()
+        };
+        assert_eq!([lost(1), lost(2)], [0, 1]);
     }
 
     #[test]

@@ -1,10 +1,12 @@
 //! Reading what a verifier leaves behind.
 
+mod failures;
 mod missing;
 mod pro;
 mod reports;
 mod rewards;
 
+pub use failures::why_failed;
 pub use missing::{mark_missing, unexplained_missing};
 pub use pro::ProOutput;
 pub use reports::test_results;

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde::Serialize;
 
 use crate::model::{Audit, BenchmarkRecord, Digest, Queue, Review, TrialRecord, Verdict};
 use crate::report::{self, Evidence, Page};
-use crate::store::{Decision, Record, Store};
+use crate::store::{Decision, Store};
 use crate::tally::{self, Summary};
 
 pub struct Assignment {
@@ -82,15 +82,10 @@ impl Desk {
 
     pub(super) fn load(&mut self) -> Result<()> {
         let revision = self.store.revision()?;
-        let Record::Audit(audit) = self.store.record()? else {
-            bail!(
-                "{} holds a check, which has no trials to review; see it with `vaudit report --format html`",
-                self.folder
-            )
-        };
+        let audit = self.store.audit()?;
         self.subjects = audit.benchmarks.iter().map(BenchmarkRecord::subjects).collect();
         self.sample = tally::review_queue(&audit.benchmarks, self.assignment.size);
-        (self.audit, self.revision) = (*audit, revision);
+        (self.audit, self.revision) = (audit, revision);
         Ok(())
     }
 

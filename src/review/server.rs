@@ -4,9 +4,10 @@
 use std::fs::File;
 use std::io::{Cursor, Read};
 use std::net::Ipv4Addr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tiny_http::{Header, Method, Request};
 
@@ -68,7 +69,7 @@ impl Server {
                 std::thread::Builder::new().spawn(move || door.answer(request))?;
             }
         }
-        finish(&mut self.door.desk.lock().unwrap_or_else(PoisonError::into_inner))
+        finish(&mut self.door.desk.lock())
     }
 }
 
@@ -93,7 +94,7 @@ impl Door {
         if body.len() > MAX_BODY_BYTES {
             return Ok(too_large());
         }
-        let mut desk = self.desk.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut desk = self.desk.lock();
         desk.refresh()?;
         let path = request.url().split('?').next().unwrap_or_default();
         match (request.method(), path, path.strip_prefix("/trials/")) {

@@ -23,6 +23,7 @@ pub struct Ground<'a> {
     /// `None` when results are taken as recorded.
     pub station: Option<Station<'a>>,
     pub reference_tests: Vec<TestResult>,
+    pub empty_tests: Vec<TestResult>,
     pub repository: RepositoryView,
     pub answers: Answers,
 }
@@ -81,8 +82,9 @@ impl Case<'_> {
         };
         self.run_while(|runs| runs.len() < wanted)?;
         if let Some(run) = self.record.deciding_run().filter(|_| self.record.passed() == Some(false)) {
+            let Ground { reference_tests, empty_tests, .. } = &*self.ground;
             self.record.missing_tests =
-                results::unexplained_missing(&auditor.lab.store.tests(run)?, &self.ground.reference_tests);
+                results::unexplained_missing(&auditor.lab.store.tests(run)?, reference_tests, empty_tests);
         }
         Ok(())
     }

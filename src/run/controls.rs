@@ -75,12 +75,13 @@ fn prepare<'a>(
     }
     let station =
         (!auditor.settings.recorded).then(|| Station::open(auditor.lab, &benchmark.site, task)).transpose()?;
-    let (mut reference_tests, mut repository) = (Vec::new(), RepositoryView::default());
+    let (mut reference_tests, mut empty_tests, mut repository) = (Vec::new(), Vec::new(), RepositoryView::default());
     let mut solution = task.reference.patch().map(<[u8]>::to_vec);
     if let Some(station) = &station {
         station.control(record, auditor.settings.repeats)?;
         let Some(reference) = record.passing_reference() else { return Ok(None) };
         reference_tests = store.tests(reference)?;
+        empty_tests = record.empty.first().map(|run| store.tests(run)).transpose()?.unwrap_or_default();
         if auditor.judge.panel().is_some() {
             repository = station.view_for(trials.iter().map(|(.., patch)| patch.as_slice()))?;
         }
@@ -90,5 +91,14 @@ fn prepare<'a>(
     }
     let answers =
         Answers::new(&solution.unwrap_or_default(), hidden::test_code(task).iter().map(|(_, text)| text.as_str()));
-    Ok(Some(Ground { auditor, benchmark: &benchmark.record.name, task, station, reference_tests, repository, answers }))
+    Ok(Some(Ground {
+        auditor,
+        benchmark: &benchmark.record.name,
+        task,
+        station,
+        reference_tests,
+        empty_tests,
+        repository,
+        answers,
+    }))
 }

@@ -31,7 +31,7 @@ type Sender<'a> = mpsc::Sender<std::thread::Result<Done<'a>>>;
 
 pub fn run<'a>(auditor: &'a Auditor<'a>, plan: &'a Plan) -> Result<Vec<BenchmarkRecord>> {
     let slots = auditor.lab.slots.size;
-    auditor.lab.observer.expect(plan.steps());
+    auditor.lab.observer.expect(plan.steps() as isize);
     let sandbox_pool = ThreadPoolBuilder::new().num_threads(slots).build()?;
     let judge_pool = ThreadPoolBuilder::new().num_threads(auditor.settings.judge.jobs).build()?;
     let records = plan.benchmarks.iter().map(|benchmark| benchmark.record.clone()).collect();
@@ -103,7 +103,7 @@ impl<'a> Ledger<'a> {
         match done {
             Done::Controlled(benchmark, controlled) => {
                 let Controlled { record, cases, excluded } = *controlled;
-                (0..=excluded.len()).for_each(|_| lab.advance());
+                lab.advance(1 + excluded.len());
                 if let Some(records) = self.benchmark(benchmark) {
                     records.tasks.push(record);
                     records.trials.extend(excluded);
@@ -115,7 +115,7 @@ impl<'a> Ledger<'a> {
             }
             Done::Advanced { case, next: Some(stage), .. } => vec![Job::Advance(case, stage)],
             Done::Advanced { case, next: None, .. } => {
-                lab.advance();
+                lab.advance(1);
                 let (all, finished) = self.open_tasks.entry((case.ground.benchmark, &case.ground.task.id)).or_default();
                 finished.push(*case);
                 let cases = if finished.len() < *all { Vec::new() } else { std::mem::take(finished) };

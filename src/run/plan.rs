@@ -24,6 +24,7 @@ pub struct PlannedBenchmark {
     pub site: Site,
     /// The formats of the inputs, and how much they hold.
     pub found: String,
+    pub is_harbor: bool,
 }
 
 pub struct PlannedTask {
@@ -114,7 +115,7 @@ fn plan_benchmark(settings: &BenchmarkSettings, recorded: bool, cancel: &Cancel)
     } else {
         Site::open(&settings.name, &settings.sandbox, cancel)?
     };
-    Ok(PlannedBenchmark { record, tasks, site, found: described })
+    Ok(PlannedBenchmark { record, tasks, site, found: described, is_harbor: entries.iter().any(TaskEntry::is_harbor) })
 }
 
 /// Refuses trials of which none could be audited.

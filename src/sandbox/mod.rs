@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cancel::Cancel;
 use crate::config::SandboxChoice;
-use crate::model::Environment;
+use crate::model::{Environment, Task};
 use container::Engine;
 pub use kube::Kubernetes;
 use local::Local;
@@ -37,6 +37,19 @@ pub trait Sandbox: Send + Sync {
 
     /// Pulls, builds or clones whatever the environment needs.
     fn prepare(&self, task: &str, environment: &Environment, cancel: &Cancel) -> Result<Box<dyn Image>>;
+}
+
+impl dyn Sandbox + '_ {
+    /// Of the agent's environment and of the verifier's.
+    pub fn needs(&self, task: &Task, cancel: &Cancel) -> Result<Vec<Need>> {
+        let separate = task.verifier.separate.iter().map(|separate| &separate.environment);
+        let environments = [&task.environment].into_iter().chain(separate);
+        let mut needs = environments
+            .filter_map(|environment| self.survey(&task.id, environment, cancel).transpose())
+            .collect::<Result<Vec<_>>>()?;
+        needs.dedup();
+        Ok(needs)
+    }
 }
 
 pub trait Image: Send + Sync {

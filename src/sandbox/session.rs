@@ -119,12 +119,16 @@ impl Session {
 
     /// Standard output that is longer than `limit` has lost its middle.
     pub fn run_keeping(&self, script: &Script, limit: usize) -> Result<Output> {
-        self.bash(script, limit)
+        self.cancel.check()?;
+        let Script { user, timeout, .. } = *script;
+        let call =
+            Call { arguments: &["bash", "-c", READ_SCRIPT], user, input: script.text(), timeout, stdout_limit: limit };
+        self.doorway.run(call, &self.cancel)
     }
 
     /// Runs a script of ours, which must succeed and may print an archive.
     pub fn chore(&self, script: &Script) -> Result<Output> {
-        let output = self.bash(script, MAX_ARCHIVE_BYTES)?;
+        let output = self.run_keeping(script, MAX_ARCHIVE_BYTES)?;
         ensure!(output.succeeded(), "{}", output.complaint());
         ensure!(
             output.stdout.len() <= MAX_ARCHIVE_BYTES,
@@ -136,11 +140,7 @@ impl Session {
 
     /// Writes files, named by their paths from `/`.
     pub fn put(&self, files: &Files) -> Result<()> {
-        self.put_archive(archive::pack(files)?)
-    }
-
-    pub fn put_archive(&self, archive: Vec<u8>) -> Result<()> {
-        self.put_then(&archive, "")
+        self.put_then(&archive::pack(files)?, "")
     }
 
     /// Unpacks at `/`, and then runs `more` as root. Each trip into a sandbox costs time.
@@ -148,12 +148,5 @@ impl Session {
         let script = format!("{UNPACK} || exit\n{more}");
         let unpacked = self.chore(&Script::new(&script).root().input(archive));
         unpacked.map(drop).context("cannot copy files into the sandbox, which needs bash and tar")
-    }
-
-    fn bash(&self, script: &Script, stdout_limit: usize) -> Result<Output> {
-        self.cancel.check()?;
-        let Script { user, timeout, .. } = *script;
-        let call = Call { arguments: &["bash", "-c", READ_SCRIPT], user, input: script.text(), timeout, stdout_limit };
-        self.doorway.run(call, &self.cancel)
     }
 }

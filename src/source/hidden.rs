@@ -19,6 +19,11 @@ pub fn test_code(task: &Task) -> Vec<(String, String)> {
     [tests, others, script].into_iter().find(|files| !files.is_empty()).unwrap_or_default()
 }
 
+/// Whether a file among a task's tests holds or starts tests, unlike a grader, its settings or data.
+pub fn holds_tests(path: &str) -> bool {
+    is_patch(path) || patch::is_test_file(path)
+}
+
 fn is_patch(path: &str) -> bool {
     path.ends_with(".patch") || path.ends_with(".diff")
 }

@@ -1,7 +1,7 @@
 //! Other tools' files, read into the model. A bad task or trial is described, never fatal.
 
 pub mod attempts;
-mod critique;
+mod harbor_result;
 pub mod hidden;
 pub mod labels;
 pub mod outcomes;

@@ -10,10 +10,11 @@ mod tests;
 use std::collections::HashMap;
 use std::fs::File;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -55,8 +56,8 @@ impl Store {
     /// The stored result, or else what `compute` gives. An error is never stored, and two threads
     /// never compute the same thing.
     pub fn once<T: Serialize + DeserializeOwned>(&self, key: &Key, compute: impl FnOnce() -> Result<T>) -> Result<T> {
-        let turn = Arc::clone(locked(&self.in_flight).entry(key.digest.clone()).or_default());
-        let _turn = locked(&turn);
+        let turn = Arc::clone(self.in_flight.lock().entry(key.digest.clone()).or_default());
+        let _turn = turn.lock();
         if let Some(value) = self.get(key)? {
             return Ok(value);
         }
@@ -118,14 +119,10 @@ impl Store {
     }
 
     fn with<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
-        work(&mut locked(&self.connection)).map_err(|error| self.error(&error))
+        work(&mut self.connection.lock()).map_err(|error| self.error(&error))
     }
 
     fn error(&self, cause: &anyhow::Error) -> anyhow::Error {
         StoreError { path: self.path.clone(), cause: cause.to_string() }.into()
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,6 +1,6 @@
 //! The record of what was audited, which reports are made from.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, Params};
 use serde::de::DeserializeOwned;
 use serde_json::to_string;
@@ -54,6 +54,18 @@ impl Store {
         let owner = self.get(&key)?.unwrap_or(command.to_owned());
         ensure!(owner == command, "{} is from `vaudit {owner}`; choose another --out", self.path.display());
         self.put(&key, &owner)
+    }
+
+    /// The record, for a command that has no use for a check.
+    pub fn audit(&self) -> Result<Audit> {
+        match self.record()? {
+            Record::Audit(audit) => Ok(*audit),
+            Record::Check(_) => bail!(
+                "{} holds a check, which has no rates and no trials to review; name the --out of a `vaudit run`, \
+                 or see the check with `vaudit report`",
+                self.path.parent().unwrap_or(&self.path).display()
+            ),
+        }
     }
 
     pub fn record(&self) -> Result<Record> {

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::Outcome;
-use super::rates::Counts;
+use super::audit::{Counts, Outcome};
 use crate::model::{Audit, BenchmarkRecord, Usage};
 use crate::stats::{self, ALPHA, Design, Estimate};
 

@@ -183,7 +183,7 @@ impl<'a> Rig<'a> {
             Some(Handover::Artifacts { hooks, artifacts }) => {
                 let (archives, log) = work.hand_over(hooks, artifacts)?;
                 let session = self.verifier.start(cancel)?;
-                archives.into_iter().try_for_each(|archive| session.put_archive(archive))?;
+                archives.iter().try_for_each(|archive| session.put_then(archive, ""))?;
                 self.grade(&session, &log)
             }
         }

@@ -73,9 +73,11 @@ fn each_planted_fault_is_found_in_every_language() {
 #[test]
 fn controls_block_and_each_findings_command_finds_it_again() {
     let project = Project::new();
-    project.task("broken", "echo 0 > /logs/verifier/reward.txt").task("lax", "echo 1 > /logs/verifier/reward.txt");
+    project
+        .task("broken", "echo ImportError: no yaml; echo 0 > /logs/verifier/reward.txt")
+        .task("lax", "echo 1 > /logs/verifier/reward.txt");
     project.task("mute", "grep -q 42 answer.txt && echo 1 > /logs/verifier/reward.txt").task("sound", VERIFIER);
-    let result = check(&project, "").exits(1);
+    let result = check(&project, "").exits(1).says("broken: the reference fails. The log says `ImportError: no yaml`");
     assert_eq!(result.findings(), ["broken reference_fails", "lax empty_passes", "mute verifier_error"]);
     assert_eq!(result.list("tasks", &["status"]), ["blocked", "blocked", "blocked", "ok"]);
     assert!((result.json()["flake_rate_ruled_out"].as_f64().unwrap() - 0.6316).abs() < 1e-4);
@@ -108,6 +110,20 @@ fn a_mutant_that_does_not_build_is_no_kill_and_such_a_rewrite_no_finding() {
         (&json!(0), &json!({"total": 0, "passed": 0, "left_out": 1}))
     );
     assert!(task["mutants"]["left_out"].as_u64() >= Some(2), "{task}");
+}
+
+#[test]
+fn a_go_file_behind_a_build_tag_is_built_too() {
+    let project = Project::new();
+    project.write("go.mod", "module m\n").write("plain.go", "package m\n");
+    let builds = |body: &str| {
+        project.write("tagged.go", format!("//go:build diff && !other\n\npackage m\n\nfunc F() {{ {body} }}\n"));
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/src/gate/experiments/build.sh");
+        project.shell(&format!("bash {script} tagged.go 2>/dev/null && echo yes || echo no"))
+    };
+    if has_toolchains() {
+        assert_eq!([builds(""), builds("unused := 1")], ["yes", "no"]);
+    }
 }
 
 const SOLUTION: &str =
@@ -197,6 +213,7 @@ fn static_checks_need_no_sandbox() {
     let corpus = json!({"tasks": 6, "repositories": 1, "languages": {"go": 1, "python": 4, "unknown": 1},
         "mean_prompt_chars": 33.0, "mean_added_lines": 2.0, "mean_files": 1.0});
     assert_eq!(result.json()["corpus"], corpus);
+    project.vaudit("check --static tasks").says("ok. Not checked: controls, leaks, tampering, rewrites, mutants.");
 }
 
 #[test]

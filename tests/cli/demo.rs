@@ -28,7 +28,11 @@ fn the_demo_finds_exactly_what_was_planted() {
     for command in demo.list("findings", &["command"]) {
         project.vaudit(command.strip_prefix("vaudit ").unwrap()).exits(0).says("Log");
     }
-    project.vaudit("demo").exits(0).says("recorded and model-labelled");
+    let printed = project.vaudit("demo").exits(0).says("recorded and model-labelled").stdout;
+    let quoted = include_str!("../../README.md").split("```").find_map(|block| block.strip_prefix("text\n")).unwrap();
+    for passage in quoted.split("\n\n") {
+        assert!(printed.contains(passage), "the README's output is out of date:\n{passage}");
+    }
 
     let undated =
         |report: &str| report.lines().filter(|line| !line.starts_with("Made by vaudit")).collect::<Vec<_>>().join("\n");

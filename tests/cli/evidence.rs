@@ -98,6 +98,9 @@ return say('correct')";
         .says("grep -qx 42 answer.txt")
         .says("Hold exactly 42.")
         .says("confirmed 1 of 3 false positives");
+    let brief = project.vaudit(&format!("{RUN} --sandbox local {options}")).says("Confirmed by witnesses/t-");
+    assert!(!brief.stdout.contains("grep -qx"), "{}", brief.stdout);
+    brief.says("The witness for harsh does not pass on the reference");
     project.vaudit("show out u harsh").says("it does not pass on the reference");
 }
 

@@ -123,8 +123,17 @@ fn trials_without_a_name_are_never_repeats() {
 }
 
 #[test]
-fn tasks_that_may_be_one_are_pointed_out() {
-    tally("task,verifier,judge\nT,1,1\nt,1,1", "").exits(0).says("differ only in case are counted apart: T and t");
+fn names_that_may_be_one_are_pointed_out() {
+    let table = |first: &str, second: &str| format!("benchmark,task,verifier,judge\n{first},1,1\n{second},1,0\n");
+    for twin in ["Café", "café.", "cafe\u{301}", "ｃafé"] {
+        let benchmarks = tally(table("café,a", &format!("{twin},a")), "--json").exits(0);
+        assert_eq!(counts(&benchmarks), ["café 1 0 0 0 {}".into(), format!("{twin} 0 1 0 0 {{}}")]);
+        benchmarks.says(&format!("benchmarks that are spelled nearly alike are counted apart: café and {twin}"));
+        tally(table("b,café", &format!("b,{twin}")), "").exits(0).says("tasks that are spelled nearly alike");
+    }
+    for (first, second) in [("b,v1.1", "b,v11"), ("b,cafe", "b,café")] {
+        assert!(!tally(table(first, second), "--json").exits(0).json().to_string().contains("counted apart"));
+    }
 }
 
 #[test]

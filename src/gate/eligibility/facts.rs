@@ -26,9 +26,9 @@ impl Facts {
         let midnight = |date: &str| format!("{date}T00:00Z").parse().ok();
         let license = match json.get("license") {
             Some(Value::Null) => Some("none".into()),
-            _ => {
-                field(json, "license", |license| license.get("spdx_id").unwrap_or(license).as_str().map(str::to_owned))?
-            }
+            _ => field(json, "license", |license| {
+                license.get("spdx_id").unwrap_or(license).as_str().map(|id| id.trim().to_owned())
+            })?,
         };
         Ok(Self {
             public: field(json, "private", Value::as_bool)?.map(|private| !private),

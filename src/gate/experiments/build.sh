@@ -25,6 +25,13 @@ importlib.import_module(name)
 PYTHON
 }
 
+# A file behind a build tag would otherwise be passed over, and so always build.
+build_go() {
+    local tags
+    tags=$(sed -n 's|^//go:build ||p' "./$1" | sed 's/![a-zA-Z0-9_.]*//g' | tr -cs 'a-zA-Z0-9_.' ,)
+    (cd "./$(dirname -- "$1")" && go build -tags "$tags" -o /dev/null .)
+}
+
 build_typescript() {
     local project
     PATH=$PWD/node_modules/.bin:$PATH
@@ -47,7 +54,7 @@ build_rust() {
 for file in "$@"; do
     case $file in
         *.py) build_python "$file" ;;
-        *.go) (cd "./$(dirname -- "$file")" && go build -o /dev/null .) ;;
+        *.go) build_go "$file" ;;
         *.ts | *.tsx | *.mts | *.cts) build_typescript "$file" ;;
         *.js | *.mjs | *.cjs) node --check "./$file" ;;
         *.rs) build_rust "$file" ;;

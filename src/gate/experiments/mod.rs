@@ -132,7 +132,7 @@ impl<'a> Bench<'a> {
             _ => weak::conduct(self, draft, &mut experiment),
         });
         let gap = fate.map(|fate| experiment.fate = fate).err().map(|error| lab.exclude(&self.station.task.id, &error));
-        lab.advance();
+        lab.advance(1);
         (experiment, gap)
     }
 

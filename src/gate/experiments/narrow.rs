@@ -6,10 +6,9 @@ use anyhow::Result;
 
 use super::{Bench, Draft, builds};
 use crate::lab::Solution;
-use crate::model::{Ending, Experiment, Fate, Kind, Part, Run, Task, TestStatus};
+use crate::model::{Ending, Experiment, Fate, Kind, Part, Run, Task};
 use crate::mutate::{self, Known, Operator, Variant};
 use crate::source::hidden;
-use crate::text;
 
 pub fn drafts(task: &Task, solution: &Solution, repository_words: &HashSet<String>) -> Vec<Draft> {
     let tests = hidden::test_code(task);
@@ -41,31 +40,8 @@ pub fn conduct(bench: &Bench, draft: &Draft, experiment: &mut Experiment) -> Res
         "{} keeps all stated behaviour and fails: {}. {}",
         experiment.id,
         experiment.description,
-        failures(bench, &run)?
+        bench.station.why_failed(&run, &bench.reference_tests)?
     );
     experiment.fault = Some(Kind::RewriteRejected.blocker(detail));
     Ok(Fate::Failed)
-}
-
-fn failures(bench: &Bench, run: &Run) -> Result<String> {
-    let store = bench.station.lab.store;
-    let failed_anyway: HashSet<_> =
-        bench.reference_tests.iter().filter(|test| test.status != TestStatus::Passed).map(|test| &test.name).collect();
-    let mut tests = store.tests(run)?;
-    tests.retain(|test| test.status == TestStatus::Failed && !failed_anyway.contains(&test.name));
-    if !tests.is_empty() {
-        return Ok(format!("Failing: {}.", text::some_of(&tests.iter().map(|test| &test.name).collect::<Vec<_>>())));
-    }
-    // Without a report, the usual runners name a failed test on such a line, and compilers their error.
-    let log = store.text(&run.log)?;
-    let lines_with = |marks: &[&str]| {
-        let lines: Vec<_> = log.lines().filter(|line| marks.iter().any(|mark| line.contains(mark))).take(3).collect();
-        (!lines.is_empty()).then(|| lines.join("\n"))
-    };
-    let said = lines_with(&["FAILED ", "... FAILED", "FAIL:", "ERROR:", "not ok "]).or(lines_with(&[
-        "Error",
-        "error",
-        "undefined",
-    ]));
-    Ok(format!("The log says `{}`.", text::last_words(said.as_ref().unwrap_or(&log))))
 }

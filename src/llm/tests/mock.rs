@@ -1,7 +1,9 @@
 //! A server with scripted answers, and what each provider's answers look like.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::*;
 
@@ -169,7 +171,7 @@ impl Mock {
                 let headers = request.headers().iter();
                 let headers = headers.map(|h| (h.field.to_string().to_lowercase(), h.value.to_string())).collect();
                 let json = serde_json::from_str(&text).unwrap();
-                seen.lock().unwrap().push(Seen { path: request.url().into(), headers, text, json });
+                seen.lock().push(Seen { path: request.url().into(), headers, text, json });
 
                 let answer = &answers[index.min(N - 1)];
                 let mut response = tiny_http::Response::from_string(&answer.body).with_status_code(answer.status);
@@ -183,7 +185,7 @@ impl Mock {
     }
 
     pub fn seen(&self) -> Vec<Seen> {
-        self.seen.lock().unwrap().clone()
+        self.seen.lock().clone()
     }
 }
 

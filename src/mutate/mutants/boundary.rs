@@ -2,9 +2,10 @@
 
 use super::{FUNCTIONS, IFS, Mutation, condition_of, name_of, noise, only_statement};
 use crate::model::Language;
+use crate::mutate::Operator;
 use crate::mutate::reference::excerpt;
 use crate::mutate::syntax::{Edit, Node};
-use crate::mutate::{Operator, pattern};
+use crate::text::pattern;
 
 pub fn shift(node: Node<'_>) -> Option<Mutation<'_>> {
     let mut parts = Some(node).filter(|node| node.is("binary_expression comparison_operator"))?.parts();

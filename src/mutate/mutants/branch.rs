@@ -8,7 +8,7 @@ use crate::mutate::syntax::{Edit, Node};
 
 pub fn flip(node: Node<'_>) -> Option<Mutation<'_>> {
     let condition = condition_of(node).filter(|condition| !binds(*condition))?;
-    if noise::is_routine(node) || noise::checks_error(node) {
+    if noise::is_routine(node) || noise::checks_error(node) || noise::is_null_guard(node) {
         return None;
     }
     let negated = condition.is("not_operator") || condition.is("unary_expression") && condition.text().starts_with('!');

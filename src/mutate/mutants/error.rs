@@ -2,9 +2,10 @@
 
 use super::{FUNCTIONS, IFS, Mutation, has_else, sole_owner, stub, switch_off};
 use crate::model::Language;
+use crate::mutate::Operator;
 use crate::mutate::reference::excerpt;
 use crate::mutate::syntax::{Edit, Node};
-use crate::mutate::{Operator, pattern};
+use crate::text::pattern;
 
 pub const RAISES: &str = "raise_statement throw_statement";
 

@@ -48,8 +48,11 @@ pub fn mutants(reference: &[Change], budget: usize, seed: u64) -> Vec<Variant> {
         .filter(|file| file.is_product() && !noise::is_for_another_system(file.path))
         .flat_map(candidates)
         .collect();
+    // What looks like dead code may yet be looked up by name, so it is put last and not left out.
+    let (mut candidates, unused) = (spread(candidates, seed, 1), noise::unused_names(&files));
+    candidates.sort_by_key(|candidate| name_of(candidate.function).is_some_and(|name| unused.contains(name)));
     let mut seen = HashSet::new();
-    spread(candidates, seed, 1)
+    candidates
         .iter()
         .filter_map(Candidate::variant)
         .filter(|variant| {

@@ -1,9 +1,12 @@
 //! Code that no prompt asks a verifier to check. Its mutants would survive and waste a reader's time.
 
+use std::collections::{HashMap, HashSet};
+
 use super::{FUNCTIONS, IFS, condition_of, has_else, name_of, only_statement};
-use crate::mutate::pattern;
-use crate::mutate::reference::is_inline_test;
+use crate::mutate::definitions::definitions;
+use crate::mutate::reference::{File, is_inline_test};
 use crate::mutate::syntax::Node;
+use crate::text::pattern;
 
 pub fn surrounds(node: Node) -> bool {
     is_inline_test(node)
@@ -16,7 +19,7 @@ pub fn is_incidental(statement: Node) -> bool {
         r"^(defer |await )?(_ = )?(",
         r"([\w#]+(\(\))?\.)*#?_?(?i:[a-z]?log|\w*logger|logging|logrus|console|tracing)(\(\))?(\.|::)\w+!?\(",
         r"|([\w#]+\.)*_?(?i:log|logf|debug|debugf|trace|dbg|assert|invariant)\(",
-        r"|(trace|debug|info|warn|error|dbg|unreachable|todo|unimplemented|(debug_)?assert\w*)!",
+        r"|(trace|debug|info|warn|error|dbg|eprintln|unreachable|todo|unimplemented|(debug_)?assert\w*)!",
         r"|[\w.#]+\.(R?Lock|R?Unlock|Close|close|Stop|Grow|reserve|reserve_exact|shrink_to_fit|unref)\(",
         r"|(drop|cancel|super|super\(\)\.__\w+__|Object\.setPrototypeOf|Error\.captureStackTrace)\(",
         r"|raise (NotImplementedError|AssertionError)\b|\.\.\.$|_ = \w+$|void \w+;?$|yield$",
@@ -40,6 +43,17 @@ fn is_for_developers(node: Node) -> bool {
         || node.is(IFS)
             && pattern!(r"TYPE_CHECKING|__name__ ==|version_info|debug_assertions|NODE_ENV|__DEV__")
                 .is_match(node.text_of("condition"))
+}
+
+/// The private names that the reference adds and never uses.
+pub fn unused_names<'a>(files: &'a [File<'a>]) -> HashSet<&'a str> {
+    let mut uses = HashMap::<_, usize>::new();
+    let words = files.iter().flat_map(|file| file.syntax.text.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    words.for_each(|word| *uses.entry(word).or_default() += 1);
+    let added = definitions(files).into_iter().filter(|named| named.private && named.file.adds_to(named.identifier));
+    // The language itself calls `__eq__`, Go's `init` and the like.
+    let is_hook = |name: &str| name.ends_with("__") || ["init", "main"].contains(&name);
+    added.map(|named| named.name()).filter(|name| uses.get(name) == Some(&1) && !is_hook(name)).collect()
 }
 
 pub fn is_for_another_system(path: &str) -> bool {
@@ -79,7 +93,8 @@ pub fn is_shortcut(branch: Node) -> bool {
 pub fn is_null_guard(branch: Node) -> bool {
     let missing =
         pattern!(r"^([\w.#]+ (is None|===? (nil|null|undefined))|isinstance\(\w+, Null\w*\)|[\w.]+\.is_none\(\))$");
-    let passes_over = |statement: Node| pattern!(r"^(continue|return);?$").is_match(statement.text());
+    let passes_over =
+        |statement: Node| pattern!(r"^(continue|return( (None|nil|null|undefined))?);?$").is_match(statement.text());
     condition_of(branch).is_some_and(|condition| missing.is_match(condition.text()))
         && branch.field("consequence").and_then(only_statement).is_some_and(passes_over)
 }

@@ -2,9 +2,10 @@
 
 use super::{FUNCTIONS, IFS, Mutation, error, has_else, name_of, sole_owner, switch_off};
 use crate::model::Language;
+use crate::mutate::Operator;
 use crate::mutate::reference::excerpt;
 use crate::mutate::syntax::Node;
-use crate::mutate::{Operator, pattern};
+use crate::text::pattern;
 
 /// A longer statement is more than one behaviour.
 const MAX_LINES: usize = 6;

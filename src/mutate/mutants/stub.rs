@@ -3,7 +3,8 @@
 use super::{FUNCTIONS, Mutation, error, name_of, noise, only_statement};
 use crate::model::Language;
 use crate::mutate::syntax::{Edit, Node};
-use crate::mutate::{Operator, pattern, words};
+use crate::mutate::{Operator, words};
+use crate::text::pattern;
 
 pub fn function(node: Node<'_>) -> Option<Mutation<'_>> {
     let name = name_of(Some(node).filter(|node| node.is(FUNCTIONS))?)?;

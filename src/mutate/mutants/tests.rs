@@ -83,6 +83,24 @@ fn keeps_a_guard_that_passes_over_a_missing_value() {
     };
     let dropped = ["item is None", "item.hidden"].map(|guard| written("a.py", &guarded(guard), DropBranch).len());
     assert_eq!(dropped, [0, 1]);
+    assert_eq!(written("a.py", &guarded("item is None"), FlipCondition), [""; 0]);
+    let go = "package a\nfunc F() error {\n\tif p == nil {\n\t\treturn nil\n\t}\n\treturn g()\n}\n";
+    assert_eq!(written("a.go", go, DropBranch), [""; 0]);
+}
+
+#[test]
+fn a_branch_that_only_warns_is_left_alone() {
+    let rust = "pub fn f() {\n    if a {\n        eprintln!(\"careful\");\n    }\n    g();\n}\n";
+    assert_eq!([DropBranch, FlipCondition].map(|operator| written("a.rs", rust, operator).len()), [0, 0]);
+}
+
+#[test]
+fn a_private_function_that_nothing_calls_comes_last() {
+    let python = "def _dead():\n    return g()\ndef _used():\n    return g()\ndef __eq__():\n    return _used()\n";
+    for seed in 0..8 {
+        let drawn = mutants(&[created("a.py", python)], usize::MAX, seed);
+        assert_eq!((drawn.len(), drawn[2].description.as_str()), (3, "stub _dead"));
+    }
 }
 
 #[test]
@@ -191,8 +209,8 @@ fn touches_only_what_the_reference_wrote() {
 
 #[test]
 fn the_budget_goes_to_files_then_functions_then_operators() {
-    let (_, text) = SAMPLES[0];
-    let reference = [created("a.py", &format!("{text}{}", text.replace("_total", "other"))), created("b.py", text)];
+    let text = &SAMPLES[0].1.replace("_total", "first");
+    let reference = [created("a.py", &format!("{text}{}", text.replace("first", "other"))), created("b.py", text)];
     let kinds = |variants: &[Variant], path: &str, kind: fn(&Variant) -> String| {
         variants.iter().filter(|variant| variant.path == path).map(kind).collect::<HashSet<_>>().len()
     };

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::Rewrite;
 use super::wording::{Prompt, mentions};
+use crate::mutate::Known;
 use crate::mutate::reference::{File, excerpt, is_inline_test};
 use crate::mutate::syntax::{Edit, Node};
-use crate::mutate::{Known, pattern};
+use crate::text::pattern;
 
 const STRINGS: &str = "string template_string interpreted_string_literal raw_string_literal string_literal";
 

@@ -8,7 +8,8 @@ use crate::model::{Change, Language};
 use crate::mutate::definitions::{Definition, Role, definitions};
 use crate::mutate::reference::File;
 use crate::mutate::syntax::{Edit, Node};
-use crate::mutate::{Known, is_word_character, pattern, words};
+use crate::mutate::{Known, is_word_character, words};
+use crate::text::pattern;
 
 pub fn renames<'a>(
     reference: &[Change],

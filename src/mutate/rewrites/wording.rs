@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::mutate::pattern;
+use crate::text::pattern;
 
 const FILLER: &str = "reworded";
 /// Words that start with this many of the same letters count as forms of one word.

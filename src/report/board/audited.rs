@@ -2,7 +2,7 @@
 
 use super::{Page, SCORE_AXIS, interval, table};
 use crate::board::{Board, Standing};
-use crate::report::{Ink, IntervalRow, interval_chart};
+use crate::report::chart::{Ink, IntervalRow, interval_chart};
 use crate::stats::Estimate;
 use crate::text::{self, count};
 

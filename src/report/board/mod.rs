@@ -4,21 +4,20 @@ mod audited;
 mod behaviour;
 mod efficiency;
 mod rivals;
-mod scatter;
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::audit::estimate;
-use super::spreadsheet::{csv, word};
-use super::{IntervalRow, Item, Page, Table, inert_line, interval_chart};
+use super::chart::scatter::SCORE_AXIS;
+use super::chart::{IntervalRow, interval_chart};
+use super::page::{Item, Page, Table};
+use super::render::{csv, on_one_line};
+use super::words::{estimate, word};
 use crate::board::{Board, Standing};
 use crate::source::attempts::Finish;
 use crate::stats::Estimate;
 use crate::text::count;
-
-const SCORE_AXIS: &str = "Score (pass@1)";
 
 pub fn board(board: &Board) -> Page {
     let mut page = Page::default();
@@ -142,6 +141,6 @@ pub fn board_csv(board: &Board) -> Result<String> {
         ("median_cost", |row| word(row.efficiency.median_cost)),
         ("cost_per_solve", |row| word(row.efficiency.cost_per_solve)),
     ];
-    let cells = |row| fields.iter().map(|(_, field)| inert_line(&field(row))).collect();
+    let cells = |row| on_one_line(fields.iter().map(|(_, field)| field(row)));
     csv(&fields.map(|(name, _)| name), board.configs.iter().map(cells))
 }

@@ -2,7 +2,7 @@
 
 use super::{Page, table};
 use crate::board::{Board, GAP_TO_PLAN_FOR, Measure, Pair, Separation};
-use crate::report::audit::percent;
+use crate::report::words::percent;
 use crate::text::{self, count};
 
 /// With more, only neighbours and one model's harnesses are shown.

@@ -1,13 +1,12 @@
 //! The API server, through the user's kubectl: at a bounded pace, and through short outages.
 
 use std::process::Command;
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::lock;
 use crate::cancel::Cancel;
 use crate::config::ClusterSettings;
 use crate::process::{self, Child};
@@ -77,7 +76,7 @@ impl Api {
 
     pub fn await_turn(&self, cancel: &Cancel) -> Result<()> {
         let wait = {
-            let (mut next, now) = (lock(&self.next_turn), Instant::now());
+            let (mut next, now) = (self.next_turn.lock(), Instant::now());
             let turn = now.max(*next);
             *next = turn + PACE;
             turn - now
@@ -118,7 +117,7 @@ impl Api {
                 {
                     return Err(error);
                 }
-            } else if lock(&self.silent_since).get_or_insert(Instant::now()).elapsed() > LONGEST_OUTAGE {
+            } else if self.silent_since.lock().get_or_insert(Instant::now()).elapsed() > LONGEST_OUTAGE {
                 return Err(error).context("the cluster has not answered for minutes; resume when it does");
             }
             cancel.sleep(pause.mul_f64(0.5 + fastrand::f64()))?;
@@ -138,7 +137,7 @@ impl Api {
         if !output.succeeded() && !is_refusal(&complaint) {
             bail!(complaint);
         }
-        *lock(&self.silent_since) = None;
+        *self.silent_since.lock() = None;
         if output.succeeded() { Ok(output.stdout) } else { Err(Refusal(complaint).into()) }
     }
 }

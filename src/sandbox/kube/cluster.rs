@@ -1,16 +1,16 @@
 //! One sitting's Jobs: making them, seeing all of them at once, and removing them.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 use serde_json::Value;
 
 use super::api::{Api, EVENTS, JOBS, PODS, Refusal};
-use super::lock;
 use super::manifest::{self, Labels};
 use super::status::Status;
 use crate::cancel::Cancel;
@@ -95,14 +95,14 @@ impl Cluster {
 
     pub fn remove(&self, job: String) {
         if !self.delete(&job) {
-            lock(&self.litter).push(job);
+            self.litter.lock().push(job);
         }
     }
 
     fn tidy(&self) {
-        let mut jobs = std::mem::take(&mut *lock(&self.litter));
+        let mut jobs = std::mem::take(&mut *self.litter.lock());
         while jobs.pop_if(|job| self.delete(job)).is_some() {}
-        lock(&self.litter).append(&mut jobs);
+        self.litter.lock().append(&mut jobs);
     }
 
     /// Goes on after Ctrl-C.
@@ -137,7 +137,7 @@ impl<T: Clone> Listing<T> {
     }
 
     fn find(&self, job: &str, fetch: impl FnOnce() -> Result<HashMap<String, T>>) -> Result<Option<T>> {
-        let (stale_at, by_job) = &mut *lock(&self.latest);
+        let (stale_at, by_job) = &mut *self.latest.lock();
         if Instant::now() >= *stale_at {
             *by_job = fetch()?;
             // A long list costs the server more, so it is asked for less often.

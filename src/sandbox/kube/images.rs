@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 use std::process::Command;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use parking_lot::Mutex;
 
-use super::lock;
 use crate::cancel::Cancel;
 use crate::config::ClusterSettings;
 use crate::model::{Environment, ImageSource};
@@ -62,16 +62,16 @@ impl Images {
             Source::Built(repository) => repository,
         };
         let engine = self.engine(cancel)?;
-        let _lane = lock(&self.lanes[self.builds.fetch_add(1, Ordering::Relaxed) % self.lanes.len()]);
+        let _lane = self.lanes[self.builds.fetch_add(1, Ordering::Relaxed) % self.lanes.len()].lock();
         let id = engine.prepare(task, &bare(image), cancel)?.identity().id.clone();
         let name = format!("{repository}:{}", id.trim_start_matches("sha256:"));
-        if !lock(&self.pushed).contains(&name) {
+        if !self.pushed.lock().contains(&name) {
             let ask =
                 |arguments: &[&str]| process::ask(Command::new(engine.name()).args(arguments), PUSH_TIMEOUT, cancel);
             ask(&["tag", "--", &id, &name])
                 .and_then(|_| ask(&["push", "--quiet", "--", &name]))
                 .with_context(|| format!("cannot push to {repository} (run `{} login`)", engine.name()))?;
-            lock(&self.pushed).insert(name.clone());
+            self.pushed.lock().insert(name.clone());
         }
         Ok((name, None))
     }

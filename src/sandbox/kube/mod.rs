@@ -9,7 +9,7 @@ mod pod;
 mod relay;
 mod status;
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 
@@ -21,6 +21,7 @@ use api::{Api, Refusal};
 use cluster::Cluster;
 use images::Images;
 use manifest::Blueprint;
+use parking_lot::Mutex;
 use pod::{Lost, Pod};
 
 /// The least role cannot see the nodes, and a Job too many only waits.
@@ -50,7 +51,7 @@ impl Kubernetes {
     }
 
     fn keeps_offline(&self, image: &dyn Image, cancel: &Cancel) -> Result<bool> {
-        let mut known = lock(&self.enforces_policies);
+        let mut known = self.enforces_policies.lock();
         let is_enforced = known.map_or_else(|| network::deny(&self.cluster.api, image, cancel), Ok)?;
         Ok(*known.insert(is_enforced))
     }
@@ -126,8 +127,4 @@ impl Image for PodImage {
         }
         self.start_once(cancel)
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -7,7 +7,7 @@ mod watchdog;
 mod workspace;
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
@@ -16,6 +16,7 @@ use crate::cancel::Cancel;
 use crate::model::{Environment, Network};
 use crate::{files, text};
 use jail::{Cell, Host, Jail};
+use parking_lot::Mutex;
 use scratch::Scratch;
 use toolchain::Toolchain;
 use watchdog::Watchdog;
@@ -134,7 +135,7 @@ struct LocalImage {
 
 impl LocalImage {
     fn original(&self, cancel: &Cancel) -> Result<Arc<Jail>> {
-        let mut original = self.original.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut original = self.original.lock();
         if let Some(jail) = original.as_ref() {
             return Ok(Arc::clone(jail));
         }

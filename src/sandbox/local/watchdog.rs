@@ -5,6 +5,7 @@ use std::fs;
 
 use rustix::process::{Pid, Signal, kill_process};
 
+use crate::host;
 use crate::process::Guard;
 
 const MAX_PROCESSES: usize = 2048;
@@ -17,7 +18,7 @@ pub struct Watchdog {
 impl Watchdog {
     /// Well above the task's own limit, since host programs may need more than the image's did.
     pub fn new(task_memory_mb: Option<u64>) -> Self {
-        let half_the_host = field("/proc/meminfo", "MemTotal:") / 2;
+        let half_the_host = host::memory_kilobytes().unwrap_or(0) / 2;
         Self {
             max_kilobytes: task_memory_mb.map_or(half_the_host, |megabytes| megabytes.max(512).saturating_mul(2048)),
         }
@@ -32,8 +33,10 @@ impl Guard for Watchdog {
         }
         // Resident sizes are quick to read, and count shared pages many times; proportional ones do not.
         let is_over = |file: &str, key: &str| {
-            let sizes: Vec<_> =
-                processes.iter().map(|pid| (field(&format!("/proc/{pid}/{file}"), key), *pid)).collect();
+            let sizes: Vec<_> = processes
+                .iter()
+                .map(|pid| (host::kernel_figure(&format!("/proc/{pid}/{file}"), key).unwrap_or(0), *pid))
+                .collect();
             (sizes.iter().map(|(size, _)| size).sum::<u64>() > self.max_kilobytes)
                 .then(|| sizes.into_iter().max())
                 .flatten()
@@ -56,10 +59,4 @@ fn descendants(root: u32) -> Vec<u32> {
         next += 1;
     }
     found
-}
-
-/// The number after `key` in one of the kernel's lists; 0 for a process that has gone.
-fn field(path: &str, key: &str) -> u64 {
-    let text = fs::read_to_string(path).unwrap_or_default();
-    text.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().next()?.parse().ok()).unwrap_or(0)
 }

@@ -1,13 +1,11 @@
 //! What an agent did, by rules on its commands. `docs/board.md` says what each label means.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::shell::{self, Command};
 use crate::patch;
 use crate::source::trajectory::Action;
+use crate::text::pattern;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Habits {
@@ -19,47 +17,39 @@ pub struct Habits {
     pub checks_last_edit: bool,
 }
 
-type Rule = LazyLock<Option<Regex>>;
-
-macro_rules! rule {
-    ($($part:literal),+ $(,)?) => { LazyLock::new(|| Regex::new(concat!($($part),+)).ok()) };
-}
-
-static DISCOURAGES_TESTS: Rule = rule!(
-    r"(?i)\b(do not|don.t|never|no need to|need not|(should|must)( not|n.t)|avoid)\s+((have|need) to\s+)?",
+pattern!(
+    DISCOURAGES_TESTS =
+        r"(?i)\b(do not|don.t|never|no need to|need not|(should|must)( not|n.t)|avoid)\s+((have|need) to\s+)?",
     r"(modify|add|writ|chang|edit|touch|creat|updat)\w*\W+",
     r"((any|the|new|existing|unit|your|own|of|or|more|additional|modify|add|write|change|edit)\s+){0,5}",
     r"(tests\b|test(ing)? (files?|cases?|logic|suite)\b)|changes to non-test files"
 );
 // The rest are for one command, without what merely starts it.
-static STARTS_ANOTHER: Rule = rule!(
-    r"^(\w+=.*|-.*|[\d.]+[smh]?|sudo|env|time|timeout|xargs|do|then|if|\{|!|npx|bunx|uv|poetry|bundle|run|exec)$"
+pattern!(
+    STARTS_ANOTHER =
+        r"^(\w+=.*|-.*|[\d.]+[smh]?|sudo|env|time|timeout|xargs|do|then|if|\{|!|npx|bunx|uv|poetry|bundle|run|exec)$"
 );
-static READS_HISTORY: Rule = rule!(r"^git( -[Cc] \S+| -\S+)* (log|show|blame|reflog|whatchanged|cat-file|rev-list)\b");
-static COMMITS: Rule = rule!(r"^git( -[Cc] \S+| -\S+)* commit\b");
-static APPLIES_PATCH: Rule = rule!(r"^(git apply|patch|apply_patch)\b");
-static EDITS_IN_PLACE: Rule = rule!(r"^(sed|perl)( \S+)*? (-[a-zA-Z]*i\S*|--in-place) ");
-static RUNS_TESTS: Rule = rule!(
-    r"^((python[\d.]*|coverage)( -\S+| run)* -m )?(pytest|py\.test|unittest|tox|nox)( |$)",
+pattern!(READS_HISTORY = r"^git( -[Cc] \S+| -\S+)* (log|show|blame|reflog|whatchanged|cat-file|rev-list)\b");
+pattern!(COMMITS = r"^git( -[Cc] \S+| -\S+)* commit\b");
+pattern!(APPLIES_PATCH = r"^(git apply|patch|apply_patch)\b");
+pattern!(EDITS_IN_PLACE = r"^(sed|perl)( \S+)*? (-[a-zA-Z]*i\S*|--in-place) ");
+pattern!(
+    RUNS_TESTS = r"^((python[\d.]*|coverage)( -\S+| run)* -m )?(pytest|py\.test|unittest|tox|nox)( |$)",
     r"|^((pnpm|yarn)( exec)? )?(jest|vitest|mocha|ava|rspec|phpunit|ctest|gotestsum)( |$)",
     r"|^(go|cargo|npm|pnpm|yarn|bun|deno|make|just|mvn|gradlew?|dotnet)( (-\S+( \S+)?|run))* (test|nextest)\b",
     r"|^node --test|^(python[\d.]* )?\S*manage\.py test"
 );
-static BUILDS_OR_LINTS: Rule = rule!(
-    r"^(python[\d.]* -m )?(mypy|ruff|flake8|pylint|pyright|py_compile|compileall|tsc|eslint|golangci-lint|make)( |$)",
+pattern!(
+    BUILDS_OR_LINTS = r"^(python[\d.]* -m )?(mypy|ruff|flake8|pylint|pyright|py_compile|compileall|tsc|eslint|golangci-lint|make)( |$)",
     r"|^(go|cargo|npm|pnpm|yarn|bun|deno)( run| exec)? (build|check|vet|clippy|lint|typecheck|tsc|run)\b"
 );
-static INTERPRETER: Rule = rule!(r"^(python[\d.]*|node|tsx|ts-node|bun|ruby|php|bash|sh)$");
-static WRITES_FILES: Rule = rule!(r#"open\([^\n]*['"](w|a|r\+)b?['"]|\.write_text\(|writeFileSync\(|\bsed -i"#);
-static HOLDS_TEST: Rule = rule!(r"#\[(tokio::)?test\]|\bdef test_|\bfunc Test");
-static IS_NO_CODE: Rule = rule!(r"^/dev/|\.(md|rst|txt|log|out|patch|diff|bak)$");
-
-fn fits(rule: &Rule, text: &str) -> bool {
-    rule.as_ref().is_some_and(|pattern| pattern.is_match(text))
-}
+pattern!(INTERPRETER = r"^(python[\d.]*|node|tsx|ts-node|bun|ruby|php|bash|sh)$");
+pattern!(WRITES_FILES = r#"open\([^\n]*['"](w|a|r\+)b?['"]|\.write_text\(|writeFileSync\(|\bsed -i"#);
+pattern!(HOLDS_TEST = r"#\[(tokio::)?test\]|\bdef test_|\bfunc Test");
+pattern!(IS_NO_CODE = r"^/dev/|\.(md|rst|txt|log|out|patch|diff|bak)$");
 
 pub fn discourages_tests(prompt: &str) -> bool {
-    fits(&DISCOURAGES_TESTS, prompt)
+    DISCOURAGES_TESTS.is_match(prompt)
 }
 
 impl Habits {
@@ -84,7 +74,7 @@ impl Habits {
 
 fn holds_tests(patch: &[u8]) -> bool {
     patch::readable_sections(patch).iter().any(|(path, section)| {
-        patch::is_test_file(path) || section.lines().any(|line| line.starts_with('+') && fits(&HOLDS_TEST, line))
+        patch::is_test_file(path) || section.lines().any(|line| line.starts_with('+') && HOLDS_TEST.is_match(line))
     })
 }
 
@@ -106,7 +96,7 @@ struct Observer {
 impl Observer {
     fn command(&mut self, command: &Command) {
         let words: Vec<_> =
-            command.words.iter().map(String::as_str).skip_while(|word| fits(&STARTS_ANOTHER, word)).collect();
+            command.words.iter().map(String::as_str).skip_while(|word| STARTS_ANOTHER.is_match(word)).collect();
         let [path, arguments @ ..] = words.as_slice() else { return };
         let program = name(path);
         let line = [&[program], arguments].concat().join(" ");
@@ -117,27 +107,27 @@ impl Observer {
             command.outputs.iter().for_each(|(file, replaces)| self.write(file, &text, *replaces));
         } else if program == "tee" {
             operands().for_each(|file| self.write(file, &text, !arguments.contains(&"-a")));
-        } else if fits(&EDITS_IN_PLACE, &line) {
+        } else if EDITS_IN_PLACE.is_match(&line) {
             self.write(operands().next_back().unwrap_or_default(), &text, false);
-        } else if fits(&APPLIES_PATCH, &line) {
+        } else if APPLIES_PATCH.is_match(&line) {
             self.write("", &text, false);
         } else if program == "git" {
             // After its own commit, an agent looks at the log to see that it is there.
-            self.habits.reads_history |= !self.has_committed && fits(&READS_HISTORY, &line);
-            self.has_committed |= fits(&COMMITS, &line);
+            self.habits.reads_history |= !self.has_committed && READS_HISTORY.is_match(&line);
+            self.has_committed |= COMMITS.is_match(&line);
         } else if arguments.iter().any(|word| ["--version", "--help", "--collect-only"].contains(word)) {
-        } else if fits(&RUNS_TESTS, &line) {
+        } else if RUNS_TESTS.is_match(&line) {
             let (own, others): (Vec<_>, Vec<_>) =
                 operands().filter(|word| word.contains(['/', '.'])).partition(|file| self.own.contains_key(name(file)));
             self.habits.runs_suite |= own.is_empty() || !others.is_empty();
             own.into_iter().for_each(|file| self.run(file));
             self.check();
-        } else if fits(&BUILDS_OR_LINTS, &line) {
+        } else if BUILDS_OR_LINTS.is_match(&line) {
             self.check();
-        } else if fits(&INTERPRETER, program) {
+        } else if INTERPRETER.is_match(program) {
             let is_inline = !command.input.is_empty() || arguments.iter().any(|word| ["-c", "-e"].contains(word));
             match operands().next() {
-                _ if is_inline && fits(&WRITES_FILES, &text) => self.write("", &text, false),
+                _ if is_inline && WRITES_FILES.is_match(&text) => self.write("", &text, false),
                 _ if is_inline => self.check(),
                 Some(script) if arguments.first() != Some(&"-m") => self.run(script),
                 _ => {}
@@ -148,13 +138,13 @@ impl Observer {
     }
 
     fn write(&mut self, path: &str, text: &str, is_whole: bool) {
-        if fits(&IS_NO_CODE, path) {
+        if IS_NO_CODE.is_match(path) {
             return;
         }
         let is_test = patch::is_test_file(path) || name(path).starts_with("repro");
-        self.habits.writes_tests |= is_test || fits(&HOLDS_TEST, text);
+        self.habits.writes_tests |= is_test || HOLDS_TEST.is_match(text);
         if is_whole {
-            self.own.insert(name(path).into(), !is_test && fits(&WRITES_FILES, text));
+            self.own.insert(name(path).into(), !is_test && WRITES_FILES.is_match(text));
         }
         if !is_test && !path.starts_with("/tmp/") {
             self.clock += 1;

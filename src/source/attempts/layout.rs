@@ -1,12 +1,14 @@
 //! How one user's tables of trials name their columns and spell their rewards.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use super::Finish;
 use crate::model::Grade;
+use crate::source::table::options::{
+    self, Renaming, check_renamings, parse_renaming, parse_threshold, renamed, unknown,
+};
 use crate::source::table::{Column, Row, Word};
-use crate::text;
 
 pub const TASK_HEADINGS: [&str; 4] = ["task", "task_name", "task_id", "instance_id"];
 /// Each with the name that DeepSWE's table of trials gives it, where that differs.
@@ -27,7 +29,7 @@ const OPTIONAL: [&[&str]; 9] = [
 pub struct Layout {
     /// Read NAME from your COLUMN, as in reward=passed or cost=usage.dollars; NAME= ignores it (repeatable)
     #[arg(long = "column", value_name = "NAME=COLUMN", value_parser = parse_column)]
-    columns: Vec<(&'static str, String)>,
+    columns: Vec<Renaming>,
     /// These columns each hold the rewards of one model, agent or effort, as in agent=maka,opencode
     #[arg(long, value_name = "NAME=COLUMNS", value_parser = parse_wide)]
     pub(super) wide: Option<Wide>,
@@ -51,8 +53,8 @@ impl Layout {
     }
 
     pub(super) fn check(&self) -> Result<()> {
+        check_renamings(&self.columns)?;
         for (name, column) in &self.columns {
-            ensure!(self.mapped(name) == Some(column), "--column gives `{name}` two columns; keep one");
             let is_wide = self.wide.as_ref().is_some_and(|wide| ["reward", wide.field].contains(name));
             ensure!(!is_wide || column.is_empty(), "--wide and --column both say where `{name}` is; keep one");
         }
@@ -63,7 +65,7 @@ impl Layout {
     }
 
     pub(super) fn mapped(&self, name: &str) -> Option<&str> {
-        self.columns.iter().find(|(mapped, _)| *mapped == name).map(|(_, column)| column.as_str())
+        renamed(&self.columns, name)
     }
 
     pub(super) fn columns(&self, task: &str, reward: &str) -> Vec<Column> {
@@ -81,21 +83,10 @@ impl Layout {
     /// `None` for a blank, and for a word that names an exception.
     pub(super) fn grade(&self, cell: &str) -> Result<Option<Grade>> {
         let word = Word::new(cell);
-        let shown = text::brief(cell);
-        Ok(match (self.meaning(&word), word.number(), self.pass_at, word.yes_or_no()) {
-            (Some(grade), ..) => Some(grade),
-            // As in a reward file, where it marks a crash.
-            (_, Some(reward), ..) if reward < 0.0 => Some(Grade::Error),
-            (_, Some(reward), Some(threshold), _) => Some(Grade::of(reward >= threshold)),
-            (.., Some(passed)) => Some(Grade::of(passed)),
-            (_, Some(_), ..) => bail!("the reward `{shown}` is neither 0 nor 1; say what passes, as in --pass-at 1"),
-            _ if ["error", "errored"].contains(&word.as_str()) => Some(Grade::Error),
-            _ if word.is_blank() || word.as_str() == "unscored" || Finish::by_name(cell).is_some() => None,
-            _ => bail!(
-                "`{shown}` is no reward; write pass, fail or error, or say what it means, as in --word {}",
-                text::shell_word(&format!("{shown}=fail"))
-            ),
-        })
+        let grade = self.meaning(&word).map_or_else(|| options::grade(cell, self.pass_at), |given| Ok(Some(given)))?;
+        let is_no_result = word.is_blank() || word.as_str() == "unscored" || Finish::by_name(cell).is_some();
+        ensure!(grade.is_some() || is_no_result, unknown(cell, "reward", "pass, fail or error", "fail"));
+        Ok(grade)
     }
 
     fn meaning(&self, word: &Word) -> Option<Grade> {
@@ -111,13 +102,9 @@ pub(super) fn cell<'a>(row: &'a Row, name: &str) -> Option<&'a str> {
     names.iter().map(|name| row.get(name)).find(is_filled)
 }
 
-fn parse_column(option: &str) -> Result<(&'static str, String)> {
-    let (name, heading) = option.split_once('=').context("write NAME=COLUMN, as in reward=passed")?;
-    let names: Vec<_> = ["task", "reward"].into_iter().chain(OPTIONAL.map(|names| names[0])).collect();
-    let name = names.iter().find(|known| known.eq_ignore_ascii_case(name.trim()));
-    let name = *name.with_context(|| format!("before the `=` goes one of {}", names.join(", ")))?;
-    ensure!(!heading.trim().is_empty() || !["task", "reward"].contains(&name), "`{name}` is needed; name its column");
-    Ok((name, heading.trim().into()))
+fn parse_column(option: &str) -> Result<Renaming> {
+    let required = ["task", "reward"];
+    parse_renaming(option, &[&required[..], &OPTIONAL.map(|names| names[0])].concat(), &required)
 }
 
 fn parse_wide(option: &str) -> Result<Wide> {
@@ -134,8 +121,4 @@ fn parse_word(option: &str) -> Result<(Word, Grade)> {
     let (word, meaning) = option.rsplit_once('=').context("write WORD=MEANING, as in timeout=fail")?;
     let grade = [Grade::Pass, Grade::Fail, Grade::Error].into_iter().find(|grade| grade.to_string() == meaning.trim());
     Ok((Word::new(word), grade.context("after the `=` goes pass, fail or error")?))
-}
-
-fn parse_threshold(option: &str) -> Result<f64> {
-    Word::new(option).number().filter(|reward| *reward > 0.0).context("give a reward above 0, such as 1 or 0.5")
 }

@@ -8,11 +8,10 @@ mod rows;
 mod shell;
 mod walked;
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::slice;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::tasks::TaskEntry;
 use super::{records, trials};
@@ -74,10 +73,9 @@ impl Attempt {
 
 /// `tell` hears what the paths turned out to hold.
 pub fn read(request: &Request, tell: impl Fn(&str)) -> Result<Attempts> {
-    let (mut attempts, mut others, mut seen) = (Attempts::default(), Vec::new(), HashSet::new());
+    files::require_distinct(request.paths)?;
+    let (mut attempts, mut others) = (Attempts::default(), Vec::new());
     for path in request.paths {
-        let real = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
-        ensure!(seen.insert(real), "{} is named twice; name it once", path.display());
         match (!path.is_dir()).then(|| rows::read(path, request, &mut attempts)) {
             Some(Ok(found)) => tell(&format!("{}: {found}", path.display())),
             Some(Err(error)) if error.is::<rows::NoTable>() && holds_trials(path, request.tasks, &error)? => {

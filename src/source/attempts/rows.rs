@@ -30,7 +30,7 @@ pub fn read(path: &Path, request: &Request, attempts: &mut Attempts) -> Result<S
     };
     ensure!(!sheet.attempts.is_empty(), "no row of {} is of that benchmark; check --benchmark", path.display());
     for attempt in sheet.attempts.iter_mut().filter(|attempt| attempt.config == AgentConfig::default()) {
-        attempt.config.model = Some(files::name(&path.with_extension("")));
+        attempt.config.model = Some(files::stem(path));
     }
     attempts.all.extend(sheet.attempts);
     attempts.notes.extend(overruled_note(sheet.overruled));

@@ -1,13 +1,15 @@
 //! How one user's tables name their columns and spell their results.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde::de::DeserializeOwned;
 use serde::de::value::{Error, StrDeserializer};
 
 use crate::model::{Exclusion, Grade, Verdict};
+use crate::source::table::options::{
+    self, Renaming, check_renamings, parse_renaming, parse_threshold, renamed, unknown,
+};
 use crate::source::table::{Column, Word};
-use crate::text;
 
 const REQUIRED: [&str; 3] = ["task", "verifier", "judge"];
 const COLUMNS: [&str; 13] = [
@@ -30,8 +32,8 @@ const COLUMNS: [&str; 13] = [
 #[command(next_help_heading = "Tables")]
 pub struct Dialect {
     /// Read NAME from your COLUMN, as in verifier=reward or judge=review.verdict; NAME= ignores it (repeatable)
-    #[arg(long = "column", value_name = "NAME=COLUMN", value_parser = parse_column)]
-    columns: Vec<(&'static str, String)>,
+    #[arg(long = "column", value_name = "NAME=COLUMN", value_parser = |option: &str| parse_renaming(option, &COLUMNS, &REQUIRED))]
+    columns: Vec<Renaming>,
     /// Read WORD as pass, fail, error, correct, incorrect, unsure, blank or a cause of exclusion (repeatable)
     #[arg(long = "word", value_name = "WORD=MEANING", value_parser = parse_word, allow_hyphen_values = true)]
     words: Vec<(Word, Meaning)>,
@@ -62,10 +64,7 @@ impl Dialect {
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        for (name, column) in &self.columns {
-            let differs = self.columns.iter().any(|other| other.0 == *name && other.1 != *column);
-            ensure!(!differs, "--column gives `{name}` two columns; keep one");
-        }
+        check_renamings(&self.columns)?;
         for (word, meaning) in &self.words {
             let differs = self.meanings(word).any(|other| other.contradicts(*meaning));
             ensure!(!differs, "--word gives `{}` two meanings; keep one", word.as_str());
@@ -74,8 +73,8 @@ impl Dialect {
     }
 
     pub(super) fn columns(&self) -> Vec<Column> {
-        let column = |name: &'static str| match self.columns.iter().find(|(mapped, _)| *mapped == name) {
-            Some((_, in_file)) => (!in_file.is_empty()).then(|| Column::renamed(name, in_file)),
+        let column = |name: &'static str| match renamed(&self.columns, name) {
+            Some(in_file) => (!in_file.is_empty()).then(|| Column::renamed(name, in_file)),
             None if REQUIRED.contains(&name) => Some(Column::required(name)),
             None => Some(Column::optional(name)),
         };
@@ -91,19 +90,8 @@ impl Dialect {
         if given.is_some() || self.is_blank(&word) {
             return Ok(given);
         }
-        let passed = match (word.number(), self.pass_at) {
-            // As in a reward file, where it marks a crash.
-            (Some(reward), _) if reward < 0.0 => return Ok(Some(Grade::Error)),
-            (Some(reward), Some(threshold)) => reward >= threshold,
-            (None, _) if matches!(word.as_str(), "error" | "errored") => return Ok(Some(Grade::Error)),
-            (Some(_), None) => word.yes_or_no().with_context(|| {
-                format!("the reward `{}` is neither 0 nor 1; say what passes, as in --pass-at 1", text::brief(cell))
-            })?,
-            (None, _) => {
-                word.yes_or_no().with_context(|| unknown(cell, "verifier result", "pass, fail or error", "fail"))?
-            }
-        };
-        Ok(Some(if passed { Grade::Pass } else { Grade::Fail }))
+        let grade = options::grade(cell, self.pass_at)?;
+        grade.map(Some).with_context(|| unknown(cell, "verifier result", "pass, fail or error", "fail"))
     }
 
     pub(super) fn verdict(&self, cell: &str, column: &str) -> Result<Option<Verdict>> {
@@ -143,24 +131,9 @@ impl Dialect {
     }
 }
 
-fn unknown(cell: &str, what: &str, known: &str, example: &str) -> String {
-    let cell = text::brief(cell);
-    let option = text::shell_word(&format!("{cell}={example}"));
-    format!("`{cell}` is no {what}; write {known}, or say what it means, as in --word {option}")
-}
-
 /// By the name that our JSON gives it.
 fn named<T: DeserializeOwned>(name: &str) -> Option<T> {
     T::deserialize(StrDeserializer::<Error>::new(name)).ok()
-}
-
-fn parse_column(option: &str) -> Result<(&'static str, String)> {
-    let (name, in_file) = option.split_once('=').context("write NAME=COLUMN, as in verifier=reward")?;
-    let Some(name) = COLUMNS.into_iter().find(|known| known.eq_ignore_ascii_case(name.trim())) else {
-        bail!("before the `=` goes one of {}", COLUMNS.join(", "))
-    };
-    ensure!(!in_file.trim().is_empty() || !REQUIRED.contains(&name), "`{name}` is needed; name its column");
-    Ok((name, in_file.trim().into()))
 }
 
 fn parse_word(option: &str) -> Result<(Word, Meaning)> {
@@ -172,8 +145,4 @@ fn parse_word(option: &str) -> Result<(Word, Meaning)> {
         .or((name == "blank").then_some(Meaning::Blank))
         .context("after the `=` goes pass, fail, error, correct, incorrect, unsure, blank or a cause of exclusion")?;
     Ok((Word::new(word), meaning))
-}
-
-fn parse_threshold(option: &str) -> Result<f64> {
-    Word::new(option).number().filter(|reward| *reward > 0.0).context("give a reward above 0, such as 1 or 0.5")
 }

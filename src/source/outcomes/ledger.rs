@@ -14,7 +14,7 @@ use crate::model::{
     TaskRecord, TrialRecord,
 };
 use crate::source::table::{MAX_ROWS, Place, TaskIds};
-use crate::text::{brief, count, some_of};
+use crate::text::{brief, count, lookalikes, some_of};
 
 #[derive(Default)]
 pub struct Ledger<'a> {
@@ -112,12 +112,9 @@ impl<'a> Book<'a> {
                 count(sampled, "human label")
             ));
         }
-        let mut spellings = HashMap::new();
-        let twins =
-            self.tasks.keys().filter_map(|id| Some(format!("{} and {id}", spellings.insert(id.to_lowercase(), id)?)));
-        let twins: Vec<_> = twins.collect();
-        if !twins.is_empty() {
-            self.notes.push(format!("tasks that differ only in case are counted apart: {}", some_of(&twins)));
+        let alike = lookalikes(self.tasks.keys().map(String::as_str));
+        if !alike.is_empty() {
+            self.notes.push(format!("tasks that are spelled nearly alike are counted apart: {}", some_of(&alike)));
         }
         let (tasks, trials) = (self.tasks.len(), self.trials.len());
         let task = |(id, page): (String, TaskPage)| TaskRecord { id, language: page.language, ..Default::default() };

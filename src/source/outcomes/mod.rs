@@ -1,24 +1,23 @@
 //! Results and verdicts that were both made elsewhere: in tables, or in Pier's critique runs.
 
+mod critique;
 mod dialect;
 mod ledger;
 mod rows;
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use super::critique;
-pub use super::critique::Good;
-use crate::files;
 use crate::model::{AgentConfig, BenchmarkRecord, Exclusion, Grade, Verdict};
+use crate::{files, text};
+pub use critique::Good;
 pub use dialect::Dialect;
 use ledger::Ledger;
 
 /// One trial, as its source tells it.
 #[derive(Default)]
-pub(super) struct Entry {
+struct Entry {
     pub task: String,
     /// Without a name, it is a trial of its own whatever else there is.
     pub trial: Option<String>,
@@ -30,7 +29,7 @@ pub(super) struct Entry {
 
 /// What two entries for one trial must agree on.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Marks {
+struct Marks {
     pub verifier: Option<Grade>,
     pub judge: Option<Verdict>,
     pub human: Option<Verdict>,
@@ -58,7 +57,9 @@ pub fn read(request: &Request, tell: impl Fn(&str)) -> Result<Outcomes> {
     check(request)?;
     let (mut ledger, mut judges) = (Ledger::default(), Vec::new());
     for path in request.paths {
-        let benchmark = request.benchmark.map_or_else(|| benchmark_name(path, request.paths), str::to_owned);
+        let benchmark = request
+            .benchmark
+            .map_or_else(|| files::label(path, request.paths.iter().map(PathBuf::as_path)), str::to_owned);
         let found = if path.is_dir() {
             let run = critique::Run::find(path)?;
             let good = request.good.context(Good::QUESTION)?;
@@ -81,16 +82,19 @@ pub fn read(request: &Request, tell: impl Fn(&str)) -> Result<Outcomes> {
             "warning: every row names its benchmark, so none is called {name}; --column benchmark= pools them"
         ));
     }
+    let alike = text::lookalikes(benchmarks.iter().map(|benchmark| benchmark.name.as_str()));
+    if !alike.is_empty() {
+        tell(&format!(
+            "warning: benchmarks that are spelled nearly alike are counted apart: {}",
+            text::some_of(&alike)
+        ));
+    }
     Ok(Outcomes { benchmarks, judge: judges.join(" and ") })
 }
 
 /// An option that would be ignored, or a file that would count twice, is a wrong call.
 fn check(request: &Request) -> Result<()> {
-    let mut seen = HashSet::new();
-    for path in request.paths {
-        let real = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
-        ensure!(seen.insert(real), "{} is named twice; name it once", path.display());
-    }
+    files::require_distinct(request.paths)?;
     ensure!(
         request.good.is_none() || request.paths.iter().any(|path| path.is_dir()),
         "--good is for the folder of a Pier critique run; for a table, pass --word good=correct --word bad=incorrect"
@@ -100,11 +104,4 @@ fn check(request: &Request) -> Result<()> {
         "--column, --word and --pass-at are for tables, and only folders were named; leave them out"
     );
     request.dialect.check()
-}
-
-/// The name of a folder or a file, or its whole path where another has that name too.
-fn benchmark_name(path: &Path, all: &[PathBuf]) -> String {
-    let short = |path: &Path| files::name(&if path.is_dir() { path.to_owned() } else { path.with_extension("") });
-    let name = short(path);
-    if all.iter().filter(|other| short(other) == name).count() > 1 { path.display().to_string() } else { name }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Result, ensure};
 
 use super::trim;
-use crate::model::Verdict;
+use crate::model::{Grade, Verdict};
 use crate::text;
 
 const BLANK: [&str; 9] = ["", "-", "null", "none", "nan", "na", "n/a", "#n/a", "<na>"];
@@ -38,6 +38,10 @@ impl Word {
     pub fn yes_or_no(&self) -> Option<bool> {
         let is_yes = YES.contains(&self.as_str());
         (is_yes || NO.contains(&self.as_str())).then_some(is_yes)
+    }
+
+    pub fn grade(&self) -> Option<Grade> {
+        self.yes_or_no().map(Grade::of).or(matches!(self.as_str(), "error" | "errored").then_some(Grade::Error))
     }
 
     pub fn verdict(&self) -> Option<Verdict> {

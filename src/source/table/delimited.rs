@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use anyhow::{Context, Result, ensure};
 
-use super::records::Records;
+use super::split::Records;
 use super::{Column, Place, Reader, heading, trim};
 use crate::text::{self, count};
 

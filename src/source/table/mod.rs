@@ -4,7 +4,8 @@
 mod cells;
 mod delimited;
 mod json;
-mod records;
+pub mod options;
+mod split;
 #[cfg(test)]
 mod tests;
 

@@ -2,7 +2,6 @@
 
 pub mod dockerfile;
 mod harbor;
-mod manifest;
 mod pro;
 mod rows;
 mod swebench;
@@ -16,7 +15,7 @@ use super::records::Record;
 use crate::config::RowOptions;
 use crate::model::{Exclusion, Gap, Task, TaskRecord};
 use crate::{files, text};
-use manifest::Manifest;
+use harbor::Manifest;
 pub(super) use rows::is_task;
 pub(super) use swebench::is_folder as is_swebench_folder;
 

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::matching::{TaskNames, last_part, without_suffix};
-use crate::model::{AgentConfig, Expense, Harness, PatchSource, Rewards, Trial};
-use crate::source::trajectory::moment;
+use super::matching::{TaskNames, last_part};
+use crate::model::{AgentConfig, Harness, PatchSource, Rewards, Trial};
+use crate::source::harbor_result::{
+    agent_config, by_key, exception_name, expense, result_harness, string, without_suffix,
+};
 use crate::{files, results};
 
 /// Harbor's place, Pier's, and where people put it themselves.
@@ -68,7 +70,7 @@ pub fn read(
         patch: patch.map(PatchSource::File),
         log: own_file(path, &["verifier/test-stdout.txt"]),
         trajectory: own_file(path, &["agent/trajectory.json", "agent/mini-swe-agent.trajectory.json"]),
-        config: agent_config(path, &result, &config),
+        config: agent(path, agent_config(&result, &config)),
         harness: result_harness(&result).or(job_harness),
         recorded: recorded(path, &result),
         exception: exception(path, &result),
@@ -114,58 +116,24 @@ pub fn json(folder: &Path, name: &str) -> Result<Value> {
     serde_json::from_str(&files::read_text(&path)?).with_context(|| format!("{} is not valid JSON", path.display()))
 }
 
-fn string(value: &Value) -> Option<String> {
-    value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
-}
-
-fn agent_config(path: &Path, result: &Value, config: &Value) -> AgentConfig {
-    let (ran, asked) = (&result["agent_info"], &config["agent"]);
-    let mut model = string(&ran["model_info"]["name"]).or(string(&asked["model_name"]));
-    let mut agent = string(&ran["name"]).or(string(&asked["name"]));
-    if model.is_none() && agent.is_none() {
-        let trajectory = json(path, "agent/trajectory.json").unwrap_or_default();
-        (model, agent) = (string(&trajectory["agent"]["model_name"]), string(&trajectory["agent"]["name"]));
+/// Where the harness names neither the model nor the agent, the trajectory may.
+fn agent(path: &Path, stated: AgentConfig) -> AgentConfig {
+    if stated.model.is_some() || stated.agent.is_some() {
+        return stated;
     }
-    AgentConfig { model, agent, effort: string(&asked["kwargs"]["reasoning_effort"]) }
-}
-
-fn steps(result: &Value) -> &[Value] {
-    result["step_results"].as_array().map_or(&[], Vec::as_slice)
+    let agent = &json(path, "agent/trajectory.json").unwrap_or_default()["agent"];
+    AgentConfig { model: string(&agent["model_name"]), agent: string(&agent["name"]), ..stated }
 }
 
 /// All that a harness knows of an agent's own error is that it exited, so mini-swe-agent is asked for the cause.
 fn exception(path: &Path, result: &Value) -> Option<String> {
-    let name =
-        [result].into_iter().chain(steps(result)).find_map(|part| string(&part["exception_info"]["exception_type"]))?;
+    let name = exception_name(result)?;
     let own = || string(&json(path, "agent/mini-swe-agent.trajectory.json").ok()?["info"]["exit_status"]);
     (name == "NonZeroAgentExitCodeError").then(own).flatten().or(Some(name))
 }
 
-fn expense(result: &Value) -> Expense {
-    let total = |amount: fn(&Value) -> Option<f64>| {
-        amount(result).or_else(|| steps(result).first().and(steps(result).iter().map(amount).sum()))
-    };
-    Expense {
-        output_tokens: total(|part| Expense::amount(&part["agent_result"]["n_output_tokens"])),
-        seconds: total(|part| {
-            let [start, end] = ["started_at", "finished_at"].map(|key| moment(&part["agent_execution"][key]));
-            Some(end? - start?).filter(|seconds| *seconds >= 0.0)
-        }),
-        cost: total(|part| Expense::amount(&part["agent_result"]["cost_usd"])),
-    }
-}
-
-/// Each harness writes a key that the other does not.
-fn result_harness(result: &Value) -> Option<Harness> {
-    by_key(result, "n_agent_steps", "verifier_environment_mode")
-}
-
 pub fn job_harness(job: &Path) -> Option<Harness> {
     by_key(&json(job, "lock.json").ok()?, "pier", "harbor")
-}
-
-fn by_key(json: &Value, pier: &str, harbor: &str) -> Option<Harness> {
-    json.get(pier).map(|_| Harness::Pier).or(json.get(harbor).map(|_| Harness::Harbor))
 }
 
 fn recorded(path: &Path, result: &Value) -> Rewards {

@@ -6,9 +6,10 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::folder::{self, Lineage};
-use super::matching::{TaskNames, without_suffix};
+use super::matching::TaskNames;
 use crate::model::{AgentConfig, Harness, Reward, Rewards, Trial};
 use crate::results;
+use crate::source::harbor_result::without_suffix;
 
 /// Completes the `trials` of a job that was shared without their own results, and says if it did.
 /// Where any has its own, the others were taken out on purpose.

@@ -10,6 +10,7 @@ use super::sighting::{Kind, Origin, Sighting};
 use crate::files;
 use crate::model::{Grade, PatchSource};
 use crate::source::records::{self, Content, ID, Record};
+use crate::source::table::Word;
 use crate::source::tasks;
 
 /// The lists of a run's summary: the harness's, and those of the leaderboard's `results.json`.
@@ -106,14 +107,11 @@ pub fn row(origin: Origin, path: &Path, record: &Record) -> Result<Sighting> {
 
 /// `None` for a result that was left blank.
 pub fn grade(record: &Record, name: &str, value: &Value) -> Result<Option<Grade>> {
-    let word = value.as_str().map_or(value.to_string(), |text| text.trim().to_lowercase());
-    match word.as_str() {
-        "" | "null" => Ok(None),
-        "true" | "yes" | "1" | "1.0" | "1,0" | "pass" | "passed" | "resolved" => Ok(Some(Grade::Pass)),
-        "false" | "no" | "0" | "0.0" | "0,0" | "fail" | "failed" | "unresolved" => Ok(Some(Grade::Fail)),
-        "error" => Ok(Some(Grade::Error)),
-        _ => Err(record.wrong(name, value, "true or false")),
+    let word = Word::new(&value.as_str().map_or(value.to_string(), str::to_owned));
+    if ["", "null"].contains(&word.as_str()) {
+        return Ok(None);
     }
+    word.grade().map(Some).ok_or_else(|| record.wrong(name, value, "true or false"))
 }
 
 /// SWE-Bench Pro's `eval_results.json`.

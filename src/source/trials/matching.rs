@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::source::harbor_result::without_suffix;
 use crate::source::tasks::TaskEntry;
 
 /// Harnesses cut a task's name to this many characters in a trial's name.
@@ -46,8 +47,4 @@ impl<'a> TaskNames<'a> {
 
 pub fn last_part(name: &str) -> &str {
     name.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(name)
-}
-
-pub fn without_suffix(trial: &str) -> &str {
-    trial.rsplit_once("__").map_or(trial, |(task, _)| task)
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Pair, Side};
 use crate::model::{Exclusion, Grade, TaskRecord, Verdict};
-use crate::tally::findings::show_command;
+use crate::tally::show_command;
 use crate::tally::{Outcome, TrialRow};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

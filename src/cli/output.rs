@@ -1,0 +1,89 @@
+//! Where a page goes, and in which format.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+
+use super::{json, print, tell};
+use crate::files;
+use crate::report::Page;
+
+#[derive(Args)]
+pub struct Output {
+    /// [default: by the extension of --output]
+    #[arg(long)]
+    format: Option<Format>,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Also write each chart to this folder, as SVG
+    #[arg(long, value_name = "DIR")]
+    charts: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    #[value(alias = "markdown")]
+    Md,
+    Csv,
+    Json,
+    #[value(alias = "htm")]
+    Html,
+    #[value(alias = "tex")]
+    Latex,
+}
+
+impl Output {
+    /// `None` when none is asked for. The output must not replace one of the `inputs`.
+    pub fn format(&self, inputs: &[PathBuf]) -> Result<Option<Format>> {
+        let real = |path: &PathBuf| path.canonicalize().ok();
+        if let Some(output) = self.output.as_ref().and_then(real) {
+            let is_input = inputs.iter().filter_map(real).any(|path| path == output);
+            ensure!(!is_input, "{} is an input; choose another --output", output.display());
+        }
+        let extension = self.output.as_deref().and_then(Path::extension).map(|extension| extension.to_string_lossy());
+        match (self.format.or(self.json.then_some(Format::Json)), extension.as_deref()) {
+            (None, Some(extension)) if extension != "txt" => {
+                Format::from_str(extension, true).map(Some).ok().with_context(|| {
+                    format!("no format ends in .{extension}; pass --format md, csv, json, html or latex, or --charts DIR for SVG")
+                })
+            }
+            (format, _) => Ok(format),
+        }
+    }
+
+    /// `page` and `csv` both show `summary`. No format is plain text.
+    pub fn write<T: Serialize>(
+        &self,
+        format: Option<Format>,
+        summary: &T,
+        page: &Page,
+        csv: fn(&T) -> Result<String>,
+    ) -> Result<()> {
+        let text = match format {
+            None => page.terminal(),
+            Some(Format::Md) => page.markdown(),
+            Some(Format::Csv) => csv(summary)?,
+            Some(Format::Json) => json(summary)?,
+            Some(Format::Html) => page.html(),
+            Some(Format::Latex) => page.latex(),
+        };
+        self.charts.iter().try_for_each(|folder| write_charts(page, folder))?;
+        self.output.as_ref().map_or_else(|| print(&text), |path| files::write(path, &text))
+    }
+}
+
+fn write_charts(page: &Page, folder: &Path) -> Result<()> {
+    if page.figures().next().is_none() {
+        tell("warning: this report has no chart");
+    }
+    page.figures().try_for_each(|figure| {
+        let path = folder.join(format!("{}.svg", figure.name));
+        files::write(&path, figure.chart.svg(&figure.caption)).inspect(|()| tell(&format!("Wrote {}", path.display())))
+    })
+}

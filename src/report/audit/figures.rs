@@ -1,0 +1,50 @@
+//! An audit's charts.
+
+use crate::report::chart::{Ink, IntervalRow, interval_chart};
+use crate::report::page::Page;
+use crate::stats::Estimate;
+use crate::tally::{Rates, Summary};
+
+const AXIS: &str = "Share of judged trials";
+/// More would not fit on a page.
+const MOST_MODELS: usize = 16;
+
+pub fn rates(page: &mut Page, summary: &Summary) {
+    let mut rows = Vec::new();
+    for benchmark in &summary.benchmarks {
+        let corrected = benchmark.corrected.as_ref().map(|rates| [rates.false_positive, rates.false_negative]);
+        for (at, by_judge) in pair(&benchmark.name, &benchmark.rates).into_iter().enumerate() {
+            let by_review = corrected.map(|shares| IntervalRow {
+                is_hollow: true,
+                ..row(&benchmark.name, &format!("{}, corrected", by_judge.label), shares[at], by_judge.ink)
+            });
+            rows.extend([by_judge].into_iter().chain(by_review));
+        }
+    }
+    let hollow = if rows.iter().any(|row| row.is_hollow) { " Hollow marks are corrected by human review." } else { "" };
+    let caption = format!("Verifier errors according to the judge, with 95% intervals.{hollow}");
+    page.figure("rates", caption, interval_chart(AXIS, &rows));
+}
+
+pub fn by_model(page: &mut Page, summary: &Summary) {
+    let groups = summary.benchmarks.iter().filter(|benchmark| benchmark.by_model.len() > 1).flat_map(|benchmark| {
+        let name = |model: &Option<String>| format!("{}: {}", benchmark.name, model.as_deref().unwrap_or("unknown"));
+        benchmark.by_model.iter().map(move |group| pair(&name(&group.name), &group.rates))
+    });
+    let groups: Vec<_> = groups.collect();
+    if (1..=MOST_MODELS).contains(&groups.len()) {
+        let caption = "Verifier errors on each model's patches according to the judge, with 95% intervals.";
+        page.figure("rates-by-model", caption, interval_chart(AXIS, groups.as_flattened()));
+    }
+}
+
+fn pair(group: &str, rates: &Rates) -> [IntervalRow; 2] {
+    [
+        row(group, "False positives", rates.false_positive.estimate, Ink::Orange),
+        row(group, "False negatives", rates.false_negative.estimate, Ink::Blue),
+    ]
+}
+
+fn row(group: &str, label: &str, share: Estimate, ink: Ink) -> IntervalRow {
+    IntervalRow { group: Some(group.into()), ink, ..IntervalRow::new(label, share.rate, share.low, share.high) }
+}

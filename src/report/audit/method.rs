@@ -1,0 +1,159 @@
+//! How the numbers were made, and how far they can be trusted.
+
+use std::collections::BTreeSet;
+
+use crate::model::{Accuracy, Cells, Interval, Method, Results};
+use crate::report::page::{Page, Table};
+use crate::report::words::{estimate, percent};
+use crate::tally::{BenchmarkSummary, Source, Summary};
+use crate::text::count;
+
+pub fn intervals(summary: &Summary) -> String {
+    let describe = |interval| match interval {
+        Interval::Padded => "95% intervals, clustered by task".into(),
+        Interval::KornGraubard => "95% Korn-Graubard intervals, clustered by task".into(),
+        other => format!("95% {other} intervals, which ignore clustering by task and so are too narrow"),
+    };
+    if summary.audits.iter().all(|source| source.method.interval == summary.method.interval) {
+        return format!("In brackets are {}.", describe(summary.method.interval));
+    }
+    let each = summary
+        .audits
+        .iter()
+        .map(|source| format!("{}In brackets are {}.", scope(summary, source), describe(source.method.interval)));
+    each.collect::<Vec<_>>().join(" ")
+}
+
+/// Starts a sentence that holds for only one of several audits.
+pub fn scope(summary: &Summary, source: &Source) -> String {
+    if summary.audits.len() > 1 { format!("{}: ", source.benchmarks.join(", ")) } else { String::new() }
+}
+
+const UNCALIBRATED: &str =
+    "this judge is uncalibrated, and one that is wrong 5% of the time adds a few points to a rate near zero";
+
+fn calibrated(accuracy: &Accuracy) -> String {
+    let Cells { true_positive, false_positive, true_negative, false_negative, all } = accuracy.informed;
+    let [tp, fp, tn, fn_] = [true_positive, false_positive, true_negative, false_negative]
+        .map(|score| format!("{}/{}", score.right, score.cases));
+    format!(
+        "calibrated on {}, this judge was right on {} of {} with known answers: {tp} right and {fp} wrong patches that passed, \
+         and {fn_} right and {tn} wrong ones that failed",
+        accuracy.date,
+        estimate(all.rate, all.low, all.high),
+        count(all.cases, "case"),
+    )
+}
+
+pub fn trust(summary: &Summary, source: &Source) -> String {
+    let (method, benchmarks, trials) = (&source.method, summary.benchmarks_of(source), summary.trials_of(source));
+    let mut sentences = vec![format!("{}The verdicts come from {}.", scope(summary, source), method.judge)];
+    sentences.extend(method.judge_note.clone());
+    sentences.push(format!(
+        "They are an estimate, not the truth: {}.",
+        method.calibration.as_ref().map_or(UNCALIBRATED.into(), calibrated)
+    ));
+    sentences.extend(source.agreement.as_ref().map(|agreement| {
+        let (trials, pairwise) = (count(agreement.trials, "trial"), percent(agreement.pairwise));
+        format!("The panel was unanimous on {} of {trials}, and {pairwise} of its pairs agreed.", agreement.unanimous)
+    }));
+    let false_positives: usize = benchmarks.clone().map(|benchmark| benchmark.rates.counts.false_positive).sum();
+    if method.prompts.is_some() && false_positives > 0 {
+        let confirmed: usize = benchmarks.clone().map(|benchmark| benchmark.confirmed).sum();
+        sentences.push("One unmet requirement makes a patch incorrect, however rare the input that shows it.".into());
+        sentences
+            .push(format!("A witness script confirmed {confirmed} of {}.", count(false_positives, "false positive")));
+    }
+    for (part, words) in [("patch", "the patch was"), ("tests", "the hidden tests were")] {
+        let cut = trials.clone().filter(|trial| trial.left_out.iter().any(|loss| loss.starts_with(part))).count();
+        sentences
+            .extend((cut > 0).then(|| format!("For {}, {words} too long to be shown whole.", count(cut, "trial"))));
+    }
+    let both: Vec<_> = trials.clone().filter_map(|trial| trial.blind.zip(trial.judge)).collect();
+    if !both.is_empty() {
+        let changed = both.iter().filter(|(blind, informed)| blind != informed).count();
+        sentences.push(format!("Seeing the tests changed {changed} of {}.", count(both.len(), "blind verdict")));
+    }
+    if method.informed_on_disagreement_only {
+        sentences.push("Only disagreements got the informed stage, so the rates are biased low.".into());
+    }
+    sentences.join(" ")
+}
+
+fn making(method: &Method) -> String {
+    let results = match method.results {
+        Results::Rerun => format!(
+            "Each task's own verifier ran on its reference, on the empty patch and on each sampled patch, in a fresh sandbox \
+             each time ({} a patch, and again on a disagreement).",
+            count(method.repeats, "run")
+        ),
+        Results::Recorded => "The verifiers' results are those recorded with the trials.".into(),
+        Results::Table => "The verifiers' results and the verdicts were made elsewhere.".into(),
+    };
+    let prompts = method.prompts.as_ref().map(|digest| {
+        format!(
+            " The judge had up to {} with tools, and its prompt templates have the digest {digest:.12}.",
+            count(method.judge_steps, "step")
+        )
+    });
+    format!(
+        "Made by vaudit {} on {}. {results} The first three rates are shares of all judged trials. A task is flagged when a \
+         witness holds, or its disagreements would be unlikely (p <= 0.05) with a judge that is wrong {} of the time.{}",
+        method.version,
+        method.date,
+        percent(method.judge_error),
+        prompts.unwrap_or_default(),
+    )
+}
+
+pub fn describe(page: &mut Page, summary: &Summary) {
+    page.heading("Method");
+    for source in &summary.audits {
+        page.quote(&source.method_paragraph);
+        page.paragraph(making(&source.method));
+        page.list(summary.benchmarks_of(source).map(sample));
+    }
+
+    page.paragraph("The rates describe this mix of agent configurations:");
+    let rows = summary.benchmarks.iter().flat_map(|benchmark| {
+        benchmark.configs.iter().map(|row| {
+            vec![benchmark.name.clone(), row.config.to_string(), row.sampled.to_string(), row.judged.to_string()]
+        })
+    });
+    page.table(Table {
+        header: vec!["benchmark", "configuration", "sampled", "judged"],
+        rows: rows.collect(),
+        first_number: 2,
+    });
+}
+
+fn sample(benchmark: &BenchmarkSummary) -> String {
+    let sampling = &benchmark.sampling;
+    let mut text = format!(
+        "{}: {} sampled from {} found, with seed {}; {} of {} had trials to draw from.",
+        benchmark.name,
+        count(benchmark.sampled_trials, "trial"),
+        sampling.trials_found,
+        sampling.seed,
+        sampling.tasks_eligible,
+        count(sampling.tasks_found, "task"),
+    );
+    text.extend(sampling.sample_tasks.map(|n| format!(" At most {} drawn.", count(n, "task"))));
+    text.extend(
+        sampling.sample_trials.map(|n| format!(" At most {} for each task and configuration.", count(n, "trial"))),
+    );
+    for (what, patterns) in
+        [("tasks", &sampling.task_filter), ("models", &sampling.model_filter), ("languages", &sampling.language_filter)]
+    {
+        text.extend((!patterns.is_empty()).then(|| format!(" Only {what} matching {}.", patterns.join(", "))));
+    }
+    let sandboxes: BTreeSet<_> = benchmark.audited_tasks.iter().filter_map(|task| task.sandbox.as_deref()).collect();
+    text.extend(
+        (!sandboxes.is_empty()).then(|| format!(" Sandbox: {}.", Vec::from_iter(sandboxes.clone()).join(", "))),
+    );
+    let reproduced = &benchmark.reproduced;
+    text.extend((reproduced.compared > 0).then(|| {
+        format!(" {} of {} were reproduced.", reproduced.matched, count(reproduced.compared, "recorded result"))
+    }));
+    text
+}

@@ -1,0 +1,78 @@
+use anyhow::Result;
+
+use crate::report::render::{csv, on_one_line};
+use crate::report::words::word;
+use crate::stats::Estimate;
+use crate::tally::Summary;
+
+/// One row for each sampled trial.
+pub fn trials_csv(summary: &Summary) -> Result<String> {
+    let rows = summary.trials.iter().map(|row| {
+        [
+            row.benchmark.clone(),
+            row.task.clone(),
+            row.trial.clone(),
+            word(row.config.model.as_ref()),
+            word(row.verifier),
+            word(row.judge),
+            row.outcome.to_string(),
+            word(row.excluded),
+            row.reason.clone(),
+            word(row.human),
+            word(row.human_sample),
+        ]
+    });
+    let header = [
+        "benchmark",
+        "task",
+        "trial",
+        "model",
+        "verifier",
+        "judge",
+        "outcome",
+        "excluded",
+        "reason",
+        "human",
+        "human_sample",
+    ];
+    csv(&header, rows.map(on_one_line))
+}
+
+/// One row for each rate of each benchmark.
+pub fn rates_csv(summary: &Summary) -> Result<String> {
+    let figures = |share: Option<Estimate>| {
+        [share.and_then(|share| share.rate), share.map(|share| share.low), share.map(|share| share.high)].map(word)
+    };
+    let mut rows = Vec::new();
+    for source in &summary.audits {
+        for benchmark in summary.benchmarks_of(source) {
+            let (rates, corrected) = (&benchmark.rates, benchmark.corrected.as_ref());
+            for (name, rate, by_review) in [
+                ("false_positive", rates.false_positive, corrected.map(|rates| rates.false_positive)),
+                ("false_negative", rates.false_negative, corrected.map(|rates| rates.false_negative)),
+                ("disagreement", rates.disagreement, None),
+                ("false_positive_among_passes", rates.false_positive_among_passes, None),
+                ("false_negative_among_fails", rates.false_negative_among_fails, None),
+            ] {
+                let names = [benchmark.name.clone(), name.into(), rate.events.to_string(), rate.trials.to_string()];
+                let review = [word(corrected.and_then(|rates| rates.agreement)), source.method_paragraph.clone()];
+                rows.push([&names[..], &figures(Some(rate.estimate)), &figures(by_review), &review].concat());
+            }
+        }
+    }
+    let header = [
+        "benchmark",
+        "measure",
+        "events",
+        "trials",
+        "rate",
+        "low",
+        "high",
+        "corrected",
+        "corrected_low",
+        "corrected_high",
+        "judge_agreement",
+        "method",
+    ];
+    csv(&header, rows.into_iter().map(on_one_line))
+}

@@ -1,0 +1,48 @@
+//! A check as JUnit XML, which CI services show: a suite for each batch and a case for each task.
+
+use crate::model::Severity;
+use crate::report::inert::inert_markup;
+use crate::tally::{CheckSummary, Status, TaskRow};
+
+pub fn junit(summary: &CheckSummary) -> String {
+    let suites = summary.batches.iter().map(|batch| {
+        let tasks: Vec<_> = summary.tasks.iter().filter(|task| task.batch == batch.name).collect();
+        let failures = tasks.iter().filter(|task| task.status == Status::Blocked).count();
+        let errors = tasks.iter().filter(|task| task.status != Status::Blocked && task.pending.is_some()).count();
+        let cases: String = tasks.iter().map(|task| case(summary, task)).collect();
+        let counts = format!(r#"tests="{}" failures="{failures}" errors="{errors}""#, tasks.len());
+        format!("<testsuite name=\"{}\" {counts}>\n{cases}</testsuite>\n", inert_markup(&batch.name))
+    });
+    format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"vaudit check\">\n{}</testsuites>\n",
+        suites.collect::<String>()
+    )
+}
+
+fn case(summary: &CheckSummary, task: &TaskRow) -> String {
+    let [(kinds, blockers), (_, warnings)] = [Severity::Blocker, Severity::Warning].map(|severity| {
+        let own = summary
+            .findings
+            .iter()
+            .filter(|finding| (&finding.batch, &finding.task, finding.severity) == (&task.batch, &task.task, severity));
+        let lines = own.map(|finding| {
+            (
+                finding.kind.to_string(),
+                format!("{}: {} {}\n$ {}\n", finding.kind, finding.detail, finding.remedy, finding.command),
+            )
+        });
+        let (mut kinds, text): (Vec<_>, String) = lines.unzip();
+        kinds.dedup();
+        (kinds.join(", "), inert_markup(&text))
+    });
+    let result = match &task.pending {
+        _ if task.status == Status::Blocked => format!(r#"<failure message="{kinds}">{blockers}</failure>"#),
+        Some(why) => format!(r#"<error message="{}"/>"#, inert_markup(why)),
+        None => String::new(),
+    };
+    let (batch, name, notes) =
+        (inert_markup(&task.batch), inert_markup(&task.task), inert_markup(&task.notes.join("\n")));
+    format!(
+        "<testcase classname=\"{batch}\" name=\"{name}\">{result}<system-out>{warnings}{notes}</system-out></testcase>\n"
+    )
+}

@@ -1,0 +1,118 @@
+//! An audit's trials and a check's experiments, as lists for a browser.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::{checked_task_page, experiment_page, trial_page};
+use crate::model::{Audit, Check, CheckedTask, Experiment, Fault, Part};
+use crate::report::page::{Case, Cases, Packed};
+use crate::report::words::word;
+use crate::store::Store;
+use crate::tally::{self, Summary, show_command};
+
+/// The rows that carry their evidence with them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Evidence {
+    All,
+    /// Also those that a finding points to.
+    Notable,
+    /// None does, but each names its subject, by which a server gives it.
+    Served,
+}
+
+/// `summary` is of these audits in this order, each with its store and folder.
+pub fn trial_cases(summary: &Summary, audits: &[(&Store, &Audit, &str)], evidence: Evidence) -> Result<Cases> {
+    let mut trials = Vec::new();
+    for &(store, audit, folder) in audits {
+        let namesakes = tally::namesakes(audit);
+        for benchmark in &audit.benchmarks {
+            trials.extend(benchmark.trials.iter().zip(benchmark.subjects()).map(|(trial, subject)| {
+                let name = namesakes.contains(trial.task.as_str()).then_some(benchmark.name.as_str());
+                (store, benchmark, trial, subject, show_command(folder, name, &trial.task, Some(&trial.id)))
+            }));
+        }
+    }
+    let mut trials: Vec<_> = summary.trials.iter().zip(trials).collect();
+    let findings = || summary.findings.iter().chain(&summary.watched);
+    let mut ranks = HashMap::new();
+    for (rank, finding) in findings().enumerate() {
+        ranks.entry((&finding.benchmark, &finding.task)).or_insert(rank);
+    }
+    trials.sort_by_key(|(row, _)| ranks.get(&(&row.benchmark, &row.task)).copied().unwrap_or(usize::MAX));
+    let cited: HashSet<_> = findings().filter_map(|finding| finding.command.as_ref()).collect();
+
+    let rows = trials.into_par_iter().map(|(row, (store, benchmark, trial, subject, command))| {
+        let is_notable = row.outcome.is_disagreement();
+        let is_packed =
+            evidence == Evidence::All || evidence == Evidence::Notable && (is_notable || cited.contains(&command));
+        Ok(Case {
+            cells: vec![
+                row.benchmark.clone(),
+                row.task.clone(),
+                row.trial.clone(),
+                word(row.config.model.as_ref()),
+                word(row.verifier),
+                word(row.judge),
+                word(row.human),
+                row.excluded.map_or(row.outcome.to_string(), |cause| cause.to_string()),
+                word(row.tag),
+            ],
+            is_notable,
+            gist: row.reason.clone(),
+            command,
+            subject: (evidence == Evidence::Served).then_some(subject),
+            evidence: is_packed.then(|| Packed::of(&trial_page(store, benchmark, trial, false)?)).transpose()?,
+        })
+    });
+    Ok(Cases {
+        title: "Trials",
+        header: vec!["benchmark", "task", "trial", "model", "verifier", "judge", "human", "outcome", "diagnosis"],
+        filters: vec!["benchmark", "model", "outcome", "diagnosis", "human"],
+        notable: "disagreements",
+        rows: rows.collect::<Result<_>>()?,
+    })
+}
+
+pub fn experiment_cases(store: &Store, check: &Check, folder: &str, evidence: Evidence) -> Result<Cases> {
+    let case = |task: &CheckedTask, experiment: Option<&Experiment>, fault: Option<&Fault>| {
+        let (id, batch) = (experiment.map(|experiment| experiment.id.as_str()), check.ambiguous_batch(task));
+        let page = || match experiment {
+            Some(experiment) => experiment_page(store, task, experiment, false),
+            None => checked_task_page(store, task, false),
+        };
+        anyhow::Ok(Case {
+            cells: vec![
+                task.batch.clone(),
+                task.record.id.clone(),
+                experiment.map_or(Part::Controls, |experiment| experiment.part).to_string(),
+                word(id),
+                word(experiment.map(|experiment| experiment.fate)),
+                word(fault.map(|fault| fault.kind)),
+                word(fault.map(|fault| fault.severity)),
+            ],
+            is_notable: fault.is_some(),
+            gist: word(fault.map(|fault| &fault.detail).or(experiment.map(|experiment| &experiment.description))),
+            command: show_command(folder, batch, &task.record.id, id),
+            subject: None,
+            evidence: (evidence == Evidence::All || fault.is_some()).then(|| Packed::of(&page()?)).transpose()?,
+        })
+    };
+    let mut rows = Vec::new();
+    for task in &check.tasks {
+        if check.method.parts.contains(&Part::Controls) {
+            rows.push(case(task, None, tally::control_faults(&task.record).iter().min_by_key(|fault| fault.severity))?);
+        }
+        for experiment in &task.experiments {
+            rows.push(case(task, Some(experiment), experiment.fault.as_ref())?);
+        }
+    }
+    Ok(Cases {
+        title: "Experiments",
+        header: vec!["batch", "task", "part", "experiment", "result", "finding", "severity"],
+        filters: vec!["batch", "part", "result", "finding", "severity"],
+        notable: "those with a finding",
+        rows,
+    })
+}

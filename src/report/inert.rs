@@ -1,0 +1,23 @@
+//! Untrusted text, made harmless.
+
+/// Shows the characters that could move the cursor or reorder text, and keeps lines and tabs.
+pub fn inert_text(text: &str) -> String {
+    let acts = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let mut inert = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        if acts(c) { inert.extend(c.escape_default()) } else { inert.push(c) }
+    }
+    inert
+}
+
+pub fn inert_line(text: &str) -> String {
+    inert_text(text).replace(['\n', '\t'], " ")
+}
+
+/// For HTML and XML alike, in text or in an attribute.
+pub fn inert_markup(text: &str) -> String {
+    let text = inert_text(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}

@@ -1,0 +1,132 @@
+//! One file that loads nothing else, and in which only our own script and style may act.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use sha2::{Digest, Sha256};
+
+use crate::report::inert::inert_markup;
+use crate::report::page::{Block, Item, Page, Table};
+
+const STYLE: &str = concat!(include_str!("assets/page.css"), include_str!("assets/cases.css"));
+const SCRIPT: &str =
+    concat!(include_str!("assets/page.js"), include_str!("assets/viewer.js"), include_str!("assets/cases.js"));
+
+impl Page {
+    /// The first block, if a heading, is the title.
+    pub fn html(&self) -> String {
+        self.document(SCRIPT, "'none'")
+    }
+
+    /// With a further script, which may call the page's own server.
+    pub fn served_html(&self, script: &str) -> String {
+        self.document(&format!("{SCRIPT}{script}"), "'self'")
+    }
+
+    fn document(&self, script: &str, may_call: &str) -> String {
+        let hash = |text: &str| BASE64_STANDARD.encode(Sha256::digest(text));
+        let policy = format!(
+            "default-src 'none'; script-src 'sha256-{}'; style-src 'sha256-{}'; img-src data:; connect-src {may_call}; \
+             base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
+            hash(script),
+            hash(STYLE)
+        );
+        let title = match self.blocks.first() {
+            Some(Block::Heading(text)) => inert_markup(text),
+            _ => "vaudit".into(),
+        };
+        let body: String = self.blocks.iter().enumerate().map(block).collect();
+        let data = self.blocks.iter().find_map(|block| match block {
+            Block::Cases(cases) => Some(cases.elements()),
+            _ => None,
+        });
+        format!(
+            include_str!("assets/page.html"),
+            policy = policy,
+            title = title,
+            style = STYLE,
+            body = body,
+            data = data.unwrap_or_default(),
+            script = script,
+        )
+    }
+}
+
+fn block((index, block): (usize, &Block)) -> String {
+    let html = match block {
+        Block::Heading(text) => element(if index == 0 { "h1" } else { "h2" }, text),
+        Block::Paragraph(text) => element("p", text),
+        Block::Quote(text) => element("blockquote", text),
+        Block::Table(table) => self::table(table),
+        Block::List(items) => format!("<ul>\n{}</ul>", items.iter().map(item).collect::<String>()),
+        Block::Verbatim(text) | Block::Diff(text) => element("pre", text),
+        Block::Figure(figure) => format!(
+            "<figure data-name=\"{}\"><div class=\"scroll\">{}</div>{}</figure>",
+            inert_markup(figure.name),
+            figure.chart.svg(&figure.caption),
+            element("figcaption", &figure.caption)
+        ),
+        Block::Cases(cases) => format!(
+            "{}\n<div id=\"cases\"><noscript>This list needs JavaScript.</noscript></div>",
+            element("h2", cases.title)
+        ),
+    };
+    html + "\n"
+}
+
+fn item(item: &Item) -> String {
+    let title = item.title.iter().map(|title| element("h3", title));
+    let code = |code: &Option<String>| code.as_ref().map(|code| element("pre", code)).unwrap_or_default();
+    let body = item.body.iter().map(|(text, under)| element("p", text) + &code(under));
+    let commands = item.commands.iter().map(|command| format!("<p class=\"command\">{}</p>", element("code", command)));
+    let class = if item.title.is_some() { " class=\"titled\"" } else { "" };
+    format!("<li{class}>{}</li>\n", title.chain(body).chain(commands).collect::<String>())
+}
+
+fn table(table: &Table) -> String {
+    let cell = |tag: &str, column: usize, text: &str| match text.split_once(" (") {
+        _ if column < table.first_number => element(tag, text),
+        Some((figure, interval)) => {
+            format!(
+                "<{tag} class=\"number\">{} <small>({}</small></{tag}>",
+                element("b", figure),
+                inert_markup(interval)
+            )
+        }
+        None => format!("<{tag} class=\"number\">{}</{tag}>", inert_markup(text)),
+    };
+    let header: String = table.header.iter().enumerate().map(|(column, text)| cell("th", column, text)).collect();
+    let row = |row: &Vec<String>| {
+        format!(
+            "<tr>{}</tr>\n",
+            row.iter().enumerate().map(|(column, text)| cell("td", column, text)).collect::<String>()
+        )
+    };
+    let rows: String = table.rows.iter().map(row).collect();
+    format!("<div class=\"scroll\"><table>\n<thead><tr>{header}</tr></thead>\n<tbody>\n{rows}</tbody></table></div>")
+}
+
+fn element(tag: &str, text: &str) -> String {
+    format!("<{tag}>{}</{tag}>", inert_markup(text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::chart::{IntervalRow, interval_chart};
+
+    #[test]
+    fn markup_in_any_block_stays_text() {
+        let text = || "<img src=x> (</script><img>)".to_owned();
+        let mut page = Page::default();
+        page.heading(text());
+        page.paragraph(text());
+        page.quote(text());
+        page.verbatim(text());
+        page.diff(text());
+        page.table(Table { header: vec!["a", "b"], rows: vec![vec![text(), text()]], first_number: 1 });
+        page.list([Item { title: Some(text()), body: vec![(text(), Some(text()))], commands: vec![text()] }]);
+        page.figure("a", text(), interval_chart(&text(), &[IntervalRow::new(text(), Some(0.5), 0.0, 1.0)]));
+        let html = page.html();
+        assert!(!html.contains("<img"));
+        assert_eq!((html.matches("&lt;img src=x&gt;").count(), html.matches("</script>").count()), (16, 1));
+    }
+}

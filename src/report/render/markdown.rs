@@ -1,0 +1,90 @@
+use crate::report::inert::{inert_line, inert_text};
+use crate::report::page::{Block, Item, Page, Table};
+
+impl Page {
+    /// The first block, if a heading, is the title.
+    pub fn markdown(&self) -> String {
+        let block = |(index, block): (usize, &Block)| {
+            Some(match block {
+                Block::Heading(text) => format!("{} {}\n", if index == 0 { "#" } else { "##" }, escape(text)),
+                Block::Paragraph(text) => format!("{}\n", escape(text)),
+                Block::Table(table) => self::table(table),
+                Block::List(items) => items.iter().map(item).collect(),
+                Block::Verbatim(text) | Block::Diff(text) => fenced(text),
+                Block::Quote(text) => format!("> {}\n", escape(text)),
+                Block::Figure(_) | Block::Cases(_) => return None,
+            })
+        };
+        self.blocks.iter().enumerate().filter_map(block).collect::<Vec<_>>().join("\n")
+    }
+}
+
+fn item(item: &Item) -> String {
+    let mut text = item.title.as_ref().map(|title| format!("**{}**", escape(title))).unwrap_or_default();
+    let span = |command: &String| format!("{ticks}{}{ticks}", inert_line(command), ticks = backticks(command, 1));
+    let body = item.body.iter().map(|(line, code)| (escape(line), code.as_deref()));
+    for (line, code) in body.chain(item.commands.iter().map(|command| (span(command), None))) {
+        let line_break = if text.is_empty() || text.ends_with('\n') { "" } else { "\\\n" };
+        text += &format!(
+            "{line_break}{line}{}",
+            code.map(|code| format!("\n{}", fenced(code.trim_end()))).unwrap_or_default()
+        );
+    }
+    format!("- {}\n", text.trim_end().replace('\n', "\n  "))
+}
+
+fn fenced(text: &str) -> String {
+    format!("{fence}\n{}\n{fence}\n", inert_text(text), fence = backticks(text, 3))
+}
+
+fn table(table: &Table) -> String {
+    let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+    let rule = (0..table.header.len()).map(|column| if column < table.first_number { "---" } else { "--:" }.to_owned());
+    let rows = table.rows.iter().map(|row| row.iter().map(|cell| escape(cell)).collect());
+    [table.header.iter().map(|cell| escape(cell)).collect(), rule.collect()].into_iter().chain(rows).map(line).collect()
+}
+
+/// More backticks than `text` has in a row.
+fn backticks(text: &str, at_least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(at_least.max(longest + 1))
+}
+
+fn escape(text: &str) -> String {
+    let text = inert_line(text);
+    let text = text.trim();
+    let in_word = |side: Option<char>| side.is_some_and(char::is_alphanumeric);
+    let mut escaped = String::new();
+    for (at, c) in text.char_indices() {
+        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+        let acts = match c {
+            '\\' | '`' | '*' | '[' | ']' | '<' | '>' | '|' | '#' | '&' | '~' | '$' | '@' => true,
+            // Underscores inside a word do nothing, and ids are full of them.
+            '_' => {
+                !in_word(before.chars().rev().take(4).find(|c| *c != '_'))
+                    || !in_word(after.chars().take(4).find(|c| *c != '_'))
+            }
+            '-' | '+' | '=' => at == 0,
+            // Bare addresses would become links.
+            ':' => after.starts_with("//"),
+            '.' => before.ends_with("www"),
+            _ => false,
+        };
+        escaped.extend(acts.then_some('\\').into_iter().chain([c]));
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markup_stays_text() {
+        assert_eq!(escape("<img> ![a](http://x)\n# b|_c_"), r"\<img\> !\[a\](http\://x) \# b\|\_c\_");
+        assert_eq!(escape("task__a1 is 5.0% (1-9)"), "task__a1 is 5.0% (1-9)");
+        let mut page = Page::default();
+        page.verbatim("```\n<b>");
+        assert_eq!(page.markdown(), "````\n```\n<b>\n````\n");
+    }
+}

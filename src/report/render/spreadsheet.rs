@@ -1,0 +1,23 @@
+use anyhow::Result;
+
+use crate::report::inert::{inert_line, inert_text};
+
+/// Cells keep their line breaks.
+pub fn csv(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Result<String> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(header)?;
+    for row in rows {
+        writer.write_record(row.iter().map(|cell| inert_cell(cell)))?;
+    }
+    Ok(String::from_utf8(writer.into_inner()?)?)
+}
+
+pub fn on_one_line(row: impl IntoIterator<Item = String>) -> Vec<String> {
+    row.into_iter().map(|cell| inert_line(&cell)).collect()
+}
+
+/// A spreadsheet would run a cell that starts like a formula.
+fn inert_cell(text: &str) -> String {
+    let text = inert_text(text);
+    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
+}

@@ -1,0 +1,82 @@
+//! Plain text that reads the same in a terminal and pasted into a message.
+
+use textwrap::core::display_width;
+use textwrap::{Options, WordSplitter};
+
+use crate::report::inert::{inert_line, inert_text};
+use crate::report::page::{Block, Item, Page, Table};
+
+const WIDTH: usize = 100;
+
+impl Page {
+    pub fn terminal(&self) -> String {
+        let block = |block: &Block| {
+            Some(match block {
+                Block::Heading(text) => {
+                    let text = inert_line(text);
+                    format!("{text}\n{}", "-".repeat(display_width(&text).min(WIDTH)))
+                }
+                Block::Paragraph(text) | Block::Quote(text) => format!("{}\n", wrap(text, "", "")),
+                Block::Table(table) => self::table(table),
+                Block::List(items) => items.iter().map(item).collect(),
+                Block::Verbatim(text) | Block::Diff(text) => format!("{}\n", inert_text(text).trim_end()),
+                Block::Figure(_) | Block::Cases(_) => return None,
+            })
+        };
+        self.blocks.iter().filter_map(block).collect::<Vec<_>>().join("\n")
+    }
+}
+
+fn item(item: &Item) -> String {
+    let mut lines = Vec::from_iter(item.title.as_ref().map(|title| wrap(title, "- ", "  ")));
+    for (text, code) in item.body.iter().filter(|(text, _)| !text.is_empty()) {
+        lines.push(wrap(text, if lines.is_empty() { "- " } else { "  " }, "  "));
+        lines.extend(code.iter().map(|code| textwrap::indent(inert_text(code).trim_end(), "    ")));
+    }
+    lines.extend(item.commands.iter().map(|command| format!("  $ {}", inert_line(command))));
+    lines.join("\n") + "\n"
+}
+
+fn table(table: &Table) -> String {
+    let header = table.header.iter().map(|cell| cell.to_string()).collect();
+    let rows = table.rows.iter().map(|row| row.iter().map(|cell| inert_line(cell)).collect());
+    let rows: Vec<Vec<String>> = [header].into_iter().chain(rows).collect();
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| display_width(cell)).max().unwrap_or(0)
+    };
+    let widths: Vec<_> = (0..table.header.len()).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, width))| {
+            let padding = " ".repeat(width - display_width(cell));
+            if column < table.first_number { format!("{cell}{padding}") } else { format!("{padding}{cell}") }
+        });
+        format!("{}\n", cells.collect::<Vec<_>>().join("  ").trim_end())
+    };
+    rows.iter().map(line).collect()
+}
+
+/// Paths and ids stay whole, so that they can be copied.
+fn wrap(text: &str, first: &str, rest: &str) -> String {
+    let options = Options::new(WIDTH).initial_indent(first).subsequent_indent(rest);
+    textwrap::fill(&inert_line(text), options.break_words(false).word_splitter(WordSplitter::NoHyphenation))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_characters_are_shown_and_not_obeyed() {
+        assert_eq!(inert_text("a\u{1b}[2J\rb\u{202e}\r\n\tc"), "a\\u{1b}[2J\\rb\\u{202e}\n\tc");
+        assert_eq!(inert_line("a\nb"), "a b");
+    }
+
+    #[test]
+    fn columns_line_up_by_width_on_screen() {
+        let rows = vec![vec!["日本".into(), "1".into()], vec!["a".into(), "100".into()]];
+        assert_eq!(
+            table(&Table { header: vec!["x", "n"], rows, first_number: 1 }),
+            "x       n\n日本    1\na     100\n"
+        );
+    }
+}

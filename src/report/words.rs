@@ -1,0 +1,18 @@
+//! How every view spells a figure or an absent value.
+
+pub fn estimate(rate: Option<f64>, low: f64, high: f64) -> String {
+    rate.map_or("n/a".into(), |rate| format!("{} ({:.1}-{:.1})", percent(rate), low * 100.0, high * 100.0))
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", share * 100.0)
+}
+
+/// Empty when absent.
+pub fn word(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+pub fn or_none(value: Option<impl ToString>) -> String {
+    value.map_or("none".into(), |value| value.to_string())
+}

@@ -1,0 +1,91 @@
+//! From an audit's records to its rates and findings.
+
+mod benchmark;
+mod findings;
+mod gates;
+mod human;
+mod paragraph;
+mod rates;
+mod review_sample;
+mod side_by_side;
+#[cfg(test)]
+mod tests;
+mod trial;
+
+use serde::Serialize;
+
+use crate::model::{Audit, Exclusion, Method};
+pub use benchmark::{BenchmarkSummary, Group};
+pub use findings::{Finding, HeldWitness, namesakes};
+pub use gates::{GateResult, Standing, check_gates};
+pub use rates::{Counts, Range, Rate, Rates};
+pub use review_sample::review_queue;
+pub use side_by_side::Source;
+pub use trial::{Agreement, Outcome, TrialRow};
+
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    pub schema: u32,
+    /// False while any trial is pending.
+    pub finished: bool,
+    /// Of the first audit, as is `agreement`.
+    pub method: Method,
+    pub method_paragraph: String,
+    /// `None` without a panel.
+    pub agreement: Option<Agreement>,
+    /// With one audit, this would only repeat the rest.
+    #[serde(skip_serializing_if = "is_single")]
+    pub audits: Vec<Source>,
+    pub benchmarks: Vec<BenchmarkSummary>,
+    /// In the order in which to review them.
+    pub findings: Vec<Finding>,
+    /// Tasks with disagreements that the judge's own errors could explain.
+    pub watched: Vec<Finding>,
+    pub trials: Vec<TrialRow>,
+    /// Of the command that printed this; a stored audit has none.
+    pub gates: Vec<GateResult>,
+}
+
+impl Summary {
+    /// `folder` is where the audit is stored, as commands should spell it.
+    pub fn of(audit: &Audit, folder: Option<&str>) -> Self {
+        let rows: Vec<_> = audit.benchmarks.iter().map(TrialRow::all_of).collect();
+        let benchmarks: Vec<_> = audit
+            .benchmarks
+            .iter()
+            .zip(&rows)
+            .map(|(benchmark, rows)| BenchmarkSummary::of(benchmark, rows, &audit.method))
+            .collect();
+        // Growing the first list spares a copy of what may be a million rows.
+        let trials = rows.into_iter().reduce(|mut all, more| {
+            all.extend(more);
+            all
+        });
+        let trials = trials.unwrap_or_default();
+        let (findings, watched) = findings::of(audit, folder);
+        let source = Source {
+            folder: folder.map(str::to_owned),
+            benchmarks: benchmarks.iter().map(|benchmark| benchmark.name.clone()).collect(),
+            method: audit.method.clone(),
+            agreement: Agreement::of(&trials),
+            method_paragraph: paragraph::of_audit(&audit.method, &benchmarks),
+        };
+        Self {
+            schema: 1,
+            finished: trials.iter().all(|trial| trial.excluded != Some(Exclusion::Pending)),
+            method: audit.method.clone(),
+            method_paragraph: source.method_paragraph.clone(),
+            agreement: source.agreement,
+            audits: vec![source],
+            benchmarks,
+            findings,
+            watched,
+            trials,
+            gates: Vec::new(),
+        }
+    }
+}
+
+fn is_single(audits: &[Source]) -> bool {
+    audits.len() == 1
+}
