@@ -7,6 +7,7 @@ pub mod labels;
 pub mod outcomes;
 mod records;
 pub mod reviews;
+mod splitter;
 mod table;
 pub mod tasks;
 pub mod trajectory;

@@ -36,15 +36,24 @@ fn python_lists_are_read_and_never_evaluated() {
 
 #[test]
 fn a_table_may_come_from_a_spreadsheet() {
-    let table = b"Rows\r\n\r\n Instance ID ;PATCH;\r\n;;\r\na;\" caf\xe9\r\n\";\r\n";
+    let table = b"\"Rows\" of 2025\r\n\r\n Instance ID ;PATCH;\r\n;;\r\na;\" caf\xe9\r\n\";\r\n";
     let rows = records(*table).unwrap();
     assert_eq!((rows.len(), rows[0].id().unwrap(), rows[0].text("patch").unwrap()), (1, "a", " café\r\n"));
 }
 
 #[test]
+fn any_line_end_closes_a_row_and_is_kept_inside_quotes() {
+    for end in ["\n", "\r\n", "\r"] {
+        let rows = records(format!("instance_id,patch{end}a,\"x{end}y\"{end}{end}b,z{end}")).unwrap();
+        let read: Vec<_> = rows.iter().map(|row| (row.place.as_str(), row.text("patch").unwrap())).collect();
+        assert_eq!(read, [("f, line 2", format!("x{end}y").as_str()), ("f, line 5", "z")]);
+    }
+}
+
+#[test]
 fn what_cannot_be_read_is_named() {
     let deep = "[".repeat(100_000);
-    let cases: [(&[u8], &str); 11] = [
+    let cases: [(&[u8], &str); 13] = [
         (b" \n", "f is empty"),
         (b"\x1f\x8b", "gzip"),
         (b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),
@@ -53,7 +62,9 @@ fn what_cannot_be_read_is_named() {
         (b"[\0]\0", "save the file as UTF-8"),
         (b"[{}, 3]", "f, row 2: 3 is no record"),
         (deep.as_bytes(), "recursion limit"),
-        (b"instance_id,patch,repo\na,\"cut", "f, line 2: the row has 2 cells"),
+        (b"instance_id,patch,repo\na,cut", "f, line 2: the row has 2 cells"),
+        (b"instance_id,patch\na,\"cut", "f, line 2: the quote before `cut` is not closed"),
+        (b"instance_id,patch\na,\"open\nb,\"whole\"\n", "f, line 2: the quote before `open` is not closed"),
         (b"a,b\n1,2", "instance_id column"),
         (b"PAR1 and no more", "cannot read f as Parquet"),
     ];

@@ -5,11 +5,10 @@ use std::cmp::Reverse;
 
 use anyhow::{Context, Result, ensure};
 
-use super::split::Records;
 use super::{Column, Place, Reader, heading, trim};
+use crate::source::splitter::{DELIMITERS, Splitter};
 use crate::text::{self, count};
 
-const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
 /// How far down, in lines and in bytes, the header is looked for.
 const HEADER_LINES: usize = 50;
 const HEADER_BYTES: usize = 1 << 20;
@@ -20,22 +19,22 @@ pub fn read(text: &str, reader: &mut Reader) -> Result<String> {
     let positions = reader.columns.iter().map(|column| header.position(column));
     let positions = positions.collect::<Result<Vec<_>>>().with_context(|| reader.at(Place::Line(header.line)))?;
 
-    let mut records = Records { rest: text, delimiter: header.delimiter, line: 1 };
-    while records.line < header.line {
-        let is_row = { records }.record().is_ok_and(|cells| header.could_head(&cells, reader));
+    let mut rows = Splitter::new(text, header.delimiter);
+    while rows.line < header.line {
+        let is_row = { rows }.row().is_ok_and(|cells| header.could_head(&cells, reader));
         ensure!(
             !is_row,
             "{}: this looks like a row, yet the header is on line {}; move the header up, or delete this line",
-            reader.at(Place::Line(records.line)),
+            reader.at(Place::Line(rows.line)),
             header.line
         );
-        records.skip_line();
+        rows.skip_line();
     }
-    records.record().with_context(|| reader.at(Place::Line(header.line)))?;
+    rows.row().with_context(|| reader.at(Place::Line(header.line)))?;
 
-    while !records.rest.is_empty() {
-        let (place, start) = (Place::Line(records.line), records.rest);
-        let cells = records.record().with_context(|| reader.at(place))?;
+    while !rows.rest.is_empty() {
+        let (place, start) = (Place::Line(rows.line), rows.rest);
+        let cells = rows.row().with_context(|| reader.at(place))?;
         if width(&cells) == 0 || header.is_repeated_by(&cells) {
             continue;
         }
@@ -86,10 +85,10 @@ impl Header {
 
     /// Each line is tried afresh, since a title need not follow the rules of quoting.
     fn candidates(text: &str, delimiter: char) -> impl Iterator<Item = Self> {
-        let mut records = Records { rest: text, delimiter, line: 1 };
+        let mut rows = Splitter::new(text, delimiter);
         (1..=HEADER_LINES).filter_map(move |line| {
-            let cells = { records }.record();
-            records.skip_line();
+            let cells = { rows }.row();
+            rows.skip_line();
             let cells = cells.ok().filter(|cells| width(cells) > 0)?;
             Some(Self { delimiter, line, headings: cells.iter().map(|cell| heading(cell)).collect() })
         })

@@ -8,7 +8,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Column, MAX_COLUMNS, MAX_ROWS, Place, Reader, heading};
+use super::{Column, MAX_ROWS, Place, Reader, heading};
+use crate::source::splitter::MAX_COLUMNS;
 use crate::text;
 
 type Rows<'a> = Vec<(Place, &'a RawValue)>;

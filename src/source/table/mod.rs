@@ -5,7 +5,6 @@ mod cells;
 mod delimited;
 mod json;
 pub mod options;
-mod split;
 #[cfg(test)]
 mod tests;
 
@@ -19,8 +18,6 @@ use crate::{files, text};
 pub use cells::{TaskIds, Word};
 
 pub const MAX_ROWS: usize = 2_000_000;
-/// As many as a spreadsheet has.
-const MAX_COLUMNS: usize = 16_384;
 
 /// A column that the caller wants.
 #[derive(Clone)]

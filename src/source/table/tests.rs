@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::source::splitter::MAX_COLUMNS;
 
 /// Each row's `a`, `b` and optional `c`, or the error.
 fn rows(bytes: impl AsRef<[u8]>) -> Result<Vec<[String; 3]>, String> {

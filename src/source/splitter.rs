@@ -2,23 +2,31 @@
 //! that follow as one cell, and they would go uncounted.
 
 use std::borrow::Cow;
+use std::iter::successors;
 
 use anyhow::{Context, Result, ensure};
 
-use super::MAX_COLUMNS;
 use crate::text;
 
+pub const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
+/// As many as a spreadsheet has.
+pub const MAX_COLUMNS: usize = 16_384;
+
 #[derive(Clone, Copy)]
-pub struct Records<'a> {
-    /// Its lines end in `\n`.
+pub struct Splitter<'a> {
     pub rest: &'a str,
-    pub delimiter: char,
+    delimiter: char,
     /// Where `rest` starts.
     pub line: usize,
 }
 
-impl<'a> Records<'a> {
-    pub fn record(&mut self) -> Result<Vec<Cow<'a, str>>> {
+impl<'a> Splitter<'a> {
+    pub fn new(text: &'a str, delimiter: char) -> Self {
+        Self { rest: text, delimiter, line: 1 }
+    }
+
+    /// Line ends inside quotes are kept as they are.
+    pub fn row(&mut self) -> Result<Vec<Cow<'a, str>>> {
         let mut cells = vec![self.cell()?];
         while let Some(rest) = self.rest.strip_prefix(self.delimiter) {
             ensure!(cells.len() < MAX_COLUMNS, "the row is over the limit of {MAX_COLUMNS} cells; drop some columns");
@@ -30,7 +38,7 @@ impl<'a> Records<'a> {
     }
 
     pub fn skip_line(&mut self) {
-        self.rest = self.rest.split_once('\n').map_or("", |(_, rest)| rest);
+        self.rest = after_line_end(self.rest).unwrap_or_default();
         self.line += 1;
     }
 
@@ -47,16 +55,21 @@ impl<'a> Records<'a> {
         };
         let (cell, rest) = split_at_closing_quote(quoted).with_context(unclosed)?;
         self.rest = rest;
-        self.line += cell.matches('\n').count();
+        self.line += successors(after_line_end(cell), |rest| after_line_end(rest)).count();
         ensure!(self.unquoted().trim().is_empty(), unclosed());
         Ok(if cell.contains('"') { cell.replace("\"\"", "\"").into() } else { cell.into() })
     }
 
     fn unquoted(&mut self) -> &'a str {
-        let (cell, rest) = self.rest.split_at(self.rest.find([self.delimiter, '\n']).unwrap_or(self.rest.len()));
+        let (cell, rest) = self.rest.split_at(self.rest.find([self.delimiter, '\n', '\r']).unwrap_or(self.rest.len()));
         self.rest = rest;
         cell
     }
+}
+
+fn after_line_end(text: &str) -> Option<&str> {
+    let end = &text[text.find(['\n', '\r'])?..];
+    end.strip_prefix("\r\n").or(end.get(1..))
 }
 
 fn split_at_closing_quote(text: &str) -> Option<(&str, &str)> {
