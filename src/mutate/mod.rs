@@ -13,8 +13,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use crate::model::Change;
-use crate::model::display_as_serialized;
+use crate::model::{Change, display_as_serialized};
 
 pub use mutants::mutants;
 pub use rewrites::rewrites;

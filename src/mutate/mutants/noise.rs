@@ -6,6 +6,7 @@ use super::{FUNCTIONS, IFS, condition_of, has_else, name_of, only_statement};
 use crate::mutate::definitions::definitions;
 use crate::mutate::reference::{File, is_inline_test};
 use crate::mutate::syntax::Node;
+use crate::mutate::words;
 use crate::text::pattern;
 
 pub fn surrounds(node: Node) -> bool {
@@ -48,8 +49,7 @@ fn is_for_developers(node: Node) -> bool {
 /// The private names that the reference adds and never uses.
 pub fn unused_names<'a>(files: &'a [File<'a>]) -> HashSet<&'a str> {
     let mut uses = HashMap::<_, usize>::new();
-    let words = files.iter().flat_map(|file| file.syntax.text.split(|c: char| !c.is_alphanumeric() && c != '_'));
-    words.for_each(|word| *uses.entry(word).or_default() += 1);
+    files.iter().flat_map(|file| words(file.syntax.text)).for_each(|word| *uses.entry(word).or_default() += 1);
     let added = definitions(files).into_iter().filter(|named| named.private && named.file.adds_to(named.identifier));
     // The language itself calls `__eq__`, Go's `init` and the like.
     let is_hook = |name: &str| name.ends_with("__") || ["init", "main"].contains(&name);

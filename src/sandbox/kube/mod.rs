@@ -12,6 +12,7 @@ mod status;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 use super::{Identity, Image, Need, NoSandbox, Origin, Sandbox, Script, Session};
 use crate::cancel::Cancel;
@@ -21,7 +22,6 @@ use api::{Api, Refusal};
 use cluster::Cluster;
 use images::Images;
 use manifest::Blueprint;
-use parking_lot::Mutex;
 use pod::{Lost, Pod};
 
 /// The least role cannot see the nodes, and a Job too many only waits.

@@ -10,13 +10,13 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
 
 use super::{Identity, Image, LocalFolders, Need, Origin, Sandbox, Script, Session};
 use crate::cancel::Cancel;
 use crate::model::{Environment, Network};
 use crate::{files, text};
 use jail::{Cell, Host, Jail};
-use parking_lot::Mutex;
 use scratch::Scratch;
 use toolchain::Toolchain;
 use watchdog::Watchdog;

@@ -83,7 +83,8 @@ impl Layout {
     /// `None` for a blank, and for a word that names an exception.
     pub(super) fn grade(&self, cell: &str) -> Result<Option<Grade>> {
         let word = Word::new(cell);
-        let grade = self.meaning(&word).map_or_else(|| options::grade(cell, self.pass_at), |given| Ok(Some(given)))?;
+        let grade =
+            self.meaning(&word).map_or_else(|| options::grade(&word, cell, self.pass_at), |given| Ok(Some(given)))?;
         let is_no_result = word.is_blank() || word.as_str() == "unscored" || Finish::by_name(cell).is_some();
         ensure!(grade.is_some() || is_no_result, unknown(cell, "reward", "pass, fail or error", "fail"));
         Ok(grade)

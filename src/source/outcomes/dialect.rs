@@ -90,7 +90,7 @@ impl Dialect {
         if given.is_some() || self.is_blank(&word) {
             return Ok(given);
         }
-        let grade = options::grade(cell, self.pass_at)?;
+        let grade = options::grade(&word, cell, self.pass_at)?;
         grade.map(Some).with_context(|| unknown(cell, "verifier result", "pass, fail or error", "fail"))
     }
 

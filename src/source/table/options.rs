@@ -12,7 +12,6 @@ pub type Renaming = (&'static str, String);
 /// `NAME=COLUMN`, for one of `names`. Those that are `required` cannot be ignored.
 pub fn parse_renaming(option: &str, names: &[&'static str], required: &[&str]) -> Result<Renaming> {
     let (name, heading) = option.split_once('=').context("write NAME=COLUMN, as in task=task_name")?;
-
     let name = names.iter().find(|known| known.eq_ignore_ascii_case(name.trim()));
     let name = *name.with_context(|| format!("before the `=` goes one of {}", names.join(", ")))?;
     ensure!(!heading.trim().is_empty() || !required.contains(&name), "`{name}` is needed; name its column");
@@ -34,9 +33,8 @@ pub fn parse_threshold(option: &str) -> Result<f64> {
     Word::new(option).number().filter(|reward| *reward > 0.0).context("give a reward above 0, such as 1 or 0.5")
 }
 
-/// A reward, or one of the usual words for a result. `None` for any other word.
-pub fn grade(cell: &str, pass_at: Option<f64>) -> Result<Option<Grade>> {
-    let word = Word::new(cell);
+/// A reward, or one of the usual words for a result. `None` for any other word. An error quotes `cell`.
+pub fn grade(word: &Word, cell: &str, pass_at: Option<f64>) -> Result<Option<Grade>> {
     let grade = word.grade();
     Ok(match (word.number(), pass_at) {
         // As in a reward file, where it marks a crash.

@@ -6,8 +6,7 @@ use serde::Serialize;
 
 use super::{Pair, Side};
 use crate::model::{Exclusion, Grade, TaskRecord, Verdict};
-use crate::tally::show_command;
-use crate::tally::{Outcome, TrialRow};
+use crate::tally::{Outcome, TrialRow, show_command};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
