@@ -6,6 +6,7 @@ mod browser;
 mod calibrating;
 mod check;
 mod comparing;
+mod compatibility;
 mod completions;
 mod containers;
 mod demo;
