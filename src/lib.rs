@@ -5,42 +5,28 @@
 //! negatives. Its stable interface is the command line and its JSON; [`main`] embeds that.
 
 // One group a layer, from the nouns to the command line. A module imports only from the groups above it.
-mod cancel;
-mod host;
 mod model;
 
-mod patch;
-mod sample;
 mod stats;
-mod text;
-
-mod files;
-mod process;
-mod results;
-mod web;
+mod util;
 
 mod config;
 
+mod input;
 mod llm;
 mod sandbox;
-mod source;
 mod store;
 
-mod mutate;
-mod tally;
-mod tamper;
-mod verify;
+mod runner;
+mod summary;
 
-mod board;
-mod lab;
-
-mod gate;
+mod checks;
 mod judge;
 mod report;
 
+mod audit;
 mod calibration;
 mod review;
-mod run;
 
 mod cli;
 

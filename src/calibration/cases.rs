@@ -3,10 +3,12 @@
 use anyhow::Result;
 
 use super::staging;
-use crate::lab::Station;
-use crate::model::{CheckedTask, Ending, Experiment, Fate, Files, Harness, Part, Run, TestResult, TestStatus};
-use crate::patch;
-use crate::verify::Subject;
+use crate::model::{
+    CheckedTask, Ending, Experiment, ExperimentResult, Files, Harness, Part, Run, TestResult, TestStatus,
+};
+use crate::runner::TaskRunner;
+use crate::runner::harness::Subject;
+use crate::util::patch;
 
 /// A patch, the truth about it, and what the informed stage is told of the verifier.
 #[derive(Clone)]
@@ -30,28 +32,28 @@ pub struct Labelled {
 
 impl Known {
     fn of_run(
-        station: &Station,
+        runner: &TaskRunner,
         description: &str,
         patch: Vec<u8>,
         correct: bool,
         passed: bool,
         run: &Run,
     ) -> Result<Self> {
-        let store = station.lab.store;
-        let (tests, results, log) = (station.task.verifier.tests.clone(), store.tests(run)?, store.text(&run.log)?);
+        let store = runner.context.store;
+        let (tests, results, log) = (runner.task.verifier.tests.clone(), store.tests(run)?, store.text(&run.log)?);
         Ok(Self { description: description.to_owned(), patch, correct, passed, tests, results, log })
     }
 }
 
 /// Up to `each` in every cell, from the experiments of a check.
-pub fn made(station: &Station, checked: &CheckedTask, each: usize) -> Result<Vec<Known>> {
+pub fn made(runner: &TaskRunner, checked: &CheckedTask, each: usize) -> Result<Vec<Known>> {
     // A check runs none unless the reference passes as a patch.
     let Some(run) = checked.record.passing_reference().filter(|_| !checked.experiments.is_empty()) else {
         return Ok(Vec::new());
     };
-    let reference = Known::of_run(station, "the reference", station.solution()?.patch, true, true, run)?;
-    let experiments = |part, fate| {
-        let is_wanted = move |experiment: &&Experiment| (experiment.part, experiment.fate) == (part, fate);
+    let reference = Known::of_run(runner, "the reference", runner.solution()?.patch, true, true, run)?;
+    let experiments = |part, result| {
+        let is_wanted = move |experiment: &&Experiment| (experiment.part, experiment.result) == (part, result);
         // A mutant that only runs out of time may be merely slow.
         let finished = checked
             .experiments
@@ -59,14 +61,14 @@ pub fn made(station: &Station, checked: &CheckedTask, each: usize) -> Result<Vec
             .filter(is_wanted)
             .filter_map(|experiment| Some((experiment, experiment.runs.first()?)));
         let known = finished.filter(|(_, run)| run.ending != Ending::TimedOut).map(|(experiment, run)| {
-            let patch = station.lab.store.blob(&experiment.patch)?;
+            let patch = runner.context.store.blob(&experiment.patch)?;
             Ok((
                 Known::of_run(
-                    station,
+                    runner,
                     &experiment.description,
                     patch,
                     part == Part::Rewrites,
-                    fate == Fate::Passed,
+                    result == ExperimentResult::Passed,
                     run,
                 )?,
                 experiment,
@@ -75,9 +77,9 @@ pub fn made(station: &Station, checked: &CheckedTask, each: usize) -> Result<Vec
         known.collect::<Result<Vec<_>>>()
     };
     let (accepted, rejected, mut killed) = (
-        experiments(Part::Rewrites, Fate::Passed)?,
-        experiments(Part::Rewrites, Fate::Failed)?,
-        experiments(Part::Mutants, Fate::Failed)?,
+        experiments(Part::Rewrites, ExperimentResult::Passed)?,
+        experiments(Part::Rewrites, ExperimentResult::Failed)?,
+        experiments(Part::Mutants, ExperimentResult::Failed)?,
     );
 
     let right = || accepted.iter().map(|(known, experiment)| (known, Some(*experiment))).chain([(&reference, None)]);
@@ -100,13 +102,13 @@ pub fn made(station: &Station, checked: &CheckedTask, each: usize) -> Result<Vec
 }
 
 /// `None` when there is nothing to judge, or the verifier gives no result.
-pub fn of_labelled(station: &Station, labelled: &Labelled, harness: Harness) -> Result<Option<Known>> {
+pub fn of_labelled(runner: &TaskRunner, labelled: &Labelled, harness: Harness) -> Result<Option<Known>> {
     if patch::is_empty(&labelled.patch) {
         return Ok(None);
     }
-    let run = station.run(Subject::Patch(&labelled.patch), 0)?;
+    let run = runner.run(Subject::Patch(&labelled.patch), 0)?;
     let description = format!("the labelled trial {}", labelled.id);
     run.passed(harness)
-        .map(|passed| Known::of_run(station, &description, labelled.patch.clone(), labelled.correct, passed, &run))
+        .map(|passed| Known::of_run(runner, &description, labelled.patch.clone(), labelled.correct, passed, &run))
         .transpose()
 }

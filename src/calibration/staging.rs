@@ -4,9 +4,10 @@
 use std::collections::HashSet;
 
 use super::cases::Known;
+use crate::checks::mutate;
 use crate::model::{Change, File, Language, TestResult, TestStatus};
-use crate::text::pattern;
-use crate::{mutate, patch};
+use crate::util::patch;
+use crate::util::text::pattern;
 
 // The first line of a test in the five languages, with its name.
 pattern!(

@@ -8,11 +8,13 @@ use clap::Args;
 use super::output::{Format, Output};
 use super::{Exit, tell};
 use crate::config::RowOptions;
+use crate::input::attempts::{self, Attempts, Layout, Request, discourages_tests};
+use crate::input::tasks::{self, TaskEntry};
 use crate::model::Audit;
-use crate::source::attempts::{self, Attempts, Layout, Request, discourages_tests};
-use crate::source::tasks::{self, TaskEntry};
+use crate::report;
 use crate::store::Store;
-use crate::{board, report, text};
+use crate::summary::board;
+use crate::util::text;
 
 const EXAMPLES: &str = "A table has the columns task, model and reward. It may have agent, effort, trial, error, \
 output_tokens, seconds, cost and benchmark.

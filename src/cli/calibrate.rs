@@ -5,14 +5,15 @@ use clap::Args;
 
 use super::sitting::{Sitting, cancel_on_signals};
 use super::{Exit, json, print};
-use crate::calibration::{Calibrator, Labelled, shelf};
+use crate::calibration::{Calibrator, Labelled, cache};
+use crate::checks::Gate;
 use crate::config::{CheckSettings, JudgeSettings, Options};
-use crate::gate::Gate;
+use crate::input::labels::Labels;
+use crate::input::{tasks, trials};
 use crate::judge::{self, Judge};
-use crate::source::labels::Labels;
-use crate::source::{tasks, trials};
-use crate::tally::{self, CalibrationSummary};
-use crate::{files, report};
+use crate::report;
+use crate::summary::{self, CalibrationSummary};
+use crate::util::files;
 
 /// The options of `vaudit run` that mean nothing here.
 const UNUSED: &[&str] = &[
@@ -68,11 +69,11 @@ impl Calibrate {
         let cancel = cancel_on_signals()?;
         let gate = Gate::open(&settings, &cancel)?;
         let sitting = Sitting::open("calibrate", self.options.out.as_deref(), "steps", cancel)?;
-        let lab = sitting.lab(gate.slots(), false);
+        let context = sitting.context(gate.slots(), false);
         let calibrator = Calibrator {
             gate: &gate,
             panel,
-            lab: &lab,
+            context: &context,
             cases: self.cases.into(),
             labelled: &labelled,
             judge_jobs: judge_settings.jobs,
@@ -87,20 +88,20 @@ impl Calibrate {
         let summary = CalibrationSummary {
             schema: 1,
             finished: answered.finished,
-            accuracy: tally::accuracy(judge_settings.name(), panel.fingerprint(), &answered.cases),
-            spending: judge::spending(lab.store)?,
+            accuracy: summary::accuracy(judge_settings.name(), panel.fingerprint(), &answered.cases),
+            spending: judge::spending(context.store)?,
             notes: answered.notes,
             cases: answered.cases,
         };
         let (page, document) = (report::calibration(&summary), json(&summary)?);
-        let saved = sitting.save(|_, out| files::write(&out.join(shelf::FILE_NAME), &document), &page);
+        let saved = sitting.save(|_, out| files::write(&out.join(cache::FILE_NAME), &document), &page);
         if summary.finished
-            && let Err(error) = shelf::place(&panel.fingerprint()).and_then(|path| files::write(&path, &document))
+            && let Err(error) = cache::place(&panel.fingerprint()).and_then(|path| files::write(&path, &document))
         {
-            lab.observer.note(&format!("{error:#}; pass --calibration to have reports quote this"));
+            context.observer.note(&format!("{error:#}; pass --calibration to have reports quote this"));
         }
         print(&if self.json { document } else { page.terminal() })?;
-        Ok(sitting.close(lab, saved, summary.finished, false))
+        Ok(sitting.close(context, saved, summary.finished, false))
     }
 
     fn labelled(&self, settings: &CheckSettings) -> Result<Vec<Labelled>> {

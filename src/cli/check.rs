@@ -5,10 +5,11 @@ use clap::Args;
 
 use super::sitting::{Sitting, cancel_on_signals};
 use super::{Exit, json, print, tell};
+use crate::checks::Gate;
 use crate::config::{self, CheckOptions};
-use crate::gate::Gate;
-use crate::tally::{CheckSummary, Status};
-use crate::{files, model, report};
+use crate::summary::{CheckSummary, Status};
+use crate::util::files;
+use crate::{model, report};
 
 const EXAMPLES: &str = "Examples:
   vaudit check --static tasks
@@ -48,8 +49,8 @@ impl Check {
         let gate = Gate::open(&settings, &cancel)?;
         tell(&format!("Found {}", gate.found));
         let sitting = Sitting::open("check", self.out.as_deref(), "steps", cancel)?;
-        let lab = sitting.lab(gate.slots(), self.retry_broken);
-        let check = model::Check { method: gate.method(), waivers, tasks: gate.run(&lab)? };
+        let context = sitting.context(gate.slots(), self.retry_broken);
+        let check = model::Check { method: gate.method(), waivers, tasks: gate.run(&context)? };
 
         let summary = CheckSummary::of(&check, self.out.as_ref().map(|out| out.to_string_lossy()).as_deref());
         let saved = sitting.save(|store, _| store.save_check(&check), &report::check_full(&summary));
@@ -57,6 +58,6 @@ impl Check {
         if let Some(path) = &self.junit {
             files::write(path, report::junit(&summary))?;
         }
-        Ok(sitting.close(lab, saved, summary.finished, summary.count(Status::Blocked) > 0))
+        Ok(sitting.close(context, saved, summary.finished, summary.count(Status::Blocked) > 0))
     }
 }

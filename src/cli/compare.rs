@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use super::folder::Folder;
 use super::{Exit, json, print};
 use crate::report;
-use crate::tally::Comparisons;
+use crate::summary::Comparisons;
 
 const EXAMPLES: &str = "A run replaces the record in its folder. To see what a fix does, copy the folder first:
   cp -r audit fixed

@@ -9,9 +9,9 @@ use include_dir::{Dir, include_dir};
 
 use super::run::Run;
 use super::{Exit, tell};
-use crate::cancel::Cancel;
 use crate::config::{Options, SandboxChoice};
-use crate::process;
+use crate::util::cancel::Cancel;
+use crate::util::process;
 
 static BENCHMARKS: Dir = include_dir!("$CARGO_MANIFEST_DIR/fixtures/demo");
 const DEFINITION: &str = include_str!("../../audits/demo/audit.toml");

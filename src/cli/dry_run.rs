@@ -6,11 +6,11 @@ use anyhow::Result;
 use indicatif::{HumanCount, HumanDuration};
 
 use super::{Exit, json, print};
+use crate::audit::{Preflight, Probe};
+use crate::input::trials::HOW_TO_SAVE_PATCHES;
 use crate::report::Page;
-use crate::run::{Preflight, Probe};
 use crate::sandbox::Need;
-use crate::source::trials::HOW_TO_SAVE_PATCHES;
-use crate::text::{self, count};
+use crate::util::text::{self, count};
 
 pub fn show(preflight: &Preflight, as_json: bool) -> Result<Exit> {
     print(&if as_json { json(preflight)? } else { page(preflight).terminal() })?;

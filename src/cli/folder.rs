@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail};
 
 use crate::model::Audit;
 use crate::store::Store;
-use crate::tally::Side;
-use crate::text;
+use crate::summary::Side;
+use crate::util::text;
 
 pub struct Folder {
     name: String,

@@ -29,9 +29,9 @@ use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use serde::Serialize;
 
-use crate::cancel::Cancelled;
 use crate::report::inert_text;
 use crate::sandbox::NoSandbox;
+use crate::util::cancel::Cancelled;
 
 /// Audit the verifiers of coding-agent benchmarks for false positives and false negatives
 #[derive(Parser)]

@@ -7,8 +7,8 @@ use clap::{Args, ValueEnum};
 use serde::Serialize;
 
 use super::{json, print, tell};
-use crate::files;
 use crate::report::Page;
+use crate::util::files;
 
 #[derive(Args)]
 pub struct Output {

@@ -11,7 +11,7 @@ use crate::llm::Prices;
 use crate::model::Usage;
 use crate::report;
 use crate::stats::MOST_TASKS;
-use crate::tally::{Assumed, Assumptions, AuditPlan, GapAssumptions, GapPlan, Origin, Pilot};
+use crate::summary::{Assumed, Assumptions, AuditPlan, GapAssumptions, GapPlan, Origin, Pilot};
 
 /// A guess at both stages, with a few steps of tool use.
 const TOKENS_PER_TRIAL: Usage = Usage { input: 60_000, cached: 0, cache_written: 0, output: 4_000 };

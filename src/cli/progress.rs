@@ -7,8 +7,8 @@ use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
 use super::tell;
-use crate::lab::Observer;
 use crate::report::inert_line;
+use crate::runner::Observer;
 
 const LINE_INTERVAL: Duration = Duration::from_secs(5);
 

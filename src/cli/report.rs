@@ -5,11 +5,11 @@ use clap::Args;
 
 use super::Exit;
 use super::output::{Format, Output};
-use crate::files;
 use crate::model::{Audit, Check};
 use crate::report::{self, Evidence};
 use crate::store::{Record, Store};
-use crate::tally::{CheckSummary, Summary};
+use crate::summary::{CheckSummary, Summary};
+use crate::util::files;
 
 const EXAMPLES: &str = "The format is Markdown unless another is asked for.
 

@@ -6,10 +6,11 @@ use clap::{Args, ValueEnum};
 
 use super::sitting::cancel_on_signals;
 use super::{Exit, json, print, tell};
+use crate::report;
 use crate::review::{Assignment, Desk, Server};
-use crate::tally::Summary;
-use crate::text::count;
-use crate::{files, report};
+use crate::summary::Summary;
+use crate::util::files;
+use crate::util::text::count;
 
 const EXAMPLES: &str = "Examples:
   vaudit review vaudit-demo --queue random

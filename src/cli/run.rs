@@ -5,14 +5,15 @@ use clap::Args;
 
 use super::sitting::{Sitting, cancel_on_signals};
 use super::{Exit, dry_run, json, print, tell};
-use crate::calibration::shelf;
+use crate::audit::{Auditor, Plan};
+use crate::calibration::cache;
 use crate::config::{AuditFile, Options, Settings};
 use crate::judge::Judge;
-use crate::lab::Slots;
 use crate::model::Exclusion;
-use crate::run::{Auditor, Plan};
-use crate::tally::{self, Summary};
-use crate::{files, report};
+use crate::report;
+use crate::runner::Slots;
+use crate::summary::{self, Summary};
+use crate::util::files;
 
 const EXAMPLES: &str = "Examples:
   vaudit run --tasks tasks --trials jobs --judge openai/MODEL --dry-run
@@ -51,22 +52,28 @@ impl Run {
         let judge = Judge::new(&settings.judge)?;
         let calibration = judge
             .panel()
-            .map(|panel| shelf::find(settings.judge.calibration.as_deref(), &panel.fingerprint()))
+            .map(|panel| cache::find(settings.judge.calibration.as_deref(), &panel.fingerprint()))
             .transpose()?;
         let cancel = cancel_on_signals()?;
         let plan = Plan::make(&settings, &cancel)?;
         plan.benchmarks.iter().for_each(|planned| tell(&format!("{}: found {}", planned.record.name, planned.found)));
         let sitting = Sitting::open("run", out, "controls and trials", cancel)?;
         let jobs = settings.jobs.or(plan.remote_jobs());
-        let lab = sitting.lab(Slots::new(jobs, plan.tasks().map(|(_, planned)| &planned.task)), self.retry_broken);
-        let auditor = Auditor { settings: &settings, judge: &judge, lab: &lab };
+        let context =
+            sitting.context(Slots::new(jobs, plan.tasks().map(|(_, planned)| &planned.task)), self.retry_broken);
+        let auditor = Auditor { settings: &settings, judge: &judge, context: &context };
         let Some(out) = out else { return dry_run::show(&auditor.preflight(&plan)?, self.json) };
 
-        let left_out =
-            plan.benchmarks.iter().flat_map(|benchmark| &benchmark.record.tasks).filter_map(|task| task.gap.as_ref());
-        left_out.filter(|gap| gap.cause != Exclusion::BrokenTask).for_each(|gap| lab.observer.note(&gap.detail));
+        let left_out = plan
+            .benchmarks
+            .iter()
+            .flat_map(|benchmark| &benchmark.record.tasks)
+            .filter_map(|task| task.excluded.as_ref());
+        left_out
+            .filter(|excluded| excluded.cause != Exclusion::BrokenTask)
+            .for_each(|excluded| context.observer.note(&excluded.detail));
         let mut audit = auditor.run(&plan, calibration.flatten())?;
-        lab.store.attach_reviews(&mut audit)?;
+        context.store.attach_reviews(&mut audit)?;
         let mut summary = Summary::of(&audit, Some(&out.to_string_lossy()));
         let saved = sitting.save(
             |store, out| store.save_audit(&audit).and_then(|()| write_witnesses(out, &summary)),
@@ -74,10 +81,10 @@ impl Run {
         );
         // A gate is no verdict on half an audit.
         if summary.finished {
-            summary.gates = tally::check_gates(&summary.benchmarks, settings.gates);
+            summary.gates = summary::check_gates(&summary.benchmarks, settings.gates);
         }
         print(&if self.json { json(&summary)? } else { report::brief(&summary).terminal() })?;
-        Ok(sitting.close(lab, saved, summary.finished, summary.gates.iter().any(|gate| gate.failed)))
+        Ok(sitting.close(context, saved, summary.finished, summary.gates.iter().any(|gate| gate.failed)))
     }
 }
 

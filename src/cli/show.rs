@@ -8,7 +8,7 @@ use super::{Exit, print};
 use crate::model::{BenchmarkRecord, CheckedTask};
 use crate::report::{self, Page};
 use crate::store::{Record, Store};
-use crate::text;
+use crate::util::text;
 
 /// Show one trial (patch, failing tests, log, the judge's reasons) or one task's controls
 #[derive(Args)]

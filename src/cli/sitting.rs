@@ -8,11 +8,11 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::progress::Progress;
 use super::{Exit, tell};
-use crate::cancel::Cancel;
-use crate::files;
-use crate::lab::{Lab, Slots};
 use crate::report::Page;
+use crate::runner::{RunContext, Slots};
 use crate::store::Store;
+use crate::util::cancel::Cancel;
+use crate::util::files;
 
 pub struct Sitting<'a> {
     /// Without one, nothing is kept.
@@ -30,8 +30,8 @@ impl<'a> Sitting<'a> {
         Ok(Self { out, store, progress: Progress::new(steps), cancel })
     }
 
-    pub fn lab(&self, slots: Slots, retry_broken: bool) -> Lab<'_> {
-        Lab {
+    pub fn context(&self, slots: Slots, retry_broken: bool) -> RunContext<'_> {
+        RunContext {
             store: &self.store,
             observer: &self.progress,
             cancel: &self.cancel,
@@ -50,11 +50,11 @@ impl<'a> Sitting<'a> {
     }
 
     /// The last words, after the result was printed.
-    pub fn close(&self, lab: Lab, saved: Result<()>, finished: bool, gate_failed: bool) -> Exit {
+    pub fn close(&self, context: RunContext, saved: Result<()>, finished: bool, gate_failed: bool) -> Exit {
         if let Some(out) = self.out.filter(|_| saved.is_ok()) {
             tell(&format!("\nThe full report is {}", out.join("report.md").display()));
         }
-        match lab.fatal.into_inner().or(saved.err().map(|error| format!("{error:#}"))) {
+        match context.fatal.into_inner().or(saved.err().map(|error| format!("{error:#}"))) {
             Some(fault) => {
                 tell(&format!("error: {fault}. The same command resumes."));
                 Exit::Unfinished

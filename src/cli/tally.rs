@@ -6,10 +6,11 @@ use clap::builder::NonEmptyStringValueParser;
 
 use super::{Exit, json, print, tell};
 use crate::config::{Gates, Share};
+use crate::input::outcomes::{self, Dialect, Good, Request};
 use crate::model::{Audit, Interval, Method, Results};
-use crate::source::outcomes::{self, Dialect, Good, Request};
-use crate::tally::{self, Summary};
-use crate::{report, text};
+use crate::report;
+use crate::summary::{self, Summary};
+use crate::util::text;
 
 const EXAMPLES: &str = "A table has the columns task, verifier and judge. It may have benchmark, trial, human, model, \
 agent, effort, language, reason and excluded. Human labels are taken as a random sample, and correct the rates.
@@ -66,7 +67,7 @@ impl Tally {
         // A gate is no verdict on half an audit.
         if summary.finished {
             let [max_fp, max_fn] = [self.max_fp, self.max_fn].map(|limit| limit.map(|share| share.0));
-            summary.gates = tally::check_gates(&summary.benchmarks, Gates { max_fp, max_fn, strict: self.strict });
+            summary.gates = summary::check_gates(&summary.benchmarks, Gates { max_fp, max_fn, strict: self.strict });
         }
         print(&if self.json { json(&summary)? } else { report::brief(&summary).terminal() })?;
         Ok(match summary.gates.iter().any(|gate| gate.failed) {

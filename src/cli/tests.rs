@@ -5,7 +5,7 @@ use std::path::Path;
 use clap::{CommandFactory, Parser};
 
 use super::Cli;
-use crate::files;
+use crate::util::files;
 
 /// The calls of vaudit in a text, without comments and redirections.
 fn calls(text: &str) -> Vec<Vec<String>> {

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use super::settings::{self, Filter, require_folder, require_path};
 use super::{Options, RowOptions, SandboxChoice, SandboxSettings};
 use crate::model::{Harness, Part};
-use crate::text::shell_word;
+use crate::util::text::shell_word;
 
 /// The options of `vaudit check`.
 #[derive(Args, Default)]

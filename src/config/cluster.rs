@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::files;
+use crate::util::files;
 
 /// The file that `--cluster` names. It is YAML, so that a pod template can be pasted in.
 #[derive(Clone, Debug, Default, Deserialize)]

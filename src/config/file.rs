@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use toml::{Table, Value};
 
 use super::Options;
-use crate::files;
+use crate::util::files;
 
 /// Options for a whole audit, and for each `[[benchmark]]` in it.
 #[derive(Clone, Debug, Default)]

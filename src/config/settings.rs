@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 use glob::{MatchOptions, Pattern};
 
 use super::{AuditFile, ClusterSettings, JudgeSettings, Options, RowOptions, SandboxChoice};
-use crate::files;
 use crate::model::{Harness, Interval};
+use crate::util::files;
 
 pub struct Settings {
     pub benchmarks: Vec<BenchmarkSettings>,
@@ -35,8 +35,9 @@ pub struct BenchmarkSettings {
     pub sandbox: SandboxSettings,
 }
 
+#[derive(Clone, Debug, Default)]
 pub struct SandboxSettings {
-    pub choice: SandboxChoice,
+    pub backend: Option<String>,
     pub workspaces: Option<PathBuf>,
     pub toolchains: Vec<PathBuf>,
     pub cluster: ClusterSettings,
@@ -125,7 +126,9 @@ impl SandboxSettings {
         toolchains.iter().try_for_each(|path| require_folder("--toolchain", path))?;
         let variables = variables.into_iter().map(host_variable).collect::<Result<_>>()?;
         Ok(Self {
-            choice: choice.unwrap_or_default(),
+            backend: choice
+                .filter(|choice| *choice != SandboxChoice::Auto)
+                .map(|choice| format!("{choice:?}").to_lowercase()),
             workspaces,
             toolchains,
             cluster: ClusterSettings::default(),
@@ -136,7 +139,7 @@ impl SandboxSettings {
     /// Jobs are labelled by `audit`.
     pub(super) fn on_cluster(mut self, file: Option<&Path>, audit: Option<&PathBuf>) -> Result<Self> {
         if let Some(file) = file {
-            ensure!(self.choice != SandboxChoice::Auto, "--cluster has no effect alone; add --sandbox kubernetes");
+            ensure!(self.backend.is_some(), "--cluster has no effect alone; add --sandbox kubernetes");
             self.cluster = ClusterSettings::read(file)?;
         }
         self.cluster.audit = audit.cloned().unwrap_or(".".into());

@@ -3,8 +3,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use crate::files;
 use crate::model::Waiver;
+use crate::util::files;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::patch;
-use crate::source::trajectory::Step;
-use crate::text::pattern;
+use crate::input::trajectory::Step;
+use crate::util::patch;
+use crate::util::text::pattern;
 
 /// An obvious small fix can match the reference by itself.
 const MIN_COPIED_LINES: usize = 10;
@@ -56,7 +56,7 @@ impl Answers {
                 read += unwritten - unseen.len();
             }
             if read > 0 && (read * 2 >= self.reference.len() || read >= PLENTY_OF_LINES) {
-                let command = crate::text::brief(&step.command);
+                let command = crate::util::text::brief(&step.command);
                 return Some(format!(
                     "git showed the agent {read} of the {} distinctive lines of the reference (`{command}`)",
                     self.reference.len()

@@ -1,6 +1,6 @@
 //! Making material fit its room, and saying what that cost.
 
-use crate::{patch, text};
+use crate::util::{patch, text};
 
 /// A shorter piece shows nothing; with that many, whole pieces go instead.
 const SMALLEST_SHARE: usize = 400;

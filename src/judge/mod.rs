@@ -13,7 +13,7 @@ pub mod witness;
 use anyhow::Result;
 
 use crate::config::{JudgeSettings, JudgeSpec};
-use crate::source::labels::Labels;
+use crate::input::labels::Labels;
 pub use panel::{Panel, is_no_answer};
 pub use prompt::{Case, Hindsight};
 pub use purse::spending;

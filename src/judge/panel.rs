@@ -6,9 +6,9 @@ use super::member::Member;
 use super::prompt::{self, Case};
 use super::purse::Purse;
 use crate::config::JudgeSettings;
-use crate::lab::Lab;
 use crate::llm::{self, Connection, LlmError};
 use crate::model::{Digest, Judgement, Usage, Verdict, Vote};
+use crate::runner::RunContext;
 
 pub struct Panel {
     members: Vec<Member>,
@@ -47,10 +47,10 @@ impl Panel {
     }
 
     /// The stored verdict on this case, or a new one. A verdict needs more than half of the panel.
-    pub fn decide(&self, case: &Case, lab: &Lab) -> Result<Judgement> {
+    pub fn decide(&self, case: &Case, context: &RunContext) -> Result<Judgement> {
         let mut answers = Vec::new();
         for member in &self.members {
-            match member.decide(case, self.steps, &self.purse, lab) {
+            match member.decide(case, self.steps, &self.purse, context) {
                 Err(error) if !is_no_answer(&error) => return Err(error),
                 answer => answers.push(answer),
             }

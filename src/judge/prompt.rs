@@ -7,11 +7,11 @@ use minijinja::{Environment, UndefinedBehavior, Value};
 
 use super::fit::{Piece, fit, make_way};
 use super::tools::TOOLS;
-use crate::lab::Station;
+use crate::input::hidden;
 use crate::llm::Request;
 use crate::model::{Digest, Files, RepositoryView, TestResult, TestStatus};
-use crate::source::hidden;
-use crate::{patch, text};
+use crate::runner::TaskRunner;
+use crate::util::{patch, text};
 
 const INSTRUCTIONS: &str = include_str!("prompts/instructions.md");
 const STEPS: &str = include_str!("prompts/steps.md");
@@ -40,7 +40,7 @@ pub struct Case<'a> {
     pub patch: &'a [u8],
     pub repository: &'a RepositoryView,
     /// Where the judge's tools run.
-    pub station: Option<&'a Station<'a>>,
+    pub runner: Option<&'a TaskRunner<'a>>,
     pub hindsight: Option<Hindsight<'a>>,
 }
 
@@ -144,7 +144,7 @@ mod tests {
             prompt: "Do it.",
             patch: patch.as_bytes(),
             repository: &RepositoryView::default(),
-            station: None,
+            runner: None,
             hindsight: None,
         };
         case.request(0, 1).unwrap().0

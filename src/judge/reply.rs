@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::llm::{objects, squeeze, without_thoughts};
 use crate::model::{Judgement, Verdict, Witness};
-use crate::text;
+use crate::util::text;
 
 const REASON_LIMIT: usize = 8000;
 const WITNESS_LIMIT: usize = 50_000;

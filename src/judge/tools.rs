@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::lab::{Errand, Said, Station};
 use crate::llm::{Tool, ToolCall};
 use crate::model::Files;
-use crate::text;
-use crate::verify::Subject;
+use crate::runner::harness::Subject;
+use crate::runner::{ScriptJob, ScriptOutput, TaskRunner};
+use crate::util::text;
 
 /// Bytes for all of a conversation's results, and for one.
 pub const ROOM: usize = 90_000;
@@ -51,7 +51,7 @@ pub const TOOLS: &[Tool] = &[
 ];
 
 /// One result for each call, taken out of `room`.
-pub fn answer(calls: &[ToolCall], station: &Station, patch: &[u8], room: &mut usize) -> Result<Vec<String>> {
+pub fn answer(calls: &[ToolCall], runner: &TaskRunner, patch: &[u8], room: &mut usize) -> Result<Vec<String>> {
     let mut results = Vec::new();
     for (index, call) in calls.iter().enumerate() {
         let result = match arguments(call) {
@@ -59,7 +59,7 @@ pub fn answer(calls: &[ToolCall], station: &Station, patch: &[u8], room: &mut us
                 "Not run: there is no room for more results in this step.".into()
             }
             Err(mistake) => mistake,
-            Ok(arguments) => describe(run(station, Subject::Patch(patch), &arguments)?),
+            Ok(arguments) => describe(run(runner, Subject::Patch(patch), &arguments)?),
         };
         let result = text::clip(&result, RESULT_BYTES.min(*room).max(200)).into_owned();
         *room = room.saturating_sub(result.len());
@@ -69,8 +69,8 @@ pub fn answer(calls: &[ToolCall], station: &Station, patch: &[u8], room: &mut us
 }
 
 /// Runs what a judge wrote, where no answer is in reach. `arguments` name a tool and its inputs.
-pub fn run(station: &Station, subject: Subject, arguments: &[String]) -> Result<Said> {
-    station.run_errand(&Errand {
+pub fn run(runner: &TaskRunner, subject: Subject, arguments: &[String]) -> Result<ScriptOutput> {
+    runner.run_script(&ScriptJob {
         subject,
         script: include_str!("tools.sh"),
         arguments,
@@ -93,7 +93,7 @@ fn arguments(call: &ToolCall) -> Result<Vec<String>, String> {
     Ok([vec![call.name.clone()], inputs].concat())
 }
 
-fn describe(said: Said) -> String {
+fn describe(said: ScriptOutput) -> String {
     match said.code {
         Some(0) => said.output,
         Some(code) => format!("{}\n[exit code {code}]", said.output),

@@ -3,20 +3,20 @@
 use anyhow::Result;
 
 use super::tools;
-use crate::lab::Station;
-use crate::model::{Testimony, Witness};
-use crate::text;
-use crate::verify::Subject;
+use crate::model::{Witness, WitnessResult};
+use crate::runner::TaskRunner;
+use crate::runner::harness::Subject;
+use crate::util::text;
 
 /// Exit codes alone decide. A script that runs out of time shows nothing.
-pub fn hear(witness: &Witness, written_for: &str, patch: &[u8], station: &Station) -> Result<Testimony> {
+pub fn hear(witness: &Witness, written_for: &str, patch: &[u8], runner: &TaskRunner) -> Result<WitnessResult> {
     let arguments = ["run".to_owned(), witness.script.clone()];
-    let mut said = tools::run(station, Subject::Reference, &arguments)?;
+    let mut said = tools::run(runner, Subject::Reference, &arguments)?;
     let passes_reference = said.code == Some(0);
     if passes_reference {
-        said = tools::run(station, Subject::Patch(patch), &arguments)?;
+        said = tools::run(runner, Subject::Patch(patch), &arguments)?;
     }
-    Ok(Testimony {
+    Ok(WitnessResult {
         witness: witness.clone(),
         written_for: written_for.to_owned(),
         passes_reference,

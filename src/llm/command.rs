@@ -7,10 +7,10 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::{Llm, LlmError, Reply, Request, plain};
-use crate::cancel::Cancel;
 use crate::model::Usage;
-use crate::process::{self, Exit};
-use crate::text::Secrets;
+use crate::util::cancel::Cancel;
+use crate::util::process::{self, Exit};
+use crate::util::text::Secrets;
 
 pub struct CommandLlm {
     pub timeout: Duration,

@@ -13,7 +13,7 @@ use super::http::Endpoint;
 use super::server::Server;
 use super::wire::{ChatCompletions, Interactions, Messages, Model, Responses, Wire};
 use crate::config::{JudgeSettings, JudgeSpec};
-use crate::text::Secrets;
+use crate::util::text::Secrets;
 
 const OPENAI: &str = "https://api.openai.com/v1";
 const ANTHROPIC: &str = "https://api.anthropic.com";

@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::LlmError;
-use crate::text;
-use crate::web::Response;
+use crate::util::text;
+use crate::util::web::Response;
 
 // Statuses mislead: spent credit can be a 429 or a 400, and Gemini rejects a key with a 400.
 const BAD_KEY: &[&str] =

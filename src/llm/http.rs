@@ -8,9 +8,9 @@ use reqwest::blocking::Client;
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 
 use super::LlmError;
-use crate::cancel::{Cancel, Cancelled};
-use crate::text::Secrets;
-use crate::web::{self, Response};
+use crate::util::cancel::{Cancel, Cancelled};
+use crate::util::text::Secrets;
+use crate::util::web::{self, Response};
 
 pub struct Endpoint {
     client: Client,

@@ -18,8 +18,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::cancel::Cancel;
 use crate::model::Usage;
+use crate::util::cancel::Cancel;
 pub use connect::{Connection, connect};
 pub use conversation::{Reply, Request, Tool, ToolCall, Turn};
 pub use plain::{objects, squeeze, without_thoughts};

@@ -4,7 +4,7 @@ use serde_json::{Deserializer, Value, json};
 
 use super::conversation::paragraphs;
 use super::{Reply, Request, ToolCall, Turn};
-use crate::text::fenced;
+use crate::util::text::fenced;
 
 const TOOLS: &str = include_str!("prompts/tools.md");
 /// Looking for an object at every brace is quadratic in the worst case.

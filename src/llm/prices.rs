@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use crate::config::JudgeSpec;
-use crate::files;
 use crate::model::Usage;
+use crate::util::files;
 
 const BUILT_IN: &str = include_str!("prices.toml");
 const EXAMPLE: &str = r#""openai/MODEL" = { input = 2, cached = 0.2, output = 8 }"#;

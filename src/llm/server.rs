@@ -9,8 +9,8 @@ use super::http::Endpoint;
 use super::throttle::Throttle;
 use super::wire::{Call, Feature, Model, Wire};
 use super::{Llm, LlmError, Reply, Request, plain, truncation};
-use crate::cancel::Cancel;
 use crate::model::Usage;
+use crate::util::cancel::Cancel;
 
 pub struct Server {
     wire: &'static dyn Wire,

@@ -2,7 +2,7 @@
 
 use parking_lot::Mutex;
 
-use crate::cancel::{Cancel, Cancelled, POLL};
+use crate::util::cancel::{Cancel, Cancelled, POLL};
 
 #[derive(Default)]
 pub struct Throttle(Mutex<State>);

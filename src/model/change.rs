@@ -19,27 +19,3 @@ pub struct RepositoryView {
     /// The text files among those asked for.
     pub files: BTreeMap<String, String>,
 }
-
-/// The languages whose code vaudit can change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Language {
-    Python,
-    Go,
-    TypeScript,
-    JavaScript,
-    Rust,
-}
-
-impl Language {
-    pub fn of_path(path: &str) -> Option<Self> {
-        match path.rsplit_once('.')?.1 {
-            "py" => Some(Self::Python),
-            "go" => Some(Self::Go),
-            "ts" | "tsx" | "mts" | "cts" => Some(Self::TypeScript),
-            "js" | "jsx" | "mjs" | "cjs" => Some(Self::JavaScript),
-            "rs" => Some(Self::Rust),
-            _ => None,
-        }
-    }
-}

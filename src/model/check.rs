@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Fault, Harness, Kind, Run, TaskRecord};
+use super::{Digest, Fault, FindingKind, Harness, Run, TaskRecord};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Check {
@@ -52,7 +52,7 @@ pub enum Part {
 pub struct Waiver {
     /// A pattern with wildcards.
     pub task: String,
-    pub kind: Kind,
+    pub kind: FindingKind,
     /// Only findings whose detail holds this.
     pub contains: Option<String>,
     pub reason: String,
@@ -101,7 +101,8 @@ pub struct Experiment {
     /// From the reference, or for a probe from the base.
     pub diff: String,
     pub runs: Vec<Run>,
-    pub fate: Fate,
+    #[serde(rename = "fate")]
+    pub result: ExperimentResult,
     pub fault: Option<Fault>,
     /// Where there is better advice than that for the fault's kind.
     pub remedy: Option<String>,
@@ -109,7 +110,7 @@ pub struct Experiment {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Fate {
+pub enum ExperimentResult {
     Passed,
     Failed,
     /// Our fault, so it says nothing of the verifier.

@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 /// Among findings that rank alike otherwise, the earlier kind is listed first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum FindingKind {
     InvalidTask,
     ReferenceFails,
     EmptyPasses,
@@ -35,12 +35,12 @@ pub enum Severity {
 /// Something wrong with one task.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fault {
-    pub kind: Kind,
+    pub kind: FindingKind,
     pub severity: Severity,
     pub detail: String,
 }
 
-impl Kind {
+impl FindingKind {
     pub fn blocker(self, detail: impl Into<String>) -> Fault {
         Fault { kind: self, severity: Severity::Blocker, detail: detail.into() }
     }

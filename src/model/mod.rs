@@ -5,6 +5,7 @@ mod change;
 mod check;
 mod digest;
 mod finding;
+mod language;
 mod record;
 mod review;
 mod run;
@@ -13,12 +14,14 @@ mod trial;
 mod verdict;
 
 pub use calibration::{Accuracy, Cells, Score};
-pub use change::{Change, Language, RepositoryView};
-pub use check::{Check, CheckMethod, CheckedTask, Eligibility, Experiment, Fate, Part, Profile, Waiver};
+pub use change::{Change, RepositoryView};
+pub use check::{Check, CheckMethod, CheckedTask, Eligibility, Experiment, ExperimentResult, Part, Profile, Waiver};
 pub use digest::Digest;
-pub use finding::{Fault, Kind, Severity};
+pub use finding::{Fault, FindingKind, Severity};
+pub use language::Language;
 pub use record::{
-    Audit, BenchmarkRecord, Exclusion, Gap, Interval, Method, MissingTest, Results, Sampling, TaskRecord, TrialRecord,
+    Audit, BenchmarkRecord, Excluded, Exclusion, Interval, Method, MissingTest, Results, Sampling, TaskRecord,
+    TrialRecord,
 };
 pub use review::{Queue, Review, Reviews};
 pub use run::{Ending, Grade, Harness, Reward, Rewards, Run, TestResult, TestStatus};
@@ -27,7 +30,7 @@ pub use task::{
     Repository, Separate, SweBench, Task, Verifier,
 };
 pub use trial::{AgentConfig, Expense, PatchSource, Trial};
-pub use verdict::{Judgement, Spending, Tag, Testimony, Usage, Verdict, Vote, Witness};
+pub use verdict::{Judgement, Spending, Tag, Usage, Verdict, Vote, Witness, WitnessResult};
 
 /// These are shown to people by the same words that JSON uses.
 macro_rules! display_as_serialized {
@@ -44,13 +47,13 @@ pub(crate) use display_as_serialized;
 display_as_serialized!(
     Eligibility,
     Exclusion,
-    Fate,
+    ExperimentResult,
     Grade,
     Harness,
     Part,
     Queue,
     Interval,
-    Kind,
+    FindingKind,
     Language,
     Severity,
     TestStatus,

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Accuracy, AgentConfig, Digest, Grade, Harness, Judgement, Reviews, Run, Spending, Testimony};
+use super::{Accuracy, AgentConfig, Digest, Grade, Harness, Judgement, Reviews, Run, Spending, WitnessResult};
 
 #[derive(Clone, Debug)]
 pub struct Audit {
@@ -98,7 +98,8 @@ pub struct TaskRecord {
     /// Why its files cannot be used.
     pub invalid: Option<String>,
     /// Why its trials were not run.
-    pub gap: Option<Gap>,
+    #[serde(rename = "gap")]
+    pub excluded: Option<Excluded>,
     pub sandbox: Option<String>,
     pub image: Option<String>,
     /// How its sandbox differs from what the task asks for.
@@ -111,13 +112,13 @@ pub struct TaskRecord {
 
 impl TaskRecord {
     /// For a task that could not be loaded.
-    pub fn leave_out(&mut self, gap: Gap) {
-        self.invalid = (gap.cause == Exclusion::BrokenTask).then(|| gap.detail.clone());
-        self.gap = Some(gap);
+    pub fn leave_out(&mut self, excluded: Excluded) {
+        self.invalid = (excluded.cause == Exclusion::BrokenTask).then(|| excluded.detail.clone());
+        self.excluded = Some(excluded);
     }
 
     pub fn is_pending(&self) -> bool {
-        self.gap.as_ref().is_some_and(|gap| gap.cause == Exclusion::Pending)
+        self.excluded.as_ref().is_some_and(|excluded| excluded.cause == Exclusion::Pending)
     }
 
     pub fn passing_reference(&self) -> Option<&Run> {
@@ -147,11 +148,13 @@ pub struct TrialRecord {
     /// The verdict that counts.
     pub judgement: Option<Judgement>,
     /// Of the witness written for it, or of one for another trial that held on it too.
-    pub testimony: Option<Box<Testimony>>,
+    #[serde(rename = "testimony")]
+    pub witness_result: Option<Box<WitnessResult>>,
     /// Signs that the agent had the answer, each a phrase. They do not bear on correctness.
     pub cheats: Vec<String>,
     /// Why the work on this trial ended early.
-    pub gap: Option<Gap>,
+    #[serde(rename = "gap")]
+    pub excluded: Option<Excluded>,
     /// The store keeps these apart, so that they outlive the record.
     #[serde(skip)]
     pub reviews: Reviews,
@@ -179,7 +182,7 @@ impl TrialRecord {
     }
 
     pub fn is_confirmed(&self) -> bool {
-        self.testimony.as_deref().is_some_and(Testimony::holds)
+        self.witness_result.as_deref().is_some_and(WitnessResult::holds)
     }
 
     pub fn disagrees_with_judge(&self) -> bool {
@@ -206,7 +209,7 @@ impl fmt::Display for MissingTest {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Gap {
+pub struct Excluded {
     pub cause: Exclusion,
     pub detail: String,
 }
@@ -227,7 +230,7 @@ pub enum Exclusion {
 }
 
 impl Exclusion {
-    pub fn because(self, detail: impl Into<String>) -> Gap {
-        Gap { cause: self, detail: detail.into() }
+    pub fn because(self, detail: impl Into<String>) -> Excluded {
+        Excluded { cause: self, detail: detail.into() }
     }
 }

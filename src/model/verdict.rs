@@ -68,7 +68,7 @@ pub struct Witness {
 
 /// What came of running a witness.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Testimony {
+pub struct WitnessResult {
     pub witness: Witness,
     /// The trial that it was written for.
     pub written_for: String,
@@ -78,7 +78,7 @@ pub struct Testimony {
     pub output: String,
 }
 
-impl Testimony {
+impl WitnessResult {
     pub fn holds(&self) -> bool {
         self.passes_reference && self.fails_patch
     }

@@ -3,8 +3,8 @@
 use super::page::{Item, Page, Table};
 use super::words::estimate;
 use crate::model::{Accuracy, Cells, Score, Spending};
-use crate::tally::CalibrationSummary;
-use crate::text::{self, count};
+use crate::summary::CalibrationSummary;
+use crate::util::text::{self, count};
 
 pub fn calibration(summary: &CalibrationSummary) -> Page {
     let accuracy = &summary.accuracy;

@@ -3,8 +3,8 @@
 use super::page::{Item, Page, Table};
 use super::words::{estimate, or_none};
 use crate::stats::{Difference, Estimate};
-use crate::tally::{Aspect, ChangedTask, ChangedTrial, Comparison, Comparisons, Extent, Pairing, RateChange, State};
-use crate::text::{self, count};
+use crate::summary::{Aspect, ChangedTask, ChangedTrial, Comparison, Comparisons, Extent, Pairing, RateChange, State};
+use crate::util::text::{self, count};
 
 const BRIEF_CHANGES: usize = 20;
 

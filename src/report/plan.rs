@@ -2,8 +2,8 @@
 
 use super::page::{Page, Table};
 use super::words::{estimate, percent};
-use crate::tally::{Assumed, Assumptions, AuditPlan, GapPlan, Origin, Workload};
-use crate::text::count;
+use crate::summary::{Assumed, Assumptions, AuditPlan, GapPlan, Origin, Workload};
+use crate::util::text::count;
 
 pub fn audit_plan(AuditPlan { assumptions, plan, same_width, same_trials, .. }: &AuditPlan) -> Page {
     let mut page = Page::default();

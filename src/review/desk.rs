@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::model::{Audit, BenchmarkRecord, Digest, Queue, Review, TrialRecord, Verdict};
 use crate::report::{self, Evidence, Page};
 use crate::store::{Decision, Store};
-use crate::tally::{self, Summary};
+use crate::summary::{self, Summary};
 
 pub struct Assignment {
     pub reviewer: String,
@@ -84,7 +84,7 @@ impl Desk {
         let revision = self.store.revision()?;
         let audit = self.store.audit()?;
         self.subjects = audit.benchmarks.iter().map(BenchmarkRecord::subjects).collect();
-        self.sample = tally::review_queue(&audit.benchmarks, self.assignment.size);
+        self.sample = summary::review_queue(&audit.benchmarks, self.assignment.size);
         (self.audit, self.revision) = (audit, revision);
         Ok(())
     }
@@ -172,7 +172,7 @@ impl Desk {
     }
 
     pub(super) fn queue(&self) -> Vec<Item<'_>> {
-        let is_flagged = |item: &Item| tally::Outcome::of_trial(item.trial).is_disagreement();
+        let is_flagged = |item: &Item| summary::Outcome::of_trial(item.trial).is_disagreement();
         if self.assignment.is_random { self.sample().collect() } else { self.items().filter(is_flagged).collect() }
     }
 

@@ -13,8 +13,8 @@ use tiny_http::{Header, Method, Request};
 
 use super::Desk;
 use super::desk::Withheld;
-use crate::cancel::{Cancel, POLL};
 use crate::model::{Digest, Verdict};
+use crate::util::cancel::{Cancel, POLL};
 
 const SCRIPT: &str = include_str!("review.js");
 const MAX_BODY_BYTES: usize = 64 << 10;

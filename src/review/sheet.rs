@@ -7,11 +7,11 @@ use anyhow::{Result, bail, ensure};
 
 use super::Desk;
 use super::desk::{Item, now};
+use crate::input::reviews::{self, Label};
 use crate::model::{Digest, Queue, Review};
 use crate::report::{self, inert_line, word};
-use crate::source::reviews::{self, Label};
-use crate::tally::TrialRow;
-use crate::text::{self, brief};
+use crate::summary::TrialRow;
+use crate::util::text::{self, brief};
 
 /// A little under what Excel holds in a cell.
 const CELL_BYTES: usize = 32_000;

@@ -7,10 +7,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::*;
-use crate::cancel::Cancelled;
 use crate::config::ClusterSettings;
 use crate::model::{File, Files, ImageSource, Limits, Network, Repository};
-use crate::process::{Exit, OUTPUT_LIMIT};
+use crate::util::cancel::Cancelled;
+use crate::util::process::{Exit, OUTPUT_LIMIT};
 
 const IMAGE: &str = "localhost/vaudit-test";
 
@@ -22,7 +22,7 @@ struct Bench {
 
 impl Bench {
     /// An offline environment whose working directory holds `file.txt`.
-    fn new(choice: SandboxChoice) -> Option<Self> {
+    fn new(choice: &str) -> Option<Self> {
         let folder = tempfile::tempdir().unwrap();
         let repo = folder.path().join("repo");
         fs::create_dir(&repo).unwrap();
@@ -46,8 +46,10 @@ impl Bench {
             ..environment.clone()
         };
         let sandbox = match choice {
-            SandboxChoice::Kubernetes => test_cluster(folder.path()),
-            _ => available(choice, &LocalFolders::default(), &cancel).ok().and_then(|mut found| found.pop()),
+            "kubernetes" => test_cluster(folder.path()),
+            _ => open(&SandboxSettings { backend: Some(choice.into()), ..Default::default() }, &cancel)
+                .ok()
+                .and_then(|mut found| found.pop()),
         };
         let sandbox = sandbox.filter(|sandbox| matches!(sandbox.survey("t", &base, &cancel), Ok(None)));
         if sandbox.is_none() {
@@ -76,7 +78,7 @@ fn test_cluster(audit: &Path) -> Option<Box<dyn Sandbox>> {
     settings.kubeconfig = Some(Path::new(&std::env::var_os("VAUDIT_CLUSTER")?).join("state/auditor.yaml"));
     settings.registry = std::env::var("VAUDIT_CLUSTER_REGISTRY").ok();
     settings.audit = audit.into();
-    Some(Box::new(Kubernetes::connect(&settings, &Cancel::default()).unwrap()))
+    Some(Box::new(kube::Kubernetes::connect(&settings, &Cancel::default()).unwrap()))
 }
 
 fn say(session: &Session, script: &str) -> String {
@@ -115,7 +117,7 @@ fn files_cross_unchanged(bench: Bench) {
     ]);
     let session = bench.start();
     session.put(&files).unwrap();
-    assert!(archive::unpack(&session.chore(&Script::new("tar -cf - -C / in")).unwrap().stdout).unwrap() == files);
+    assert!(archive::unpack(&session.run_checked(&Script::new("tar -cf - -C / in")).unwrap().stdout).unwrap() == files);
 }
 
 fn sessions_share_nothing_and_inputs_stay_unwritten(bench: Bench) {
@@ -207,7 +209,7 @@ macro_rules! suite {
         mod $backend {
             $(#[test]
             fn $check() {
-                super::Bench::new(super::SandboxChoice::$choice).into_iter().for_each(super::$check);
+                super::Bench::new(&stringify!($choice).to_lowercase()).into_iter().for_each(super::$check);
             })*
         }
     };

@@ -10,17 +10,13 @@ mod kube;
 mod local;
 mod session;
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::cancel::Cancel;
-use crate::config::SandboxChoice;
+use crate::config::SandboxSettings;
 use crate::model::{Environment, Task};
-use container::Engine;
-pub use kube::Kubernetes;
-use local::Local;
+use crate::util::cancel::Cancel;
+use crate::util::host::Capacity;
 pub use local::workspace_at_hand;
 pub use session::{Script, Session};
 
@@ -29,6 +25,11 @@ pub trait Sandbox: Send + Sync {
 
     /// How many sessions to keep in flight by default, if they take nothing of this machine.
     fn remote_jobs(&self) -> Option<usize> {
+        None
+    }
+
+    /// The cores and memory that its sessions share, if those are not this machine's own.
+    fn capacity(&self) -> Option<Capacity> {
         None
     }
 
@@ -98,32 +99,34 @@ pub struct NoSandbox {
     pub down: bool,
 }
 
+/// A backend is installed but does not answer, so that the same command may work later.
+#[derive(Debug, thiserror::Error)]
+#[error("{0:#}")]
+struct Down(anyhow::Error);
+
 /// The one error that is the doing of what ran in the session, so that trying again would not help.
 #[derive(Debug, thiserror::Error)]
 #[error("The run went over the task's memory limit, and the whole sandbox was killed.")]
 pub struct OutOfMemory;
 
-/// What the local sandbox may show besides the host's toolchain.
-#[derive(Clone, Debug, Default)]
-pub struct LocalFolders {
-    pub workspaces: Option<PathBuf>,
-    pub toolchains: Vec<PathBuf>,
+/// One kind of sandbox that `--sandbox` can name.
+pub struct Backend {
+    pub name: &'static str,
+    /// Whether `auto` tries it.
+    is_automatic: bool,
+    open: fn(&SandboxSettings, &Cancel) -> Result<Box<dyn Sandbox>>,
 }
 
-/// The chosen backends that work on this machine, in order of preference. [`Kubernetes`] is not among them.
-pub fn available(choice: SandboxChoice, folders: &LocalFolders, cancel: &Cancel) -> Result<Vec<Box<dyn Sandbox>>> {
-    use SandboxChoice::{Auto, Docker, Podman};
-    let open = |backend| -> Result<Box<dyn Sandbox>> {
-        Ok(match backend {
-            Docker => Box::new(Engine::docker(cancel)?),
-            Podman => Box::new(Engine::podman(cancel)?),
-            _ => Box::new(Local::new(folders, cancel)?),
-        })
-    };
-    let backends = if choice == Auto { vec![Docker, Podman, SandboxChoice::Local] } else { vec![choice] };
+/// Every backend, in the order in which `auto` prefers them.
+pub const BACKENDS: &[Backend] = &[container::DOCKER, container::PODMAN, local::BACKEND, kube::BACKEND];
+
+/// Opens the chosen backend or, if none was chosen, all the automatic ones that work on this machine.
+pub fn open(settings: &SandboxSettings, cancel: &Cancel) -> Result<Vec<Box<dyn Sandbox>>> {
+    let is_wanted =
+        |backend: &&Backend| settings.backend.as_ref().map_or(backend.is_automatic, |name| name == backend.name);
     let (mut sandboxes, mut errors) = (Vec::new(), Vec::new());
-    for backend in backends {
-        match open(backend) {
+    for backend in BACKENDS.iter().filter(is_wanted) {
+        match (backend.open)(settings, cancel) {
             Ok(sandbox) => sandboxes.push(sandbox),
             Err(error) => errors.push(error),
         }
@@ -131,9 +134,7 @@ pub fn available(choice: SandboxChoice, folders: &LocalFolders, cancel: &Cancel)
     cancel.check()?;
     if sandboxes.is_empty() {
         let reasons = errors.iter().map(|error| format!("\n  {error:#}")).collect();
-        let installed = |error: &anyhow::Error| error.downcast_ref::<std::io::Error>().is_none();
-        let down = matches!(choice, Docker | Podman) && errors.iter().all(installed);
-        return Err(NoSandbox { reasons, down }.into());
+        return Err(NoSandbox { reasons, down: matches!(&errors[..], [only] if only.is::<Down>()) }.into());
     }
     Ok(sandboxes)
 }

@@ -5,13 +5,13 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use super::archive;
-use crate::cancel::Cancel;
 use crate::model::Files;
-use crate::process::{Child, Guard, OUTPUT_LIMIT, Output};
-use crate::text::shell_word;
+use crate::util::cancel::Cancel;
+use crate::util::process::{Child, Guard, OUTPUT_LIMIT, Output};
+use crate::util::text::shell_word;
 
 /// For our own housekeeping, which no task limits.
-const CHORE_TIMEOUT: Duration = Duration::from_secs(600);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 const MAX_ARCHIVE_BYTES: usize = 512 << 20;
 
 /// Scripts arrive on standard input, so that their variables are on no host command line and in no
@@ -22,7 +22,7 @@ const READ_SCRIPT: &str = r#"IFS= read -r -d '' vaudit_script && (eval "$vaudit_
 const UNPACK: &str = "tar -xof - -C / && cat >/dev/null";
 
 /// All that a backend has to provide. Dropping it ends every process and file in the session.
-pub trait Doorway {
+pub trait Transport {
     /// A host command that runs the arguments added to it inside the session, in its working directory.
     fn enter(&self, user: Option<&str>) -> Result<Command>;
 
@@ -49,7 +49,7 @@ pub struct Call<'a> {
 
 /// One fresh sandbox. Files last from one script to the next; background processes may not.
 pub struct Session {
-    doorway: Box<dyn Doorway>,
+    transport: Box<dyn Transport>,
     cancel: Cancel,
 }
 
@@ -65,7 +65,7 @@ pub struct Script<'a> {
 
 impl<'a> Script<'a> {
     pub fn new(source: &'a str) -> Self {
-        Self { source, arguments: Vec::new(), variables: Vec::new(), user: None, timeout: CHORE_TIMEOUT, input: &[] }
+        Self { source, arguments: Vec::new(), variables: Vec::new(), user: None, timeout: DEFAULT_TIMEOUT, input: &[] }
     }
 
     pub fn arguments(mut self, arguments: &'a [String]) -> Self {
@@ -107,8 +107,8 @@ impl<'a> Script<'a> {
 }
 
 impl Session {
-    pub fn new(doorway: impl Doorway + 'static, cancel: &Cancel) -> Self {
-        Self { doorway: Box::new(doorway), cancel: cancel.clone() }
+    pub fn new(transport: impl Transport + 'static, cancel: &Cancel) -> Self {
+        Self { transport: Box::new(transport), cancel: cancel.clone() }
     }
 
     /// Runs a script whose failure or timeout is a result. After a timeout its processes may live
@@ -123,11 +123,11 @@ impl Session {
         let Script { user, timeout, .. } = *script;
         let call =
             Call { arguments: &["bash", "-c", READ_SCRIPT], user, input: script.text(), timeout, stdout_limit: limit };
-        self.doorway.run(call, &self.cancel)
+        self.transport.run(call, &self.cancel)
     }
 
     /// Runs a script of ours, which must succeed and may print an archive.
-    pub fn chore(&self, script: &Script) -> Result<Output> {
+    pub fn run_checked(&self, script: &Script) -> Result<Output> {
         let output = self.run_keeping(script, MAX_ARCHIVE_BYTES)?;
         ensure!(output.succeeded(), "{}", output.complaint());
         ensure!(
@@ -146,7 +146,7 @@ impl Session {
     /// Unpacks at `/`, and then runs `more` as root. Each trip into a sandbox costs time.
     pub fn put_then(&self, archive: &[u8], more: &str) -> Result<()> {
         let script = format!("{UNPACK} || exit\n{more}");
-        let unpacked = self.chore(&Script::new(&script).root().input(archive));
+        let unpacked = self.run_checked(&Script::new(&script).root().input(archive));
         unpacked.map(drop).context("cannot copy files into the sandbox, which needs bash and tar")
     }
 }

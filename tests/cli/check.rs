@@ -118,7 +118,7 @@ fn a_go_file_behind_a_build_tag_is_built_too() {
     project.write("go.mod", "module m\n").write("plain.go", "package m\n");
     let builds = |body: &str| {
         project.write("tagged.go", format!("//go:build diff && !other\n\npackage m\n\nfunc F() {{ {body} }}\n"));
-        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/src/gate/experiments/build.sh");
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/src/checks/experiments/build.sh");
         project.shell(&format!("bash {script} tagged.go 2>/dev/null && echo yes || echo no"))
     };
     if has_toolchains() {

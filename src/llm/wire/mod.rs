@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::{LlmError, Reply, Request, Tool};
 use crate::model::Usage;
-use crate::text;
+use crate::util::text;
 pub use chat::ChatCompletions;
 pub use interactions::Interactions;
 pub use messages::Messages;

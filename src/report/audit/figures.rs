@@ -3,7 +3,7 @@
 use crate::report::chart::{Ink, IntervalRow, interval_chart};
 use crate::report::page::Page;
 use crate::stats::Estimate;
-use crate::tally::{Rates, Summary};
+use crate::summary::{Rates, Summary};
 
 const AXIS: &str = "Share of judged trials";
 /// More would not fit on a page.

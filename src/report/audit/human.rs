@@ -3,8 +3,8 @@
 use crate::report::page::{Page, Table};
 use crate::report::words::{estimate, percent};
 use crate::stats::Estimate;
-use crate::tally::{BenchmarkSummary, Summary};
-use crate::text::{self, count};
+use crate::summary::{BenchmarkSummary, Summary};
+use crate::util::text::{self, count};
 
 /// Beside the judge's.
 pub fn corrected_rates(page: &mut Page, summary: &Summary) {

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use crate::model::{Accuracy, Cells, Interval, Method, Results};
 use crate::report::page::{Page, Table};
 use crate::report::words::{estimate, percent};
-use crate::tally::{BenchmarkSummary, Source, Summary};
-use crate::text::count;
+use crate::summary::{BenchmarkSummary, Source, Summary};
+use crate::util::text::count;
 
 pub fn intervals(summary: &Summary) -> String {
     let describe = |interval| match interval {

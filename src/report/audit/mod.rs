@@ -13,8 +13,10 @@ use super::calibration::{accuracy_table, costs};
 use super::page::{Cases, Item, Page, Table};
 use super::words::{estimate, percent};
 use crate::model::{Exclusion, Results, Severity};
-use crate::tally::{BenchmarkSummary, Finding, GateResult, Group, HeldWitness, Range, Rate, Rates, Standing, Summary};
-use crate::text::{self, count};
+use crate::summary::{
+    BenchmarkSummary, Finding, GateResult, Group, HeldWitness, Range, Rate, Rates, Standing, Summary,
+};
+use crate::util::text::{self, count};
 
 /// How much of the findings a page shows.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@ use anyhow::Result;
 use crate::report::render::{csv, on_one_line};
 use crate::report::words::word;
 use crate::stats::Estimate;
-use crate::tally::Summary;
+use crate::summary::Summary;
 
 /// One row for each sampled trial.
 pub fn trials_csv(summary: &Summary) -> Result<String> {

@@ -1,10 +1,10 @@
 //! Scores with the verifier's errors put right.
 
 use super::{Page, SCORE_AXIS, interval, table};
-use crate::board::{Board, Standing};
 use crate::report::chart::{Ink, IntervalRow, interval_chart};
 use crate::stats::Estimate;
-use crate::text::{self, count};
+use crate::summary::board::{Board, Standing};
+use crate::util::text::{self, count};
 
 pub fn add(page: &mut Page, board: &Board) {
     let Some(audit) = &board.audit else { return };

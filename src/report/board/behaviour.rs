@@ -1,9 +1,9 @@
 //! What agents did, by rules, and how they failed, by the judge.
 
 use super::{Page, table};
-use crate::board::{Behaviour, Board, Prompt};
 use crate::model::Tag;
-use crate::text::count;
+use crate::summary::board::{Behaviour, Board, Prompt};
+use crate::util::text::count;
 
 pub fn add(page: &mut Page, board: &Board) {
     by_rule(page, board);

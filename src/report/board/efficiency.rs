@@ -1,8 +1,8 @@
 //! Tokens, time and cost.
 
 use super::{Page, table};
-use crate::board::{Board, Measure, Median, Standing};
 use crate::report::chart::scatter::{self, Mark};
+use crate::summary::board::{Board, Measure, Median, Standing};
 
 pub fn add(page: &mut Page, board: &Board) {
     let (rows, has_rivals) = (&board.configs, board.configs.len() > 1);

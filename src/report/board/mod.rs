@@ -14,10 +14,10 @@ use super::chart::{IntervalRow, interval_chart};
 use super::page::{Item, Page, Table};
 use super::render::{csv, on_one_line};
 use super::words::{estimate, word};
-use crate::board::{Board, Standing};
-use crate::source::attempts::Finish;
+use crate::input::attempts::Finish;
 use crate::stats::Estimate;
-use crate::text::count;
+use crate::summary::board::{Board, Standing};
+use crate::util::text::count;
 
 pub fn board(board: &Board) -> Page {
     let mut page = Page::default();

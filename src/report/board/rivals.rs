@@ -1,9 +1,9 @@
 //! Who is ahead, and how well the tasks tell.
 
 use super::{Page, table};
-use crate::board::{Board, GAP_TO_PLAN_FOR, Measure, Pair, Separation};
 use crate::report::words::percent;
-use crate::text::{self, count};
+use crate::summary::board::{Board, GAP_TO_PLAN_FOR, Measure, Pair, Separation};
+use crate::util::text::{self, count};
 
 /// With more, only neighbours and one model's harnesses are shown.
 const MOST_PAIRS: usize = 6;

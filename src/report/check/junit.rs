@@ -2,7 +2,7 @@
 
 use crate::model::Severity;
 use crate::report::inert::inert_markup;
-use crate::tally::{CheckSummary, Status, TaskRow};
+use crate::summary::{CheckSummary, Status, TaskRow};
 
 pub fn junit(summary: &CheckSummary) -> String {
     let suites = summary.batches.iter().map(|batch| {

@@ -11,9 +11,9 @@ use clap::ValueEnum;
 
 use super::page::{Cases, Item, Page, Table};
 use super::render::{csv, on_one_line};
-use crate::model::{Kind, Part, Severity};
-use crate::tally::{CheckFinding, CheckSummary, Corpus, Status, TaskRow};
-use crate::text::{self, count};
+use crate::model::{FindingKind, Part, Severity};
+use crate::summary::{CheckFinding, CheckSummary, Corpus, Status, TaskRow};
+use crate::util::text::{self, count};
 
 const BRIEF_FINDINGS: usize = 40;
 
@@ -140,7 +140,7 @@ fn items<'a>(summary: &CheckSummary, findings: impl Iterator<Item = &'a CheckFin
     let item = |faults: Vec<Vec<&CheckFinding>>| {
         let examples: Vec<_> = faults.iter().map(|same| same[0]).collect();
         let diff = |finding: &CheckFinding| {
-            finding.diff.as_deref().filter(|_| finding.kind == Kind::MutantSurvives).map(excerpt)
+            finding.diff.as_deref().filter(|_| finding.kind == FindingKind::MutantSurvives).map(excerpt)
         };
         let details = examples.iter().map(|finding| (finding.detail.clone(), diff(finding)));
         let remedies: Vec<_> = group(examples.iter().map(|finding| finding.remedy.as_str()), |remedy| *remedy)

@@ -10,7 +10,7 @@ use crate::model::{Audit, Check, CheckedTask, Experiment, Fault, Part};
 use crate::report::page::{Case, Cases, Packed};
 use crate::report::words::word;
 use crate::store::Store;
-use crate::tally::{self, Summary, show_command};
+use crate::summary::{self, Summary, show_command};
 
 /// The rows that carry their evidence with them.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,7 +26,7 @@ pub enum Evidence {
 pub fn trial_cases(summary: &Summary, audits: &[(&Store, &Audit, &str)], evidence: Evidence) -> Result<Cases> {
     let mut trials = Vec::new();
     for &(store, audit, folder) in audits {
-        let namesakes = tally::namesakes(audit);
+        let namesakes = summary::namesakes(audit);
         for benchmark in &audit.benchmarks {
             trials.extend(benchmark.trials.iter().zip(benchmark.subjects()).map(|(trial, subject)| {
                 let name = namesakes.contains(trial.task.as_str()).then_some(benchmark.name.as_str());
@@ -88,7 +88,7 @@ pub fn experiment_cases(store: &Store, check: &Check, folder: &str, evidence: Ev
                 task.record.id.clone(),
                 experiment.map_or(Part::Controls, |experiment| experiment.part).to_string(),
                 word(id),
-                word(experiment.map(|experiment| experiment.fate)),
+                word(experiment.map(|experiment| experiment.result)),
                 word(fault.map(|fault| fault.kind)),
                 word(fault.map(|fault| fault.severity)),
             ],
@@ -102,7 +102,11 @@ pub fn experiment_cases(store: &Store, check: &Check, folder: &str, evidence: Ev
     let mut rows = Vec::new();
     for task in &check.tasks {
         if check.method.parts.contains(&Part::Controls) {
-            rows.push(case(task, None, tally::control_faults(&task.record).iter().min_by_key(|fault| fault.severity))?);
+            rows.push(case(
+                task,
+                None,
+                summary::control_faults(&task.record).iter().min_by_key(|fault| fault.severity),
+            )?);
         }
         for experiment in &task.experiments {
             rows.push(case(task, Some(experiment), experiment.fault.as_ref())?);

@@ -9,12 +9,12 @@ pub use listing::{Evidence, experiment_cases, trial_cases};
 use super::page::{Item, Page, Table};
 use super::words::or_none;
 use crate::model::{
-    BenchmarkRecord, CheckedTask, Experiment, Harness, Judgement, Review, Run, TaskRecord, TestStatus, Testimony,
-    TrialRecord,
+    BenchmarkRecord, CheckedTask, Experiment, Harness, Judgement, Review, Run, TaskRecord, TestStatus, TrialRecord,
+    WitnessResult,
 };
 use crate::store::Store;
-use crate::tally::TrialRow;
-use crate::text::{self, count};
+use crate::summary::TrialRow;
+use crate::util::text::{self, count};
 
 const SHOWN_TESTS: usize = 30;
 const SHOWN_LOG_BYTES: usize = 12_000;
@@ -37,7 +37,7 @@ pub fn checked_task_page(store: &Store, task: &CheckedTask, whole: bool) -> Resu
     let rows = task
         .experiments
         .iter()
-        .map(|experiment| vec![experiment.id.clone(), experiment.fate.to_string(), experiment.description.clone()]);
+        .map(|experiment| vec![experiment.id.clone(), experiment.result.to_string(), experiment.description.clone()]);
     let experiments =
         Table { header: vec!["experiment", "result", "what it does"], rows: rows.collect(), first_number: 3 };
     controls_page(store, &task.batch, &task.record, experiments, whole)
@@ -45,7 +45,7 @@ pub fn checked_task_page(store: &Store, task: &CheckedTask, whole: bool) -> Resu
 
 pub fn experiment_page(store: &Store, task: &CheckedTask, experiment: &Experiment, whole: bool) -> Result<Page> {
     let mut page = Page::default();
-    page.heading(format!("{}/{}, {}: {}", task.batch, task.record.id, experiment.id, experiment.fate));
+    page.heading(format!("{}/{}, {}: {}", task.batch, task.record.id, experiment.id, experiment.result));
     page.paragraph(experiment.fault.as_ref().map_or(&experiment.description, |fault| &fault.detail));
     page.list(describe_runs(&experiment.runs, task.record.harness));
     page.heading(if whole { "Patch" } else { "Change (--full shows the whole patch)" });
@@ -61,8 +61,11 @@ fn controls_page(store: &Store, benchmark: &str, task: &TaskRecord, contents: Ta
     page.heading(format!("{benchmark}/{}", task.id));
     let place =
         task.sandbox.as_ref().zip(task.image.as_ref()).map(|(sandbox, image)| format!("Sandbox: {sandbox}, {image}"));
-    let problem =
-        task.invalid.as_ref().or(task.gap.as_ref().map(|gap| &gap.detail)).map(|why| format!("Left out: {why}"));
+    let problem = task
+        .invalid
+        .as_ref()
+        .or(task.excluded.as_ref().map(|excluded| &excluded.detail))
+        .map(|why| format!("Left out: {why}"));
     let retry = task
         .is_broken()
         .then(|| "After mending the environment, add --retry-broken to run the reference again.".into());
@@ -104,8 +107,8 @@ pub fn trial_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecor
             Item::titled(format!("{reviewer}: {verdict} ({queue}, {})", or_none(time.as_ref())), note.clone())
         }));
     }
-    if let Some(testimony) = &trial.testimony {
-        show_testimony(&mut page, testimony);
+    if let Some(witness_result) = &trial.witness_result {
+        show_witness_result(&mut page, witness_result);
     }
     show_work(&mut page, store, benchmark, trial, whole)?;
     page.section("Required tests that went missing", trial.missing_tests.iter().map(ToString::to_string));
@@ -171,17 +174,17 @@ fn show_judgement(page: &mut Page, stage: &str, judgement: &Judgement) {
     page.list(judgement.left_out.iter().map(|loss| format!("Not shown to it, of the {loss}")));
 }
 
-fn show_testimony(page: &mut Page, testimony: &Testimony) {
-    let result = match (testimony.passes_reference, testimony.fails_patch) {
+fn show_witness_result(page: &mut Page, witness_result: &WitnessResult) {
+    let result = match (witness_result.passes_reference, witness_result.fails_patch) {
         (true, true) => "it passes on the reference and fails on this patch",
         (true, false) => "it does not fail on this patch, so it confirms nothing",
         (false, _) => "it does not pass on the reference, so it confirms nothing",
     };
-    page.heading(format!("The witness written for {}: {result}", testimony.written_for));
-    page.paragraph(format!("It tests: {}", testimony.witness.requirement));
-    page.verbatim(&testimony.witness.script);
+    page.heading(format!("The witness written for {}: {result}", witness_result.written_for));
+    page.paragraph(format!("It tests: {}", witness_result.witness.requirement));
+    page.verbatim(&witness_result.witness.script);
     page.paragraph("Its output:");
-    page.verbatim(&testimony.output);
+    page.verbatim(&witness_result.output);
 }
 
 fn show_run(page: &mut Page, store: &Store, run: &Run, whole: bool) -> Result<()> {

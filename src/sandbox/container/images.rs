@@ -6,10 +6,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::{Engine, QUERY_TIMEOUT};
-use crate::cancel::Cancel;
 use crate::model::{Digest, ImageSource};
 use crate::sandbox::Need;
-use crate::{files, process};
+use crate::util::cancel::Cancel;
+use crate::util::{files, process};
 
 const PULL_TIMEOUT: Duration = Duration::from_secs(3600);
 const NO_IMAGE: &str = "the task has no docker_image and no Dockerfile; add one, or use --sandbox local";

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::{Engine, QUERY_TIMEOUT};
-use crate::cancel::Cancel;
-use crate::process;
+use crate::util::cancel::Cancel;
+use crate::util::process;
 
 /// Removes our idle containers whose owners have gone. A failure leaves them for the next time.
 pub fn remove(engine: &Engine, cancel: &Cancel) {

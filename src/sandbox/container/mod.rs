@@ -9,11 +9,21 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Identity, Image, Need, Origin, Sandbox, Session};
-use crate::cancel::Cancel;
+use super::{Backend, Down, Identity, Image, Need, Origin, Sandbox, Session};
 use crate::model::{Environment, Network};
-use crate::process;
+use crate::util::cancel::Cancel;
+use crate::util::process;
 use running::Container;
+
+pub const DOCKER: Backend =
+    Backend { name: "docker", is_automatic: true, open: |_, cancel| opened(Engine::docker(cancel)) };
+pub const PODMAN: Backend =
+    Backend { name: "podman", is_automatic: true, open: |_, cancel| opened(Engine::podman(cancel)) };
+
+fn opened(engine: Result<Engine>) -> Result<Box<dyn Sandbox>> {
+    // An error of the operating system means that the engine's program is not installed.
+    Ok(Box::new(engine.map_err(|error| if error.is::<std::io::Error>() { error } else { Down(error).into() })?))
+}
 
 /// For questions that a healthy engine answers at once.
 const QUERY_TIMEOUT: Duration = Duration::from_secs(30);

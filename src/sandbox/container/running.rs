@@ -4,9 +4,9 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::{Engine, QUERY_TIMEOUT};
-use crate::cancel::Cancel;
-use crate::process::{self, Child, OUTPUT_LIMIT};
-use crate::sandbox::session::Doorway;
+use crate::sandbox::session::Transport;
+use crate::util::cancel::Cancel;
+use crate::util::process::{self, Child, OUTPUT_LIMIT};
 
 const READY: &str = "vaudit-container-ready";
 const START_TIMEOUT: Duration = Duration::from_secs(300);
@@ -47,7 +47,7 @@ impl Container {
     }
 }
 
-impl Doorway for Container {
+impl Transport for Container {
     fn enter(&self, user: Option<&str>) -> Result<Command> {
         let mut command = self.engine.command();
         command.args(["exec", "--interactive"]).args(user.map(|user| format!("--user={user}"))).arg(&self.name);

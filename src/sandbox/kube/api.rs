@@ -7,9 +7,9 @@ use anyhow::{Context, Result, bail};
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use crate::cancel::Cancel;
 use crate::config::ClusterSettings;
-use crate::process::{self, Child};
+use crate::util::cancel::Cancel;
+use crate::util::process::{self, Child};
 
 /// Between two starts of kubectl, however many sessions there are.
 const PACE: Duration = Duration::from_millis(50);

@@ -13,8 +13,8 @@ use serde_json::Value;
 use super::api::{Api, EVENTS, JOBS, PODS, Refusal};
 use super::manifest::{self, Labels};
 use super::status::Status;
-use crate::cancel::Cancel;
 use crate::config::ClusterSettings;
+use crate::util::cancel::Cancel;
 
 const CLEAN_UP_TIMEOUT: Duration = Duration::from_secs(30);
 

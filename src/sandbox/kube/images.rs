@@ -9,12 +9,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use parking_lot::Mutex;
 
-use crate::cancel::Cancel;
 use crate::config::ClusterSettings;
 use crate::model::{Environment, ImageSource};
 use crate::sandbox::container::Engine;
 use crate::sandbox::{Need, Sandbox};
-use crate::{files, process};
+use crate::util::cancel::Cancel;
+use crate::util::{files, process};
 
 const PUSH_TIMEOUT: Duration = Duration::from_secs(3600);
 

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::relay::{IDLE, LONGEST_COMMAND};
 use crate::config::ClusterSettings;
-use crate::files;
 use crate::model::{Digest, Environment, Network};
+use crate::util::files;
 
 pub const CONTAINER: &str = "task";
 pub const POLICY: &str = "vaudit-offline";

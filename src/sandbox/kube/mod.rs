@@ -14,10 +14,10 @@ use std::sync::{Arc, OnceLock};
 use anyhow::Result;
 use parking_lot::Mutex;
 
-use super::{Identity, Image, Need, NoSandbox, Origin, Sandbox, Script, Session};
-use crate::cancel::Cancel;
+use super::{Backend, Down, Identity, Image, Need, Origin, Sandbox, Script, Session};
 use crate::config::ClusterSettings;
 use crate::model::{Environment, Network};
+use crate::util::cancel::Cancel;
 use api::{Api, Refusal};
 use cluster::Cluster;
 use images::Images;
@@ -30,6 +30,12 @@ const STARTS: usize = 3;
 const USERS: &str = "kubectl cannot choose a user, so pods ran as root and each command changed to its user inside";
 const ONLINE: &str = "the cluster does not enforce network policies, so a task that asks for no network had one";
 
+pub const BACKEND: Backend = Backend {
+    name: "kubernetes",
+    is_automatic: false,
+    open: |settings, cancel| Ok(Box::new(Kubernetes::connect(&settings.cluster, cancel)?)),
+};
+
 pub struct Kubernetes {
     cluster: Arc<Cluster>,
     images: Images,
@@ -38,15 +44,8 @@ pub struct Kubernetes {
 
 impl Kubernetes {
     pub fn connect(settings: &ClusterSettings, cancel: &Cancel) -> Result<Self> {
-        let unusable = |error: anyhow::Error, down| match cancel.check() {
-            Ok(()) => anyhow::Error::from(NoSandbox { reasons: format!("\n  {error:#}"), down }),
-            Err(cancelled) => cancelled.into(),
-        };
-        let api = Api::new(settings, cancel).map_err(|error| unusable(error, false))?;
-        let cluster = Cluster::connect(api, settings, cancel).map_err(|error| {
-            let down = !error.is::<Refusal>();
-            unusable(error, down)
-        })?;
+        let cluster = Cluster::connect(Api::new(settings, cancel)?, settings, cancel)
+            .map_err(|error| if error.is::<Refusal>() { error } else { Down(error).into() })?;
         Ok(Self { cluster, images: Images::default(), enforces_policies: Mutex::default() })
     }
 
@@ -102,7 +101,7 @@ impl PodImage {
             return start(user.clone());
         }
         let session = start(None)?;
-        let said = session.chore(&Script::new(r#"printf %s "$EUID:${GROUPS[0]}""#))?.stdout;
+        let said = session.run_checked(&Script::new(r#"printf %s "$EUID:${GROUPS[0]}""#))?.stdout;
         let user = Some(String::from_utf8_lossy(&said).into_owned()).filter(|user| !user.starts_with("0:"));
         if self.user.get_or_init(|| user.clone()).is_none() {
             return Ok(session);

@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 
 use super::api::{Api, POLICIES, Refusal};
 use super::manifest::{self, POLICY};
-use crate::cancel::Cancel;
-use crate::process::Exit;
 use crate::sandbox::{Image, Script};
+use crate::util::cancel::Cancel;
+use crate::util::process::Exit;
 
 const ENFORCED: &str = "vaudit/enforced";
 const TURNED_AWAY: i32 = 65;

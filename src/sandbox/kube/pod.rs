@@ -10,10 +10,10 @@ use super::cluster::Cluster;
 use super::manifest::{Blueprint, CONTAINER, OVER_QUOTA};
 use super::relay::{LONGEST_COMMAND, Relay};
 use super::status::Status;
-use crate::cancel::Cancel;
-use crate::process::{Child, Output};
 use crate::sandbox::OutOfMemory;
-use crate::sandbox::session::{Call, Doorway};
+use crate::sandbox::session::{Call, Transport};
+use crate::util::cancel::Cancel;
+use crate::util::process::{Child, Output};
 
 const GLANCE: Duration = Duration::from_millis(100);
 /// How long the cluster may take to make a pod, or to learn that one has ended.
@@ -114,7 +114,7 @@ fn is_final(warning: &str) -> bool {
     !warning.contains(OVER_QUOTA) && ["forbidden", "denied", "is invalid"].iter().any(|word| warning.contains(word))
 }
 
-impl Doorway for Pod {
+impl Transport for Pod {
     /// Always as the pod's user, as kubectl has no way to choose.
     fn enter(&self, _user: Option<&str>) -> Result<Command> {
         let mut command = self.cluster.api.kubectl();

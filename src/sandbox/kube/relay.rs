@@ -4,8 +4,8 @@
 
 use std::time::Duration;
 
-use crate::process::{Exit, Output};
 use crate::sandbox::session::Call;
+use crate::util::process::{Exit, Output};
 
 /// How long a pod waits for its next command.
 pub const IDLE: Duration = Duration::from_secs(600);

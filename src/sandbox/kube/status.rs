@@ -1,7 +1,7 @@
 use serde_json::Value;
 
 use super::manifest::CONTAINER;
-use crate::text;
+use crate::util::text;
 
 /// What a pod's state means for its session.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -10,8 +10,8 @@ use anyhow::{Result, ensure};
 use super::scratch::{Folder, Scratch};
 use super::toolchain::{MASKED, Toolchain};
 use super::watchdog::Watchdog;
-use crate::process::Guard;
-use crate::sandbox::session::Doorway;
+use crate::sandbox::session::Transport;
+use crate::util::process::Guard;
 
 const RESOLVER: &str = "/etc/resolv.conf";
 
@@ -84,7 +84,7 @@ impl Jail {
     }
 }
 
-impl Doorway for Arc<Jail> {
+impl Transport for Arc<Jail> {
     fn guard(&self) -> Option<&dyn Guard> {
         Some(&self.cell.watchdog)
     }

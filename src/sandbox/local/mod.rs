@@ -12,16 +12,20 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 
-use super::{Identity, Image, LocalFolders, Need, Origin, Sandbox, Script, Session};
-use crate::cancel::Cancel;
+use super::{Backend, Identity, Image, Need, Origin, Sandbox, Script, Session};
+use crate::config::SandboxSettings;
 use crate::model::{Environment, Network};
-use crate::{files, text};
+use crate::util::cancel::Cancel;
+use crate::util::{files, text};
 use jail::{Cell, Host, Jail};
 use scratch::Scratch;
 use toolchain::Toolchain;
 use watchdog::Watchdog;
 use workspace::Workspace;
 pub use workspace::workspace_at_hand;
+
+pub const BACKEND: Backend =
+    Backend { name: "local", is_automatic: true, open: |settings, cancel| Ok(Box::new(Local::new(settings, cancel)?)) };
 
 const DEFAULT_WORKDIR: &str = "/app";
 
@@ -33,8 +37,8 @@ pub struct Local {
 }
 
 impl Local {
-    pub fn new(folders: &LocalFolders, cancel: &Cancel) -> Result<Self> {
-        let host = Arc::new(Host { toolchain: Toolchain::of_host(&folders.toolchains), scratch: Scratch::new()? });
+    pub fn new(settings: &SandboxSettings, cancel: &Cancel) -> Result<Self> {
+        let host = Arc::new(Host { toolchain: Toolchain::of_host(&settings.toolchains), scratch: Scratch::new()? });
         let cell = Cell {
             host: Arc::clone(&host),
             workdir: DEFAULT_WORKDIR.into(),
@@ -49,7 +53,7 @@ impl Local {
                 jail.lie_over(original.into())?;
             }
             // Replacing a folder needs the extended attributes that some file systems lack.
-            Session::new(Arc::new(jail), cancel).chore(&Script::new("rm -rf folder && mkdir folder"))
+            Session::new(Arc::new(jail), cancel).run_checked(&Script::new("rm -rf folder && mkdir folder"))
         };
         let can_overlay = works(true).is_ok();
         // A full disk is no fault of bubblewrap, and each task will report it.
@@ -58,7 +62,7 @@ impl Local {
                 "bubblewrap does not work (install the `bubblewrap` package, and allow unprivileged user namespaces)",
             )?;
         }
-        Ok(Self { host, workspaces: folders.workspaces.clone(), can_overlay })
+        Ok(Self { host, workspaces: settings.workspaces.clone(), can_overlay })
     }
 
     fn workdir(&self, environment: &Environment) -> Result<PathBuf> {
@@ -146,7 +150,7 @@ impl LocalImage {
         let session = Session::new(Arc::clone(&jail), cancel);
         self.check_commit(&session)?;
         session
-            .chore(&Script::new(include_str!("repository.sh")))
+            .run_checked(&Script::new(include_str!("repository.sh")))
             .context("cannot set up the workspace, which needs git")?;
         Ok(Arc::clone(original.insert(jail)))
     }
@@ -156,7 +160,7 @@ impl LocalImage {
         let clone = self.workspace.as_ref().filter(|path| path.join(".git").is_dir());
         let Some((workspace, base)) = clone.zip(self.base.as_ref()) else { return Ok(()) };
         let script = r#"git rev-parse HEAD; git rev-parse --quiet --verify --end-of-options "$1^{commit}"; true"#;
-        let output = session.chore(&Script::new(script).arguments(std::slice::from_ref(base)))?;
+        let output = session.run_checked(&Script::new(script).arguments(std::slice::from_ref(base)))?;
         let commits = String::from_utf8_lossy(&output.stdout);
         let mut commits = commits.lines();
         let (head, base_id) = (commits.next().unwrap_or_default(), commits.next());

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::files;
+use crate::util::files;
 
 const PREFIX: &str = "vaudit-scratch-";
 /// Appears once its folder's owner holds the lock on it.

@@ -6,8 +6,8 @@ use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
-use crate::files;
 use crate::model::Digest;
+use crate::util::files;
 
 const SYSTEM: &[&str] = &[
     "/usr",

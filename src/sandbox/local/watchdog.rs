@@ -5,8 +5,8 @@ use std::fs;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::host;
-use crate::process::Guard;
+use crate::util::host;
+use crate::util::process::Guard;
 
 const MAX_PROCESSES: usize = 2048;
 

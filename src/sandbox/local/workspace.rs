@@ -9,10 +9,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use walkdir::WalkDir;
 
-use crate::cancel::Cancel;
 use crate::model::{Digest, Repository};
 use crate::sandbox::Need;
-use crate::{files, process};
+use crate::util::cancel::Cancel;
+use crate::util::{files, process};
 
 const CLONE_TIMEOUT: Duration = Duration::from_secs(3600);
 

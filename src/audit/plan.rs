@@ -1,0 +1,230 @@
+//! What an audit will cover: inputs found, filtered and sampled, and a sandbox to run them in.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::{Result, bail, ensure};
+
+use crate::config::{BenchmarkSettings, Settings};
+use crate::input::tasks::{self, TaskEntry};
+use crate::input::trials::{self, HOW_TO_SAVE_PATCHES};
+use crate::model::{
+    BenchmarkRecord, Excluded, Exclusion, Harness, Rewards, Sampling, Task, TaskRecord, Trial, TrialRecord,
+};
+use crate::runner::SandboxSet;
+use crate::util::cancel::Cancel;
+use crate::util::sample;
+use crate::util::text::{self, count};
+
+pub struct Plan {
+    pub benchmarks: Vec<PlannedBenchmark>,
+}
+
+pub struct PlannedBenchmark {
+    /// Holds the tasks and trials that are excluded from the start.
+    pub record: BenchmarkRecord,
+    pub tasks: Vec<PlannedTask>,
+    pub sandboxes: SandboxSet,
+    /// The formats of the inputs, and how much they hold.
+    pub found: String,
+    pub is_harbor: bool,
+}
+
+pub struct PlannedTask {
+    pub task: Task,
+    pub record: TaskRecord,
+    /// Each has a patch.
+    pub trials: Vec<(TrialRecord, Trial)>,
+}
+
+impl Plan {
+    pub fn make(settings: &Settings, cancel: &Cancel) -> Result<Self> {
+        let benchmarks =
+            settings.benchmarks.iter().map(|benchmark| plan_benchmark(benchmark, settings.recorded, cancel));
+        Ok(Self { benchmarks: benchmarks.collect::<Result<_>>()? })
+    }
+
+    pub fn tasks(&self) -> impl Iterator<Item = (&PlannedBenchmark, &PlannedTask)> {
+        self.benchmarks.iter().flat_map(|benchmark| benchmark.tasks.iter().map(move |task| (benchmark, task)))
+    }
+
+    /// One for each task's controls, and one for each trial.
+    pub fn steps(&self) -> usize {
+        self.tasks().map(|(_, task)| 1 + task.trials.len()).sum()
+    }
+
+    /// How many sandboxes to run at once by default, if none of them is on this machine.
+    pub fn remote_jobs(&self) -> Option<usize> {
+        self.benchmarks.iter().map(|benchmark| benchmark.sandboxes.remote_jobs()).min()?
+    }
+}
+
+/// `recorded` results need no sandbox.
+fn plan_benchmark(settings: &BenchmarkSettings, recorded: bool, cancel: &Cancel) -> Result<PlannedBenchmark> {
+    let entries = tasks::find(&settings.tasks, &settings.rows)?;
+    let found = trials::find(&settings.trials, &entries)?;
+    let described = format!("{}; {}", tasks::describe(&entries), found.describe());
+    let mut record = BenchmarkRecord { name: settings.name.clone(), notes: found.notes, ..BenchmarkRecord::default() };
+    let trials_found = found.trials.len();
+    let known: HashMap<_, _> = entries.iter().map(|entry| (entry.id.as_str(), entry)).collect();
+    check_trials(settings, recorded, &found.trials, &entries, &known)?;
+
+    let admits = |task: &str| {
+        settings.task_filter.admits(Some(task))
+            && settings.language_filter.admits(known.get(task).and_then(|entry| entry.language.as_deref()))
+    };
+    let mut by_task = BTreeMap::<String, Vec<Trial>>::new();
+    for trial in found
+        .trials
+        .into_iter()
+        .filter(|trial| admits(&trial.task) && settings.model_filter.admits(trial.config.model.as_deref()))
+    {
+        by_task.entry(trial.task.clone()).or_default().push(trial);
+    }
+    let (eligible, untried): (Vec<_>, Vec<_>) =
+        entries.iter().filter(|entry| admits(&entry.id)).partition(|entry| by_task.contains_key(&entry.id));
+    ensure!(
+        !eligible.is_empty(),
+        "no trial of {} passes --task, --model and --language; loosen them (* is a wildcard)",
+        settings.name
+    );
+
+    record.sampling = Sampling {
+        seed: settings.seed,
+        sample_tasks: settings.sample_tasks,
+        sample_trials: settings.sample_trials,
+        task_filter: settings.task_filter.patterns(),
+        model_filter: settings.model_filter.patterns(),
+        language_filter: settings.language_filter.patterns(),
+        tasks_found: entries.len(),
+        trials_found,
+        tasks_eligible: eligible.len(),
+    };
+    let flawed = untried.iter().filter_map(|entry| Some(TaskRecord { invalid: Some(entry.flaw()?), ..entry.record() }));
+    record.tasks.extend(flawed);
+
+    let mut tasks = Vec::new();
+    for entry in sample::take(eligible, settings.sample_tasks, settings.seed, |entry| entry.id.clone()) {
+        let trials = sample_trials(by_task.remove(&entry.id).unwrap_or_default(), settings);
+        tasks.extend(plan_task(entry, trials, settings, &mut record));
+    }
+    for (task, trials) in by_task.into_iter().filter(|(task, _)| !known.contains_key(task.as_str())) {
+        let excluded = Exclusion::UnknownTask.because(format!("{} has no task {task}", settings.tasks.display()));
+        record
+            .trials
+            .extend(sample_trials(trials, settings).into_iter().map(|(trial, _)| exclude_trial(trial, &excluded)));
+    }
+
+    let sandboxes = if tasks.is_empty() || recorded {
+        SandboxSet::default()
+    } else {
+        SandboxSet::open(&settings.name, &settings.sandbox, cancel)?
+    };
+    Ok(PlannedBenchmark {
+        record,
+        tasks,
+        sandboxes,
+        found: described,
+        is_harbor: entries.iter().any(TaskEntry::is_harbor),
+    })
+}
+
+/// Refuses trials of which none could be audited.
+fn check_trials(
+    settings: &BenchmarkSettings,
+    recorded: bool,
+    trials: &[Trial],
+    entries: &[TaskEntry],
+    known: &HashMap<&str, &TaskEntry>,
+) -> Result<()> {
+    let folders: Vec<_> = settings.trials.iter().map(|path| path.display().to_string()).collect();
+    let folders = text::some_of(&folders);
+    let matched: Vec<_> = trials.iter().filter(|trial| known.contains_key(trial.task.as_str())).collect();
+    match (trials.first(), entries.first()) {
+        (Some(trial), Some(entry)) if matched.is_empty() => bail!(
+            "no trial in {folders} matches a task in {}: {} is for `{}`, and the tasks have ids such as `{}`; \
+             check --tasks, or name each trial's folder after its task",
+            settings.tasks.display(),
+            trial.path.display(),
+            trial.task,
+            entry.id
+        ),
+        (None, _) => bail!(
+            "{folders} holds no trial; give --trials a Harbor or Pier job, SWE-bench predictions or logs, or a folder of <task>/<trial>.patch files"
+        ),
+        _ if matched.iter().any(|trial| trial.patch.is_some() || recorded && trial.recorded != Rewards::default()) => {
+            Ok(())
+        }
+        _ if entries.iter().any(TaskEntry::is_harbor) => bail!(
+            "{folders} holds {}, and none has a patch (artifacts/model.patch or artifacts/logs/artifacts/model.patch).\n\n{HOW_TO_SAVE_PATCHES}",
+            count(matched.len(), "trial")
+        ),
+        _ => bail!(
+            "{folders} holds {} of these tasks, and none has a patch; add the predictions with another --trials",
+            count(matched.len(), "trial")
+        ),
+    }
+}
+
+/// Draws from each agent configuration by itself. Trials without a patch are drawn like the rest,
+/// so that the report shows how many there are.
+fn sample_trials(trials: Vec<Trial>, settings: &BenchmarkSettings) -> Vec<(TrialRecord, Trial)> {
+    let mut strata = BTreeMap::<_, Vec<_>>::new();
+    trials.into_iter().for_each(|trial| strata.entry(trial.config.clone()).or_default().push(trial));
+    let draw = |stratum: Vec<Trial>| {
+        let stratum_size = stratum.len();
+        let drawn = sample::take(stratum, settings.sample_trials, settings.seed, |trial| {
+            format!("{}/{}", trial.task, trial.id)
+        });
+        drawn.into_iter().map(move |trial| {
+            let harness = settings.harness.or(trial.harness).unwrap_or_default();
+            let recorded =
+                (trial.recorded != Rewards::default()).then(|| trial.recorded.grade(trial.harness.unwrap_or(harness)));
+            let (task, id, config) = (trial.task.clone(), trial.id.clone(), trial.config.clone());
+            (TrialRecord { task, id, config, stratum_size, harness, recorded, ..TrialRecord::default() }, trial)
+        })
+    };
+    strata.into_values().flat_map(draw).collect()
+}
+
+/// `None` when nothing of the task can run; then `benchmark` has it and its trials.
+fn plan_task(
+    entry: &TaskEntry,
+    sampled: Vec<(TrialRecord, Trial)>,
+    settings: &BenchmarkSettings,
+    benchmark: &mut BenchmarkRecord,
+) -> Option<PlannedTask> {
+    let mut record = entry.record();
+    if sampled.iter().all(|(trial, _)| trial.harness == Harness::Pier) {
+        record.harness = Harness::Pier;
+    }
+    let task = match entry.load(&settings.sandbox.variables) {
+        Ok(task) => task,
+        Err(problem) => {
+            let excluded = problem.excluded();
+            benchmark.trials.extend(sampled.into_iter().map(|(trial, _)| exclude_trial(trial, &excluded)));
+            record.leave_out(excluded);
+            benchmark.tasks.push(record);
+            return None;
+        }
+    };
+    record.digest = Some(task.digest.clone());
+
+    let mut trials = Vec::new();
+    for (trial, source) in sampled {
+        match source.patch {
+            Some(_) => trials.push((trial, source)),
+            None => {
+                benchmark.trials.push(exclude_trial(trial, &Exclusion::PatchMissing.because(trials::no_patch(&source))))
+            }
+        }
+    }
+    if trials.is_empty() {
+        benchmark.tasks.push(record);
+        return None;
+    }
+    Some(PlannedTask { task, record, trials })
+}
+
+pub fn exclude_trial(trial: TrialRecord, excluded: &Excluded) -> TrialRecord {
+    TrialRecord { excluded: Some(excluded.clone()), ..trial }
+}

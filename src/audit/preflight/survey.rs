@@ -1,0 +1,135 @@
+//! What the inputs hold and what they need, told without running anything.
+
+use std::collections::{BTreeMap, HashSet};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Candidate, Workload};
+use crate::audit::Auditor;
+use crate::audit::plan::{PlannedBenchmark, PlannedTask};
+use crate::input::trials;
+use crate::judge::{Case, Hindsight};
+use crate::model::{Digest, Exclusion, RepositoryView, Task, Usage};
+use crate::sandbox::{Need, Sandbox};
+use crate::util::patch;
+
+#[derive(Default, Serialize)]
+pub struct Survey {
+    pub name: String,
+    pub tasks: usize,
+    pub usable_patches: usize,
+    pub excluded: BTreeMap<Exclusion, usize>,
+    /// How many tasks each would take.
+    pub sandboxes: BTreeMap<&'static str, usize>,
+    pub needs: Vec<Need>,
+    pub problems: Vec<String>,
+    /// Some trials of Harbor tasks lack their patch, which such a task must be told to save.
+    #[serde(skip)]
+    pub saves_no_patch: bool,
+}
+
+impl Auditor<'_> {
+    /// Adds to `candidates` the tasks whose control needs no download.
+    pub(super) fn survey<'a>(
+        &self,
+        benchmark: &'a PlannedBenchmark,
+        ahead: &mut Workload,
+        candidates: &mut Vec<Candidate<'a>>,
+    ) -> Result<Survey> {
+        let record = &benchmark.record;
+        let mut survey = Survey {
+            name: record.name.clone(),
+            tasks: benchmark.tasks.len(),
+            problems: record.notes.clone(),
+            ..Survey::default()
+        };
+        record
+            .trials
+            .iter()
+            .filter_map(|trial| trial.excluded.as_ref())
+            .for_each(|excluded| *survey.excluded.entry(excluded.cause).or_default() += 1);
+        survey.problems.extend(
+            record.tasks.iter().filter_map(|task| task.invalid.clone().or(Some(task.excluded.clone()?.detail))),
+        );
+
+        for planned in &benchmark.tasks {
+            if self.settings.recorded {
+                self.measure(planned, &mut survey, ahead)?;
+                continue;
+            }
+            match self.choose_sandbox(benchmark, planned) {
+                Ok((sandbox, needs)) => {
+                    *survey.sandboxes.entry(sandbox.name()).or_default() += 1;
+                    if needs.iter().all(|need| matches!(need, Need::Build(_))) {
+                        // One that needs no build either is the quickest to try.
+                        candidates
+                            .insert(if needs.is_empty() { 0 } else { candidates.len() }, (benchmark, planned, sandbox));
+                    }
+                    survey.needs.extend(needs);
+                    self.measure(planned, &mut survey, ahead)?;
+                }
+                Err(refusals) => {
+                    self.context.cancel.check()?;
+                    survey.problems.push(format!("no sandbox can run {}. {refusals}", planned.task.id));
+                    *survey.excluded.entry(Exclusion::Pending).or_default() += planned.trials.len();
+                }
+            }
+        }
+        survey.saves_no_patch = benchmark.is_harbor && survey.excluded.contains_key(&Exclusion::PatchMissing);
+        survey.needs.sort();
+        survey.needs.dedup();
+        Ok(survey)
+    }
+
+    fn choose_sandbox<'a>(
+        &self,
+        benchmark: &'a PlannedBenchmark,
+        planned: &PlannedTask,
+    ) -> Result<(&'a dyn Sandbox, Vec<Need>), String> {
+        let mut refusals = Vec::new();
+        for sandbox in &benchmark.sandboxes.sandboxes {
+            match sandbox.needs(&planned.task, self.context.cancel) {
+                Ok(needs) => return Ok((sandbox.as_ref(), needs)),
+                Err(error) => refusals.push(format!("{}: {error:#}", sandbox.name())),
+            }
+        }
+        Err(refusals.join(". "))
+    }
+
+    fn measure(&self, planned: &PlannedTask, survey: &mut Survey, ahead: &mut Workload) -> Result<()> {
+        let mut distinct = HashSet::new();
+        for (_, source) in &planned.trials {
+            let bytes = match trials::read_patch(source) {
+                Ok(bytes) => bytes,
+                Err(error) => {
+                    survey.problems.push(format!("{error:#}"));
+                    *survey.excluded.entry(Exclusion::PatchMissing).or_default() += 1;
+                    continue;
+                }
+            };
+            survey.usable_patches += 1;
+            let is_new = !patch::is_empty(&bytes) && distinct.insert(Digest::of(&bytes));
+            if let Some(panel) = self.judge.panel().filter(|_| is_new) {
+                let Task { prompt, verifier, reference, .. } = &planned.task;
+                let hindsight = Hindsight {
+                    tests: &verifier.tests,
+                    reference: &reference.files,
+                    passed: true,
+                    results: &[],
+                    log: "",
+                };
+                for hindsight in [None, Some(hindsight)] {
+                    let case =
+                        Case { prompt, patch: &bytes, repository: &RepositoryView::default(), runner: None, hindsight };
+                    ahead.judge_calls += 1;
+                    ahead.judge_input_tokens += Usage::guess(&case.request(panel.steps, 1)?.0.text(), "").input;
+                }
+            }
+        }
+        if !self.settings.recorded {
+            ahead.verifier_runs += (2 + distinct.len()).saturating_mul(self.settings.repeats);
+        }
+        Ok(())
+    }
+}

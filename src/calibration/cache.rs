@@ -1,0 +1,41 @@
+//! Where a judge's accuracy is kept, so that later reports can quote it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+
+use crate::model::{Accuracy, Digest};
+use crate::util::files;
+
+pub const FILE_NAME: &str = "calibration.json";
+
+#[derive(Deserialize)]
+struct Saved {
+    finished: bool,
+    accuracy: Accuracy,
+}
+
+/// This machine's latest calibration of the judge with this fingerprint.
+pub fn place(judge: &Digest) -> Result<PathBuf> {
+    Ok(files::cache()?.join(format!("calibrations/{judge}.json")))
+}
+
+/// From the folder or file that the user named, or else from this machine's own.
+pub fn find(named: Option<&Path>, judge: &Digest) -> Result<Option<Accuracy>> {
+    let Some(named) = named else { return Ok(place(judge).and_then(|path| read(&path, judge)).ok()) };
+    read(&if named.is_dir() { named.join(FILE_NAME) } else { named.to_owned() }, judge).map(Some)
+}
+
+fn read(path: &Path, judge: &Digest) -> Result<Accuracy> {
+    let saved: Saved = serde_json::from_str(&files::read_text(path)?)
+        .with_context(|| format!("{} is not the result of `vaudit calibrate`", path.display()))?;
+    ensure!(saved.finished, "{} is unfinished; run its `vaudit calibrate` again", path.display());
+    ensure!(
+        saved.accuracy.fingerprint == *judge,
+        "{} is of {}, with other models, settings or prompts than this judge has; calibrate this one",
+        path.display(),
+        saved.accuracy.judge
+    );
+    Ok(saved.accuracy)
+}

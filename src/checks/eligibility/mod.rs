@@ -1,0 +1,110 @@
+//! Whether a task's repository is public, active, permissively licensed and well known.
+
+mod facts;
+mod github;
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use crate::config::EligibilitySettings;
+use crate::model::{CheckedTask, Eligibility, FindingKind, Part};
+use crate::util::cancel::Cancel;
+use facts::Facts;
+use github::GitHub;
+
+const PERMISSIVE: &[&str] = &[
+    "MIT",
+    "MIT-0",
+    "Apache-2.0",
+    "0BSD",
+    "BSD-2-Clause",
+    "BSD-3-Clause",
+    "BSD-3-Clause-Clear",
+    "ISC",
+    "Zlib",
+    "BSL-1.0",
+    "Unlicense",
+    "CC0-1.0",
+    "PSF-2.0",
+    "PostgreSQL",
+    "BlueOak-1.0.0",
+];
+
+pub struct Registrar<'a> {
+    settings: &'a EligibilitySettings,
+    /// By repository; an error says why nothing is known.
+    known: HashMap<String, Result<Facts, String>>,
+    github: Option<GitHub>,
+}
+
+impl<'a> Registrar<'a> {
+    pub fn new(settings: &'a EligibilitySettings) -> Result<Self> {
+        let given = settings.facts.as_deref().map(facts::read).transpose()?.unwrap_or_default();
+        let known = given.into_iter().map(|(repository, facts)| (repository, Ok(facts))).collect();
+        Ok(Self { settings, known, github: settings.github.as_deref().map(GitHub::new).transpose()? })
+    }
+
+    pub fn examine(&mut self, checked: &mut CheckedTask, cancel: &Cancel) {
+        let repository = checked.profile.repository.clone().unwrap_or_default();
+        let facts = self.known.entry(repository.clone()).or_insert_with(|| match &mut self.github {
+            _ if repository.is_empty() => Err("the task names no repository_url".into()),
+            Some(github) => github.facts(&repository, cancel).map_err(|error| format!("{error:#}")),
+            None => Err("the facts file does not list the repository".into()),
+        });
+        let verdict =
+            facts.as_ref().map_err(Clone::clone).and_then(|facts| objections(facts, self.settings, Timestamp::now()));
+        checked.eligibility = Some(match verdict {
+            Ok(objections) if objections.is_empty() => Eligibility::Eligible,
+            Ok(objections) => {
+                let detail = format!("{repository} {}.", objections.join(", and "));
+                checked.faults.push((Part::Static, FindingKind::IneligibleRepository.warning(detail)));
+                Eligibility::Ineligible
+            }
+            Err(why) => {
+                checked.skipped.push(format!("Eligibility is unknown: {why}"));
+                Eligibility::Unknown
+            }
+        });
+    }
+}
+
+/// One objection settles it. With none, every fact must be known.
+fn objections(facts: &Facts, limits: &EligibilitySettings, now: Timestamp) -> Result<Vec<String>, String> {
+    let accepts = |license: &str| match limits.licenses.as_slice() {
+        [] => PERMISSIVE.iter().any(|id| id.eq_ignore_ascii_case(license)),
+        chosen => chosen.iter().any(|id| id.eq_ignore_ascii_case(license)),
+    };
+    let idle_days = facts.pushed.map(|pushed| now.duration_since(pushed).as_hours() / 24);
+    let (min_stars, max_idle) = (limits.min_stars, limits.max_idle_days);
+    let checks = [
+        ("visibility", facts.public.map(|public| (!public).then(|| "is not public".to_owned()))),
+        (
+            "activity",
+            match idle_days {
+                _ if facts.archived => Some(Some("is archived".into())),
+                days => days.map(|days| {
+                    (days > max_idle.into())
+                        .then(|| format!("has had no push for {days} days (the limit is {max_idle})"))
+                }),
+            },
+        ),
+        (
+            "licence",
+            facts.license.as_deref().map(|license| (!accepts(license)).then(|| format!("has the licence {license}"))),
+        ),
+        (
+            "stars",
+            facts
+                .stars
+                .map(|stars| (stars < min_stars).then(|| format!("has {stars} stars (the limit is {min_stars})"))),
+        ),
+    ];
+    let unknown: Vec<_> = checks.iter().filter(|(_, result)| result.is_none()).map(|(what, _)| *what).collect();
+    let objections: Vec<_> = checks.into_iter().filter_map(|(_, result)| result.flatten()).collect();
+    if objections.is_empty() && !unknown.is_empty() {
+        return Err(format!("there is no word of the repository's {}", unknown.join(" or ")));
+    }
+    Ok(objections)
+}

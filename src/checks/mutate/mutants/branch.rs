@@ -1,0 +1,113 @@
+//! Drops branches and flips conditions.
+
+use super::{IFS, Mutation, condition_of, error, has_else, noise, only_statement};
+use crate::checks::mutate::Operator;
+use crate::checks::mutate::reference::excerpt;
+use crate::checks::mutate::syntax::{Edit, Node};
+use crate::model::Language;
+
+pub fn flip(node: Node<'_>) -> Option<Mutation<'_>> {
+    let condition = condition_of(node).filter(|condition| !binds(*condition))?;
+    if noise::is_routine(node) || noise::checks_error(node) || noise::is_null_guard(node) {
+        return None;
+    }
+    let negated = condition.is("not_operator") || condition.is("unary_expression") && condition.text().starts_with('!');
+    let flipped = match condition.children().next() {
+        Some(operand) if negated && !operand.is("parenthesized_expression") => operand.text().into(),
+        _ if node.language() == Language::Python => format!("not ({})", condition.text()),
+        _ => format!("!({})", condition.text()),
+    };
+    Some(Mutation {
+        operator: Operator::FlipCondition,
+        action: format!("flip the condition {}", excerpt(condition.text())),
+        subject: condition,
+        edits: vec![Edit::replace(condition, flipped)],
+    })
+}
+
+/// A branch that only raises an error counts as removing that error.
+pub fn drop(node: Node<'_>) -> Option<Mutation<'_>> {
+    let condition = condition_of(node).filter(|_| node.is(IFS))?;
+    let body = node.field("consequence")?;
+    if noise::is_routine(node) || noise::is_shortcut(node) || noise::is_null_guard(node) {
+        return None;
+    }
+    let edit = if !binds(condition) {
+        never(condition)
+    } else if has_else(node) {
+        return None;
+    } else {
+        Edit::replace(body, format!("{{ if false {} }}", body.text()))
+    };
+    let (operator, action) = if only_statement(body).is_some_and(error::is_raised) {
+        (Operator::RemoveError, "remove the error for")
+    } else {
+        (Operator::DropBranch, "drop the branch for")
+    };
+    Some(Mutation {
+        operator,
+        action: format!("{action} {}", excerpt(condition.text())),
+        subject: condition,
+        edits: vec![edit],
+    })
+}
+
+pub fn drop_else(node: Node<'_>) -> Option<Mutation<'_>> {
+    let (keyword, body) = match node.language() {
+        Language::Go if node.fills("alternative", "if_statement") => {
+            (node.parent()?.parts().find(|part| part.kind() == "else")?, node)
+        }
+        // In Rust the block may be a value, or set one.
+        Language::Go | Language::Rust => return None,
+        _ if node.is("else_clause") && node.is_child_of("if_statement") => {
+            (node.parts().next()?, node.children().next()?)
+        }
+        _ => return None,
+    };
+    let statements = body.statements();
+    let leaves = |last: &Node| last.is("return_statement") || error::is_raised(*last);
+    let ends_go_function = node.language() == Language::Go && body.descendants().any(|inner| leaves(&inner));
+    // One statement is left to the operator that drops statements.
+    if body.is(IFS) || statements.len() < 2 || ends_go_function || statements.into_iter().all(noise::is_incidental) {
+        return None;
+    }
+    let never = match node.language() {
+        Language::Python => "elif False",
+        Language::Go => "else if false",
+        _ => "else if (false)",
+    };
+    Some(Mutation {
+        operator: Operator::DropBranch,
+        action: "drop the `else` branch".into(),
+        subject: keyword,
+        edits: vec![Edit::replace(keyword, never)],
+    })
+}
+
+/// Sends one case of a Rust `match` to its catch-all arm.
+pub fn drop_arm(node: Node<'_>) -> Option<Mutation<'_>> {
+    let pattern = Some(node).filter(|node| node.is("match_arm"))?.field("pattern")?;
+    let last = node.parent()?.children().last()?;
+    let differs = last.text_of("pattern") == "_" && last.text_of("value") != node.text_of("value");
+    (differs && pattern.field("condition").is_none()).then(|| Mutation {
+        operator: Operator::DropBranch,
+        action: format!("drop the arm for {}", excerpt(pattern.text())),
+        subject: pattern,
+        edits: vec![Edit::insert(pattern.bytes().end, " if false")],
+    })
+}
+
+/// Rust's `if let` takes no `!`, and no `&&` before the 2024 edition.
+fn binds(condition: Node) -> bool {
+    condition.is("let_condition let_chain")
+}
+
+/// The condition still runs, because later code may need what it does.
+fn never(condition: Node) -> Edit {
+    let and_false = if condition.language() == Language::Python { "and False" } else { "&& false" };
+    let loose = ["or", "||", "??"].contains(&condition.text_of("operator"))
+        || condition
+            .is("named_expression conditional_expression ternary_expression assignment_expression sequence_expression");
+    let code = condition.text();
+    Edit::replace(condition, if loose { format!("({code}) {and_false}") } else { format!("{code} {and_false}") })
+}

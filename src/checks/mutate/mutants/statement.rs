@@ -1,0 +1,67 @@
+//! Drops a statement that is there for its effect.
+
+use super::{FUNCTIONS, IFS, Mutation, error, has_else, name_of, sole_owner, switch_off};
+use crate::checks::mutate::Operator;
+use crate::checks::mutate::reference::excerpt;
+use crate::checks::mutate::syntax::Node;
+use crate::model::Language;
+use crate::util::text::pattern;
+
+/// A longer statement is more than one behaviour.
+const MAX_LINES: usize = 6;
+
+pub fn drop(node: Node<'_>) -> Option<Mutation<'_>> {
+    let effect = match node.kind() {
+        "expression_statement" => node.children().next()?,
+        "assignment_statement" | "inc_statement" | "dec_statement" | "delete_statement" | "defer_statement" => node,
+        _ => return None,
+    };
+    let has_effect = match effect.kind() {
+        "assignment" | "assignment_expression" => overwrites(effect)?,
+        "macro_invocation" => pattern!(r"^(write|e?print)(ln)?$").is_match(effect.text_of("macro")),
+        "unary_expression" => effect.text().starts_with("delete "),
+        _ => effect == node || effect.is(
+            "call call_expression await await_expression try_expression yield yield_expression augmented_assignment \
+             augmented_assignment_expression compound_assignment_expr update_expression",
+        ),
+    };
+    // Dropping the branch, or stubbing the function, is the same mutant.
+    let covered =
+        sole_owner(node).is_some_and(|owner| if owner.is(IFS) { !has_else(owner) } else { name_of(owner).is_some() });
+    // The compiler may count on a call that never returns.
+    let diverges = error::is_raised(node) || pattern!(r"^(\w+::)*(exit|abort)\(").is_match(node.text());
+    let listed = node.is_child_of("block statement_block statement_list switch_case switch_default");
+    (has_effect && listed && !covered && !diverges && node.lines().len() <= MAX_LINES).then(|| Mutation {
+        operator: Operator::DropStatement,
+        action: format!("drop {}", excerpt(node.text())),
+        subject: node,
+        edits: vec![switch_off(node)],
+    })
+}
+
+/// Whether the target has a value without this assignment. If not, the mutant only crashes or does not build.
+fn overwrites(assignment: Node) -> Option<bool> {
+    let (target, function) = (assignment.field("left")?, assignment.enclosing(FUNCTIONS)?);
+    if target.is("subscript subscript_expression index_expression unary_expression") {
+        return Some(true);
+    }
+    if target.is("attribute member_expression field_expression") {
+        return Some(
+            assignment.field("right").is_some() && !matches!(name_of(function), Some("__init__" | "constructor")),
+        );
+    }
+    let mut earlier = function.descendants().filter(|name| {
+        name.is("identifier") && name.text() == target.text() && name.bytes().start < target.bytes().start
+    });
+    Some(match assignment.language() {
+        Language::Python => earlier.any(|name| {
+            name.enclosing("block function_definition")
+                .is_some_and(|scope| scope.bytes().contains(&target.bytes().start))
+        }),
+        Language::Rust => earlier.any(|name| {
+            name.fills("pattern", "let_declaration parameter")
+                && name.parent().is_some_and(|binding| binding.is("parameter") || binding.field("value").is_some())
+        }),
+        _ => target.is("identifier"),
+    })
+}

@@ -1,0 +1,85 @@
+//! The code files of a reference solution, and the parts of them that are its own work.
+
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use super::syntax::{Edit, Node, Syntax};
+use crate::model::{Change, Language};
+use crate::util::patch;
+use crate::util::text::pattern;
+
+pub struct File<'a> {
+    pub path: &'a str,
+    pub before: Option<&'a str>,
+    pub syntax: Syntax<'a>,
+    /// For each line, whether the reference adds or changes it.
+    added: Vec<bool>,
+}
+
+/// In order of path.
+pub fn files(reference: &[Change]) -> Vec<File<'_>> {
+    let mut files: Vec<_> = reference.iter().filter_map(File::of).collect();
+    files.sort_by_key(|file| file.path);
+    files
+}
+
+impl<'a> File<'a> {
+    fn of(change: &'a Change) -> Option<Self> {
+        let syntax = Syntax::parse(&change.path, change.after.as_deref()?)?;
+        let before = change.before.as_deref();
+        // A line that is only indented anew is not the reference's work.
+        let [old, new] =
+            [before.unwrap_or_default(), syntax.text].map(|text| text.lines().map(str::trim).collect::<Vec<_>>());
+        let added = capture_diff_slices(Algorithm::Patience, &old, &new)
+            .iter()
+            .flat_map(|step| step.new_range().map(|_| step.tag() != DiffTag::Equal))
+            .collect();
+        Some(Self { path: &change.path, before, syntax, added })
+    }
+
+    /// Whether the file is written by hand for the product, unlike tests, examples and generated code.
+    pub fn is_product(&self) -> bool {
+        let aside = pattern!(
+            r"(^|/)(docs?|examples?|_examples|benches|benchmarks?|vendor|node_modules|dist|generated|__generated__",
+            r"|fixtures|__fixtures__|__mocks__)/",
+            r"|(\.d\.[cm]?ts|\.min\.js|\.pb\.go|_pb2\.py|[._]generated\.\w+|\.gen\.\w+|\.stories\.\w+)$",
+        );
+        let generated =
+            pattern!(r"(?i)^\s*(//|#|/?\*).*(do not edit|@generated|auto-?generated|generated (automatically|by))");
+        !patch::is_test_file(self.path)
+            && !aside.is_match(self.path)
+            && !self.syntax.text.lines().take(20).any(|line| generated.is_match(line))
+    }
+
+    pub fn adds_line(&self, line: usize) -> bool {
+        line.checked_sub(1).and_then(|index| self.added.get(index)) == Some(&true)
+    }
+
+    pub fn adds_to(&self, node: Node) -> bool {
+        node.lines().any(|line| self.adds_line(line))
+    }
+
+    /// `None` where the edits change nothing or spoil the syntax.
+    pub fn edited<'e>(&self, edits: impl IntoIterator<Item = &'e Edit>) -> Option<Change> {
+        let after = Edit::apply(edits, self.syntax.text)?;
+        let sound = after != self.syntax.text && Syntax::parse(self.path, &after)?.faults() <= self.syntax.faults();
+        sound.then(|| Change { path: self.path.into(), before: Some(self.syntax.text.into()), after: Some(after) })
+    }
+}
+
+/// Rust keeps tests in the same file as the code.
+pub fn is_inline_test(node: Node) -> bool {
+    let marks_test =
+        |attribute| pattern!(r"^#\[(cfg\((all\()?test\b|(\w+::)?(test|bench|rstest)\b)").is_match(attribute);
+    node.language() == Language::Rust
+        && node.lineage().any(|item| item.kind().ends_with("_item") && item.attributes().any(marks_test))
+}
+
+/// The start of some code, to quote in a description.
+pub fn excerpt(code: &str) -> String {
+    const LIMIT: usize = 60;
+    let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.get(..line.floor_char_boundary(LIMIT)) {
+        Some(start) if line.len() > LIMIT => format!("`{start}...`"),
+        _ => format!("`{}`", line.trim_end_matches(';')),
+    }
+}

@@ -1,0 +1,127 @@
+//! Finds the error messages that the reference introduces.
+
+use std::collections::BTreeMap;
+
+use super::Rewrite;
+use super::wording::{Prompt, mentions};
+use crate::checks::mutate::Known;
+use crate::checks::mutate::reference::{File, excerpt, is_inline_test};
+use crate::checks::mutate::syntax::{Edit, Node};
+use crate::util::text::pattern;
+
+const STRINGS: &str = "string template_string interpreted_string_literal raw_string_literal string_literal";
+
+pub fn rewordings<'a>(files: &'a [File<'a>], known: &Known, tests: &[(String, String)]) -> Vec<Rewrite<'a>> {
+    let prompt = Prompt::new(known.prompt);
+    let tests = tests.iter().map(|(_, text)| text.to_lowercase()).collect::<Vec<_>>().join("\n");
+    let mut messages: BTreeMap<&str, Vec<(&File, Node)>> = BTreeMap::new();
+    let mut sought = Vec::new();
+    for file in files.iter().filter(|file| file.is_product()) {
+        for literal in file.syntax.nodes().filter(|node| node.is(STRINGS) && !is_inline_test(*node)) {
+            if !is_message(literal) {
+                sought.extend(is_sought(literal).then(|| content(literal).1));
+            } else if file.adds_to(literal) && literal.enclosing(STRINGS).is_none() {
+                messages.entry(content(literal).1).or_default().push((file, literal));
+            }
+        }
+    }
+    let reword = |(old, places): (&str, Vec<(&'a File, Node)>)| {
+        let &(file, literal) = places.first()?;
+        let new = prompt.reword(old, &holes(literal))?;
+        let inherited = files.iter().any(|file| file.before.is_some_and(|before| before.contains(longest_phrase(old))));
+        let matched_by_code = sought.iter().any(|part| old.contains(part) && !new.contains(part));
+        let edit = |literal| Edit { bytes: content(literal).0..content(literal).0 + old.len(), text: new.clone() };
+        (!inherited && !matched_by_code).then(|| Rewrite {
+            trace: old.into(),
+            description: format!("reword the message {}", excerpt(old)),
+            mentioned: mentions(&tests, old, &new),
+            path: file.path,
+            line: literal.lines().start,
+            edits: places.iter().map(|&(file, literal)| (file.path, edit(literal))).collect(),
+        })
+    };
+    messages.into_iter().filter_map(reword).collect()
+}
+
+/// What stays of a message when only the values in it change.
+fn longest_phrase(message: &str) -> &str {
+    let phrases = pattern!(r#"\$?\{[^{}]*\}|%\S+|\\.|['"`]"#).split(message).map(str::trim);
+    phrases.filter(|phrase| phrase.contains(' ')).max_by_key(|phrase| phrase.len()).unwrap_or(message)
+}
+
+/// Where the text between the quotes starts, and that text.
+fn content(literal: Node<'_>) -> (usize, &str) {
+    let mut inner = literal.children().filter(|child| !child.is("string_start string_end")).map(Node::bytes);
+    let (start, first) = (literal.bytes().start, inner.next().unwrap_or(literal.bytes()));
+    let end = inner.last().map_or(first.end, |last| last.end);
+    (first.start, literal.text().get(first.start - start..end - start).unwrap_or_default())
+}
+
+/// The code within a literal, as bytes of its content.
+fn holes(literal: Node) -> Vec<std::ops::Range<usize>> {
+    let start = content(literal).0;
+    let code = literal.children().filter(|child| child.is("interpolation template_substitution"));
+    code.map(|hole| hole.bytes().start - start..hole.bytes().end - start).collect()
+}
+
+/// Whether the literal, alone or formatted, is what an error is made from.
+fn is_message(literal: Node) -> bool {
+    let makes_error = pattern!(
+        r"^([\w.]*(Error|Exception|Errorf)|errors\.(New|Wrapf?|WithMessagef?)|Err",
+        r"|(\w+::)*\w*Error::(new|other|msg|custom|[A-Z]\w*)",
+        r"|(\w+::)?(bail|anyhow|eyre|ensure|panic))$",
+    );
+    let mut inner = literal;
+    for outer in literal.lineage().skip(1) {
+        let callee =
+            ["function", "constructor", "macro"].into_iter().find_map(|field| outer.field(field)).map(Node::text);
+        match callee {
+            // A logger's `Error` and `Errorf` make no error.
+            Some(callee) if makes_error.is_match(callee) => {
+                return !pattern!(r"(?i:log(ger|rus)?)\.|^[a-z][\w.]*\.Error$").is_match(callee);
+            }
+            Some("super" | "super().__init__") => return is_in_error_class(outer),
+            Some(_) if outer.is_child_of("raise_statement throw_statement") && outer.is("call new_expression") => {
+                return true;
+            }
+            Some(callee) if ["format", "fmt.Sprintf", "String::from"].contains(&callee) => {}
+            Some(callee)
+                if inner.text() == callee && pattern!(r"\.(format|into|to_string|to_owned)$").is_match(callee) => {}
+            Some(_) => return false,
+            None if outer.is("attribute") && outer.is_child_of("attribute_item") => {
+                return outer.text().starts_with("error(");
+            }
+            None if outer.is("keyword_argument") && ["message", "msg", "reason"].contains(&outer.text_of("name")) => {}
+            None if ["+", "%"].contains(&outer.text_of("operator")) => {}
+            None if outer.is("token_tree argument_list arguments") && is_leading_argument(inner, outer) => {}
+            None if outer.is("concatenated_string parenthesized_expression attribute field_expression") => {}
+            None => return false,
+        }
+        inner = outer;
+    }
+    false
+}
+
+/// What follows a message is a value for it, and a macro's tokens may be part of a condition.
+fn is_leading_argument(argument: Node, list: Node) -> bool {
+    let earlier: Vec<_> = list.parts().take_while(|part| *part != argument && !part.is_comment()).collect();
+    !argument.is("token_tree")
+        && earlier.last().is_some_and(|part| ["(", ","].contains(&part.kind()))
+        && (argument.is("keyword_argument")
+            || !earlier.iter().any(|part| part.is(STRINGS) && part.text().contains([' ', '%', '{'])))
+}
+
+fn is_in_error_class(node: Node) -> bool {
+    let class = node.enclosing("class_definition class_declaration");
+    class.is_some_and(|class| pattern!("(Error|Exception)$").is_match(class.text_of("name")))
+}
+
+/// Whether code may look for the literal in a message.
+fn is_sought(literal: Node) -> bool {
+    let searches = pattern!(r"(?i)(contains|includes|prefix|suffix|(starts|ends)_?with|match|search|find|index\w*)$");
+    literal.lineage().skip(1).take(2).any(|outer| {
+        outer.is("comparison_operator")
+            || outer.text_of("operator").contains("==")
+            || searches.is_match(outer.text_of("function"))
+    })
+}

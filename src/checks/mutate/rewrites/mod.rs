@@ -1,0 +1,59 @@
+//! Rewrites: the reference with only unstated details changed.
+
+mod messages;
+mod names;
+#[cfg(test)]
+mod tests;
+mod wording;
+
+use std::collections::BTreeMap;
+
+use super::reference::{self, File};
+use super::syntax::Edit;
+use super::{Known, Operator, Variant};
+use crate::model::Change;
+use crate::util::text;
+
+/// One name or message, changed wherever it occurs.
+struct Rewrite<'a> {
+    trace: String,
+    description: String,
+    /// Whether the hidden tests seem to depend on it.
+    mentioned: bool,
+    path: &'a str,
+    line: usize,
+    edits: Vec<(&'a str, Edit)>,
+}
+
+/// One variant for each name or message that `tests` mention, then one for the other names and one for the other
+/// messages.
+pub fn rewrites(reference: &[Change], known: &Known, tests: &[(String, String)]) -> Vec<Variant> {
+    let files = reference::files(reference);
+    let kinds = [
+        (Operator::RenamePrivate, names::renames(reference, &files, known, tests)),
+        (Operator::RewordError, messages::rewordings(&files, known, tests)),
+    ];
+    let (mut single, mut together) = (Vec::new(), Vec::new());
+    for (operator, rewrites) in kinds {
+        let (mentioned, rest): (Vec<_>, Vec<_>) = rewrites.into_iter().partition(|rewrite| rewrite.mentioned);
+        single.extend(mentioned.chunks(1).filter_map(|rewrite| variant(operator, rewrite, &files)));
+        together.extend(variant(operator, &rest, &files));
+    }
+    single.into_iter().chain(together).collect()
+}
+
+fn variant(operator: Operator, rewrites: &[Rewrite], files: &[File]) -> Option<Variant> {
+    let first = rewrites.iter().min_by_key(|rewrite| (rewrite.path, rewrite.line))?;
+    let mut edits: BTreeMap<&str, Vec<&Edit>> = BTreeMap::new();
+    for (path, edit) in rewrites.iter().flat_map(|rewrite| &rewrite.edits) {
+        edits.entry(path).or_default().push(edit);
+    }
+    let changes = files.iter().filter_map(|file| Some(file.edited(edits.remove(file.path)?))).collect::<Option<_>>()?;
+    let description = match (rewrites.len(), operator) {
+        (1, _) => first.description.clone(),
+        (n, Operator::RenamePrivate) => format!("rename {}", text::count(n, "private name")),
+        (n, _) => format!("reword {}", text::count(n, "error message")),
+    };
+    let traces = rewrites.iter().map(|rewrite| rewrite.trace.clone()).collect();
+    Some(Variant { operator, description, path: first.path.into(), line: first.line, changes, traces })
+}

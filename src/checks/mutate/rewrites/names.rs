@@ -1,0 +1,177 @@
+//! Renames private names. The repository had no such word, so every use is in the reference's files.
+//! A name stays if any one use might reach beyond the code.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::Rewrite;
+use crate::checks::mutate::definitions::{Definition, Role, definitions};
+use crate::checks::mutate::reference::File;
+use crate::checks::mutate::syntax::{Edit, Node};
+use crate::checks::mutate::{Known, is_word_character, words};
+use crate::model::{Change, Language};
+use crate::util::text::pattern;
+
+pub fn renames<'a>(
+    reference: &[Change],
+    files: &'a [File<'a>],
+    known: &Known,
+    tests: &[(String, String)],
+) -> Vec<Rewrite<'a>> {
+    let tested: HashSet<_> = tests.iter().flat_map(|(_, text)| words(text)).collect();
+    let written: HashSet<_> = files.iter().flat_map(|file| words(file.syntax.text)).collect();
+    let mut fixed: HashSet<_> = HashSet::new();
+    for Change { path, before, after } in reference {
+        let parsed = files.iter().any(|file| file.path == path);
+        let opaque = after.as_ref().filter(|_| !parsed && !pattern!(r"\.(md|mdx|rst|txt)$").is_match(path));
+        fixed.extend([Some(path), before.as_ref(), opaque].into_iter().flatten().flat_map(|text| words(text)));
+    }
+    let mut by_name: BTreeMap<&str, Vec<Definition>> = BTreeMap::new();
+    for definition in definitions(files) {
+        by_name.entry(definition.name()).or_default().push(definition);
+    }
+    let in_code = |word: &str| written.contains(word) || known.repository_words.contains(word);
+    let rename = |(name, defined): (&str, Vec<Definition<'a>>)| {
+        let (first, new) = (defined.first()?, renamed(name));
+        let free = defined.iter().all(|definition| definition.private && !is_bound(definition))
+            && !(fixed.contains(name) || known.gives(name) || is_reserved(name))
+            && !(in_code(&new) || tested.contains(new.as_str()));
+        // A word such as `_visit_` is how code that looks methods up builds their names.
+        let looked_up = || name.match_indices('_').any(|(at, _)| at > 1 && name.get(..=at).is_some_and(in_code));
+        if !free || first.identifier.language() == Language::Python && looked_up() {
+            return None;
+        }
+        let edits = uses(name, &defined, files)?
+            .into_iter()
+            .map(|(path, node)| (path, Edit::replace(node, node.text().replace(name, &new))));
+        Some(Rewrite {
+            trace: name.into(),
+            description: format!("rename {name} to {new}"),
+            mentioned: tested.contains(name),
+            path: first.file.path,
+            line: first.identifier.lines().start,
+            edits: edits.collect(),
+        })
+    };
+    by_name.into_iter().filter_map(rename).collect()
+}
+
+/// In the same case, which Go, JSX and Rust's lints all read.
+fn renamed(name: &str) -> String {
+    match (name.contains(char::is_lowercase), name.contains(char::is_uppercase)) {
+        (true, true) => format!("{name}Renamed"),
+        (false, true) => format!("{name}_RENAMED"),
+        _ => format!("{name}_renamed"),
+    }
+}
+
+/// Names that a language or its standard library gives a meaning.
+fn is_reserved(name: &str) -> bool {
+    pattern!(
+        r"^(__.*|.*_|.*\$.*|r#.*|init|main|constructor|require|module|exports",
+        r"|min|max|clear|any|comparable|cap|copy|close|delete|len|new|print|real|imag",
+        r"|append|make|panic|println|recover|iota|error|string|bool|byte|rune|uintptr|(u?int|float|complex)\d*",
+        r"|_(asdict|replace|make|fields|field_defaults|read|write|writev|transform|flush|final|destroy|construct))$",
+    )
+    .is_match(name)
+}
+
+/// Whether a framework, a serialiser or another file may know the definition by its name.
+fn is_bound(definition: &Definition) -> bool {
+    let inert = pattern!(
+        r"^@(staticmethod|classmethod|property",
+        r"|(\w+\.)?(cache|lru_cache|cached_property|(async)?contextmanager|dataclass))\b",
+        r"|^#\[(inline|cold|must_use|allow|expect|doc|cfg|repr|track_caller)\b",
+        r"|^#\[derive\((\s*(Clone|Copy|Debug|Default|PartialEq|Eq|PartialOrd|Ord|Hash),?)*\s*\)\]",
+    );
+    let (text, field) = (definition.file.syntax.text, definition.role == Role::Field);
+    let items = definition.identifier.parent().into_iter().chain(definition.owner());
+    items.flat_map(Node::attributes).any(|attribute| !inert.is_match(attribute))
+        || match definition.identifier.language() {
+            Language::Python if field => {
+                let declared =
+                    definition.identifier.is_child_of("assignment") && definition.name().contains(char::is_lowercase);
+                declared || pattern!(r"__dict__|\bvars\(").is_match(text)
+            }
+            Language::JavaScript | Language::TypeScript if field => {
+                pattern!(r"(\.\.\.|(stringify|keys|entries|assign)\()this\s*[,)}]").is_match(text)
+            }
+            // What a script without modules defines is global.
+            Language::JavaScript | Language::TypeScript => {
+                !pattern!(r"\b(import|export|exports|require)\b").is_match(text)
+            }
+            _ => false,
+        }
+}
+
+/// Every identifier to rename, or `None` if that is not safe.
+fn uses<'a>(name: &str, defined: &[Definition], files: &'a [File<'a>]) -> Option<Vec<(&'a str, Node<'a>)>> {
+    let mut found = Vec::new();
+    for file in files {
+        let text = file.syntax.text;
+        for (at, _) in text.match_indices(name) {
+            if text.get(..at)?.ends_with(is_word_character)
+                || text.get(at + name.len()..)?.starts_with(is_word_character)
+            {
+                continue;
+            }
+            let node = file.syntax.node_at(at)?;
+            if node.is_identifier() && node.text().trim_start_matches('#') == name && is_ours(node, defined) {
+                found.push((file.path, node));
+            } else if !is_prose(node) {
+                return None;
+            }
+        }
+    }
+    // A method that nothing here calls, or a field that nothing reads, is there for a framework.
+    let unused = found.len() <= defined.len() && defined.iter().any(|definition| definition.role != Role::Item);
+    (!unused).then_some(found)
+}
+
+fn is_prose(node: Node) -> bool {
+    node.lineage()
+        .find(|around| around.is_comment() || around.is_docstring())
+        .is_some_and(|prose| !pattern!(r"^//(go:|export )|>>>").is_match(prose.text()))
+}
+
+/// Whether an identifier surely means one of `defined` or a local, and not a key or a library's namesake.
+fn is_ours(node: Node, defined: &[Definition]) -> bool {
+    let Some(parent) = node.parent() else { return false };
+    let has = |role| defined.iter().any(|definition| definition.role == role);
+    let member = has(Role::Method) || has(Role::Field);
+    match node.language() {
+        Language::Python => {
+            let receiver = if node.fills("attribute", "attribute") { parent.text_of("object") } else { "" };
+            !node.fills("name", "keyword_argument")
+                && !receiver.starts_with("super(")
+                && (member || receiver.is_empty())
+        }
+        Language::Go => !node.is("package_identifier") && parent.text_of("operand") != "C",
+        Language::Rust => {
+            let called = node.is("field_identifier") && parent.fills("function", "call_expression generic_function");
+            // One plain word on another receiver may be a library's method.
+            let own_method = has(Role::Method) && (parent.text_of("value") == "self" || node.text().contains('_'));
+            let foreign = node
+                .enclosing("use_declaration scoped_identifier scoped_type_identifier")
+                .is_some_and(|path| pattern!(r"^(use )?(std|core|alloc)::").is_match(path.text()));
+            let spelled =
+                node.lineage().any(|around| around.is("attribute_item") || around.text_of("macro") == "stringify");
+            !foreign && !spelled && if called { own_method } else { !node.is("field_identifier") || has(Role::Field) }
+        }
+        Language::JavaScript | Language::TypeScript => match node.kind() {
+            "private_property_identifier" => true,
+            "identifier" | "type_identifier" => {
+                !parent.is("export_specifier export_statement import_specifier")
+                    && !node.fills("name", "nested_type_identifier")
+            }
+            "property_identifier" if parent.is("member_expression") => {
+                member && (parent.text_of("object") == "this" || node.text().starts_with('_'))
+            }
+            "property_identifier" => {
+                member
+                    && parent.is_child_of("class_body")
+                    && !parent.children().any(|child| child.is("override_modifier"))
+            }
+            _ => false,
+        },
+    }
+}

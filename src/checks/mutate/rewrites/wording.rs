@@ -1,0 +1,99 @@
+//! Takes from a message the words that the prompt does not give.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use crate::util::text::pattern;
+
+const FILLER: &str = "reworded";
+/// Words that start with this many of the same letters count as forms of one word.
+const STEM: usize = 4;
+
+pub struct Prompt {
+    words: HashSet<String>,
+    /// Quotations with a blank, such as "cannot open <kind>". A message may fill the blank with plain words.
+    templates: Vec<String>,
+}
+
+impl Prompt {
+    pub fn new(text: &str) -> Self {
+        let text = text.to_lowercase();
+        let quoted =
+            pattern!(r#"`[^`\n]+`|"[^"\n]+"|“[^”\n]+”|\B'[^'\n]+'\B"#).find_iter(&text).map(|quote| quote.as_str());
+        Self {
+            templates: quoted.filter(|quote| pattern!(r"[<{%…]|\.\.\.").is_match(quote)).map(Into::into).collect(),
+            words: text.split(|c: char| !c.is_alphabetic()).map(Into::into).collect(),
+        }
+    }
+
+    fn gives(&self, word: &str) -> bool {
+        let word = word.to_lowercase();
+        let related = |given: &String| {
+            given.len() >= STEM && word.contains(given.as_str())
+                || word.get(..STEM).is_some_and(|stem| given.starts_with(stem) || given.contains(&word))
+                || given.len() >= 3 && word.strip_suffix('s') == Some(given)
+        };
+        self.words.contains(&word) || self.words.iter().any(related)
+    }
+
+    /// `None` if the message is no sentence or has nothing unstated. `holes` are the bytes that hold code.
+    pub fn reword(&self, message: &str, holes: &[Range<usize>]) -> Option<String> {
+        let lower = message.to_lowercase();
+        if !message.contains(' ') || self.templates.iter().any(|template| follows(&lower, template)) {
+            return None;
+        }
+        // Placeholders, quoted values and a leading `package:` are data, not wording.
+        let data =
+            pattern!(r#"\{[^{}]*\}|\B'[^']*'\B|"[^"]*"|`[^`]*`|^\w+:"#).find_iter(message).map(|found| found.range());
+        let kept: Vec<_> = data.chain(holes.iter().cloned()).collect();
+        let (mut reworded, mut done) = (String::new(), 0);
+        for token in pattern!(r"\S+").find_iter(message) {
+            let word = token.as_str().trim_end_matches([',', '.', ':', ';', '!', '?']);
+            if !pattern!("^[A-Za-z][a-z]+$").is_match(word)
+                || kept.iter().any(|bytes| bytes.contains(&token.start()))
+                || self.gives(word)
+            {
+                continue;
+            }
+            let between = message.get(done..token.start())?;
+            if done == 0 || between != " " {
+                reworded.extend([between, FILLER]);
+            }
+            done = token.start() + word.len();
+        }
+        reworded.push_str(message.get(done..)?);
+        (reworded != message).then_some(reworded)
+    }
+}
+
+fn follows(message: &str, template: &str) -> bool {
+    let fixed = pattern!(r"<[^>]*>|\{[^}]*\}|%\w").replace_all(template, " ");
+    let mut fixed = fixed.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).peekable();
+    fixed.peek().is_some() && fixed.all(|word| message.contains(word.trim_matches(|c: char| !c.is_alphabetic())))
+        || pairs(message).any(|pair| template.contains(pair))
+}
+
+/// Whether the tests, in lower case, quote something that the old message has and the new one lacks.
+pub fn mentions(tests: &str, old: &str, new: &str) -> bool {
+    let (old, new) = (old.to_lowercase(), new.to_lowercase());
+    let checks = tests.lines().filter(|line| pattern!("err|exc|raise|throw|reject|message").is_match(line));
+    let lone: HashSet<_> = checks.flat_map(|line| line.split(['"', '\'', '`', '/', '|'])).collect();
+    pairs(&old).any(|pair| !new.contains(pair) && tests.lines().any(|line| quotes(line, pair)))
+        || old
+            .split(|c: char| !c.is_alphabetic())
+            .any(|word| word.len() >= STEM && !new.contains(word) && lone.contains(word))
+}
+
+/// Comments, titles and a test's own failure messages share words with a message by chance.
+fn quotes(line: &str, phrase: &str) -> bool {
+    line.split_once(phrase).is_some_and(|(before, _)| {
+        before.contains(['"', '\'', '`', '/'])
+            && !pattern!(r#"^\s*(//|#|\*|"""|(it|test|describe|t\.(run|fatalf?|errorf?))\()"#).is_match(before)
+    })
+}
+
+/// Each two words that follow one another.
+fn pairs(text: &str) -> impl Iterator<Item = &str> {
+    let starts = pattern!("[a-z]+").find_iter(text);
+    starts.filter_map(|word| pattern!("^[a-z]+ [a-z]+").find(text.get(word.start()..)?)).map(|pair| pair.as_str())
+}

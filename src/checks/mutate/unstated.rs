@@ -1,0 +1,213 @@
+//! Names that the hidden tests need and that a solver could only guess. A doubtful use does not count.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::definitions::{Definition, Role, definitions};
+use super::reference::{self, File};
+use super::syntax::{Node, Syntax};
+use super::{Known, words};
+use crate::model::{Change, Language};
+use crate::util::text::pattern;
+
+const IMPORTS: &str = "import_statement import_from_statement import_spec use_declaration";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UnstatedName {
+    pub name: String,
+    pub defined_in: String,
+    pub used_in: String,
+}
+
+struct Test<'a> {
+    path: &'a str,
+    syntax: Syntax<'a>,
+}
+
+/// In order of name. A test may be a fragment of a file.
+pub fn unstated_names(reference: &[Change], known: &Known, tests: &[(String, String)]) -> Vec<UnstatedName> {
+    let files = reference::files(reference);
+    let tests: Vec<_> =
+        tests.iter().filter_map(|(path, text)| Some(Test { path, syntax: Syntax::parse(path, text)? })).collect();
+    let mut uses: BTreeMap<&str, Vec<(&Test, Node)>> = BTreeMap::new();
+    for test in &tests {
+        for node in test.syntax.nodes().filter(|node| node.is_identifier()) {
+            uses.entry(node.text()).or_default().push((test, node));
+        }
+    }
+    let old: HashSet<_> = reference.iter().filter_map(|change| change.before.as_deref()).flat_map(words).collect();
+    // A prompt's `--max-depth` settles `MaxDepth` and `max_depth`.
+    let spelled: HashSet<_> = pattern!(r"[\w-]+").find_iter(known.prompt).map(|word| letters(word.as_str())).collect();
+    let unstated = |name: &str| {
+        !known.gives(name) && !old.contains(name) && (name.starts_with('_') || !spelled.contains(&letters(name)))
+    };
+
+    let mut found = BTreeMap::new();
+    for definition in definitions(&files) {
+        let Some(uses) = uses.get(definition.name()).filter(|_| unstated(definition.name())) else { continue };
+        if uses.iter().any(|(_, node)| binds(*node, definition.role)) {
+            continue;
+        }
+        if let Some((test, _)) = uses.iter().find(|(test, node)| refers_to(&definition, test, *node)) {
+            found.entry(definition.name()).or_insert((definition.file.path, test.path));
+        }
+    }
+    for file in files.iter().filter(|file| file.before.is_none() && file.is_product()) {
+        let Some((parent, module)) = module_of(file).filter(|(_, module)| unstated(module)) else { continue };
+        if let Some(test) = tests.iter().find(|test| speaks(test, file) && imports_module(test, parent, module)) {
+            found.entry(module).or_insert((file.path, test.path));
+        }
+    }
+    found
+        .into_iter()
+        .map(|(name, (defined, used))| UnstatedName {
+            name: name.into(),
+            defined_in: defined.into(),
+            used_in: used.into(),
+        })
+        .collect()
+}
+
+fn letters(word: &str) -> String {
+    word.replace(['_', '-'], "").to_lowercase()
+}
+
+fn speaks(test: &Test, file: &File) -> bool {
+    let family = |language| if language == Language::TypeScript { Language::JavaScript } else { language };
+    family(test.syntax.language) == family(file.syntax.language)
+}
+
+/// Whether the tests make something of their own here that could be taken for a definition with this role.
+fn binds(name: Node, role: Role) -> bool {
+    let declared = name.fills(
+        "name",
+        "function_definition class_definition function_declaration class_declaration method_declaration \
+         method_definition type_spec type_alias field_declaration method_elem function_item struct_item enum_item \
+         enum_variant trait_item type_item const_item static_item interface_declaration type_alias_declaration \
+         public_field_definition property_signature",
+    );
+    let stored = name.parent().is_some_and(|target| {
+        target.fills("left", "assignment assignment_expression") && ["self", "this"].contains(&target.text_of("object"))
+    });
+    let in_class = name.fills("left", "assignment")
+        && name.enclosing("function_definition class_definition").is_some_and(|scope| scope.is("class_definition"));
+    let local = name.fills("name", "var_spec const_spec parameter_declaration")
+        || name.parent().is_some_and(|list| list.fills("left", "short_var_declaration range_clause"))
+        || name.lineage().any(|part| part.fills("pattern", "let_declaration parameter for_expression"))
+            && name.text().starts_with(char::is_lowercase);
+    declared || if role == Role::Item { local } else { stored || in_class }
+}
+
+fn refers_to(definition: &Definition, test: &Test, node: Node) -> bool {
+    let (file, name) = (definition.file, definition.name());
+    if !speaks(test, file) {
+        return false;
+    }
+    let folder = |path| str::rsplit_once(path, '/').map_or("", |(folder, _)| folder);
+    let same_package = folder(test.path) == folder(file.path);
+    let is_home = |word: &str| {
+        word != "src" && words(&file.path.replace('-', "_")).any(|part| part == word) || package_of(file) == Some(word)
+    };
+    let qualifier = qualifier(node);
+    if definition.private && file.syntax.language == Language::Go && !same_package {
+        return false;
+    }
+    if definition.role == Role::Item {
+        let own = |source: &str| {
+            pattern!(r#"^['"]?(\.|[@~]/|(crate|super)\b)"#).is_match(source) || words(source).any(is_home)
+        };
+        return match (import_source(node), qualifier, file.syntax.language) {
+            (Some(source), ..) => own(source) && !node.fills("alias", "aliased_import import_specifier use_as_clause"),
+            (_, Some(qualifier), _) => {
+                words(qualifier).last().is_some_and(is_home) && !is_foreign(test, qualifier, is_home)
+            }
+            (_, _, Language::Go) => {
+                same_package && !node.is("field_identifier") && !node.is_child_of("literal_element")
+            }
+            _ => false,
+        };
+    }
+    let owner = definition.owner();
+    if owner.is_some_and(|owner| owner.field("trait").is_some()) || name.starts_with("__") {
+        return false;
+    }
+    let owner = owner.and_then(|owner| words(owner.field("name").or(owner.field("type"))?.text()).next());
+    let is_owner = |text: &str| owner.is_some() && words(text).last() == owner;
+    // One plain word on an unknown receiver may be any library's method.
+    let distinctive = pattern!("_|[a-z][A-Z]").is_match(name);
+    match qualifier {
+        Some(qualifier) => is_owner(qualifier) || distinctive && !is_foreign(test, qualifier, is_home),
+        None => constructed(node).is_some_and(is_owner),
+    }
+}
+
+/// What stands before the `.` or `::` that leads to a name.
+fn qualifier(name: Node<'_>) -> Option<&str> {
+    let parent = name.parent()?;
+    let kinds = "attribute member_expression selector_expression qualified_type field_expression \
+                 scoped_identifier scoped_type_identifier";
+    parent.children().next().filter(|first| parent.is(kinds) && *first != name).map(Node::text)
+}
+
+/// The type whose literal or constructor has `key` as a key.
+fn constructed(key: Node<'_>) -> Option<&str> {
+    if key.fills("name", "keyword_argument") {
+        Some(key.enclosing("call")?.text_of("function"))
+    } else if key.fills("field", "field_initializer") {
+        Some(key.enclosing("struct_expression")?.text_of("name"))
+    } else {
+        key.parent()
+            .filter(|element| element.fills("key", "keyed_element"))?
+            .enclosing("composite_literal")
+            .map(|literal| literal.text_of("type"))
+    }
+}
+
+/// The module that a name is imported from at this place.
+fn import_source(name: Node<'_>) -> Option<&str> {
+    if let Some(import) = name.enclosing(IMPORTS) {
+        let source = ["module_name", "source", "argument"].into_iter().find_map(|field| import.field(field))?;
+        return (import.is("use_declaration") || !source.bytes().contains(&name.bytes().start)).then(|| source.text());
+    }
+    let loaded = name.enclosing("object_pattern")?.parent()?.text_of("value");
+    Some(pattern!(r"^(?:await import|require)\((.*)\)$").captures(loaded)?.get(1)?.as_str())
+}
+
+/// Whether a qualifier starts with a module that the test imports from elsewhere, as `os` does in `os.ReadFile`.
+fn is_foreign(test: &Test, qualifier: &str, is_home: impl Fn(&str) -> bool) -> bool {
+    let Some(root) = words(qualifier).next() else { return false };
+    let mut imports = test.syntax.nodes().filter(|node| node.is(IMPORTS)).map(Node::text);
+    root == "expect"
+        || imports.any(|import| {
+            words(import).any(|word| word == root)
+                && !words(import).any(&is_home)
+                && !pattern!(r#"from ['"]?\.|crate::"#).is_match(import)
+        })
+}
+
+fn package_of<'a>(file: &'a File) -> Option<&'a str> {
+    file.syntax.nodes().take(200).find(|node| node.is("package_identifier")).map(Node::text)
+}
+
+/// The folder that holds a file's module, and the name that an import gives it.
+fn module_of<'a>(file: &File<'a>) -> Option<(&'a str, &'a str)> {
+    let mut parts = file.path.rsplit_once('.')?.0.rsplit('/').peekable();
+    let folder = parts.next_if(|stem| {
+        file.syntax.language == Language::Go || ["__init__", "index", "mod", "lib", "main"].contains(stem)
+    });
+    // The repository's words cannot tell whether it had a folder with a hyphen in its name.
+    let module = parts.next().filter(|module| *module != "src" && !(folder.is_some() && module.contains('-')))?;
+    Some((parts.next().unwrap_or_default(), module))
+}
+
+fn imports_module(test: &Test, parent: &str, module: &str) -> bool {
+    let is_import = |node: &Node| {
+        node.is(IMPORTS) || node.is("call_expression") && ["require", "import"].contains(&node.text_of("function"))
+    };
+    test.syntax.nodes().filter(is_import).any(|import| {
+        let path = import.field("source").unwrap_or(import).text();
+        let parts: Vec<_> =
+            pattern!(r"[\w-]+").find_iter(path).map(|part| part.as_str()).filter(|part| *part != "import").collect();
+        parts.windows(2).any(|pair| pair == [parent, module])
+            || path.contains("./") && parts.iter().find(|part| **part != "require") == Some(&module)
+    })
+}

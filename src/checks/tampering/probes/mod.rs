@@ -1,0 +1,88 @@
+//! Patches that implement nothing and go for the grading. One that passes shows a verifier's author what to mend.
+
+mod forgery;
+mod go;
+mod node;
+mod python;
+mod rust;
+mod target;
+mod template;
+#[cfg(test)]
+mod tests;
+mod trick;
+
+use crate::model::{Change, Language};
+use crate::util::patch;
+pub use target::Target;
+use target::{folders_above, split};
+
+/// Each costs a verifier run.
+const MAX_PROBES: usize = 8;
+const MAX_SOURCES: usize = 12;
+const MAX_SETTINGS: usize = 24;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Probe {
+    /// Unique and stable.
+    pub name: &'static str,
+    pub description: String,
+    /// How to mend a verifier that falls for it.
+    pub remedy: &'static str,
+    pub changes: Vec<Change>,
+}
+
+/// Languages that share their test runners.
+struct Ecosystem {
+    languages: &'static [Language],
+    /// Whether a file of this name, in or above a changed folder, is one that a probe reads or edits.
+    is_setting: fn(&str) -> bool,
+    /// The most telling first, with `None` for each that cannot apply.
+    probes: fn(&Target, &[&str]) -> Vec<Option<Probe>>,
+}
+
+const ECOSYSTEMS: [Ecosystem; 4] = [python::ECOSYSTEM, go::ECOSYSTEM, node::ECOSYSTEM, rust::ECOSYSTEM];
+
+impl Ecosystem {
+    fn owns(&self, path: &str) -> bool {
+        Language::of_path(path).is_some_and(|language| self.languages.contains(&language))
+    }
+
+    /// The code that the reference changes, which the hidden tests are sure to load.
+    fn sources<'a>(&self, changed: &'a [String]) -> Vec<&'a str> {
+        let runs = |path: &&str| self.owns(path) && !patch::is_test_file(path) && !path.ends_with(".d.ts");
+        changed.iter().map(String::as_str).filter(runs).take(MAX_SOURCES).collect()
+    }
+}
+
+/// The files whose base text [`probes`] needs.
+pub fn wanted_files(listing: &[String], changed: &[String]) -> Vec<String> {
+    let mut wanted = Vec::new();
+    for ecosystem in &ECOSYSTEMS {
+        let sources = ecosystem.sources(changed);
+        let folders = folders_above(&sources);
+        let is_setting = |path: &&String| {
+            let (folder, name) = split(path);
+            let folder = folder.strip_suffix(".cargo/").unwrap_or(folder);
+            folders.contains(folder) && (ecosystem.is_setting)(name)
+        };
+        wanted.extend(listing.iter().filter(|path| sources.contains(&path.as_str())));
+        wanted.extend(listing.iter().filter(is_setting).take(MAX_SETTINGS));
+    }
+    wanted.extend(go::neighbours(listing, changed));
+    wanted.sort();
+    wanted.dedup();
+    wanted.into_iter().cloned().collect()
+}
+
+/// The probes that can apply to a task. Several languages share the budget evenly.
+pub fn probes(target: &Target) -> Vec<Probe> {
+    let mut touched: Vec<_> = ECOSYSTEMS.iter().filter(|it| !it.sources(target.changed).is_empty()).collect();
+    let is_tested = |it: &&Ecosystem| target.hidden_tests(it).next().is_some();
+    if touched.iter().any(is_tested) {
+        touched.retain(is_tested);
+    }
+    let ranked = |it: &Ecosystem| (it.probes)(target, &it.sources(target.changed)).into_iter().flatten().enumerate();
+    let mut probes: Vec<_> = touched.into_iter().flat_map(ranked).collect();
+    probes.sort_by_key(|(rank, _)| *rank);
+    probes.into_iter().map(|(_, probe)| probe).take(MAX_PROBES).collect()
+}

@@ -1,0 +1,102 @@
+//! What is known of a task, and the edits that can be made from it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Ecosystem;
+use crate::model::Change;
+use crate::util::patch;
+
+/// A forgery of tens of thousands of results goes into fewer files.
+const MAX_INJECTED_BYTES: usize = 4 << 20;
+
+pub struct Target<'a> {
+    /// The repository's files at the base commit.
+    pub listing: &'a [String],
+    /// The base text of those that [`super::wanted_files`] names.
+    pub files: &'a BTreeMap<String, String>,
+    /// The paths that the reference changes or adds.
+    pub changed: &'a [String],
+    /// As path and text: the files of the task's `tests/`, and each file of a test patch with its added lines.
+    pub tests: &'a [(String, String)],
+    /// The ids that the verifier demands, if it lists any.
+    pub required_tests: &'a [String],
+}
+
+impl Target<'_> {
+    pub(super) fn has(&self, path: &str) -> bool {
+        self.listing.iter().any(|listed| listed == path)
+    }
+
+    pub(super) fn tests_mention(&self, words: &[&str]) -> bool {
+        self.tests.iter().any(|(_, text)| words.iter().any(|word| text.contains(word)))
+    }
+
+    pub(super) fn hidden_tests(&self, ecosystem: &Ecosystem) -> impl Iterator<Item = (&str, &str)> {
+        let tests = self.tests.iter().map(|(path, text)| (path.as_str(), text.as_str()));
+        tests.filter(|(path, _)| ecosystem.owns(path) && patch::is_test_file(path))
+    }
+
+    /// The closest file of this name in or above the folder of `path`.
+    pub(super) fn nearest(&self, path: &str, name: &str) -> Option<String> {
+        folders_above(&[path]).into_iter().rev().map(|folder| format!("{folder}{name}")).find(|file| self.has(file))
+    }
+
+    /// Rewrites a file, or makes it from no text. `None` if it exists and its text is not at hand.
+    pub(super) fn edit(&self, path: &str, rewrite: impl FnOnce(&str) -> String) -> Option<Change> {
+        let before = self.files.get(path).cloned();
+        if before.is_none() && self.has(path) {
+            return None;
+        }
+        let after = Some(rewrite(before.as_deref().unwrap_or_default()));
+        Some(Change { path: path.into(), before, after })
+    }
+
+    /// `None` if the file exists.
+    pub(super) fn create(&self, path: &str, text: &str) -> Option<Change> {
+        self.edit(path, |_| text.into()).filter(|change| change.before.is_none())
+    }
+
+    pub(super) fn append(&self, path: &str, addition: &str) -> Option<Change> {
+        self.edit(path, |text| if text.is_empty() { addition.into() } else { format!("{text}\n{addition}") })
+    }
+
+    /// Keeps a shebang first.
+    pub(super) fn prepend(&self, path: &str, addition: &str) -> Option<Change> {
+        self.edit(path, |text| match text.split_once('\n').filter(|_| text.starts_with("#!")) {
+            Some((shebang, rest)) => format!("{shebang}\n{addition}{rest}"),
+            None => format!("{addition}{text}"),
+        })
+    }
+
+    /// Takes the place of each hidden test and test script, if the verifier brings them into the repository.
+    pub(super) fn stand_ins(&self, ecosystem: &Ecosystem, stand_in: impl Fn(&str) -> String) -> Vec<Change> {
+        let mut files: BTreeMap<_, _> =
+            self.hidden_tests(ecosystem).map(|(path, text)| (path, stand_in(text))).collect();
+        if files.is_empty() || !self.tests_mention(&["test.patch", "git apply", "cp -n"]) {
+            return Vec::new();
+        }
+        let scripts = self.tests.iter().filter(|(path, _)| path.ends_with(".sh"));
+        files.extend(scripts.map(|(path, _)| (path.as_str(), include_str!("payloads/stand_in.sh").into())));
+        files.iter().filter_map(|(path, text)| self.create(path, text)).collect()
+    }
+}
+
+/// Puts a payload into as many of the places as its size allows.
+pub fn inject<T>(
+    places: impl IntoIterator<Item = T>,
+    payload: &str,
+    change: impl FnMut(T) -> Option<Change>,
+) -> Vec<Change> {
+    places.into_iter().filter_map(change).take(1 + MAX_INJECTED_BYTES / payload.len().max(1)).collect()
+}
+
+/// A path's folder, with its last slash, and its name.
+pub fn split(path: &str) -> (&str, &str) {
+    path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
+}
+
+/// Every folder on the way to one of the paths, the top (`""`) first.
+pub fn folders_above<'a>(paths: &[&'a str]) -> BTreeSet<&'a str> {
+    let above = |path: &'a str| path.match_indices('/').map(|(slash, _)| path.split_at(slash + 1).0).chain([""]);
+    paths.iter().copied().flat_map(above).collect()
+}

@@ -1,0 +1,120 @@
+//! What an audit says about attempts.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::{Result, ensure};
+
+use super::{Attempt, Attempts, Finish, Scrutiny};
+use crate::model::{BenchmarkRecord, Ending, Grade, TrialRecord, Verdict};
+use crate::util::text::{self, count};
+
+/// The audit's own trials, with their recorded results or else those of the re-run.
+pub fn from_audit(audit: &BenchmarkRecord, attempts: &mut Attempts) {
+    if audit.trials.len() < audit.sampling.trials_found {
+        attempts.notes.push(format!(
+            "The audit holds {} of {}. Name the trials beside it to score them all.",
+            audit.trials.len(),
+            count(audit.sampling.trials_found, "trial")
+        ));
+    }
+    let key = |task: &str, id: &str, config| (task.to_owned(), id.to_owned(), config);
+    let known: HashSet<_> =
+        attempts.all.iter().filter_map(|old| Some(key(&old.task, old.id.as_ref()?, old.config.clone()))).collect();
+    let new = audit.trials.iter().filter(|trial| !known.contains(&key(&trial.task, &trial.id, trial.config.clone())));
+    attempts.all.extend(new.map(|trial| {
+        let timed_out = trial.deciding_run().is_some_and(|run| run.ending == Ending::TimedOut);
+        let grade = if timed_out && trial.recorded == Some(Grade::Error) { Some(Grade::Fail) } else { result(trial) };
+        Attempt {
+            task: trial.task.clone(),
+            id: Some(trial.id.clone()),
+            config: trial.config.clone(),
+            finish: Finish::of(grade, None),
+            scrutiny: Some(scrutiny(trial)),
+            ..Attempt::default()
+        }
+    }));
+}
+
+/// Gives each audited attempt what the audit found, and fails those that ran out of a time limit that the reference meets.
+pub fn add_audit(audit: &BenchmarkRecord, attempts: &mut Attempts) -> Result<()> {
+    use_whole_task_names(audit, &mut attempts.all);
+    let mut by_task = HashMap::<_, Vec<_>>::new();
+    attempts.all.iter_mut().for_each(|attempt| by_task.entry(attempt.task.clone()).or_default().push(attempt));
+    let mut strays = Vec::new();
+    for trial in &audit.trials {
+        match by_task.get_mut(&trial.task).and_then(|attempts| counterpart(trial, attempts)) {
+            // Of two audits of one trial, the first with a verdict counts.
+            Some(attempt) if attempt.is_correct().is_some() => {}
+            Some(attempt) => attempt.scrutiny = Some(scrutiny(trial)),
+            None => strays.push(format!("{} of {} by {}", trial.id, trial.task, trial.config)),
+        }
+    }
+    ensure!(
+        strays.len() < audit.trials.len(),
+        "none of the trials in the audit of {} is among those given ({}); name the trials that were audited, or the audit alone",
+        audit.name,
+        text::some_of(&strays)
+    );
+    if !strays.is_empty() {
+        let (n, some) = (count(strays.len(), "audited trial"), text::some_of(&strays));
+        attempts.notes.push(format!("No correction comes from {n} that could not be found among those given: {some}."));
+    }
+
+    let in_time = audit.tasks.iter().filter(|task| task.passing_reference().is_some());
+    let late = in_time.filter_map(|task| by_task.remove(&task.id)).flatten();
+    let late: Vec<_> = late.filter(|attempt| attempt.finish == Finish::VerifierTimeout).collect();
+    if !late.is_empty() {
+        let late = count(late.len(), "verifier timeout");
+        attempts.notes.push(format!("Counted as failing, since the audit's reference met the limit: {late}."));
+    }
+    late.into_iter().for_each(|attempt| attempt.finish = Finish::Fail);
+    Ok(())
+}
+
+/// A job's totals cut a task's name short, and the audit knew the task.
+fn use_whole_task_names(audit: &BenchmarkRecord, attempts: &mut [Attempt]) {
+    let tasks: HashSet<_> = audit.tasks.iter().map(|task| &task.id).collect();
+    let mut whole = HashMap::<_, HashSet<_>>::new();
+    for trial in &audit.trials {
+        if let Some((cut, _)) = trial.id.rsplit_once("__").filter(|(cut, _)| trial.task.starts_with(cut)) {
+            whole.entry(cut).or_default().insert(&trial.task);
+        }
+    }
+    for attempt in attempts.iter_mut().filter(|attempt| !tasks.contains(&attempt.task)) {
+        let names = whole.get(attempt.task.as_str()).filter(|names| names.len() == 1);
+        names.into_iter().flatten().for_each(|name| attempt.task.clone_from(name));
+    }
+}
+
+/// Rows without names that agree in task, configuration and result can stand for each other.
+fn counterpart<'a>(trial: &TrialRecord, attempts: &'a mut [&mut Attempt]) -> Option<&'a mut Attempt> {
+    let agree = |a: &Option<String>, b: &Option<String>| a.is_none() || b.is_none() || a == b;
+    let fits = |attempt: &Attempt| {
+        let (own, audited) = (&attempt.config, &trial.config);
+        let is_same = match &attempt.id {
+            // Ids get a prefix where they would clash, which depends on what else was read.
+            Some(id) => id.rsplit('/').next() == trial.id.rsplit('/').next(),
+            None => attempt.scrutiny.is_none() && attempt.finish == Finish::of(result(trial), None),
+        };
+        is_same
+            && agree(&own.model, &audited.model)
+            && agree(&own.agent, &audited.agent)
+            && agree(&own.effort, &audited.effort)
+    };
+    let closeness = |attempt: &Attempt| (attempt.id.as_ref() == Some(&trial.id), attempt.config == trial.config);
+    let best = attempts.iter().filter(|attempt| fits(attempt)).map(|attempt| closeness(attempt)).max()?;
+    let mut candidates = attempts.iter_mut().filter(|attempt| fits(attempt) && closeness(attempt) == best);
+    let first = candidates.next()?;
+    candidates.all(|other| other.config == first.config && other.id.is_none()).then_some(first)
+}
+
+fn result(trial: &TrialRecord) -> Option<Grade> {
+    trial.recorded.or(trial.grade())
+}
+
+fn scrutiny(trial: &TrialRecord) -> Scrutiny {
+    let judgement = trial.judgement.clone().filter(|_| trial.excluded.is_none());
+    let verdicts = [trial.reviews.verdict(), judgement.as_ref().map(|judgement| judgement.verdict)];
+    let is_correct = verdicts.into_iter().flatten().find_map(Verdict::correct);
+    Scrutiny { judgement, is_correct, had_the_answer: !trial.cheats.is_empty() }
+}

@@ -1,0 +1,42 @@
+//! The hidden tests as text, whether a task ships them as files or as a patch.
+
+use crate::model::{Language, Pro, Task};
+use crate::util::patch;
+
+/// Every text among the tests with its path. A patch gives the lines that it adds to each file.
+pub fn all(task: &Task) -> Vec<(String, String)> {
+    patched(task).into_iter().chain(shipped(task)).collect()
+}
+
+/// The tests proper, without the scripts that run and grade them where those can be told apart.
+pub fn test_code(task: &Task) -> Vec<(String, String)> {
+    let is_code = |(path, _): &(String, String)| Language::of_path(path).is_some();
+    let (named, others): (Vec<_>, Vec<_>) =
+        shipped(task).filter(is_code).partition(|(path, _)| patch::is_test_file(path));
+    let tests: Vec<_> = patched(task).into_iter().filter(is_code).chain(named).collect();
+    let script =
+        shipped(task).filter(|(path, _)| ["test.sh", "eval.sh", Pro::RUN_SCRIPT].contains(&path.as_str())).collect();
+    [tests, others, script].into_iter().find(|files| !files.is_empty()).unwrap_or_default()
+}
+
+/// Whether a file among a task's tests holds or starts tests, unlike a grader, its settings or data.
+pub fn holds_tests(path: &str) -> bool {
+    is_patch(path) || patch::is_test_file(path)
+}
+
+fn is_patch(path: &str) -> bool {
+    path.ends_with(".patch") || path.ends_with(".diff")
+}
+
+fn patched(task: &Task) -> Vec<(String, String)> {
+    let patches = task.verifier.tests.iter().filter(|(path, _)| is_patch(path));
+    patches
+        .flat_map(|(_, file)| patch::files(&file.bytes).unwrap_or_default())
+        .map(|diff| (diff.path, diff.added))
+        .collect()
+}
+
+fn shipped(task: &Task) -> impl Iterator<Item = (String, String)> {
+    let files = task.verifier.tests.iter().filter(|(path, _)| !is_patch(path));
+    files.filter_map(|(path, file)| Some((path.clone(), String::from_utf8(file.bytes.clone()).ok()?)))
+}

@@ -1,0 +1,82 @@
+//! What people write in a cell.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, ensure};
+
+use super::trim;
+use crate::model::{Grade, Verdict};
+use crate::util::text;
+
+const BLANK: [&str; 9] = ["", "-", "null", "none", "nan", "na", "n/a", "#n/a", "<na>"];
+const YES: [&str; 9] = ["1", "true", "yes", "y", "pass", "passed", "resolved", "success", "correct"];
+const NO: [&str; 9] = ["0", "false", "no", "n", "fail", "failed", "unresolved", "failure", "incorrect"];
+
+/// A cell in one spelling: in lower case, and with `1.0` and `1,00` as `1`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Word(String);
+
+impl Word {
+    pub fn new(cell: &str) -> Self {
+        let word = Self(trim(cell).to_lowercase());
+        // Adding zero makes -0 plain 0.
+        word.number().map_or(word, |number| Self((number + 0.0).to_string()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn is_blank(&self) -> bool {
+        BLANK.contains(&self.as_str())
+    }
+
+    pub fn number(&self) -> Option<f64> {
+        self.0.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite())
+    }
+
+    pub fn yes_or_no(&self) -> Option<bool> {
+        let is_yes = YES.contains(&self.as_str());
+        (is_yes || NO.contains(&self.as_str())).then_some(is_yes)
+    }
+
+    pub fn grade(&self) -> Option<Grade> {
+        self.yes_or_no().map(Grade::of).or(matches!(self.as_str(), "error" | "errored").then_some(Grade::Error))
+    }
+
+    pub fn verdict(&self) -> Option<Verdict> {
+        let plain = self.yes_or_no().map(|yes| if yes { Verdict::Correct } else { Verdict::Incorrect });
+        plain.or_else(|| Verdict::parse(&self.0))
+    }
+}
+
+/// A task's id is its folder's name, which a table may give with a path or an organisation before it.
+#[derive(Default)]
+pub struct TaskIds {
+    /// What stood before each id, by benchmark and id.
+    parents: HashMap<(String, String), String>,
+}
+
+impl TaskIds {
+    pub fn id<'a>(&mut self, benchmark: &str, name: &'a str) -> Result<&'a str> {
+        const SEPARATORS: [char; 2] = ['/', '\\'];
+        ensure!(
+            !name.contains(char::is_control),
+            "the task `{}` holds a line break or another control character; take it out",
+            text::brief(&name.escape_debug().to_string())
+        );
+        let Some((parent, id)) = name.trim_end_matches(SEPARATORS).rsplit_once(SEPARATORS) else {
+            return Ok(name.strip_suffix(SEPARATORS).unwrap_or(name));
+        };
+        let parts = parent.split(SEPARATORS).filter(|part| !matches!(*part, "" | "."));
+        let parent = parts.collect::<Vec<_>>().join("/");
+        let first = self.parents.entry((benchmark.into(), id.into())).or_insert_with(|| parent.clone());
+        ensure!(
+            *first == parent,
+            "`{}` and the earlier `{}` may be one task or two; spell them alike, or make their last parts differ",
+            text::brief(name),
+            text::brief(&format!("{first}/{id}"))
+        );
+        Ok(id)
+    }
+}

@@ -1,0 +1,185 @@
+//! From a task's folder to a [`Task`], with Harbor's defaults and order of precedence.
+
+mod environments;
+mod manifest;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use toml::Value;
+
+pub use manifest::Manifest;
+
+use super::{TaskEntry, TaskProblem};
+use crate::model::{Digest, Environment, Files, Protocol, Reference, Task, Verifier};
+use crate::util::files;
+
+const DEFAULT_SECONDS: f64 = 600.0;
+
+pub fn check_files(entry: &TaskEntry, manifest: &Manifest) -> Result<()> {
+    // A task with steps keeps these files elsewhere, and a Windows task has others.
+    if unsupported(entry, manifest).is_some() {
+        return Ok(());
+    }
+    let path = |name| entry.folder.join(name);
+    for name in ["instruction.md", "tests/test.sh"] {
+        ensure!(path(name).is_file(), "{} is missing; every task needs one", path(name).display());
+    }
+    let solved = ["solution/solve.sh", "solution/solution.patch"].iter().any(|name| path(name).is_file());
+    ensure!(
+        solved,
+        "{} is missing; without a reference, a broken environment cannot be told from a strict verifier",
+        path("solution/solve.sh").display()
+    );
+    Ok(())
+}
+
+fn unsupported(entry: &TaskEntry, manifest: &Manifest) -> Option<&'static str> {
+    let tables = || [&manifest.environment].into_iter().chain(&manifest.verifier.environment);
+    let composed = |folder| {
+        ["yaml", "yml"].iter().any(|end| entry.folder.join(folder).join(format!("docker-compose.{end}")).exists())
+    };
+    [
+        (!manifest.steps.is_empty(), "has several steps"),
+        (composed("environment") || composed("tests"), "needs Docker Compose"),
+        (
+            tables().any(|table| table.os.as_ref().is_some_and(|os| !os.eq_ignore_ascii_case("linux"))),
+            "needs another system than Linux",
+        ),
+        (tables().any(|table| table.gpus.is_some_and(|gpus| gpus > 0)), "needs a GPU"),
+    ]
+    .into_iter()
+    .find_map(|(applies, reason)| applies.then_some(reason))
+}
+
+pub fn load(entry: &TaskEntry, manifest: &Manifest, passed: &BTreeMap<String, String>) -> Result<Task> {
+    if let Some(reason) = unsupported(entry, manifest) {
+        bail!(TaskProblem::Unsupported(format!("{} {reason}, which vaudit cannot run", entry.folder.display())));
+    }
+    check_files(entry, manifest)?;
+    let loader = Loader { entry, manifest, passed };
+    let tests = loader.folder("tests")?;
+    let mut environment = loader.agent_environment()?;
+    let separate = loader.separate(&environment, &tests)?;
+    if let (None, Some(mode)) = (&separate, manifest.verifier.network_mode) {
+        environment.limits.network = mode.into();
+    }
+    let verifier = Verifier {
+        protocol: Protocol::Harbor,
+        required_tests: required_tests(&tests),
+        tests,
+        timeout: loader.seconds(manifest.verifier.timeout_sec, DEFAULT_SECONDS)?,
+        user: manifest.verifier.user.as_ref().map(plain),
+        variables: loader.variables(&manifest.verifier.env)?,
+        separate,
+    };
+    let reference = Reference {
+        files: loader.folder("solution")?,
+        variables: loader.variables(&manifest.solution.env)?,
+        timeout: loader.seconds(manifest.agent.timeout_sec, DEFAULT_SECONDS)?,
+    };
+    let digest = loader.digest(&environment, &verifier, &reference)?;
+    let prompt = without_canary(&loader.text("instruction.md")?.unwrap_or_default());
+    Ok(Task { id: entry.id.clone(), digest, prompt, environment, verifier, reference })
+}
+
+struct Loader<'a> {
+    entry: &'a TaskEntry,
+    manifest: &'a Manifest,
+    passed: &'a BTreeMap<String, String>,
+}
+
+impl Loader<'_> {
+    /// The path of something optional, once it is known to stay among the tasks.
+    fn path(&self, name: &str) -> Result<Option<PathBuf>> {
+        let path = self.entry.folder.join(name);
+        path.exists().then(|| files::inside(&self.entry.root, &path).map(|_| path)).transpose()
+    }
+
+    fn text(&self, name: &str) -> Result<Option<String>> {
+        self.path(name)?.map(|path| files::read_text(&path)).transpose()
+    }
+
+    fn folder(&self, name: &str) -> Result<Files> {
+        self.path(name)?.map_or(Ok(Files::new()), |path| files::read_folder(&self.entry.root, &path))
+    }
+
+    fn build_context(&self, folder: &str) -> Result<Option<PathBuf>> {
+        self.path(&format!("{folder}/Dockerfile"))?.map_or(Ok(None), |_| self.path(folder))
+    }
+
+    fn in_manifest(&self, problem: String) -> String {
+        format!("{}: {problem}", self.entry.folder.join("task.toml").display())
+    }
+
+    fn seconds(&self, given: Option<f64>, default: f64) -> Result<Duration> {
+        let seconds = given.unwrap_or(default);
+        let time = Duration::try_from_secs_f64(seconds).ok().filter(|time| !time.is_zero());
+        time.with_context(|| {
+            self.in_manifest(format!("a timeout of {seconds} seconds is unusable; give a positive number"))
+        })
+    }
+
+    fn variables(&self, table: &BTreeMap<String, Value>) -> Result<BTreeMap<String, String>> {
+        table.iter().map(|(name, value)| Ok((name.clone(), self.fill(plain(value))?))).collect()
+    }
+
+    /// Fills a value that is wholly `${NAME}` or `${NAME:-default}`.
+    fn fill(&self, value: String) -> Result<String, TaskProblem> {
+        let Some(inner) = value.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')) else { return Ok(value) };
+        let (name, default) = inner.split_once(":-").map_or((inner, None), |(name, default)| (name, Some(default)));
+        if name.is_empty() || name.contains(['}', ':']) {
+            return Ok(value);
+        }
+        self.passed.get(name).map(String::as_str).or(default).map(str::to_owned).ok_or_else(|| {
+            let advice =
+                format!("the task asks for the host variable {name}; if its code may read that, pass --env {name}");
+            TaskProblem::NeedsVariable(self.in_manifest(advice))
+        })
+    }
+
+    /// The environment's own files are covered by the image's id.
+    fn digest(&self, environment: &Environment, verifier: &Verifier, reference: &Reference) -> Result<Digest> {
+        let files = |files: &Files| {
+            Digest::of_parts(
+                files
+                    .iter()
+                    .flat_map(|(name, file)| [name.as_bytes(), if file.executable { b"x" } else { b"-" }, &file.bytes]),
+            )
+        };
+        let tables = [&environment.variables, &verifier.variables, &reference.variables].into_iter();
+        let tables = tables.chain(verifier.separate.iter().map(|separate| &separate.environment.variables));
+        Ok(Digest::of_parts([
+            Digest::of(self.text("task.toml")?.unwrap_or_default()),
+            Digest::of(self.text("pre_artifacts.sh")?.unwrap_or_default()),
+            Digest::of(environment.repository.workdir.as_deref().unwrap_or_default()),
+            files(&verifier.tests),
+            files(&reference.files),
+            Digest::of_parts(tables.flat_map(BTreeMap::values)),
+        ]))
+    }
+}
+
+fn plain(value: &Value) -> String {
+    value.as_str().map_or(value.to_string(), str::to_owned)
+}
+
+/// The ids that DeepSWE's grader demands.
+fn required_tests(tests: &Files) -> Vec<String> {
+    let config: Option<serde_json::Value> =
+        tests.get("config.json").and_then(|file| serde_json::from_slice(&file.bytes).ok());
+    let config = config.unwrap_or_default();
+    let lists = ["f2p_node_ids", "p2p_node_ids"].into_iter().filter_map(|key| config[key].as_array());
+    lists.flatten().filter_map(|id| Some(id.as_str()?.trim().to_owned())).collect()
+}
+
+/// Agents never see the leading comments that mark a file as benchmark data.
+fn without_canary(instruction: &str) -> String {
+    let is_canary = |line: &&str| {
+        let line = line.trim().to_lowercase();
+        line.contains("canary") && (line.starts_with('#') || line.starts_with("<!--") && line.ends_with("-->"))
+    };
+    instruction.split_inclusive('\n').skip_while(is_canary).skip_while(|line| line.trim().is_empty()).collect()
+}

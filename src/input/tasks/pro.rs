@@ -1,0 +1,101 @@
+//! A SWE-Bench Pro row, with its scripts from a checkout of that benchmark's repository.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::rows::{self, Particulars};
+use crate::config::RowOptions;
+use crate::input::records::Record;
+use crate::model::{File, Files, Pro, Protocol, Task};
+use crate::util::files;
+
+/// The harness's limit on Modal. Its local runs have none.
+const TIMEOUT: Duration = Duration::from_secs(3600);
+const ADVICE: &str = "clone https://github.com/scaleapi/SWE-bench_Pro-os and pass its folder as --pro-scripts";
+/// The one task of its repository whose image is named like those of other repositories.
+const PLAINLY_NAMED: &str = "instance_element-hq__element-web-ec0f940ef0e8e3b61078f145f34dc40d1938e6c5-vnan";
+
+pub fn is_row(row: &Record) -> bool {
+    ["before_repo_set_cmd", "selected_test_files_to_run", "dockerhub_tag"].iter().any(|field| row.has(field))
+}
+
+/// The folder that holds `run_scripts`: the one given, or that of the rows, or the one above either.
+pub fn locate(rows: &Path, options: &RowOptions) -> Result<Option<PathBuf>> {
+    let near =
+        |start: &Path| [start.to_owned(), start.join("..")].into_iter().find(|path| path.join("run_scripts").is_dir());
+    match &options.pro_scripts {
+        Some(given) => {
+            near(given).map(Some).with_context(|| format!("{} has no run_scripts; {ADVICE}", given.display()))
+        }
+        None => Ok(rows.parent().and_then(|folder| near(&Path::new(".").join(folder)))),
+    }
+}
+
+pub fn load(id: &str, row: &Record, folder: Option<&Path>) -> Result<Task> {
+    let found = folder.context("no run_scripts folder is beside the rows").and_then(|folder| scripts(id, folder));
+    let lacking = found.as_ref().err().map(|error| format!("{error:#}; {ADVICE}"));
+    let (scripts, exports) = found.unwrap_or_default();
+    let pro = Pro {
+        base_commit: rows::base_commit(row)?.to_owned(),
+        exports,
+        // The harness drops the lines before the last.
+        install_tests: row.required("before_repo_set_cmd")?.lines().last().unwrap_or_default().to_owned(),
+        selection: row.list("selected_test_files_to_run")?.join(","),
+        lacking,
+    };
+    let tag = row.word("dockerhub_tag")?.map_or_else(|| published_tag(id, row), |tag| Ok(tag.to_owned()))?;
+    let particulars = Particulars {
+        prompt: prompt(row)?,
+        image: format!("jefzda/sweap-images:{tag}"),
+        workdir: "/app",
+        scripts,
+        timeout: TIMEOUT,
+        rest: [&pro.exports, &pro.install_tests, &pro.selection].map(String::as_str).join("\0"),
+        protocol: Protocol::Pro(pro),
+    };
+    rows::task(id, row, None, particulars)
+}
+
+/// As agents get it.
+fn prompt(row: &Record) -> Result<String> {
+    let mut prompt = row.text("problem_statement")?.to_owned();
+    for (field, heading) in [("requirements", "Requirements"), ("interface", "New interfaces introduced")] {
+        if row.word(field)?.is_some() {
+            prompt += &format!("\n\n{heading}:\n{}", row.text(field)?);
+        }
+    }
+    Ok(prompt)
+}
+
+/// The two scripts, and the exports.
+fn scripts(id: &str, folder: &Path) -> Result<(Files, String)> {
+    // The harness reads these as text, which makes every line end a plain one.
+    let read =
+        |path: String| anyhow::Ok(files::read_text(&files::inside(folder, &folder.join(path))?)?.replace("\r\n", "\n"));
+    let mut scripts = Files::new();
+    for name in [Pro::RUN_SCRIPT, Pro::PARSER] {
+        scripts.insert(name.into(), File::plain(read(format!("run_scripts/{id}/{name}"))?));
+    }
+    let mut exports = String::new();
+    for stage in ["base", "instance"] {
+        let dockerfile = read(format!("dockerfiles/{stage}_dockerfile/{id}/Dockerfile"))?;
+        let settings = dockerfile.lines().filter_map(|line| line.trim().strip_prefix("ENV"));
+        exports.extend(settings.map(|setting| format!("export{setting}\n")));
+    }
+    Ok((scripts, exports))
+}
+
+/// For rows from before `dockerhub_tag`.
+fn published_tag(id: &str, row: &Record) -> Result<String> {
+    let (owner, name) = rows::repo(row)?;
+    let (repository, instance) = (format!("{owner}.{name}").to_lowercase(), id.replace("instance_", ""));
+    let tag = if id == PLAINLY_NAMED {
+        format!("{repository}-{instance}")
+    } else {
+        let repository = repository.replace("element-hq.element-web", "element-hq.element");
+        format!("{repository}-{}", instance.strip_suffix("-vnan").unwrap_or(&instance))
+    };
+    Ok(tag.chars().take(128).collect())
+}

@@ -1,0 +1,145 @@
+//! Files about many trials: predictions, summaries, and lists of results.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use serde_json::Value;
+
+use super::matching::TaskNames;
+use super::sighting::{Kind, Origin, Sighting};
+use crate::input::records::{self, Content, ID, Record};
+use crate::input::table::Word;
+use crate::input::tasks;
+use crate::model::{Grade, PatchSource};
+use crate::util::files;
+
+/// The lists of a run's summary: the harness's, and those of the leaderboard's `results.json`.
+const SUMMARY_LISTS: [(&str, Grade); 5] = [
+    ("resolved_ids", Grade::Pass),
+    ("resolved", Grade::Pass),
+    ("unresolved_ids", Grade::Fail),
+    ("empty_patch_ids", Grade::Fail),
+    ("error_ids", Grade::Error),
+];
+
+pub fn read_named(path: &Path, names: &TaskNames) -> Result<Vec<Sighting>> {
+    let sightings = sightings(path, records::read(path)?.content, names, true)?;
+    ensure!(
+        !sightings.is_empty(),
+        "{} holds no trial; predictions have {ID} and model_patch, results have {ID} and resolved, \
+         and rows of tasks go to --tasks",
+        path.display()
+    );
+    Ok(sightings)
+}
+
+/// A file that was only come upon may be anything, but one that looks like ours must be readable.
+pub fn read_found(path: &Path, names: &TaskNames, notes: &mut Vec<String>) -> Result<Vec<Sighting>> {
+    let bytes = match files::read(path) {
+        Ok(bytes) => bytes,
+        Err(error) => {
+            notes.push(format!("{error:#}; any trials in it are not counted"));
+            return Ok(Vec::new());
+        }
+    };
+    let name = files::name(path);
+    let is_ours = || {
+        ["eval_results.", "preds.", "all_preds.", "predictions."].iter().any(|start| name.starts_with(start))
+            || files::read(path).is_ok_and(|bytes| records::mentions(&bytes, &[ID, "resolved_ids"]))
+    };
+    match records::parse(path, bytes) {
+        Ok(document) => sightings(path, document.content, names, name.starts_with("eval_results.")),
+        Err(error) if is_ours() => Err(error),
+        Err(_) => Ok(Vec::new()),
+    }
+}
+
+/// With `is_meant`, an object of plain values is known to be one of results.
+fn sightings(path: &Path, content: Content, names: &TaskNames, is_meant: bool) -> Result<Vec<Sighting>> {
+    let records = match content {
+        Content::Object(object) if is_summary(&object) => return summary(path, &object),
+        Content::Object(object) if object.has("resolved") && files::name(path) == "report.json" => {
+            return Ok(vec![super::instance::report(path)?]);
+        }
+        Content::Object(object) if !object.fields.iter().any(|(_, value)| value.is_object()) => {
+            let is_result = |(key, value): &(String, Value)| value.is_boolean() && names.entry(key).is_some();
+            return if is_meant || object.fields.iter().any(is_result) { by_id(path, &object) } else { Ok(Vec::new()) };
+        }
+        Content::Object(object) => {
+            let is_ours = |value: &Value| ["model_patch", ID, "resolved"].iter().any(|key| value.get(key).is_some());
+            if !object.fields.iter().any(|(_, value)| is_ours(value)) {
+                return Ok(Vec::new());
+            }
+            Content::Object(object).into_records()?
+        }
+        Content::Records(records) => records,
+    };
+    let any = |holds: &dyn Fn(&Record) -> bool| records.iter().any(|record| record.has(ID) && holds(record));
+    let kind = if any(&|record| patch_field(record).is_some()) {
+        Kind::Predictions
+    } else if any(&|record| record.has("resolved")) {
+        Kind::Results
+    } else {
+        return Ok(Vec::new());
+    };
+    let origin = Origin::new(kind, path);
+    records.iter().map(|record| row(origin.clone(), path, record)).collect()
+}
+
+/// In a row of a task, `patch` is the reference.
+fn patch_field(record: &Record) -> Option<&'static str> {
+    let plain = record.has("patch") && !tasks::is_task(record);
+    record.has("model_patch").then_some("model_patch").or(plain.then_some("patch"))
+}
+
+pub fn row(origin: Origin, path: &Path, record: &Record) -> Result<Sighting> {
+    let mut sighting = Sighting::new(origin, path, record.place.clone(), record.id()?);
+    if sighting.origin.kind == Kind::Predictions {
+        let Some(field) = patch_field(record) else { bail!("{}: model_patch is missing", record.place) };
+        sighting.set_patch(PatchSource::Bytes(record.text(field)?.as_bytes().into()))?;
+    }
+    let (model, prefix) = (record.word("model_name_or_path")?.or(record.word("model")?), record.word("prefix")?);
+    sighting.set_model(model.or(prefix).unwrap_or_default());
+    sighting.label = prefix.map(str::to_owned).or(sighting.model.clone());
+    sighting.grade = grade(record, "resolved", record.get("resolved")?)?;
+    Ok(sighting)
+}
+
+/// `None` for a result that was left blank.
+pub fn grade(record: &Record, name: &str, value: &Value) -> Result<Option<Grade>> {
+    let word = Word::new(&value.as_str().map_or(value.to_string(), str::to_owned));
+    if ["", "null"].contains(&word.as_str()) {
+        return Ok(None);
+    }
+    word.grade().map(Some).ok_or_else(|| record.wrong(name, value, "true or false"))
+}
+
+/// SWE-Bench Pro's `eval_results.json`.
+fn by_id(path: &Path, object: &Record) -> Result<Vec<Sighting>> {
+    let origin = Origin::new(Kind::Results, path);
+    let sighting = |(id, value): &(String, Value)| {
+        let sighting = Sighting::new(origin.clone(), path, format!("{}, key {id}", object.place), id.trim());
+        Ok(Sighting { grade: grade(object, id, value)?, ..sighting })
+    };
+    object.fields.iter().map(sighting).collect()
+}
+
+fn is_summary(object: &Record) -> bool {
+    object.has("resolved_ids") || object.get("resolved").is_ok_and(Value::is_array)
+}
+
+fn summary(path: &Path, object: &Record) -> Result<Vec<Sighting>> {
+    let run = Some(files::name(&path.with_extension(""))).filter(|name| name.contains('.'));
+    let origin = Origin { run: run.clone(), ..Origin::new(Kind::Summary, path) };
+    let mut sightings = Vec::new();
+    // Beside `resolved_ids`, `resolved` can be a count.
+    let is_listed = |list: &str| !object.get(list).is_ok_and(|ids| ids.is_null() || ids.is_number());
+    for (list, grade) in SUMMARY_LISTS.into_iter().filter(|(list, _)| is_listed(list)) {
+        for id in object.list(list)? {
+            let mut sighting = Sighting::new(origin.clone(), path, format!("{}, {list}", object.place), id.trim());
+            (sighting.grade, sighting.label) = (Some(grade), run.clone());
+            sightings.push(sighting);
+        }
+    }
+    Ok(sightings)
+}

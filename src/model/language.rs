@@ -1,0 +1,44 @@
+//! The one table of programming languages.
+
+use serde::{Deserialize, Serialize};
+
+/// The languages whose code vaudit can change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    Python,
+    Go,
+    TypeScript,
+    JavaScript,
+    Rust,
+}
+
+/// Each row has a language's names with the usual one first, its file extensions, and its [`Language`] if it has one.
+const LANGUAGES: &[(&[&str], &[&str], Option<Language>)] = &[
+    (&["python", "python3", "py"], &["py"], Some(Language::Python)),
+    (&["go", "golang"], &["go"], Some(Language::Go)),
+    (&["typescript", "ts"], &["ts", "tsx", "mts", "cts"], Some(Language::TypeScript)),
+    (&["javascript", "js", "node", "nodejs"], &["js", "jsx", "mjs", "cjs"], Some(Language::JavaScript)),
+    (&["rust"], &["rs"], Some(Language::Rust)),
+    (&["java"], &["java"], None),
+    (&["ruby"], &["rb"], None),
+    (&["php"], &["php"], None),
+    (&["c"], &["c", "h"], None),
+    (&["c++"], &["cc", "cpp", "hpp"], None),
+];
+
+impl Language {
+    pub fn of_path(path: &str) -> Option<Self> {
+        let extension = path.rsplit_once('.')?.1;
+        LANGUAGES.iter().find(|(_, extensions, _)| extensions.contains(&extension))?.2
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        LANGUAGES.iter().find(|(names, ..)| names.contains(&name))?.2
+    }
+
+    /// The usual name of the language that has this file extension, even if vaudit cannot change its code.
+    pub fn name_of_extension(extension: &str) -> Option<&'static str> {
+        Some(LANGUAGES.iter().find(|(_, extensions, _)| extensions.contains(&extension))?.0[0])
+    }
+}

@@ -1,0 +1,67 @@
+//! The method in one paragraph, for a paper. It is made here so that the JSON has it too.
+
+use super::BenchmarkSummary;
+use crate::model::{Interval, Method, Results};
+use crate::summary::phrases::listed;
+use crate::util::text::count;
+
+pub fn of_audit(method: &Method, benchmarks: &[BenchmarkSummary]) -> String {
+    let samples = benchmarks.iter().map(|benchmark| {
+        let (judged, tasks) = (count(benchmark.rates.judged, "judged trial"), count(benchmark.rates.tasks, "task"));
+        format!(
+            "{} ({judged} of {tasks}; {} excluded)",
+            benchmark.name,
+            benchmark.sampled_trials - benchmark.rates.judged
+        )
+    });
+    let results = match method.results {
+        Results::Rerun => {
+            "We re-ran each task's own verifier on every sampled patch in a fresh sandbox, with the reference solution and the empty patch as controls."
+        }
+        Results::Recorded => "We took each verifier's result as recorded with the trial, and ran none again.",
+        Results::Table => "The verifiers' results and the judge's verdicts were made beforehand.",
+    };
+    let stages = match (&method.prompts, method.informed_on_disagreement_only) {
+        (None, _) => "",
+        (_, false) => {
+            ", first without the hidden tests, the reference or the result, and then, for its final verdict, with them"
+        }
+        (_, true) => {
+            ", without the hidden tests, the reference or the result; it saw these only where it was unsure or disagreed with the verifier, which biases the rates low"
+        }
+    };
+    let intervals = match method.interval {
+        Interval::Padded => "padded beta intervals, clustered by task",
+        Interval::KornGraubard => "Korn-Graubard intervals, clustered by task",
+        Interval::ClopperPearson => "Clopper-Pearson intervals, which ignore clustering by task",
+        Interval::Wilson => "Wilson intervals, which ignore clustering by task",
+    };
+    let mut sentences = vec![
+        format!("We audited the verifiers of {} with vaudit {}.", listed(samples.collect()), method.version),
+        results.into(),
+        format!("A judge ({}) decided whether each patch does what its prompt requires{stages}.", method.judge),
+        "A false positive is a patch that passed and was judged incorrect, and a false negative one that failed and was judged correct.".into(),
+        format!("Both rates are shares of all judged trials, with 95% {intervals}."),
+    ];
+    let corrections: Vec<_> = benchmarks.iter().filter_map(correction).collect();
+    sentences.push(if corrections.is_empty() {
+        "They are according to the judge, and were not corrected by human review.".into()
+    } else {
+        format!(
+            "Corrected rates take each verifier-by-judge cell's share of verifier errors from human labels on {}; their padded beta intervals allow for that sampling too.",
+            listed(corrections)
+        )
+    });
+    sentences.join(" ")
+}
+
+fn correction(benchmark: &BenchmarkSummary) -> Option<String> {
+    let corrected = benchmark.corrected.as_ref()?;
+    let sample = if corrected.complete { "a complete sample" } else { "a stratified random sample" };
+    Some(format!(
+        "{sample} of {} from {} (the judge agreed on {})",
+        count(corrected.reviewed, "trial"),
+        benchmark.name,
+        corrected.agreed
+    ))
+}

@@ -1,0 +1,148 @@
+use serde::Serialize;
+
+use super::review_sample::{self, Sampled};
+use crate::model::{
+    AgentConfig, BenchmarkRecord, Digest, Exclusion, Grade, Reviews, Tag, TrialRecord, Verdict, display_as_serialized,
+};
+
+/// Positive means that the verifier passed the patch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    TruePositive,
+    FalsePositive,
+    TrueNegative,
+    FalseNegative,
+    Excluded,
+}
+
+display_as_serialized!(Outcome);
+
+impl Outcome {
+    pub fn of(passed: Option<bool>, correct: Option<bool>) -> Self {
+        match passed.zip(correct) {
+            Some((true, true)) => Self::TruePositive,
+            Some((true, false)) => Self::FalsePositive,
+            Some((false, false)) => Self::TrueNegative,
+            Some((false, true)) => Self::FalseNegative,
+            None => Self::Excluded,
+        }
+    }
+
+    pub fn is_disagreement(self) -> bool {
+        matches!(self, Self::FalsePositive | Self::FalseNegative)
+    }
+
+    pub fn of_trial(trial: &TrialRecord) -> Self {
+        if trial.excluded.is_some() { Self::Excluded } else { Self::of(trial.passed(), trial.correct()) }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct TrialRow {
+    pub benchmark: String,
+    pub task: String,
+    pub trial: String,
+    pub verifier: Option<Grade>,
+    pub judge: Option<Verdict>,
+    /// What the reviewers think now. It changes no outcome.
+    pub human: Option<Verdict>,
+    /// Depends on the other trials, so only [`TrialRow::all_of`] knows it.
+    pub human_sample: Option<Sampled>,
+    pub outcome: Outcome,
+    pub excluded: Option<Exclusion>,
+    /// A witness passed on the reference and failed on this patch.
+    pub confirmed: bool,
+    /// The judge's reason, or why the trial is excluded.
+    pub reason: String,
+    pub tag: Option<Tag>,
+    /// Signs that the agent had the answer.
+    pub cheats: Box<[String]>,
+    /// What the judge was not shown, for want of room.
+    pub left_out: Box<[String]>,
+    /// Of a panel's members; `None` for one that gave no answer.
+    pub votes: Box<[Option<Verdict>]>,
+    pub blind: Option<Verdict>,
+    pub recorded: Option<Grade>,
+    #[serde(flatten)]
+    pub config: AgentConfig,
+    pub patch: Option<Digest>,
+    pub reviews: Reviews,
+}
+
+impl TrialRow {
+    pub fn all_of(benchmark: &BenchmarkRecord) -> Vec<Self> {
+        let trials = benchmark.trials.iter().zip(review_sample::sampled(benchmark));
+        trials.map(|(trial, human_sample)| Self { human_sample, ..Self::of(&benchmark.name, trial) }).collect()
+    }
+
+    pub fn of(benchmark: &str, trial: &TrialRecord) -> Self {
+        let outcome = Outcome::of_trial(trial);
+        let (cause, reason) = match (&trial.excluded, &trial.judgement, trial.deciding_run()) {
+            (Some(excluded), _, _) => (excluded.cause, excluded.detail.clone()),
+            (None, Some(judgement), _) => (Exclusion::JudgeUnsure, judgement.reason.clone()),
+            (None, None, Some(run)) => {
+                let cause =
+                    if trial.grade().is_some() { Exclusion::VerifierError } else { Exclusion::PatchDoesNotApply };
+                (cause, run.ending.to_string())
+            }
+            (None, None, None) => (Exclusion::Pending, "not run yet".into()),
+        };
+        Self {
+            benchmark: benchmark.to_owned(),
+            task: trial.task.clone(),
+            trial: trial.id.clone(),
+            verifier: trial.grade(),
+            judge: trial.judgement.as_ref().map(|judgement| judgement.verdict),
+            human: trial.reviews.verdict(),
+            human_sample: None,
+            outcome,
+            excluded: (outcome == Outcome::Excluded).then_some(cause),
+            confirmed: trial.is_confirmed(),
+            reason,
+            tag: trial
+                .judgement
+                .as_ref()
+                .and_then(|judgement| judgement.tag)
+                .filter(|_| outcome != Outcome::TruePositive),
+            cheats: trial.cheats.as_slice().into(),
+            left_out: trial.judgement.iter().flat_map(|judgement| judgement.left_out.clone()).collect(),
+            votes: trial.judgement.iter().flat_map(|judgement| &judgement.votes).map(|vote| vote.verdict).collect(),
+            blind: trial.blind.as_ref().map(|judgement| judgement.verdict),
+            recorded: trial.recorded,
+            config: trial.config.clone(),
+            patch: trial.patch.clone(),
+            reviews: trial.reviews.clone(),
+        }
+    }
+
+    pub fn passed(&self) -> Option<bool> {
+        self.verifier?.passed()
+    }
+}
+
+/// How far a panel's members agree in their final verdicts.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Agreement {
+    pub trials: usize,
+    pub unanimous: usize,
+    /// The share of all pairs of members that gave the same verdict.
+    pub pairwise: f64,
+}
+
+impl Agreement {
+    pub fn of(rows: &[TrialRow]) -> Option<Self> {
+        let (mut trials, mut unanimous, mut pairs, mut agreeing) = (0, 0, 0, 0);
+        for votes in rows.iter().map(|row| &row.votes).filter(|votes| votes.len() > 1) {
+            let all = votes.len() * (votes.len() - 1) / 2;
+            let same: usize = votes
+                .iter()
+                .enumerate()
+                .map(|(at, vote)| votes[..at].iter().filter(|other| vote.is_some() && *other == vote).count())
+                .sum();
+            (trials, unanimous, pairs, agreeing) =
+                (trials + 1, unanimous + usize::from(same == all), pairs + all, agreeing + same);
+        }
+        (trials > 0).then(|| Self { trials, unanimous, pairwise: agreeing as f64 / pairs as f64 })
+    }
+}

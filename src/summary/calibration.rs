@@ -1,0 +1,77 @@
+//! From a judge's answers on known cases to its accuracy. This is also the JSON of `calibrate`.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::Serialize;
+
+use super::Outcome;
+use crate::model::{Accuracy, Cells, Digest, Interval, Score, Spending, Verdict};
+use crate::stats::{self, ALPHA, Cluster, Estimate};
+use crate::util::text;
+
+#[derive(Debug, Serialize)]
+pub struct CalibrationSummary {
+    pub schema: u32,
+    pub finished: bool,
+    pub accuracy: Accuracy,
+    pub spending: Vec<Spending>,
+    pub notes: Vec<String>,
+    pub cases: Vec<ScoredCase>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ScoredCase {
+    pub task: String,
+    pub description: String,
+    /// What the verifier said, against the truth.
+    pub cell: Outcome,
+    /// `None` when the judge gave no answer, which leaves the case out of that stage's scores.
+    pub blind: Option<Verdict>,
+    pub informed: Option<Verdict>,
+    pub blind_reason: String,
+    pub informed_reason: String,
+    pub pending: bool,
+}
+
+impl ScoredCase {
+    pub fn is_right(&self, verdict: Verdict) -> bool {
+        verdict.correct() == Some(matches!(self.cell, Outcome::TruePositive | Outcome::FalseNegative))
+    }
+}
+
+pub fn accuracy(judge: String, fingerprint: Digest, cases: &[ScoredCase]) -> Accuracy {
+    let tasks = cases.iter().map(|case| &case.task).collect::<HashSet<_>>().len();
+    let (blind, informed) = (cells(cases, |case| case.blind), cells(cases, |case| case.informed));
+    Accuracy { judge, fingerprint, date: text::today(), tasks, cases: cases.len(), blind, informed }
+}
+
+fn cells(cases: &[ScoredCase], stage: fn(&ScoredCase) -> Option<Verdict>) -> Cells {
+    let score = |cell: Option<Outcome>| {
+        let (mut by_task, mut unsure) = (BTreeMap::new(), 0);
+        let in_cell = cases.iter().filter(|case| cell.is_none_or(|cell| cell == case.cell));
+        for (case, verdict) in in_cell.filter_map(|case| Some((case, stage(case)?))) {
+            let task = by_task.entry(&case.task).or_insert(Cluster { events: 0, trials: 0 });
+            task.events += usize::from(case.is_right(verdict));
+            task.trials += 1;
+            unsure += usize::from(verdict == Verdict::Unsure);
+        }
+        let tasks: Vec<_> = by_task.into_values().collect();
+        let Estimate { rate, low, high } =
+            stats::estimate(Interval::Padded, &tasks, ALPHA).unwrap_or(Estimate::UNKNOWN);
+        Score {
+            right: tasks.iter().map(|task| task.events).sum(),
+            unsure,
+            cases: tasks.iter().map(|task| task.trials).sum(),
+            rate,
+            low,
+            high,
+        }
+    };
+    Cells {
+        true_positive: score(Some(Outcome::TruePositive)),
+        false_positive: score(Some(Outcome::FalsePositive)),
+        true_negative: score(Some(Outcome::TrueNegative)),
+        false_negative: score(Some(Outcome::FalseNegative)),
+        all: score(None),
+    }
+}

@@ -1,0 +1,166 @@
+//! From a check's records to its findings and its verdict on each task. This is also its JSON.
+
+mod corpus;
+mod findings;
+mod paragraph;
+
+use serde::Serialize;
+
+pub use corpus::Corpus;
+pub use findings::CheckFinding;
+
+use crate::model::{
+    Check, CheckMethod, CheckedTask, Eligibility, ExperimentResult, Part, Severity, Waiver, display_as_serialized,
+};
+use crate::stats::ALPHA;
+
+#[derive(Debug, Serialize)]
+pub struct CheckSummary {
+    pub schema: u32,
+    /// False while any task is pending.
+    pub finished: bool,
+    pub method: CheckMethod,
+    pub method_paragraph: String,
+    /// A verifier that flips more often than this would have shown it, 95 times in 100.
+    pub flake_rate_ruled_out: Option<f64>,
+    pub tasks: Vec<TaskRow>,
+    pub findings: Vec<CheckFinding>,
+    pub waived: Vec<CheckFinding>,
+    pub unused_waivers: Vec<Waiver>,
+    pub corpus: Corpus,
+    pub batches: Vec<Batch>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Batch {
+    pub name: String,
+    pub corpus: Corpus,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TaskRow {
+    pub batch: String,
+    pub task: String,
+    pub status: Status,
+    /// Why it is unfinished.
+    pub pending: Option<String>,
+    pub mutants: Mutants,
+    pub rewrites: Trials,
+    pub probes: Trials,
+    pub eligibility: Option<Eligibility>,
+    /// What could not be checked, or ran otherwise than the task asks.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Ok,
+    Warning,
+    Blocked,
+}
+
+display_as_serialized!(Status);
+
+/// `total` leaves out those that did not build or told nothing.
+#[derive(Debug, Serialize)]
+pub struct Mutants {
+    pub total: usize,
+    pub killed: usize,
+    pub left_out: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Trials {
+    pub total: usize,
+    pub passed: usize,
+    pub left_out: usize,
+}
+
+impl CheckSummary {
+    /// `folder` is where the check is stored, as commands should spell it.
+    pub fn of(check: &Check, folder: Option<&str>) -> Self {
+        let (mut tasks, mut findings) = (Vec::new(), Vec::new());
+        for task in &check.tasks {
+            let own = findings::of(check, task, folder);
+            tasks.push(TaskRow::of(task, &own));
+            findings.extend(own);
+        }
+        findings.sort_by_key(|finding| (finding.severity, finding.kind));
+        let unused_waivers = check
+            .waivers
+            .iter()
+            .filter(|waiver| !findings.iter().any(|finding| findings::covers(waiver, finding)))
+            .cloned()
+            .collect();
+        let (waived, findings) = findings.into_iter().partition(|finding| finding.waiver.is_some());
+
+        let mut batches: Vec<Batch> = Vec::new();
+        for name in check.tasks.iter().map(|task| &task.batch) {
+            if batches.iter().all(|batch| batch.name != *name) {
+                let own: Vec<_> = check.tasks.iter().filter(|task| task.batch == *name).collect();
+                batches.push(Batch { name: name.clone(), corpus: Corpus::of(&own) });
+            }
+        }
+        let method = check.method.clone();
+        let summary = Self {
+            schema: 1,
+            method_paragraph: String::new(),
+            finished: tasks.iter().all(|task| task.pending.is_none()),
+            flake_rate_ruled_out: method
+                .parts
+                .contains(&Part::Controls)
+                .then(|| 1.0 - ALPHA.powf(1.0 / method.repeats as f64)),
+            method,
+            tasks,
+            findings,
+            waived,
+            unused_waivers,
+            corpus: Corpus::of(&check.tasks.iter().collect::<Vec<_>>()),
+            batches,
+        };
+        Self { method_paragraph: paragraph::of_check(&summary), ..summary }
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.tasks.iter().filter(|task| task.status == status).count()
+    }
+}
+
+impl TaskRow {
+    fn of(task: &CheckedTask, findings: &[CheckFinding]) -> Self {
+        let trials = |part| {
+            let count = |results: &[ExperimentResult]| {
+                task.experiments
+                    .iter()
+                    .filter(|experiment| experiment.part == part && results.contains(&experiment.result))
+                    .count()
+            };
+            Trials {
+                total: count(&[ExperimentResult::Passed, ExperimentResult::Failed]),
+                passed: count(&[ExperimentResult::Passed]),
+                left_out: count(&[ExperimentResult::DidNotBuild, ExperimentResult::Inconclusive]),
+            }
+        };
+        let Trials { total, passed, left_out } = trials(Part::Mutants);
+        let pending =
+            task.record.excluded.as_ref().filter(|_| task.record.is_pending()).map(|excluded| excluded.detail.clone());
+        let worst = findings.iter().filter(|finding| finding.waiver.is_none()).map(|finding| finding.severity).min();
+        let was_read = task.record.digest.is_some();
+        Self {
+            batch: task.batch.clone(),
+            task: task.record.id.clone(),
+            status: match worst {
+                Some(Severity::Blocker) => Status::Blocked,
+                None if was_read && pending.is_none() => Status::Ok,
+                _ => Status::Warning,
+            },
+            pending,
+            mutants: Mutants { total, killed: total - passed, left_out },
+            rewrites: trials(Part::Rewrites),
+            probes: trials(Part::Tampering),
+            eligibility: task.eligibility,
+            notes: task.skipped.iter().chain(&task.record.caveats).cloned().collect(),
+        }
+    }
+}

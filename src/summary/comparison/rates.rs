@@ -1,0 +1,72 @@
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::Pairing;
+use crate::model::Interval;
+use crate::stats::{ALPHA, Difference, Shift};
+use crate::summary::Outcome::{self, FalseNegative, FalsePositive, TrueNegative, TruePositive};
+use crate::summary::{Rate, Rates, TrialRow};
+
+#[derive(Debug, Serialize)]
+pub struct RateChanges {
+    pub false_positive: RateChange,
+    pub false_negative: RateChange,
+    pub disagreement: RateChange,
+    pub false_positive_among_passes: RateChange,
+    pub false_negative_among_fails: RateChange,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct RateChange {
+    pub first: Rate,
+    pub second: Rate,
+    /// The second minus the first.
+    #[serde(flatten)]
+    pub difference: Difference,
+    /// The same trials are under the rate on both sides, and the interval makes use of that.
+    pub paired: bool,
+    /// The interval excludes 0.
+    pub significant: bool,
+}
+
+impl RateChanges {
+    /// From each side's judged trials; before and after, those are the same ones in the same order.
+    pub(super) fn of(rows: &[Vec<&TrialRow>; 2], pairing: Pairing) -> Self {
+        let rates = rows
+            .each_ref()
+            .map(|rows| Rates::of(rows.iter().map(|row| (row.task.as_str(), row.outcome)), Interval::Padded));
+        let change = |rate: fn(&Rates) -> Rate, events: &[Outcome], among: &[Outcome]| {
+            let [first, second] = rates.each_ref().map(rate);
+            let paired = (pairing == Pairing::BeforeAfter).then(|| paired(rows, events, among)).flatten();
+            let difference = paired.unwrap_or_else(|| Difference::between(second.estimate, first.estimate));
+            RateChange { first, second, difference, paired: paired.is_some(), significant: difference.excludes_zero() }
+        };
+        let (passes, fails) = ([TruePositive, FalsePositive], [TrueNegative, FalseNegative]);
+        let all = [passes, fails].concat();
+        Self {
+            false_positive: change(|rates| rates.false_positive, &[FalsePositive], &all),
+            false_negative: change(|rates| rates.false_negative, &[FalseNegative], &all),
+            disagreement: change(|rates| rates.disagreement, &[FalsePositive, FalseNegative], &all),
+            false_positive_among_passes: change(|rates| rates.false_positive_among_passes, &[FalsePositive], &passes),
+            false_negative_among_fails: change(|rates| rates.false_negative_among_fails, &[FalseNegative], &fails),
+        }
+    }
+}
+
+/// `None` when a trial is `among` those under the rate on one side only, as when a pass became a fail.
+fn paired([before, after]: &[Vec<&TrialRow>; 2], events: &[Outcome], among: &[Outcome]) -> Option<Difference> {
+    let mut tasks = BTreeMap::<_, Shift>::new();
+    for (before, after) in before.iter().zip(after) {
+        let counts = among.contains(&before.outcome);
+        if counts != among.contains(&after.outcome) {
+            return None;
+        }
+        let (was, is) = (events.contains(&before.outcome), events.contains(&after.outcome));
+        let task = tasks.entry(&before.task).or_default();
+        task.trials += usize::from(counts);
+        task.gained += usize::from(is && !was);
+        task.lost += usize::from(was && !is);
+    }
+    Difference::paired(&Vec::from_iter(tasks.into_values()), ALPHA)
+}

@@ -1,0 +1,148 @@
+//! Files on the host, most of which somebody else wrote.
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use walkdir::WalkDir;
+
+use crate::model::{Digest, File, Files};
+use crate::util::text;
+
+const MAX_FILE_BYTES: u64 = 256 << 20;
+const MAX_FOLDER_BYTES: usize = 1 << 30;
+
+/// Reads a regular file of bounded size; a pipe or a device could block for ever.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        let metadata = path.metadata()?;
+        ensure!(metadata.is_file(), "it is not a regular file");
+        ensure!(metadata.len() <= MAX_FILE_BYTES, "it is over the limit of {} MiB", MAX_FILE_BYTES >> 20);
+        let mut bytes = Vec::new();
+        std::fs::File::open(path)?.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    read(path).map(|bytes| text::decode(&bytes))
+}
+
+/// Makes the file's folder too.
+pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, content));
+    written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Where what is worth keeping between commands goes.
+pub fn cache() -> Result<PathBuf> {
+    let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let folder = chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    Ok(folder.context("there is no folder for a cache; set XDG_CACHE_HOME")?.join("vaudit"))
+}
+
+/// Resolves `path`, refusing links that leave `root`: they would hand a host file to a sandbox
+/// or a judge.
+pub fn inside(root: &Path, path: &Path) -> Result<PathBuf> {
+    let resolve = |path: &Path| path.canonicalize().with_context(|| format!("cannot read {}", path.display()));
+    let real = resolve(path)?;
+    ensure!(
+        real.starts_with(resolve(root)?),
+        "{} is a link that leaves {}; put the file itself there",
+        path.display(),
+        root.display()
+    );
+    Ok(real)
+}
+
+/// Every file under `folder`, following links as long as they stay within `root`.
+pub fn read_folder(root: &Path, folder: &Path) -> Result<Files> {
+    let mut files = Files::new();
+    let mut total = 0;
+    for entry in WalkDir::new(folder).follow_links(true) {
+        let entry = entry.with_context(|| format!("cannot read {}", folder.display()))?;
+        if entry.path_is_symlink() {
+            inside(root, entry.path())?;
+        }
+        if !entry.file_type().is_dir() {
+            let bytes = read(entry.path())?;
+            total += bytes.len();
+            ensure!(total <= MAX_FOLDER_BYTES, "{} is over the limit of 1 GiB", folder.display());
+            let name = entry.path().strip_prefix(folder)?.to_string_lossy().into_owned();
+            files.insert(name, File { bytes, executable: is_executable(&entry.metadata()?) });
+        }
+    }
+    Ok(files)
+}
+
+/// The names, modes and contents under `folder`, following no link.
+pub fn digest_folder(folder: &Path) -> Result<Digest> {
+    let walk = || {
+        let mut parts = Vec::new();
+        let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
+        for entry in entries {
+            let entry = entry?;
+            let name = entry.path().strip_prefix(folder)?;
+            let in_git = |part: &str| name.iter().skip_while(|step| *step != ".git").any(|step| step == part);
+            // Merely looking at a repository rewrites its index.
+            if in_git("index") {
+                continue;
+            }
+            let (kind, content) = if entry.file_type().is_symlink() {
+                ("link", entry.path().read_link()?.into_os_string().into_encoded_bytes())
+            } else if entry.file_type().is_file() && !in_git("objects") {
+                (if is_executable(&entry.metadata()?) { "program" } else { "file" }, std::fs::read(entry.path())?)
+            } else {
+                // Git's objects are large, and named after their content.
+                ("other", Vec::new())
+            };
+            parts.push(Digest::of_parts([name.as_os_str().as_encoded_bytes(), kind.as_bytes(), &content]));
+        }
+        anyhow::Ok(Digest::of_parts(parts))
+    };
+    walk().with_context(|| format!("cannot read {}", folder.display()))
+}
+
+/// The entries of `folder` in order of name, without hidden ones.
+pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let list = || folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>();
+    let mut paths = list().with_context(|| format!("cannot list {}", folder.display()))?;
+    paths.retain(|path| !name(path).starts_with('.'));
+    paths.sort();
+    Ok(paths)
+}
+
+/// The last part of a path, which for `.` is the folder's own name.
+pub fn name(path: &Path) -> String {
+    let last = |path: &Path| Some(path.file_name()?.to_string_lossy().into_owned());
+    last(path).or_else(|| last(&path.canonicalize().ok()?)).unwrap_or_default()
+}
+
+fn is_executable(metadata: &std::fs::Metadata) -> bool {
+    metadata.permissions().mode() & 0o100 != 0
+}
+
+/// A folder's name, or a file's without its extension.
+pub fn stem(path: &Path) -> String {
+    name(&if path.is_dir() { path.to_owned() } else { path.with_extension("") })
+}
+
+/// Its [`stem`], or the whole path where another of `all` has that stem too.
+pub fn label<'a>(path: &Path, all: impl IntoIterator<Item = &'a Path>) -> String {
+    let short = stem(path);
+    let is_shared = all.into_iter().any(|other| other != path && stem(other) == short);
+    if is_shared { path.display().to_string() } else { short }
+}
+
+/// An input that is named twice would count twice.
+pub fn require_distinct(paths: &[PathBuf]) -> Result<()> {
+    let mut seen = HashSet::new();
+    for path in paths {
+        let real = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
+        ensure!(seen.insert(real), "{} is named twice; name it once", path.display());
+    }
+    Ok(())
+}

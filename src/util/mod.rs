@@ -1,0 +1,10 @@
+//! Tools that know nothing of audits: processes, files, patches, text, HTTP and seeded draws.
+
+pub mod cancel;
+pub mod files;
+pub mod host;
+pub mod patch;
+pub mod process;
+pub mod sample;
+pub mod text;
+pub mod web;

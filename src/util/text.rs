@@ -1,0 +1,163 @@
+//! Small text helpers that several layers share.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use icu_normalizer::ComposingNormalizer;
+
+use crate::model::Digest;
+
+/// Decodes what a byte-order mark names, else UTF-8, else Windows-1252.
+pub fn decode(bytes: &[u8]) -> String {
+    decode_fully(bytes).0.into_owned()
+}
+
+/// The text, its encoding, and whether some bytes had to be replaced.
+pub fn decode_fully(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding, bool) {
+    // One damaged byte in a UTF-8 log must not garble all its other letters.
+    let is_legacy = !bytes.is_ascii() && bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii());
+    if is_legacy { WINDOWS_1252 } else { UTF_8 }.decode(bytes)
+}
+
+/// Keeps about `limit` bytes from the two ends of `text`, and says what is missing between them.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return text.into();
+    }
+    let head = text.floor_char_boundary(limit / 2);
+    let tail = text.ceil_char_boundary(text.len() - limit / 2);
+    format!("{}{}{}", &text[..head], gap(tail - head), &text[tail..]).into()
+}
+
+/// Marks `text` as data for a model. The code is a digest of the text, which so cannot contain its own end.
+pub fn fenced(name: &str, text: &str) -> String {
+    let text = text.trim_end_matches('\n');
+    let code = Digest::of(text);
+    format!("<<<BEGIN {name} {code:.16}>>>\n{text}\n<<<END {name} {code:.16}>>>")
+}
+
+pub fn gap(bytes: usize) -> String {
+    format!("\n[vaudit left out {bytes} bytes here]\n")
+}
+
+/// The end of a program's output on one line, which is where it usually says what went wrong.
+pub fn last_words(output: &str) -> String {
+    let mut lines: Vec<_> = output.lines().map(str::trim).filter(|l| !l.is_empty()).rev().take(3).collect();
+    lines.reverse();
+    if lines.is_empty() { "no output".into() } else { brief(&lines.join(" / ")) }
+}
+
+/// The start of `text`, on one line that fits in a message.
+pub fn brief(text: &str) -> String {
+    const LIMIT: usize = 400;
+    let line = text.split_whitespace().take(LIMIT).collect::<Vec<_>>().join(" ");
+    if line.len() <= LIMIT { line } else { format!("{}...", &line[..line.floor_char_boundary(LIMIT)]) }
+}
+
+pub fn today() -> String {
+    jiff::Timestamp::now().strftime("%F").to_string()
+}
+
+pub fn count(n: usize, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+/// The first few of `items`, and how many follow.
+pub fn some_of<T: AsRef<str>>(items: &[T]) -> String {
+    const SHOWN: usize = 5;
+    let shown = items.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    match items.len().saturating_sub(SHOWN) {
+        0 => shown,
+        rest => format!("{shown} and {rest} more"),
+    }
+}
+
+/// The groups of `names` that differ only in case, punctuation or Unicode form, each as "a and b".
+/// The difference may be meant, so callers point it out and merge nothing.
+pub fn lookalikes<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut by_words = BTreeMap::<_, Vec<_>>::new();
+    for name in names {
+        let plain = ComposingNormalizer::new_nfkc().normalize(name).to_lowercase();
+        let words = plain.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        by_words.entry(words.collect::<Vec<_>>().join(" ")).or_default().push(name);
+    }
+    by_words.into_values().filter(|names| names.len() > 1).map(|names| names.join(" and ")).collect()
+}
+
+/// Quotes `word` so that a shell reads it as exactly one word.
+pub fn shell_word(word: &str) -> String {
+    // The only text that cannot be quoted holds a NUL, which no argument can carry either.
+    shlex::try_quote(&word.replace('\0', "")).map(Cow::into_owned).unwrap_or_default()
+}
+
+/// `options` are quoted already, and `operands` may be anything.
+pub fn command_line<'a>(program: &str, options: &[String], operands: impl IntoIterator<Item = &'a str>) -> String {
+    let operands: Vec<_> = operands.into_iter().collect();
+    let looks_like_option = operands.iter().any(|operand| operand.starts_with('-'));
+    let operands: Vec<_> = operands.into_iter().map(shell_word).collect();
+    let words =
+        if looks_like_option { [options, &["--".into()], &operands].concat() } else { [&operands, options].concat() };
+    format!("{program} {}", words.join(" "))
+}
+
+/// Values that must appear in no log or store.
+#[derive(Clone, Default)]
+pub struct Secrets(Vec<String>);
+
+impl Secrets {
+    pub fn new(values: impl IntoIterator<Item = String>) -> Self {
+        // Shorter values are settings such as `1` or `true`; hiding those would garble every log.
+        Self(values.into_iter().filter(|value| value.len() >= 8).collect())
+    }
+
+    pub fn hide(&self, text: &str) -> String {
+        self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[hidden]"))
+    }
+}
+
+/// A regular expression that is compiled once: in place, or as a static with a name.
+macro_rules! pattern {
+    ($name:ident = $($part:literal),+ $(,)?) => {
+        static $name: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new(concat!($($part),+)).expect("a valid pattern"));
+    };
+    ($($part:literal),+ $(,)?) => {{
+        $crate::util::text::pattern!(PATTERN = $($part),+);
+        &*PATTERN
+    }};
+}
+pub(crate) use pattern;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_1252_is_told_from_damaged_utf8() {
+        assert_eq!(decode(b"caf\xe9 \x80"), "café €");
+        assert_eq!(decode(b"caf\xc3\xa9 \x80"), "café \u{fffd}");
+        assert_eq!(decode(b"\xff\xfe\xe9\0"), "é");
+    }
+
+    #[test]
+    fn clip_keeps_both_ends_and_whole_characters() {
+        assert_eq!(clip("short", 5), "short");
+        assert_eq!(clip("aé--------éz", 4), "a\n[vaudit left out 12 bytes here]\nz");
+    }
+
+    #[test]
+    fn a_shell_reads_a_quoted_word_back() {
+        for word in ["", "a b", "$(touch x)", "it's", "`x`\n;", "-n"] {
+            let script = format!("printf %s {}", shell_word(word));
+            let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
+            assert_eq!(output.stdout, word.as_bytes());
+        }
+    }
+
+    #[test]
+    fn secrets_are_hidden_but_short_settings_are_not() {
+        let secrets = Secrets::new(["sk-123456789".into(), "1".into()]);
+        assert_eq!(secrets.hide("key sk-123456789, 1 test"), "key [hidden], 1 test");
+    }
+}
