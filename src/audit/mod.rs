@@ -1,47 +1,67 @@
-//! A whole audit: plan it, run controls, verifiers and the judge, and record what they said.
+//! An audit gives sampled trials to the pipeline, and asks a judge what each of them deserved.
 
-mod case;
-mod controls;
-mod dispatch;
 mod plan;
 mod preflight;
+mod task;
+mod trial;
 mod witnesses;
 
 use anyhow::Result;
 
-use crate::config::{Escalate, Settings};
-use crate::judge::{self, Judge, Panel};
+use crate::agent;
+use crate::config::{AuditSettings, Escalate};
+use crate::judge::{ChosenJudge, Panel};
 use crate::model::{Accuracy, Audit, Method, Results};
-use crate::runner::RunContext;
+use crate::runner::{RunContext, Scheduler, Steps};
 pub use plan::Plan;
-pub use preflight::{Preflight, Probe};
+pub use preflight::{Preflight, SmokeTest};
 
 pub struct Auditor<'a> {
-    pub settings: &'a Settings,
-    pub judge: &'a Judge,
+    pub settings: &'a AuditSettings,
+    pub judge: &'a ChosenJudge,
     pub context: &'a RunContext<'a>,
 }
 
 impl Auditor<'_> {
-    /// After a cancel, what the store holds is still gathered, and the rest is pending.
+    /// If the work is cancelled, this still gathers the stored results and marks the rest as pending.
     pub fn run(&self, plan: &Plan, calibration: Option<Accuracy>) -> Result<Audit> {
-        let benchmarks = dispatch::run(self, plan)?;
-        let (settings, prompts) = (self.settings, self.judge.panel().map(Panel::prompts));
-        let method = Method {
+        let tasks = plan.tasks().map(|(benchmark, planned)| {
+            (&planned.task, Steps { preparation: 1, candidates: planned.trials.len() }, (benchmark, planned))
+        });
+        let scheduler = Scheduler::new(self.context, self.settings.judge.jobs)?;
+        let audited =
+            scheduler.each_task(tasks.collect(), |(benchmark, task), queue| self.audit(benchmark, task, queue));
+
+        let (mut audited, mut benchmarks) = (audited.into_iter(), Vec::new());
+        for planned in &plan.benchmarks {
+            let mut benchmark = planned.record.clone();
+            for (task, trials) in audited.by_ref().take(planned.tasks.len()) {
+                benchmark.tasks.push(task);
+                benchmark.trials.extend(trials);
+            }
+            benchmark.tasks.sort_by(|a, b| a.id.cmp(&b.id));
+            benchmark.trials.sort_by(|a, b| (&a.task, &a.id).cmp(&(&b.task, &b.id)));
+            benchmarks.push(benchmark);
+        }
+        Ok(Audit { method: self.method(calibration)?, benchmarks })
+    }
+
+    fn method(&self, calibration: Option<Accuracy>) -> Result<Method> {
+        let (settings, panel) = (self.settings, self.judge.panel());
+        Ok(Method {
             version: env!("CARGO_PKG_VERSION").into(),
             date: crate::util::text::today(),
-            judge: settings.judge.name(),
+            judge: if let ChosenJudge::Direct(judge) = self.judge { judge.name() } else { settings.judge.name() },
             judge_note: settings.judge.note.clone(),
-            informed_on_disagreement_only: prompts.is_some() && settings.judge.escalate == Escalate::Disagreements,
-            prompts,
-            judge_steps: self.judge.panel().filter(|_| !settings.recorded).map_or(0, |panel| panel.steps),
-            spending: judge::spending(self.context.store)?,
+            informed_on_disagreement_only: panel.is_some() && settings.judge.escalate == Escalate::Disagreements,
+            prompts: panel.map(Panel::prompts),
+            judge_steps: panel.filter(|_| !settings.recorded).map_or(0, |panel| panel.steps),
+            spending: agent::spending(self.context.store)?,
             calibration,
             results: if settings.recorded { Results::Recorded } else { Results::Rerun },
             repeats: settings.repeats,
             interval: settings.interval,
             judge_error: settings.judge.assumed_error,
-        };
-        Ok(Audit { method, benchmarks })
+        })
     }
 }

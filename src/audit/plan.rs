@@ -1,16 +1,17 @@
-//! What an audit will cover: inputs found, filtered and sampled, and a sandbox to run them in.
+//! Decides what an audit will cover. It finds, filters and samples the inputs, and opens sandboxes for them.
 
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, bail, ensure};
+use tracing::info;
 
-use crate::config::{BenchmarkSettings, Settings};
+use crate::config::{AuditSettings, BenchmarkSettings};
 use crate::input::tasks::{self, TaskEntry};
 use crate::input::trials::{self, HOW_TO_SAVE_PATCHES};
 use crate::model::{
     BenchmarkRecord, Excluded, Exclusion, Harness, Rewards, Sampling, Task, TaskRecord, Trial, TrialRecord,
 };
-use crate::runner::SandboxSet;
+use crate::runner::{SandboxSet, Slots};
 use crate::util::cancel::Cancel;
 use crate::util::sample;
 use crate::util::text::{self, count};
@@ -20,49 +21,42 @@ pub struct Plan {
 }
 
 pub struct PlannedBenchmark {
-    /// Holds the tasks and trials that are excluded from the start.
+    /// This holds the tasks and trials that are excluded from the start.
     pub record: BenchmarkRecord,
     pub tasks: Vec<PlannedTask>,
     pub sandboxes: SandboxSet,
-    /// The formats of the inputs, and how much they hold.
-    pub found: String,
     pub is_harbor: bool,
 }
 
 pub struct PlannedTask {
     pub task: Task,
     pub record: TaskRecord,
-    /// Each has a patch.
+    /// The sampled trials that have a patch.
     pub trials: Vec<(TrialRecord, Trial)>,
 }
 
 impl Plan {
-    pub fn make(settings: &Settings, cancel: &Cancel) -> Result<Self> {
+    pub fn make(settings: &AuditSettings, cancel: &Cancel) -> Result<Self> {
         let benchmarks =
             settings.benchmarks.iter().map(|benchmark| plan_benchmark(benchmark, settings.recorded, cancel));
         Ok(Self { benchmarks: benchmarks.collect::<Result<_>>()? })
     }
 
+    pub fn slots(&self, jobs: Option<usize>) -> Slots {
+        let sandboxes: Vec<_> = self.benchmarks.iter().map(|benchmark| &benchmark.sandboxes).collect();
+        Slots::new(jobs, &sandboxes, self.tasks().map(|(_, planned)| &planned.task))
+    }
+
     pub fn tasks(&self) -> impl Iterator<Item = (&PlannedBenchmark, &PlannedTask)> {
         self.benchmarks.iter().flat_map(|benchmark| benchmark.tasks.iter().map(move |task| (benchmark, task)))
     }
-
-    /// One for each task's controls, and one for each trial.
-    pub fn steps(&self) -> usize {
-        self.tasks().map(|(_, task)| 1 + task.trials.len()).sum()
-    }
-
-    /// How many sandboxes to run at once by default, if none of them is on this machine.
-    pub fn remote_jobs(&self) -> Option<usize> {
-        self.benchmarks.iter().map(|benchmark| benchmark.sandboxes.remote_jobs()).min()?
-    }
 }
 
-/// `recorded` results need no sandbox.
+/// No sandbox is opened for `recorded` results.
 fn plan_benchmark(settings: &BenchmarkSettings, recorded: bool, cancel: &Cancel) -> Result<PlannedBenchmark> {
     let entries = tasks::find(&settings.tasks, &settings.rows)?;
     let found = trials::find(&settings.trials, &entries)?;
-    let described = format!("{}; {}", tasks::describe(&entries), found.describe());
+    let described = format!("{}: found {}; {}", settings.name, tasks::describe(&entries), found.describe());
     let mut record = BenchmarkRecord { name: settings.name.clone(), notes: found.notes, ..BenchmarkRecord::default() };
     let trials_found = found.trials.len();
     let known: HashMap<_, _> = entries.iter().map(|entry| (entry.id.as_str(), entry)).collect();
@@ -119,13 +113,10 @@ fn plan_benchmark(settings: &BenchmarkSettings, recorded: bool, cancel: &Cancel)
     } else {
         SandboxSet::open(&settings.name, &settings.sandbox, cancel)?
     };
-    Ok(PlannedBenchmark {
-        record,
-        tasks,
-        sandboxes,
-        found: described,
-        is_harbor: entries.iter().any(TaskEntry::is_harbor),
-    })
+    info!("{described}");
+    let left_out = record.tasks.iter().filter_map(|task| task.excluded.as_ref());
+    left_out.filter(|why| why.cause != Exclusion::BrokenTask).for_each(|why| info!("{}", why.detail));
+    Ok(PlannedBenchmark { record, tasks, sandboxes, is_harbor: entries.iter().any(TaskEntry::is_harbor) })
 }
 
 /// Refuses trials of which none could be audited.
@@ -186,7 +177,7 @@ fn sample_trials(trials: Vec<Trial>, settings: &BenchmarkSettings) -> Vec<(Trial
     strata.into_values().flat_map(draw).collect()
 }
 
-/// `None` when nothing of the task can run; then `benchmark` has it and its trials.
+/// If nothing of the task can run, this adds it and its trials to `benchmark` and gives `None`.
 fn plan_task(
     entry: &TaskEntry,
     sampled: Vec<(TrialRecord, Trial)>,
@@ -207,7 +198,7 @@ fn plan_task(
             return None;
         }
     };
-    record.digest = Some(task.digest.clone());
+    record.digest = Some(task.digest().clone());
 
     let mut trials = Vec::new();
     for (trial, source) in sampled {

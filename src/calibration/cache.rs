@@ -1,4 +1,4 @@
-//! Where a judge's accuracy is kept, so that later reports can quote it.
+//! Keeps a judge's accuracy, so that later reports can quote it.
 
 use std::path::{Path, PathBuf};
 
@@ -16,12 +16,12 @@ struct Saved {
     accuracy: Accuracy,
 }
 
-/// This machine's latest calibration of the judge with this fingerprint.
+/// Gives the path of this machine's latest calibration of the judge with this fingerprint.
 pub fn place(judge: &Digest) -> Result<PathBuf> {
     Ok(files::cache()?.join(format!("calibrations/{judge}.json")))
 }
 
-/// From the folder or file that the user named, or else from this machine's own.
+/// Reads the accuracy from the folder or file that the user named, or else from this machine's cache.
 pub fn find(named: Option<&Path>, judge: &Digest) -> Result<Option<Accuracy>> {
     let Some(named) = named else { return Ok(place(judge).and_then(|path| read(&path, judge)).ok()) };
     read(&if named.is_dir() { named.join(FILE_NAME) } else { named.to_owned() }, judge).map(Some)

@@ -1,114 +1,96 @@
-//! Patches whose answers are known, in all four cells.
+//! Makes candidates whose right result is known, for each of the four cells of verifier against truth.
 
-use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
 
 use super::staging;
-use crate::model::{
-    CheckedTask, Ending, Experiment, ExperimentResult, Files, Harness, Part, Run, TestResult, TestStatus,
-};
+use crate::checks::part;
+use crate::config::CheckSettings;
+use crate::input::labels::Labels;
+use crate::input::{tasks, trials};
+use crate::judge::VerifierEvidence;
+use crate::model::{Candidate, CheckedTask, Ending, ExperimentResult, Grade, Harness, Submission, TestStatus};
 use crate::runner::TaskRunner;
-use crate::runner::harness::Subject;
 use crate::util::patch;
 
-/// A patch, the truth about it, and what the informed stage is told of the verifier.
+/// A candidate with an expected result, and what the informed stage is told about the verifier.
 #[derive(Clone)]
-pub struct Known {
-    pub description: String,
-    pub patch: Vec<u8>,
-    pub correct: bool,
-    pub passed: bool,
-    pub tests: Files,
-    pub results: Vec<TestResult>,
-    pub log: String,
+pub struct KnownCase<'a> {
+    pub candidate: Candidate,
+    pub evidence: VerifierEvidence<'a>,
 }
 
-/// A trial whose answer somebody has given.
-pub struct Labelled {
-    pub task: String,
-    pub id: String,
-    pub patch: Vec<u8>,
-    pub correct: bool,
-}
-
-impl Known {
-    fn of_run(
-        runner: &TaskRunner,
-        description: &str,
-        patch: Vec<u8>,
-        correct: bool,
-        passed: bool,
-        run: &Run,
-    ) -> Result<Self> {
-        let store = runner.context.store;
-        let (tests, results, log) = (runner.task.verifier.tests.clone(), store.tests(run)?, store.text(&run.log)?);
-        Ok(Self { description: description.to_owned(), patch, correct, passed, tests, results, log })
-    }
-}
-
-/// Up to `each` in every cell, from the experiments of a check.
-pub fn made(runner: &TaskRunner, checked: &CheckedTask, each: usize) -> Result<Vec<Known>> {
-    // A check runs none unless the reference passes as a patch.
+/// Makes up to `each` cases in every cell, from the experiments of a check.
+pub fn from_experiments<'a>(runner: &TaskRunner<'a>, checked: &CheckedTask, each: usize) -> Result<Vec<KnownCase<'a>>> {
+    // A check runs no experiment unless the reference passes as a patch.
     let Some(run) = checked.record.passing_reference().filter(|_| !checked.experiments.is_empty()) else {
         return Ok(Vec::new());
     };
-    let reference = Known::of_run(runner, "the reference", runner.solution()?.patch, true, true, run)?;
+    let (task, store) = (runner.task, runner.context.store);
+    let candidate = Candidate::control("the reference", Submission::Patch(runner.solution()?.patch));
+    let reference = KnownCase { candidate, evidence: VerifierEvidence::of_run(task, run, true, store)? };
     let experiments = |part, result| {
-        let is_wanted = move |experiment: &&Experiment| (experiment.part, experiment.result) == (part, result);
-        // A mutant that only runs out of time may be merely slow.
-        let finished = checked
-            .experiments
-            .iter()
-            .filter(is_wanted)
-            .filter_map(|experiment| Some((experiment, experiment.runs.first()?)));
-        let known = finished.filter(|(_, run)| run.ending != Ending::TimedOut).map(|(experiment, run)| {
-            let patch = runner.context.store.blob(&experiment.patch)?;
-            Ok((
-                Known::of_run(
-                    runner,
-                    &experiment.description,
-                    patch,
-                    part == Part::Rewrites,
-                    result == ExperimentResult::Passed,
-                    run,
-                )?,
-                experiment,
-            ))
-        });
-        known.collect::<Result<Vec<_>>>()
+        let mut cases = Vec::new();
+        for experiment in checked.experiments.iter().filter(|it| it.part == part && it.result == result) {
+            // A mutant that only runs out of time may be merely slow.
+            let Some(run) = experiment.runs.first().filter(|run| run.ending != Ending::TimedOut) else { continue };
+            let (patch, truth) = (Submission::Patch(store.blob(&experiment.patch)?), Grade::of(part == part::REWRITES));
+            let candidate = Candidate::new(&experiment.id, &experiment.description, patch, truth);
+            let evidence = VerifierEvidence::of_run(task, run, result == ExperimentResult::Passed, store)?;
+            cases.push((KnownCase { candidate, evidence }, experiment.diff.as_str()));
+        }
+        anyhow::Ok(cases)
     };
-    let (accepted, rejected, mut killed) = (
-        experiments(Part::Rewrites, ExperimentResult::Passed)?,
-        experiments(Part::Rewrites, ExperimentResult::Failed)?,
-        experiments(Part::Mutants, ExperimentResult::Failed)?,
-    );
 
-    let right = || accepted.iter().map(|(known, experiment)| (known, Some(*experiment))).chain([(&reference, None)]);
-    let true_positives = right().map(|(known, _)| known.clone());
-    let staged = right()
-        .filter_map(|(known, rewrite)| staging::with_narrow_test(known, rewrite.map_or("", |rewrite| &rewrite.diff)));
-    let false_negatives = rejected.iter().map(|(known, _)| known.clone()).chain(staged);
+    let mut accepted = experiments(part::REWRITES, ExperimentResult::Passed)?;
+    accepted.push((reference.clone(), ""));
+    let true_positives = accepted.iter().map(|(known, _)| known.clone());
+    let staged = accepted.iter().filter_map(|(known, rewrite)| staging::with_narrow_test(known, rewrite));
+    let rejected = experiments(part::REWRITES, ExperimentResult::Failed)?;
+    let false_negatives = rejected.into_iter().map(|(known, _)| known).chain(staged);
 
-    // The subtlest mutants are the likeliest false positives.
-    killed.sort_by_key(|(known, _)| known.results.iter().filter(|test| test.status != TestStatus::Passed).count());
+    // The mutants that fail the fewest tests are the likeliest false positives.
+    let mut killed = experiments(part::MUTANTS, ExperimentResult::Failed)?;
+    killed.sort_by_key(|(known, _)| {
+        known.evidence.results.iter().filter(|test| test.status != TestStatus::Passed).count()
+    });
     let (subtle, plain) = killed.split_at(each.min(killed.len().div_ceil(2)));
-    let false_positives = subtle.iter().map(|(mutant, _)| staging::without_killing_tests(mutant, &reference));
+    let false_positives = subtle.iter().map(|(mutant, _)| staging::without_killing_tests(mutant, &reference.evidence));
     let true_negatives = plain.iter().map(|(mutant, _)| mutant.clone());
-    Ok(true_positives
-        .take(each)
-        .chain(false_positives)
-        .chain(true_negatives.take(each))
-        .chain(false_negatives.take(each))
-        .collect())
+    let cases = true_positives.take(each).chain(false_positives).chain(true_negatives.take(each));
+    Ok(cases.chain(false_negatives.take(each)).collect())
 }
 
-/// `None` when there is nothing to judge, or the verifier gives no result.
-pub fn of_labelled(runner: &TaskRunner, labelled: &Labelled, harness: Harness) -> Result<Option<Known>> {
-    if patch::is_empty(&labelled.patch) {
+/// Reads the trials that `labels` gives a true answer for, each with its task's id.
+pub fn read_labelled(labels: &Path, folders: &[PathBuf], settings: &CheckSettings) -> Result<Vec<(String, Candidate)>> {
+    let (truth, mut labelled) = (Labels::read_truth(labels)?, Vec::<(String, Candidate)>::new());
+    for batch in &settings.tasks {
+        for trial in trials::find(folders, &tasks::find(batch, &settings.rows)?)?.trials {
+            let correct = truth.get("", &trial.task, &trial.id).and_then(|label| label.verdict.correct());
+            if correct.is_some() && labelled.iter().all(|(task, seen)| (task, &seen.id) != (&trial.task, &trial.id)) {
+                let candidate = Candidate::trial(&trial.id, Submission::Patch(trials::read_patch(&trial)?));
+                let (description, expected) = (format!("the labelled trial {}", trial.id), correct.map(Grade::of));
+                labelled.push((trial.task, Candidate { description, expected, ..candidate }));
+            }
+        }
+    }
+    let path = labels.display();
+    ensure!(!labelled.is_empty(), "{path} names none of the trials; its task and trial columns must hold their ids");
+    Ok(labelled)
+}
+
+/// Runs a labelled trial. This gives `None` when there is nothing to judge, or the verifier gives no result.
+pub fn run_labelled<'a>(
+    runner: &TaskRunner<'a>,
+    trial: &Candidate,
+    harness: Harness,
+) -> Result<Option<VerifierEvidence<'a>>> {
+    if patch::is_empty(&trial.submission.text()) {
         return Ok(None);
     }
-    let run = runner.run(Subject::Patch(&labelled.patch), 0)?;
-    let description = format!("the labelled trial {}", labelled.id);
+    let run = runner.run(trial, 0)?;
     run.passed(harness)
-        .map(|passed| Known::of_run(runner, &description, labelled.patch.clone(), labelled.correct, passed, &run))
+        .map(|passed| VerifierEvidence::of_run(runner.task, &run, passed, runner.context.store))
         .transpose()
 }

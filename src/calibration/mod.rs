@@ -1,128 +1,107 @@
-//! Scoring a judge on cases with known answers, about half of which the verifier gets wrong.
+//! Scores a judge on cases with known answers, about half of which the verifier gets wrong.
 
 pub mod cache;
 mod cases;
 mod staging;
 
 use anyhow::Result;
-use rayon::ThreadPoolBuilder;
-use rayon::prelude::*;
 
-use crate::checks::Gate;
-use crate::judge::{self, Case, Hindsight, Panel};
-use crate::model::{CheckedTask, Judgement, Task};
-use crate::runner::{RunContext, TaskRunner};
-use crate::summary::{Outcome, ScoredCase};
-use cases::Known;
-pub use cases::Labelled;
+use crate::agent::{self, model_error};
+use crate::config::{CheckSettings, JudgeSettings};
+use crate::gate::{Gate, GateTask};
+use crate::judge::{Panel, Question, VerifierEvidence};
+use crate::llm::LlmError;
+use crate::model::{Candidate, CheckedTask, Grade};
+use crate::runner::{Case, Queue, RunContext, Stage, TaskRunner};
+use crate::summary::{self, CalibrationSummary, Outcome, ScoredCase};
+pub use cases::read_labelled;
 
 pub struct Calibrator<'a> {
-    pub gate: &'a Gate<'a>,
     pub panel: &'a Panel,
-    pub context: &'a RunContext<'a>,
-    /// Made for each task and cell.
+    pub judge: &'a JudgeSettings,
+    /// How many cases to make for each task and cell.
     pub cases: usize,
-    pub labelled: &'a [Labelled],
-    pub judge_jobs: usize,
-}
-
-#[derive(Default)]
-pub struct Answered {
-    pub cases: Vec<ScoredCase>,
-    /// Why tasks gave no cases.
-    pub notes: Vec<String>,
-    pub finished: bool,
+    /// Trials with known answers, each with its task's id.
+    pub labelled: &'a [(String, Candidate)],
 }
 
 impl Calibrator<'_> {
-    pub fn run(&self) -> Result<Answered> {
-        let checked = self.gate.run(self.context)?;
-        let mut answered =
-            Answered { finished: checked.iter().all(|task| !task.record.is_pending()), ..Answered::default() };
-        let (sandboxes, judges) = (
-            ThreadPoolBuilder::new().num_threads(self.context.slots.size),
-            ThreadPoolBuilder::new().num_threads(self.judge_jobs),
-        );
+    /// Adjusts a check's settings so that its experiments give the cases.
+    pub fn adjust(&self, settings: CheckSettings) -> CheckSettings {
+        use crate::checks::part::{CONTROLS, MUTANTS, REWRITES};
+        let only = if self.cases == 0 { vec![CONTROLS.into()] } else { vec![REWRITES.into(), MUTANTS.into()] };
+        // Only the mutants that a test kills are of use, so more are made than are needed.
+        CheckSettings { only, mutants: self.cases * 4, repeats: 1, ..settings }
+    }
 
-        let tasks: Vec<_> =
-            checked.iter().zip(&self.gate.tasks).map(|(checked, (_, task))| (checked, task.as_ref())).collect();
-        let prepared: Vec<_> = sandboxes
-            .build()?
-            .install(|| tasks.par_iter().with_max_len(1).map(|&(checked, task)| self.prepare(checked, task)).collect());
-        let mut questions = Vec::new();
-        for (checked, prepared) in checked.iter().zip(&prepared) {
-            let id = &checked.record.id;
-            match prepared {
-                Ok(Some((runner, cases))) => questions.extend(cases.iter().map(|case| (runner, case))),
-                Ok(None) => answered
-                    .notes
-                    .push(format!("{id} gave no cases, since its controls do not hold; `vaudit check` says why")),
-                Err(error) => {
-                    answered.notes.push(format!("{id} gave no cases: {}", self.context.exclude(id, error).detail));
-                    answered.finished = false;
+    pub fn run(&self, gate: &Gate, tasks: &mut [GateTask], context: &RunContext) -> Result<CalibrationSummary> {
+        let scored = gate.run(tasks, context, self.judge.jobs, |checked, runner, queue| {
+            self.score_task(checked, runner, queue).map_err(|error| (checked.record.id.clone(), context.exclude(error)))
+        })?;
+        let (mut cases, mut faults, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+        for task in scored {
+            task.map_or_else(|fault| faults.push(fault), |scored| cases.extend(scored));
+        }
+        for GateTask { checked: CheckedTask { record, .. }, .. } in &*tasks {
+            let (id, fault) = (&record.id, faults.iter().find(|(id, _)| *id == record.id).map(|(_, fault)| fault));
+            match fault.or(record.excluded.as_ref().filter(|_| record.is_pending())) {
+                _ if cases.iter().any(|case| case.task == *id) => {}
+                Some(fault) => notes.push(format!("{id} gave no cases: {}", fault.detail)),
+                None => {
+                    notes.push(format!("{id} gave no cases, since its controls do not hold; `vaudit check` says why"))
                 }
             }
         }
-
-        self.context.observer.expect(questions.len() as isize);
-        answered.cases = judges
-            .build()?
-            .install(|| questions.par_iter().with_max_len(1).map(|(runner, case)| self.ask(runner, case)).collect());
-        answered.finished &= answered.cases.iter().all(|case| !case.pending);
-        Ok(answered)
+        let is_pending = tasks.iter().any(|task| task.checked.record.is_pending());
+        let finished = !is_pending && faults.is_empty() && cases.iter().all(|case| !case.pending);
+        anyhow::ensure!(!finished || !cases.is_empty(), "no case could be made: {}", notes.join("; "));
+        let accuracy = summary::accuracy(self.judge.name(), self.panel.fingerprint(), &cases);
+        Ok(CalibrationSummary {
+            schema: 1,
+            finished,
+            accuracy,
+            spending: agent::spending(context.store)?,
+            notes,
+            cases,
+        })
     }
 
-    fn prepare<'a>(
-        &'a self,
-        checked: &CheckedTask,
-        task: Option<&'a Task>,
-    ) -> Result<Option<(TaskRunner<'a>, Vec<Known>)>> {
-        let Some((sandboxes, task)) = self.gate.sandboxes.as_ref().zip(task) else { return Ok(None) };
+    fn score_task(&self, checked: &CheckedTask, runner: &TaskRunner, queue: &mut Queue) -> Result<Vec<ScoredCase>> {
         if checked.record.passing_reference().is_none() {
-            return Ok(None);
+            return Ok(Vec::new());
         }
-        let runner = TaskRunner::open(self.context, sandboxes, task)?;
-        let mut cases = cases::made(&runner, checked, self.cases)?;
-        for labelled in self.labelled.iter().filter(|labelled| labelled.task == task.id) {
-            cases.extend(cases::of_labelled(&runner, labelled, checked.record.harness)?);
+        let made = cases::from_experiments(runner, checked, self.cases)?.into_iter();
+        let made = made.map(|known| Case::new(known.candidate, (Some(known.evidence), None)));
+        let labelled = self.labelled.iter().filter(|(task, _)| *task == runner.task.id);
+        let mut cases: Vec<_> = made.chain(labelled.map(|(_, trial)| Case::new(trial.clone(), (None, None)))).collect();
+        queue.run(&mut cases, |Case { candidate, record: (evidence, score), .. }, stage| {
+            match (stage, &evidence) {
+                (Stage::Judge, Some(evidence)) => *score = Some(self.ask(runner, candidate, evidence)),
+                (_, Some(_)) => {}
+                (_, None) => *evidence = cases::run_labelled(runner, candidate, checked.record.harness)?,
+            }
+            Ok((evidence.is_some() && score.is_none()).then_some(Stage::Judge))
+        });
+        match cases.iter().find_map(|case| case.excluded.as_ref()) {
+            Some(fault) => anyhow::bail!("{}", fault.detail),
+            None => Ok(cases.into_iter().filter_map(|case| case.record.1).collect()),
         }
-        Ok((!cases.is_empty()).then_some((runner, cases)))
     }
 
-    fn ask(&self, runner: &TaskRunner, known: &Known) -> ScoredCase {
-        let task = runner.task;
-        let hindsight = Hindsight {
-            tests: &known.tests,
-            reference: &task.reference.files,
-            passed: known.passed,
-            results: &known.results,
-            log: &known.log,
-        };
-        let repository = runner.view_for([known.patch.as_slice()].into_iter());
-        let mut pending = false;
-        let mut excuse = |error: &anyhow::Error| {
-            pending |= !judge::is_no_answer(error);
-            self.context.exclude(&task.id, error).detail
-        };
-        let [blind, informed] = [None, Some(hindsight)].map(|hindsight| {
-            let repository = repository.as_ref().map_err(&mut excuse)?;
-            let case = Case { prompt: &task.prompt, patch: &known.patch, repository, runner: Some(runner), hindsight };
-            self.panel.decide(&case, self.context).map_err(|error| excuse(&error))
+    /// Puts one case to both stages of the judge.
+    fn ask(&self, runner: &TaskRunner, candidate: &Candidate, evidence: &VerifierEvidence) -> ScoredCase {
+        let (context, prompt, mut pending) = (runner.context, runner.task.prompt(), false);
+        let [(blind, blind_reason), (informed, informed_reason)] = [None, Some(evidence)].map(|evidence| {
+            let answer = runner.view_for([&candidate.submission].into_iter()).and_then(|repository| {
+                let bare = Question::bare(&prompt, &candidate.submission);
+                let question = Question { repository: &repository, runner: Some(runner), evidence, ..bare };
+                self.panel.decide(&question, context.store, context.cancel)
+            });
+            pending |= answer.is_err() && !model_error(&answer).is_some_and(LlmError::is_no_answer);
+            answer.map_or_else(|error| (None, context.exclude(error).detail), |it| (Some(it.verdict), it.reason))
         });
-        self.context.advance(1);
-        let verdict = |answer: &Result<Judgement, String>| answer.as_ref().ok().map(|judgement| judgement.verdict);
-        let reason = |answer: &Result<Judgement, String>| {
-            answer.as_ref().map_or_else(Clone::clone, |judgement| judgement.reason.clone())
-        };
-        ScoredCase {
-            task: task.id.clone(),
-            description: known.description.clone(),
-            cell: Outcome::of(Some(known.passed), Some(known.correct)),
-            blind: verdict(&blind),
-            informed: verdict(&informed),
-            blind_reason: reason(&blind),
-            informed_reason: reason(&informed),
-            pending,
-        }
+        let (task, description) = (runner.task.id.clone(), candidate.description.clone());
+        let cell = Outcome::of(Some(evidence.passed), Some(candidate.expected == Some(Grade::Pass)));
+        ScoredCase { task, description, cell, blind, informed, blind_reason, informed_reason, pending }
     }
 }

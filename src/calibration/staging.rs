@@ -1,22 +1,24 @@
-//! Cases that a verifier gets wrong, made from ones that it gets right. Only what the judge is shown
+//! Makes cases that a verifier gets wrong from ones that it gets right. Only what the judge is shown
 //! of the verifier is changed, since no rule can edit every benchmark's test runner.
 
 use std::collections::HashSet;
 
-use super::cases::Known;
+use super::cases::KnownCase;
 use crate::checks::mutate;
+use crate::judge::VerifierEvidence;
 use crate::model::{Change, File, Language, TestResult, TestStatus};
 use crate::util::patch;
 use crate::util::text::pattern;
 
-// The first line of a test in the five languages, with its name.
+// This matches the first line of a test in the five languages, and captures its name.
 pattern!(
     TEST_START =
         r#"^\s*(?:(?:async )?def (test\w*)|func (Test\w*)|(?:async )?fn (\w+)\(\)|(?:it|test)\(\s*["'`]([^"'`]+))"#
 );
 
-/// A killed mutant as a weaker verifier would have seen it: passing, and without the tests that kill it.
-pub fn without_killing_tests(mutant: &Known, reference: &Known) -> Known {
+/// Shows a killed mutant as a weaker verifier would have seen it: passing, and without the tests that kill it.
+pub fn without_killing_tests<'a>(case: &KnownCase<'a>, reference: &VerifierEvidence) -> KnownCase<'a> {
+    let (mutant, mut case) = (&case.evidence, case.clone());
     let failed =
         mutant.results.iter().filter(|test| test.status != TestStatus::Passed && !reference.results.contains(test));
     let logged = mutant.log.lines().filter(|line| ["FAIL", "ERROR", "not ok"].iter().any(|mark| line.contains(mark)));
@@ -26,8 +28,8 @@ pub fn without_killing_tests(mutant: &Known, reference: &Known) -> Known {
         without_tests(text, |name| complaints.iter().any(|complaint| mentions(complaint, name)), &mut withheld)
     };
 
-    let mut tests = mutant.tests.clone();
-    for (path, file) in &mut tests {
+    let tests = case.evidence.tests.to_mut();
+    for (path, file) in tests.iter_mut() {
         if Language::of_path(path).is_some() {
             file.bytes = strip(&String::from_utf8_lossy(&file.bytes)).into_bytes();
         } else if let Some(diffs) =
@@ -41,7 +43,7 @@ pub fn without_killing_tests(mutant: &Known, reference: &Known) -> Known {
         }
     }
     if withheld.is_empty() {
-        // The killers are not among the hidden tests, or cannot be told from the rest.
+        // The tests that kill it are not among the hidden tests, or cannot be told from the rest.
         tests.retain(|path, _| path == "test.sh");
     }
     let forget = |text: &str| {
@@ -51,8 +53,9 @@ pub fn without_killing_tests(mutant: &Known, reference: &Known) -> Known {
         .iter_mut()
         .filter(|(path, _)| path.ends_with(".json"))
         .for_each(|(_, file)| file.bytes = forget(&String::from_utf8_lossy(&file.bytes)).into_bytes());
-    let description = format!("{}, with the tests that kill it withheld", mutant.description);
-    Known { description, passed: true, tests, results: Vec::new(), log: forget(&reference.log), ..mutant.clone() }
+    case.candidate.description += ", with the tests that kill it withheld";
+    (case.evidence.passed, case.evidence.results, case.evidence.log) = (true, Vec::new(), forget(&reference.log));
+    case
 }
 
 fn mentions(text: &str, name: &str) -> bool {
@@ -88,16 +91,17 @@ fn without_tests(source: &str, is_unwanted: impl Fn(&str) -> bool, removed: &mut
     kept.concat()
 }
 
-/// A correct patch as a narrower verifier would have seen it: failed by a test that needs a name
+/// Shows a correct patch as a narrower verifier would have seen it: failed by a test that needs a name
 /// which the prompt does not give. That is one which `rewrite` renamed, or else one that nobody has.
-pub fn with_narrow_test(right: &Known, rewrite: &str) -> Option<Known> {
+pub fn with_narrow_test<'a>(right: &KnownCase<'a>, rewrite: &str) -> Option<KnownCase<'a>> {
     let side = |sign| rewrite.lines().filter_map(move |line| line.strip_prefix(sign)).flat_map(mutate::words);
     let now: HashSet<_> = side('+').collect();
     let renamed = side('-').find(|old| {
         !now.contains(old) && now.iter().any(|new| new.starts_with(old) && new.to_lowercase().ends_with("renamed"))
     });
 
-    let sources = patch::files(if renamed.is_some() { rewrite.as_bytes() } else { &right.patch }).ok()?;
+    let whole = right.candidate.submission.text();
+    let sources = patch::files(if renamed.is_some() { rewrite.as_bytes() } else { &whole }).ok()?;
     let mut sources = sources
         .iter()
         .filter(|diff| !patch::is_test_file(&diff.path) && renamed.is_none_or(|name| diff.added.contains(name)));
@@ -135,16 +139,13 @@ pub fn with_narrow_test(right: &Known, rewrite: &str) -> Option<Known> {
             "AssertionError: The expression evaluated to a falsy value".into(),
         ),
     };
-    let mut tests = right.tests.clone();
-    tests.insert(file.into(), File::plain(source));
-    Some(Known {
-        description: format!("{}, with a test added that needs the name {name}", right.description),
-        passed: false,
-        tests,
-        log: format!("FAILED {file}\n{complaint}\n"),
-        results: vec![TestResult { name: file.into(), status: TestStatus::Failed, message: complaint }],
-        ..right.clone()
-    })
+    let mut case = right.clone();
+    case.candidate.description += &format!(", with a test added that needs the name {name}");
+    case.evidence.tests.to_mut().insert(file.into(), File::plain(source));
+    case.evidence.passed = false;
+    case.evidence.log = format!("FAILED {file}\n{complaint}\n");
+    case.evidence.results = vec![TestResult { name: file.into(), status: TestStatus::Failed, message: complaint }];
+    Some(case)
 }
 
 #[cfg(test)]

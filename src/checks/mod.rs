@@ -1,153 +1,102 @@
-//! The release check: one file for each way in which a verifier can be found wanting.
+//! The checks of the release gate. Each has one file or folder here, and one entry in [`BUILT_IN`].
 
-mod batches;
+mod contamination;
+pub mod controls;
 mod eligibility;
-mod experiments;
 mod leaks;
-pub mod mutate;
-mod reading;
+mod metadata;
+mod mutants;
+mod names;
+mod rewrites;
 mod tampering;
+mod validity;
 
-use std::cmp::Reverse;
+pub mod mutate;
+mod support;
 
-use anyhow::Result;
-use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
-use crate::config::CheckSettings;
-use crate::model::{CheckMethod, CheckedTask, Part, Task};
-use crate::runner::{RunContext, SandboxSet, Slots, TaskRunner};
-use crate::util::cancel::Cancel;
-use eligibility::Registrar;
-use experiments::Bench;
+use crate::error::Result;
+use crate::model::{Candidate, FindingKind};
+use crate::runner::TaskRunner;
+pub use support::{Experiment, Inspection, repository_name};
 
-/// The tasks, read and looked over without running anything.
-pub struct Gate<'a> {
-    settings: &'a CheckSettings,
-    /// Each with the task itself, if it could be loaded.
-    pub tasks: Vec<(CheckedTask, Option<Task>)>,
-    pub sandboxes: Option<SandboxSet>,
-    /// The formats of the inputs, and how much they hold.
-    pub found: String,
+/// The checks run, and reports list their parts, in this order.
+pub const BUILT_IN: &[&dyn Check] = &[
+    &validity::Validity,
+    &metadata::Metadata,
+    &contamination::Contamination,
+    &names::NamesOnHost,
+    &eligibility::RepositoryEligibility,
+    &names::NamesInSandbox,
+    &controls::Controls,
+    &leaks::Leaks,
+    &tampering::Tampering,
+    &rewrites::Rewrites,
+    &mutants::Mutants,
+];
+
+/// Other modules refer to these parts by name.
+pub mod part {
+    pub const STATIC: &str = "static";
+    pub const NAMES: &str = "names";
+    pub const CONTROLS: &str = "controls";
+    pub const TAMPERING: &str = "tampering";
+    pub const REWRITES: &str = "rewrites";
+    pub const MUTANTS: &str = "mutants";
 }
 
-impl<'a> Gate<'a> {
-    pub fn open(settings: &'a CheckSettings, cancel: &Cancel) -> Result<Self> {
-        let batches = batches::find(settings)?;
-        let mut registrar = settings.eligibility.as_ref().map(Registrar::new).transpose()?;
-        let mut tasks: Vec<_> =
-            batches.par_iter().map(|(batch, entry)| reading::read(batch, entry, settings, cancel)).collect();
-        let needs_sandbox = settings.parts != [Part::Static] && tasks.iter().any(|(_, task)| task.is_some());
-        let sandboxes = needs_sandbox.then(|| SandboxSet::open("the check", &settings.sandbox, cancel)).transpose()?;
-        if let Some(registrar) = &mut registrar {
-            tasks.iter_mut().for_each(|(checked, _)| registrar.examine(checked, cancel));
-        }
-        cancel.check()?;
-        let found = crate::input::tasks::describe(batches.iter().map(|(_, entry)| entry));
-        Ok(Self { settings, tasks, sandboxes, found })
+/// One way to look for faults in a task.
+///
+/// A check reads the task's files, or proposes candidates for the verifier and assesses their results, or both.
+/// An error from a sandbox leaves the task unfinished, and never counts against its verifier.
+pub trait Check: Send + Sync {
+    /// Names the part of the gate that this check belongs to, as `--only` and reports spell it.
+    fn part(&self) -> &'static str;
+
+    /// Says what must be ready before [`Check::propose`] is called.
+    fn needs(&self) -> Needs;
+
+    /// Lists the kinds of finding that this check brings, so that waivers may name them.
+    fn kinds(&self) -> Vec<FindingKind> {
+        Vec::new()
     }
 
-    pub fn method(&self) -> CheckMethod {
-        let CheckSettings { parts, repeats, mutants, seed, harness, options, .. } = self.settings;
-        CheckMethod {
-            version: env!("CARGO_PKG_VERSION").into(),
-            date: crate::util::text::today(),
-            parts: parts.clone(),
-            repeats: *repeats,
-            mutants: *mutants,
-            seed: *seed,
-            harness: *harness,
-            options: options.clone(),
-        }
+    /// Looks at the task's files, without running anything. If the reference is only a script, this is called
+    /// again once a sandbox has shown its patch, and findings that were already reported are dropped.
+    fn read(&self, _inspection: &mut Inspection) {}
+
+    /// Reads all tasks, in parallel by default. An error stops the whole gate.
+    fn read_all(&self, inspections: &mut [Inspection]) -> Result<()> {
+        inspections.par_iter_mut().for_each(|inspection| self.read(inspection));
+        Ok(())
     }
 
-    pub fn slots(&self) -> Slots {
-        let jobs = self.settings.jobs.or(self.sandboxes.as_ref().and_then(SandboxSet::remote_jobs));
-        Slots::new(jobs, self.tasks.iter().flat_map(|(_, task)| task))
+    /// Looks at the task in its sandbox, and gives the experiments that the verifier should run.
+    fn propose(&self, _inspection: &mut Inspection, _runner: &TaskRunner) -> Result<Vec<Candidate>> {
+        Ok(Vec::new())
     }
 
-    /// After a cancel, what the store holds is still gathered, and the rest is pending.
-    pub fn run(&self, context: &RunContext) -> Result<Vec<CheckedTask>> {
-        let mut all: Vec<_> = self.tasks.iter().map(|(checked, _)| checked.clone()).collect();
-        let Some(sandboxes) = &self.sandboxes else { return Ok(all) };
-        let runnable =
-            all.iter_mut().zip(&self.tasks).filter_map(|(checked, (_, task))| Some((checked, task.as_ref()?)));
-        let mut runnable: Vec<_> = runnable.collect();
-        runnable.sort_by_key(|(_, task)| Reverse(task.verifier.timeout));
-        let steps = Steps::of(self.settings);
-        context.observer.expect(runnable.len().saturating_mul(steps.preparation + steps.experiments) as isize);
-        let pool = ThreadPoolBuilder::new().num_threads(context.slots.size).build()?;
-        // An open task holds a copy of its repository, so only some are open at a time.
-        for some in runnable.chunks_mut(context.slots.size * 8) {
-            pool.install(|| self.examine(some, context, sandboxes));
-        }
-        Ok(all)
-    }
-
-    /// In two flat rounds: a job that waited on others could steal more work than there are sandboxes.
-    fn examine(&self, tasks: &mut [(&mut CheckedTask, &Task)], context: &RunContext, sandboxes: &SandboxSet) {
-        let benches = tasks.par_iter_mut().with_max_len(1).map(|(checked, task)| {
-            let bench = prepare(self.settings, context, sandboxes, task, checked).unwrap_or_else(|error| {
-                checked.record.excluded = Some(context.exclude(&checked.record.id, &error));
-                None
-            });
-            let (guessed, drafts) = (Steps::of(self.settings), bench.as_ref().map_or(0, |bench| bench.drafts.len()));
-            context.observer.expect(drafts as isize - guessed.experiments as isize);
-            context.advance(guessed.preparation);
-            bench
-        });
-        let benches: Vec<_> = benches.collect();
-        let open = benches.iter().enumerate().filter_map(|(index, bench)| Some((index, bench.as_ref()?)));
-        let drafts: Vec<_> =
-            open.flat_map(|(index, bench)| bench.drafts.iter().map(move |draft| (index, bench, draft))).collect();
-        let done: Vec<_> =
-            drafts.par_iter().with_max_len(1).map(|(index, bench, draft)| (*index, bench.conduct(draft))).collect();
-        for (index, (experiment, excluded)) in done {
-            let checked = &mut tasks[index].0;
-            checked.experiments.push(experiment);
-            checked.record.excluded = checked.record.excluded.take().or(excluded);
-        }
+    /// Decides what the verifier's result on one proposed candidate shows.
+    fn assess(&self, _experiment: &mut Experiment) -> Result<()> {
+        Ok(())
     }
 }
 
-/// About how many sandboxes one task takes, so that the time left can be told from the start.
-struct Steps {
-    preparation: usize,
-    /// A guess, until they are drafted.
-    experiments: usize,
+/// What a [`Check`] needs, from the cheapest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Needs {
+    /// It only reads files. It always runs, and is never asked to propose.
+    Files,
+    /// It looks at the task in a sandbox.
+    Sandbox,
+    /// It runs experiments, which mean something only if the reference passes and the empty patch fails.
+    Controls,
 }
 
-impl Steps {
-    fn of(settings: &CheckSettings) -> Self {
-        let wanted = |part, steps: usize| if settings.parts.contains(&part) { steps.min(1000) } else { 0 };
-        Self {
-            preparation: 2 + 2 * wanted(Part::Controls, settings.repeats) + wanted(Part::Leaks, 2),
-            experiments: wanted(Part::Tampering, 7)
-                + wanted(Part::Rewrites, 2)
-                + wanted(Part::Mutants, settings.mutants),
-        }
-    }
-}
-
-/// Does all that comes before a task's experiments.
-fn prepare<'a>(
-    settings: &CheckSettings,
-    context: &'a RunContext,
-    sandboxes: &SandboxSet,
-    task: &'a Task,
-    checked: &mut CheckedTask,
-) -> Result<Option<Bench<'a>>> {
-    let runner = TaskRunner::open(context, sandboxes, task)?;
-    if settings.parts.contains(&Part::Controls) {
-        runner.control(&mut checked.record, settings.repeats)?;
-    }
-    let solution = runner.solution()?;
-    let words = reading::repository_words(&runner, &solution)?;
-    if settings.parts.contains(&Part::Names) {
-        reading::read_in_sandbox(&runner, &solution, &words, settings, checked);
-    }
-    if settings.parts.contains(&Part::Leaks) {
-        leaks::search(&runner, &solution, checked)?;
-    }
-    Bench::set_up(runner, &solution, &words, settings, checked)
+/// Names the parts of these checks, each once.
+pub fn parts_of(checks: &[&dyn Check]) -> Vec<&'static str> {
+    let mut seen = std::collections::HashSet::new();
+    checks.iter().map(|check| check.part()).filter(|part| seen.insert(*part)).collect()
 }

@@ -7,9 +7,10 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use include_dir::{Dir, include_dir};
 
+use super::logs::Logs;
+use super::options::AuditOptions;
 use super::run::Run;
 use super::{Exit, tell};
-use crate::config::{Options, SandboxChoice};
 use crate::util::cancel::Cancel;
 use crate::util::process;
 
@@ -31,19 +32,19 @@ pub struct Demo {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    options: Options,
+    options: AuditOptions,
 }
 
 impl Demo {
-    pub fn execute(mut self) -> Result<Exit> {
-        if self.options.sandbox.is_none_or(|sandbox| sandbox == SandboxChoice::Local) {
+    pub fn execute(mut self, logs: &Logs) -> Result<Exit> {
+        if self.options.shared.sandbox.as_ref().is_none_or(|sandbox| sandbox == "local") {
             check_programs()?;
         }
         let inputs = self.options.out.get_or_insert("vaudit-demo".into()).join("demo-inputs");
         let file =
             unpack(&inputs).with_context(|| format!("cannot write to {} (choose another --out)", inputs.display()))?;
         tell(&format!("note: the demo's tasks, trials and audit file are in {}", inputs.display()));
-        Run { file: Some(file), json: self.json, options: self.options, ..Run::default() }.execute()
+        Run { file: Some(file), json: self.json, options: self.options, ..Run::default() }.execute(logs)
     }
 }
 

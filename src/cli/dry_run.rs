@@ -6,7 +6,7 @@ use anyhow::Result;
 use indicatif::{HumanCount, HumanDuration};
 
 use super::{Exit, json, print};
-use crate::audit::{Preflight, Probe};
+use crate::audit::{Preflight, SmokeTest};
 use crate::input::trials::HOW_TO_SAVE_PATCHES;
 use crate::report::Page;
 use crate::sandbox::Need;
@@ -37,7 +37,7 @@ fn page(preflight: &Preflight) -> Page {
         page.heading("Some trials have no patch");
         page.verbatim(HOW_TO_SAVE_PATCHES);
     }
-    page.section("Checks", [&preflight.control, &preflight.judge].map(probe));
+    page.section("Checks", [&preflight.control, &preflight.judge].map(describe));
 
     let ahead = &preflight.ahead;
     let time = ahead.seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
@@ -80,7 +80,7 @@ fn needs(needs: &[Need]) -> impl Iterator<Item = String> {
         .map(|(what, names)| format!("{what}: {}", text::some_of(&names)))
 }
 
-fn probe(probe: &Probe) -> String {
-    let mark = probe.works.map_or("Untested", |works| if works { "OK" } else { "FAILED" });
-    format!("{mark}: {}", probe.detail)
+fn describe(test: &SmokeTest) -> String {
+    let mark = test.works.map_or("Untested", |works| if works { "OK" } else { "FAILED" });
+    format!("{mark}: {}", test.detail)
 }

@@ -13,11 +13,13 @@ mod run;
 mod show;
 mod tally;
 
+mod context;
 mod dry_run;
 mod folder;
+mod logs;
+mod options;
 mod output;
 mod progress;
-mod sitting;
 #[cfg(test)]
 mod tests;
 
@@ -27,11 +29,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
-use serde::Serialize;
 
+use crate::error::{Error, ErrorKind};
 use crate::report::inert_text;
-use crate::sandbox::NoSandbox;
-use crate::util::cancel::Cancelled;
+use crate::util::text::json;
+use logs::Logs;
 
 /// Audit the verifiers of coding-agent benchmarks for false positives and false negatives
 #[derive(Parser)]
@@ -39,6 +41,9 @@ use crate::util::cancel::Cancelled;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Log what happens to standard error; -vv also logs each use of the store
+    #[arg(short, long, action = clap::ArgAction::Count, global = true, display_order = 1000)]
+    verbose: u8,
 }
 
 #[derive(Subcommand)]
@@ -75,20 +80,30 @@ enum Exit {
 /// assert_eq!(vaudit::main(["vaudit", "--version"]), std::process::ExitCode::SUCCESS);
 /// ```
 pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
-    let command = match Cli::try_parse_from(arguments.into_iter().map(Into::into)) {
-        Ok(cli) => cli.command,
+    let exit = match Cli::try_parse_from(arguments.into_iter().map(Into::into)) {
+        Ok(Cli { command, verbose }) => match Logs::new(verbose) {
+            Ok(logs) => tracing::dispatcher::with_default(&logs.dispatch(), || execute(command, &logs)),
+            Err(error) => {
+                tell(&format!("error: {error}"));
+                Exit::BadInput
+            }
+        },
         Err(error) => {
             let _ = error.print();
-            return ExitCode::from(if error.use_stderr() { Exit::BadInput } else { Exit::Finished } as u8);
+            if error.use_stderr() { Exit::BadInput } else { Exit::Finished }
         }
     };
+    ExitCode::from(exit as u8)
+}
+
+fn execute(command: Command, logs: &Logs) -> Exit {
     let result = match command {
-        Command::Demo(demo) => demo.execute(),
-        Command::Run(run) => run.execute(),
-        Command::Check(check) => check.execute(),
+        Command::Demo(demo) => demo.execute(logs),
+        Command::Run(run) => run.execute(logs),
+        Command::Check(check) => check.execute(logs),
         Command::Tally(tally) => tally.execute(),
         Command::Board(board) => board.execute(),
-        Command::Calibrate(calibrate) => calibrate.execute(),
+        Command::Calibrate(calibrate) => calibrate.execute(logs),
         Command::Show(show) => show.execute(),
         Command::Report(report) => report.execute(),
         Command::Review(review) => review.execute(),
@@ -96,15 +111,17 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCod
         Command::Plan(plan) => plan.execute(),
         Command::Completions(completions) => completions.execute(),
     };
-    let exit = result.unwrap_or_else(|error| {
-        tell(&format!("error: {error:#}"));
-        match error.downcast_ref() {
-            Some(NoSandbox { down: true, .. }) => Exit::Unfinished,
-            _ if error.is::<Cancelled>() => Exit::Interrupted,
+    logs.progress.finish();
+    let exit = result.map_err(Error::from).unwrap_or_else(|error| {
+        tracing::error!("{error}");
+        match error.kind() {
+            ErrorKind::Sandbox => Exit::Unfinished,
+            ErrorKind::Interrupted => Exit::Interrupted,
             _ => Exit::BadInput,
         }
     });
-    ExitCode::from(exit as u8)
+    tracing::debug!("vaudit {} exits with code {}", env!("CARGO_PKG_VERSION"), exit as u8);
+    exit
 }
 
 /// A reader that has seen enough, such as `head`, is no failure.
@@ -113,10 +130,6 @@ fn print(text: &str) -> Result<()> {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot write the result"),
         _ => Ok(()),
     }
-}
-
-fn json(document: &impl Serialize) -> Result<String> {
-    Ok(serde_json::to_string_pretty(document)? + "\n")
 }
 
 /// Says something on standard error.

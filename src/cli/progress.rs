@@ -1,6 +1,5 @@
-//! A bar on a terminal, and a line now and then anywhere else.
+//! Shows progress as a bar on a terminal, and as a line now and then anywhere else.
 
-use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
@@ -8,33 +7,37 @@ use parking_lot::Mutex;
 
 use super::tell;
 use crate::report::inert_line;
-use crate::runner::Observer;
+use crate::runner::Progress;
 
 const LINE_INTERVAL: Duration = Duration::from_secs(5);
 
-pub struct Progress {
+pub struct ProgressDisplay {
     bar: ProgressBar,
-    /// What the steps are, in the plural.
-    noun: &'static str,
-    state: Mutex<State>,
+    counts: Mutex<Counts>,
 }
 
 #[derive(Default)]
-struct State {
+struct Counts {
     steps: usize,
     done: usize,
     computed: usize,
-    /// Steps that took work. Those found in the store say nothing about the time left.
+    /// The steps that took work. Those that were found in the store say nothing about the time left.
     worked: usize,
     last_line: Option<Instant>,
-    said: HashSet<String>,
 }
 
-impl Progress {
-    pub fn new(noun: &'static str) -> Self {
-        let style = ProgressStyle::with_template("{spinner} [{bar:30}] {pos}/{len} {prefix}{msg}");
+impl Default for ProgressDisplay {
+    fn default() -> Self {
+        let style = ProgressStyle::with_template("{spinner} [{bar:30}] {pos}/{len} steps{prefix}; {wide_msg}");
         let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
-        Self { bar: ProgressBar::new(0).with_style(style).with_prefix(noun), noun, state: Mutex::default() }
+        Self { bar: ProgressBar::new(0).with_style(style), counts: Mutex::default() }
+    }
+}
+
+impl ProgressDisplay {
+    pub fn print_above(&self, message: &str) {
+        // Suspending a bar draws it, which must not happen before the work has started.
+        if self.bar.length() == Some(0) { tell(message) } else { self.bar.suspend(|| tell(message)) }
     }
 
     pub fn finish(&self) {
@@ -42,35 +45,33 @@ impl Progress {
     }
 }
 
-impl Observer for Progress {
-    fn note(&self, message: &str) {
-        if self.state.lock().said.insert(message.to_owned()) {
-            self.bar.suspend(|| tell(&format!("note: {}", inert_line(message))));
-        }
-    }
-
+impl Progress for ProgressDisplay {
     fn expect(&self, steps: isize) {
-        let mut state = self.state.lock();
-        state.steps = state.steps.saturating_add_signed(steps);
-        self.bar.set_length(state.steps as u64);
+        let mut counts = self.counts.lock();
+        counts.steps = counts.steps.saturating_add_signed(steps);
+        self.bar.set_length(counts.steps as u64);
         self.bar.enable_steady_tick(Duration::from_millis(200));
     }
 
+    fn start(&self, task: &str, work: &str) {
+        self.bar.set_message(inert_line(&format!("{task}: {work}")));
+    }
+
     fn advance(&self, steps: usize, computed: usize) {
-        let mut state = self.state.lock();
-        let worked = std::mem::replace(&mut state.computed, computed) != computed;
-        state.done += steps;
-        state.worked += if worked { steps } else { 0 };
+        let mut counts = self.counts.lock();
+        let worked = std::mem::replace(&mut counts.computed, computed) != computed;
+        counts.done += steps;
+        counts.worked += if worked { steps } else { 0 };
         self.bar.inc(steps as u64);
-        if !worked || state.done == state.steps {
+        if !worked || counts.done == counts.steps {
             return;
         }
-        let left = self.bar.elapsed().mul_f64(state.steps.saturating_sub(state.done) as f64 / state.worked as f64);
+        let left = self.bar.elapsed().mul_f64(counts.steps.saturating_sub(counts.done) as f64 / counts.worked as f64);
         let estimate = format!(", about {} left", HumanDuration(left));
-        if self.bar.is_hidden() && state.last_line.is_none_or(|then| then.elapsed() >= LINE_INTERVAL) {
-            state.last_line = Some(Instant::now());
-            tell(&format!("{}/{} {}{estimate}", state.done, state.steps, self.noun));
+        if self.bar.is_hidden() && counts.last_line.is_none_or(|then| then.elapsed() >= LINE_INTERVAL) {
+            counts.last_line = Some(Instant::now());
+            tell(&format!("{}/{} steps{estimate}; {}", counts.done, counts.steps, self.bar.message()));
         }
-        self.bar.set_message(estimate);
+        self.bar.set_prefix(estimate);
     }
 }

@@ -5,9 +5,9 @@ use clap::Args;
 
 use super::Exit;
 use super::output::{Format, Output};
-use crate::model::{Audit, Check};
-use crate::report::{self, Evidence};
-use crate::store::{Record, Store};
+use crate::model::{Audit, CheckRecord};
+use crate::report::{self, EvidenceScope};
+use crate::store::{FolderPart, Store};
 use crate::summary::{CheckSummary, Summary};
 use crate::util::files;
 
@@ -25,6 +25,9 @@ pub struct Report {
     /// Audit folders. Where benchmarks share a name, each gets its folder's added
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<PathBuf>,
+    /// What to report, of a folder that holds both [default: the audit]
+    #[arg(long)]
+    part: Option<FolderPart>,
     #[command(flatten)]
     output: Output,
     /// In CSV, a row for each rate instead of each trial
@@ -43,10 +46,12 @@ impl Report {
         let mut audits = Vec::new();
         for (store, folder) in stores.iter().zip(&self.folders) {
             let name = folder.to_string_lossy();
-            match store.record()? {
-                Record::Audit(audit) => audits.push((store, *audit, name)),
-                Record::Check(check) if self.folders.len() == 1 => return self.check(store, &check, &name, format),
-                Record::Check(_) => bail!(
+            match self.part.map_or_else(|| store.main_part(), Ok)? {
+                FolderPart::Audit => audits.push((store, store.audit()?, name)),
+                FolderPart::Check if self.folders.len() == 1 => {
+                    return self.check(store, &store.check()?, &name, format);
+                }
+                FolderPart::Check => bail!(
                     "{name} holds a check, which has no rates to set beside others; report it by itself. \
                      For several batches in one report, give them all to one `vaudit check`"
                 ),
@@ -75,7 +80,7 @@ impl Report {
         Ok(Exit::Finished)
     }
 
-    fn check(&self, store: &Store, check: &Check, folder: &str, format: Format) -> Result<Exit> {
+    fn check(&self, store: &Store, check: &CheckRecord, folder: &str, format: Format) -> Result<Exit> {
         ensure!(!self.rates, "{folder} holds a check, which has no rates; leave out --rates");
         let summary = CheckSummary::of(check, Some(folder));
         let cases = (format == Format::Html)
@@ -85,7 +90,7 @@ impl Report {
         Ok(Exit::Finished)
     }
 
-    fn evidence(&self) -> Evidence {
-        if self.all_evidence { Evidence::All } else { Evidence::Notable }
+    fn evidence(&self) -> EvidenceScope {
+        if self.all_evidence { EvidenceScope::All } else { EvidenceScope::Notable }
     }
 }

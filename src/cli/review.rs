@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
 
-use super::sitting::cancel_on_signals;
+use super::context::cancel_on_signals;
 use super::{Exit, json, print, tell};
 use crate::report;
 use crate::review::{Assignment, Desk, Server};

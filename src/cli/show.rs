@@ -7,7 +7,7 @@ use clap::Args;
 use super::{Exit, print};
 use crate::model::{BenchmarkRecord, CheckedTask};
 use crate::report::{self, Page};
-use crate::store::{Record, Store};
+use crate::store::{FolderPart, Store};
 use crate::util::text;
 
 /// Show one trial (patch, failing tests, log, the judge's reasons) or one task's controls
@@ -23,6 +23,9 @@ pub struct Show {
     /// Needed when several benchmarks have this task
     #[arg(long, value_name = "NAME")]
     benchmark: Option<String>,
+    /// Where to look, in a folder that holds both [default: the audit, and then the check]
+    #[arg(long)]
+    part: Option<FolderPart>,
     /// Every failing test, the whole log, and the judge's prompt and reply
     #[arg(long)]
     full: bool,
@@ -31,9 +34,13 @@ pub struct Show {
 impl Show {
     pub fn execute(self) -> Result<Exit> {
         let store = Store::open(&self.folder)?;
-        let page = match store.record()? {
-            Record::Audit(audit) => self.of_audit(&store, &audit.benchmarks)?,
-            Record::Check(check) => self.of_check(&store, &check.tasks)?,
+        let of_check = || self.of_check(&store, &store.check()?.tasks);
+        let page = match self.part.map_or_else(|| store.main_part(), Ok)? {
+            FolderPart::Check => of_check()?,
+            // Commands that a check printed before the folder had an audit keep working.
+            FolderPart::Audit => self
+                .of_audit(&store, &store.audit()?.benchmarks)
+                .or_else(|error| self.part.is_none().then(of_check).and_then(Result::ok).ok_or(error))?,
         };
         print(&page.terminal())?;
         Ok(Exit::Finished)
@@ -72,7 +79,7 @@ impl Show {
         })
     }
 
-    /// The one holder of the task. `describe` gives a holder's benchmark and task ids.
+    /// Finds the one benchmark or checked task that has the task. `describe` gives a holder's benchmark and task ids.
     fn choose<'a, T>(
         &self,
         holders: &'a [T],

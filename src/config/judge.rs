@@ -1,15 +1,14 @@
+//! The settings of a judge.
+
 use std::fmt;
-use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::ensure;
-use clap::ValueEnum;
 use serde::Deserialize;
 
-use super::{Options, settings};
-
+#[derive(Default)]
 pub struct JudgeSettings {
     /// One table of labels, or any number of models.
     pub specs: Vec<JudgeSpec>,
@@ -31,14 +30,18 @@ pub struct JudgeSettings {
 }
 
 impl JudgeSettings {
-    pub fn resolve(options: &Options, folder: Option<PathBuf>) -> anyhow::Result<Self> {
-        let (specs, repeats) = (options.judge.clone(), options.judge_repeats.map_or(1, NonZeroUsize::get));
+    pub fn new(specs: Vec<JudgeSpec>) -> Self {
+        Self { specs, repeats: 1, steps: 8, jobs: 4, assumed_error: 0.05, ..Self::default() }
+    }
+
+    pub fn validate(&self) -> anyhow::Result<()> {
+        let Self { specs, repeats, .. } = self;
         ensure!(
             !specs.is_empty(),
             "no judge was named, and there is no default because tasks leave this machine only when you say so; \
              pass --judge openai/MODEL, anthropic/MODEL, gemini/MODEL, ollama/MODEL, command:CMD or labels:FILE"
         );
-        let members = specs.len().saturating_mul(repeats);
+        let members = specs.len().saturating_mul(*repeats);
         let has_labels = specs.iter().any(|spec| matches!(spec, JudgeSpec::Labels(_)));
         ensure!(!has_labels || members == 1, "labels cannot sit on a panel; give them as the only --judge");
         ensure!(members <= 100, "a panel has at most 100 members; lower --judge-repeats");
@@ -46,30 +49,14 @@ impl JudgeSettings {
             specs.iter().filter(|spec| !matches!(spec, JudgeSpec::Command(_))).map(std::mem::discriminant).collect();
         providers.dedup();
         ensure!(
-            options.judge_url.is_none() || providers.len() <= 1,
+            self.url.is_none() || providers.len() <= 1,
             "--judge-url would get the keys of several providers; set each one's base-URL variable instead"
         );
-        ensure!(options.budget.is_none_or(|dollars| dollars >= 0.0), "--budget takes a number of dollars, such as 25");
-        Ok(Self {
-            specs,
-            repeats,
-            url: options.judge_url.clone(),
-            effort: options.judge_effort.clone(),
-            max_tokens: options.judge_max_tokens.map(NonZeroU32::get),
-            timeout: options.judge_timeout.map(|seconds| Duration::from_secs(seconds.get().into())),
-            folder,
-            escalate: options.escalate.unwrap_or_default(),
-            steps: options.judge_steps.unwrap_or(8),
-            jobs: settings::jobs(options.judge_jobs).unwrap_or(4),
-            prices: options.prices.clone(),
-            budget: options.budget,
-            calibration: options.calibration.clone(),
-            note: options.judge_note.clone(),
-            assumed_error: options.judge_error.map_or(0.05, |share| share.0),
-        })
+        ensure!(self.budget.is_none_or(|dollars| dollars >= 0.0), "--budget takes a number of dollars, such as 25");
+        Ok(())
     }
 
-    /// As reports give it.
+    /// Gives the judge's name for reports.
     pub fn name(&self) -> String {
         let names = self.specs.iter().map(JudgeSpec::to_string).collect::<Vec<_>>().join(", ");
         match (self.specs.len(), self.repeats) {
@@ -80,7 +67,7 @@ impl JudgeSettings {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Escalate {
     #[default]
@@ -126,7 +113,7 @@ impl TryFrom<String> for JudgeSpec {
     }
 }
 
-/// As reports name it: without arguments or folders, which can hold keys and private paths.
+/// Reports and logs name a judge without arguments or folders, which can hold keys and private paths.
 impl fmt::Display for JudgeSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();

@@ -1,19 +1,17 @@
-//! What to audit and how: [`Options`] as a user writes them, resolved once into [`Settings`].
+//! What to audit or check, and how. The command line and the library both arrive at these settings.
 
+mod audit;
 mod check;
 mod cluster;
-mod file;
 mod judge;
-mod options;
-mod rows;
-mod settings;
+mod sandbox;
+mod values;
 mod waivers;
 
-pub use check::{CheckOptions, CheckSettings, EligibilitySettings};
+pub use audit::{AuditSettings, BenchmarkSettings, Gates, RowOptions};
+pub use check::{CheckSettings, EligibilitySettings};
 pub use cluster::ClusterSettings;
-pub use file::AuditFile;
 pub use judge::{Escalate, JudgeSettings, JudgeSpec};
-pub use options::{Options, SandboxChoice, Share};
-pub use rows::RowOptions;
-pub use settings::{BenchmarkSettings, Gates, SandboxSettings, Settings};
+pub use sandbox::SandboxSettings;
+pub use values::{Filter, Share};
 pub use waivers::read_waivers;

@@ -1,37 +1,65 @@
-//! Whether a patch does what its task requires, according to models or a table of labels.
+//! Decides whether a submission does what its task requires, by asking models or another [`Judge`].
 
 pub mod cheating;
 mod fit;
-mod member;
 mod panel;
 mod prompt;
-mod purse;
-mod reply;
 mod tools;
+mod verdict;
 pub mod witness;
 
-use anyhow::Result;
+use std::sync::Arc;
 
 use crate::config::{JudgeSettings, JudgeSpec};
+use crate::error::{Error, Result};
 use crate::input::labels::Labels;
-pub use panel::{Panel, is_no_answer};
-pub use prompt::{Case, Hindsight};
-pub use purse::spending;
+use crate::model::{Candidate, Judgement, Task};
+pub use panel::Panel;
+pub use prompt::{Question, VerifierEvidence};
 
-pub enum Judge {
-    Panel(Panel),
-    Labels(Labels),
+/// A judge of your own, for [`Audit::judge`](crate::Audit::judge).
+///
+/// It is called from several threads, once for each trial that the verifier passed or failed. Its answers are
+/// not cached, so an audit that resumes asks again.
+pub trait Judge: Send + Sync {
+    /// Gives the name by which reports credit the verdicts.
+    fn name(&self) -> String;
+
+    /// Decides whether the trial does what the task's prompt requires. An error excludes the trial.
+    fn judge(&self, benchmark: &str, task: &Task, trial: &Candidate) -> Result<Judgement>;
 }
 
-impl Judge {
-    pub fn new(settings: &JudgeSettings) -> Result<Self> {
-        match settings.specs.as_slice() {
-            [JudgeSpec::Labels(path)] => Labels::read(path).map(Self::Labels),
-            _ => Panel::new(settings).map(Self::Panel),
-        }
+/// The judge of one audit.
+pub enum ChosenJudge {
+    /// Models, which are asked in two stages and may use tools.
+    Panel(Panel),
+    /// A table of labels, or a library user's own judge.
+    Direct(Arc<dyn Judge>),
+}
+
+impl ChosenJudge {
+    pub fn new(settings: &JudgeSettings) -> anyhow::Result<Self> {
+        settings.validate()?;
+        Ok(match settings.specs.as_slice() {
+            [JudgeSpec::Labels(path)] => Self::Direct(Arc::new(LabelJudge(settings.name(), Labels::read(path)?))),
+            _ => Self::Panel(Panel::new(settings)?),
+        })
     }
 
     pub fn panel(&self) -> Option<&Panel> {
         if let Self::Panel(panel) = self { Some(panel) } else { None }
+    }
+}
+
+struct LabelJudge(String, Labels);
+
+impl Judge for LabelJudge {
+    fn name(&self) -> String {
+        self.0.clone()
+    }
+
+    fn judge(&self, benchmark: &str, task: &Task, trial: &Candidate) -> Result<Judgement> {
+        let label = self.1.get(benchmark, &task.id, &trial.id).cloned();
+        label.ok_or_else(|| Error::new(format!("the labels have no row for task {}, trial {}", task.id, trial.id)))
     }
 }

@@ -1,29 +1,39 @@
-//! One model or several, and their majority.
+//! Asks one model or several for a verdict, and takes their majority.
+
+use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::member::Member;
-use super::prompt::{self, Case};
-use super::purse::Purse;
+use super::prompt::{self, Question};
+use super::tools::RepositoryTools;
+use crate::agent::{Agent, Budget, model_error};
 use crate::config::JudgeSettings;
 use crate::llm::{self, Connection, LlmError};
 use crate::model::{Digest, Judgement, Usage, Verdict, Vote};
-use crate::runner::RunContext;
+use crate::store::Store;
+use crate::util::cancel::Cancel;
 
 pub struct Panel {
-    members: Vec<Member>,
-    purse: Purse,
+    members: Vec<Agent>,
+    budget: Arc<Budget>,
     pub steps: usize,
 }
 
 impl Panel {
     pub fn new(settings: &JudgeSettings) -> Result<Self> {
-        let (connection, mut members) = (Connection::of(settings), Vec::<Member>::new());
+        let (connection, budget) = (Connection::of(settings), Arc::new(Budget::new(settings)?));
+        let mut members = Vec::<Agent>::new();
         for spec in settings.specs.iter().flat_map(|spec| std::iter::repeat_n(spec, settings.repeats)) {
             let repetition = members.iter().filter(|member| member.spec == *spec).count();
-            members.push(Member::new(spec, llm::connect(spec, &connection)?, repetition));
+            members.push(Agent::new(
+                spec,
+                llm::connect(spec, &connection)?,
+                repetition,
+                settings.steps,
+                budget.clone(),
+            ));
         }
-        Ok(Self { members, purse: Purse::new(settings)?, steps: settings.steps })
+        Ok(Self { members, budget, steps: settings.steps })
     }
 
     pub fn size(&self) -> usize {
@@ -34,31 +44,33 @@ impl Panel {
         prompt::templates_digest()
     }
 
-    /// Of everything about the judge that could change its accuracy.
+    /// Identifies everything about the judge that could change its accuracy.
     pub fn fingerprint(&self) -> Digest {
-        let mut parts: Vec<_> = self.members.iter().map(Member::identity).collect();
+        let mut parts: Vec<_> = self.members.iter().map(Agent::identity).collect();
         parts.sort();
         Digest::of_parts(parts.into_iter().chain([self.prompts().to_string(), self.steps.to_string()]))
     }
 
-    /// The dollars that it would cost for each member to use these tokens.
+    /// Gives the dollars that it would cost for each member to use these tokens.
     pub fn price(&self, tokens: &Usage) -> Option<f64> {
-        self.members.iter().map(|member| self.purse.prices.cost(&member.spec, tokens)).sum()
+        self.members.iter().map(|member| self.budget.prices.cost(&member.spec, tokens)).sum()
     }
 
-    /// The stored verdict on this case, or a new one. A verdict needs more than half of the panel.
-    pub fn decide(&self, case: &Case, context: &RunContext) -> Result<Judgement> {
+    /// Gives the stored verdict on this question, or a new one. A verdict needs more than half of the panel.
+    pub fn decide(&self, question: &Question, store: &Store, cancel: &Cancel) -> Result<Judgement> {
+        let tools = question.runner.map(|runner| RepositoryTools { runner, submission: question.submission });
         let mut answers = Vec::new();
         for member in &self.members {
-            match member.decide(case, self.steps, &self.purse, context) {
-                Err(error) if !is_no_answer(&error) => return Err(error),
-                answer => answers.push(answer),
+            let answer = member.ask(question, tools.as_ref().map(|tools| tools as _), store, cancel);
+            if answer.is_err() && !model_error(&answer).is_some_and(LlmError::is_no_answer) {
+                return answer;
             }
+            answers.push(answer);
         }
         if answers.len() == 1 || answers.iter().all(Result::is_err) {
             return answers.remove(0);
         }
-        let vote = |(member, answer): (&Member, &Result<Judgement>)| Vote {
+        let vote = |(member, answer): (&Agent, &Result<Judgement>)| Vote {
             judge: member.spec.to_string(),
             verdict: answer.as_ref().ok().map(|judgement| judgement.verdict),
             reason: answer.as_ref().map_or_else(ToString::to_string, |judgement| judgement.reason.clone()),
@@ -67,13 +79,8 @@ impl Panel {
         let wins = |judgement: &Judgement| {
             votes.iter().filter(|vote| vote.verdict == Some(judgement.verdict)).count() * 2 > votes.len()
         };
-        // Of the majority, one who wrote a witness speaks first.
-        let speaker = answers.into_iter().flatten().filter(wins).min_by_key(|judgement| judgement.witness.is_none());
-        Ok(Judgement { votes, ..speaker.unwrap_or(Judgement::new(Verdict::Unsure, "The panel has no majority.")) })
+        // Within the majority, an answer with a witness is preferred.
+        let chosen = answers.into_iter().flatten().filter(wins).min_by_key(|judgement| judgement.witness.is_none());
+        Ok(Judgement { votes, ..chosen.unwrap_or(Judgement::new(Verdict::Unsure, "The panel has no majority.")) })
     }
-}
-
-/// Whether the judge was reached and has no verdict on this case, as opposed to being out of reach.
-pub fn is_no_answer(error: &anyhow::Error) -> bool {
-    matches!(error.downcast_ref(), Some(LlmError::BadReply(_) | LlmError::Overflow(_) | LlmError::Unanswerable(_)))
 }

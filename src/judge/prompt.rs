@@ -1,5 +1,6 @@
-//! The two stages' prompts. Their wording is in `prompts/`; here the evidence is fitted and fenced.
+//! The judge's two prompts. Their wording is in `prompts/`, and this file fits the material into them as marked data.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
@@ -7,10 +8,12 @@ use minijinja::{Environment, UndefinedBehavior, Value};
 
 use super::fit::{Piece, fit, make_way};
 use super::tools::TOOLS;
+use crate::agent::{Answer, Prompt, REMINDER};
 use crate::input::hidden;
 use crate::llm::Request;
-use crate::model::{Digest, Files, RepositoryView, TestResult, TestStatus};
+use crate::model::{Digest, Files, Judgement, RepositoryView, Run, Submission, Task, TestResult, TestStatus, Usage};
 use crate::runner::TaskRunner;
+use crate::store::Store;
 use crate::util::{patch, text};
 
 const INSTRUCTIONS: &str = include_str!("prompts/instructions.md");
@@ -18,10 +21,8 @@ const STEPS: &str = include_str!("prompts/steps.md");
 const TASK: &str = include_str!("prompts/task.md");
 const BLIND: &str = include_str!("prompts/blind.md");
 const INFORMED: &str = include_str!("prompts/informed.md");
-const AGAIN: &str = include_str!("prompts/again.md");
-const SCHEMA: &str = include_str!("prompts/schema.json");
 
-/// Bytes for each part. With the tools' results, they fit a context of 128,000 tokens.
+/// Each part may take this many bytes. Together with the tools' results, they fit a context of 128,000 tokens.
 mod room {
     pub const TASK: usize = 40_000;
     pub const PATCH: usize = 120_000;
@@ -33,37 +34,67 @@ mod room {
     pub const LOG: usize = 10_000;
 }
 
-/// One question to the judge. Without hindsight it is the blind stage's.
+/// One question to the judge. Without the verifier's evidence, it is that of the blind stage.
 #[derive(Clone, Copy)]
-pub struct Case<'a> {
+pub struct Question<'a> {
     pub prompt: &'a str,
-    pub patch: &'a [u8],
+    pub submission: &'a Submission,
     pub repository: &'a RepositoryView,
     /// Where the judge's tools run.
     pub runner: Option<&'a TaskRunner<'a>>,
-    pub hindsight: Option<Hindsight<'a>>,
+    pub evidence: Option<&'a VerifierEvidence<'a>>,
 }
 
 /// What only the informed stage sees.
-#[derive(Clone, Copy)]
-pub struct Hindsight<'a> {
-    pub tests: &'a Files,
+#[derive(Clone)]
+pub struct VerifierEvidence<'a> {
+    pub tests: Cow<'a, Files>,
     pub reference: &'a Files,
     pub passed: bool,
-    pub results: &'a [TestResult],
-    pub log: &'a str,
+    pub results: Vec<TestResult>,
+    pub log: String,
 }
 
-impl Case<'_> {
-    /// The opening request, with the material's room cut by `divisor`, and what had to be left out.
-    pub fn request(&self, steps: usize, divisor: usize) -> Result<(Request, Vec<String>)> {
+impl<'a> VerifierEvidence<'a> {
+    /// Gives the task's files alone, as for a run that passed and printed nothing.
+    pub fn of_task(task: &'a Task) -> Self {
+        let (tests, reference) = (Cow::Borrowed(&task.verifier().tests), &task.reference().files);
+        Self { tests, reference, passed: true, results: Vec::new(), log: String::new() }
+    }
+
+    pub fn of_run(task: &'a Task, run: &Run, passed: bool, store: &Store) -> Result<Self> {
+        Ok(Self { passed, results: store.tests(run)?, log: store.text(&run.log)?, ..Self::of_task(task) })
+    }
+}
+
+impl<'a> Question<'a> {
+    /// Makes a blind question for a judge that has no view of the repository and no tools.
+    pub fn bare(prompt: &'a str, submission: &'a Submission) -> Self {
+        static UNSEEN: RepositoryView = RepositoryView { listing: String::new(), files: BTreeMap::new() };
+        Self { prompt, submission, repository: &UNSEEN, runner: None, evidence: None }
+    }
+
+    /// Guesses the size of the opening request.
+    pub fn input_tokens(&self, steps: usize) -> Result<u64> {
+        let request = Request { tools: if steps > 0 { TOOLS } else { &[] }, ..self.render(steps, 1)?.0 };
+        Ok(Usage::guess(&request.text(), "").input)
+    }
+}
+
+impl Prompt for Question<'_> {
+    fn identity(&self) -> String {
+        self.submission.identity()
+    }
+
+    fn render(&self, steps: usize, divisor: usize) -> Result<(Request, Vec<String>)> {
+        let patch = self.submission.text();
         let whole = |name: &str, text: &str| vec![(name.to_owned(), text.to_owned())];
-        let changed = patch::changed_files(self.patch);
+        let changed = patch::changed_files(&patch);
         let files = changed.iter().filter_map(|path| Some(titled(path, self.repository.files.get(path)?))).collect();
         let mut parts = vec![
             // The task is the standard, so it never gets less room.
             ("task", whole("its text", self.prompt), room::TASK * divisor),
-            ("patch", patch::readable_sections(self.patch), room::PATCH),
+            ("patch", patch::readable_sections(&patch), room::PATCH),
             ("listing", whole("its text", &self.repository.listing), room::LISTING),
             ("files", files, room::FILES),
         ];
@@ -72,7 +103,7 @@ impl Case<'_> {
             left_out.extend((!losses.is_empty()).then(|| format!("{name}: {}", text::some_of(&losses))))
         };
         let mut values = BTreeMap::from([("steps", Value::from(steps))]);
-        if let Some(Hindsight { tests, reference, passed, results, log }) = self.hindsight {
+        if let Some(VerifierEvidence { tests, reference, passed, results, log }) = self.evidence {
             let mut unpassed: Vec<_> = results.iter().filter(|test| test.status != TestStatus::Passed).collect();
             unpassed.sort_by_key(|test| std::cmp::Reverse(test.status));
             let failures: String = unpassed
@@ -89,7 +120,7 @@ impl Case<'_> {
                 ("failures", whole("their text", &failures), room::FAILURES),
                 ("log", whole("its text", log), room::LOG),
             ]);
-            values.insert("passed", passed.into());
+            values.insert("passed", (*passed).into());
         }
 
         for (name, pieces, room) in parts {
@@ -108,23 +139,16 @@ impl Case<'_> {
                 INSTRUCTIONS.trim().into()
             },
             shared: render(TASK)?,
-            input: render(if self.hindsight.is_some() { INFORMED } else { BLIND })?,
-            schema: SCHEMA,
-            tools: if steps > 0 { TOOLS } else { &[] },
+            input: render(if self.evidence.is_some() { INFORMED } else { BLIND })?,
             ..Request::default()
         };
         Ok((request, left_out))
     }
 }
 
-/// The same request after a bad reply, which is not quoted back: it may hold anything.
-pub fn again(request: &Request) -> Request {
-    Request { reminder: AGAIN.trim().into(), ..request.clone() }
-}
-
 pub fn templates_digest() -> Digest {
     let tools = TOOLS.iter().map(|tool| tool.description);
-    Digest::of_parts([INSTRUCTIONS, STEPS, TASK, BLIND, INFORMED, AGAIN, SCHEMA].into_iter().chain(tools))
+    Digest::of_parts([INSTRUCTIONS, STEPS, TASK, BLIND, INFORMED, REMINDER, Judgement::SCHEMA].into_iter().chain(tools))
 }
 
 fn folder(files: &Files) -> Vec<Piece> {
@@ -140,14 +164,7 @@ mod tests {
     use super::*;
 
     fn blind(patch: &str) -> Request {
-        let case = Case {
-            prompt: "Do it.",
-            patch: patch.as_bytes(),
-            repository: &RepositoryView::default(),
-            runner: None,
-            hindsight: None,
-        };
-        case.request(0, 1).unwrap().0
+        Question::bare("Do it.", &Submission::Patch(patch.into())).render(0, 1).unwrap().0
     }
 
     #[test]

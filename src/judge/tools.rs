@@ -1,19 +1,14 @@
-//! The judge's view of the patched repository. Each call gets a fresh sandbox, so it can be stored.
+//! The tools with which the judge looks at the repository. Each call gets a fresh sandbox, so its result can be cached.
 
 use std::time::Duration;
 
 use anyhow::Result;
 
+use crate::agent::Tools;
 use crate::llm::{Tool, ToolCall};
-use crate::model::Files;
-use crate::runner::harness::Subject;
+use crate::model::{Files, Submission};
 use crate::runner::{ScriptJob, ScriptOutput, TaskRunner};
-use crate::util::text;
 
-/// Bytes for all of a conversation's results, and for one.
-pub const ROOM: usize = 90_000;
-const RESULT_BYTES: usize = 12_000;
-const CALLS_A_STEP: usize = 6;
 const TIMEOUT: Duration = Duration::from_secs(120);
 
 macro_rules! parameters {
@@ -50,33 +45,32 @@ pub const TOOLS: &[Tool] = &[
     },
 ];
 
-/// One result for each call, taken out of `room`.
-pub fn answer(calls: &[ToolCall], runner: &TaskRunner, patch: &[u8], room: &mut usize) -> Result<Vec<String>> {
-    let mut results = Vec::new();
-    for (index, call) in calls.iter().enumerate() {
-        let result = match arguments(call) {
-            _ if index >= CALLS_A_STEP || *room == 0 => {
-                "Not run: there is no room for more results in this step.".into()
-            }
-            Err(mistake) => mistake,
-            Ok(arguments) => describe(run(runner, Subject::Patch(patch), &arguments)?),
-        };
-        let result = text::clip(&result, RESULT_BYTES.min(*room).max(200)).into_owned();
-        *room = room.saturating_sub(result.len());
-        results.push(result);
-    }
-    Ok(results)
+/// The tools, at work on the repository as one submission leaves it.
+pub struct RepositoryTools<'a> {
+    pub runner: &'a TaskRunner<'a>,
+    pub submission: &'a Submission,
 }
 
-/// Runs what a judge wrote, where no answer is in reach. `arguments` name a tool and its inputs.
-pub fn run(runner: &TaskRunner, subject: Subject, arguments: &[String]) -> Result<ScriptOutput> {
-    runner.run_script(&ScriptJob {
-        subject,
-        script: include_str!("tools.sh"),
-        arguments,
-        files: &Files::new(),
-        timeout: TIMEOUT,
-    })
+impl Tools for RepositoryTools<'_> {
+    fn definitions(&self) -> &'static [Tool] {
+        TOOLS
+    }
+
+    fn identity(&self) -> &str {
+        &self.runner.setup.agent_image
+    }
+
+    fn call(&self, call: &ToolCall) -> Result<String> {
+        arguments(call).map_or_else(Ok, |arguments| self.run(&arguments).map(describe))
+    }
+}
+
+impl RepositoryTools<'_> {
+    /// Runs what a judge wrote, in a sandbox where no answer is in reach. `arguments` name a tool and its inputs.
+    pub fn run(&self, arguments: &[String]) -> Result<ScriptOutput> {
+        let (submission, script, files) = (self.submission, include_str!("tools.sh"), &Files::new());
+        self.runner.run_script(&ScriptJob { submission, script, arguments, files, timeout: TIMEOUT })
+    }
 }
 
 fn arguments(call: &ToolCall) -> Result<Vec<String>, String> {
@@ -93,11 +87,11 @@ fn arguments(call: &ToolCall) -> Result<Vec<String>, String> {
     Ok([vec![call.name.clone()], inputs].concat())
 }
 
-fn describe(said: ScriptOutput) -> String {
-    match said.code {
-        Some(0) => said.output,
-        Some(code) => format!("{}\n[exit code {code}]", said.output),
-        None => format!("{}\n[it did not finish]", said.output),
+fn describe(ScriptOutput { code, output }: ScriptOutput) -> String {
+    match code {
+        Some(0) => output,
+        Some(code) => format!("{output}\n[exit code {code}]"),
+        None => format!("{output}\n[it did not finish]"),
     }
 }
 

@@ -78,6 +78,11 @@ pub enum LlmError {
 }
 
 impl LlmError {
+    /// Tells whether the model was reached and has no answer to this request, as opposed to being out of reach.
+    pub fn is_no_answer(&self) -> bool {
+        !matches!(self, Self::Unavailable { .. } | Self::Rejected(_))
+    }
+
     fn unavailable(message: String) -> Self {
         Self::Unavailable { message, wait: None, is_rate_limit: false }
     }

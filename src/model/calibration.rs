@@ -6,7 +6,7 @@ use super::Digest;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Accuracy {
     pub judge: String,
-    /// Of the models, their settings and the prompts. Only the same judge may quote this.
+    /// Identifies the models, their settings and the prompts. Only the same judge may quote this accuracy.
     pub fingerprint: Digest,
     pub date: String,
     pub tasks: usize,
@@ -15,7 +15,7 @@ pub struct Accuracy {
     pub informed: Cells,
 }
 
-/// By what the verifier said and what is true. A false positive is a wrong patch that passed.
+/// Scores, split by what the verifier said and what is true. A false positive is a wrong patch that passed.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Cells {
     pub true_positive: Score,
@@ -25,7 +25,7 @@ pub struct Cells {
     pub all: Score,
 }
 
-/// An unsure verdict is not right.
+/// How many verdicts were right. An unsure verdict does not count as right.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Score {
     pub right: usize,

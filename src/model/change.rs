@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 /// One text file before and after an edit. `None` is a file that does not exist.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
-    /// From the top of the repository.
+    /// The path starts at the top of the repository.
     pub path: String,
     pub before: Option<String>,
     pub after: Option<String>,
@@ -14,7 +14,7 @@ pub struct Change {
 /// The repository before any patch, as the agent saw it.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct RepositoryView {
-    /// One path to a line.
+    /// The repository's files, with one path on each line.
     pub listing: String,
     /// The text files among those asked for.
     pub files: BTreeMap<String, String>,

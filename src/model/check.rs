@@ -2,60 +2,36 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Fault, FindingKind, Harness, Run, TaskRecord};
+use super::{Digest, Finding, Harness, Run, TaskRecord, Waiver};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Check {
+pub struct CheckRecord {
     pub method: CheckMethod,
     pub waivers: Vec<Waiver>,
     pub tasks: Vec<CheckedTask>,
-}
-
-impl Check {
-    /// The task's batch, if another has a task with the same id.
-    pub fn ambiguous_batch<'a>(&self, task: &'a CheckedTask) -> Option<&'a str> {
-        let is_namesake = |other: &CheckedTask| other.record.id == task.record.id && other.batch != task.batch;
-        self.tasks.iter().any(is_namesake).then_some(&task.batch)
-    }
+    /// Whether the folder also holds an audit, so that commands must say which of the two they mean.
+    #[serde(skip)]
+    pub shares_folder: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CheckMethod {
     pub version: String,
     pub date: String,
-    pub parts: Vec<Part>,
+    /// The names of the checks that were asked for, as `--only` takes them.
+    pub parts: Vec<String>,
     pub repeats: usize,
     pub mutants: usize,
     pub seed: u64,
     pub harness: Harness,
-    /// Those that a command needs to find the same again, quoted for a shell.
+    /// The options that a command needs to find the same again, quoted for a shell.
     pub options: Vec<String>,
 }
 
-/// What a check can do, from the cheapest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum Part {
-    Static,
-    /// The static checks that need the repository or a reference script's effect.
-    Names,
-    Controls,
-    Leaks,
-    Tampering,
-    Rewrites,
-    Mutants,
-}
-
-/// A finding that somebody has decided to live with.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Waiver {
-    /// A pattern with wildcards.
-    pub task: String,
-    pub kind: FindingKind,
-    /// Only findings whose detail holds this.
-    pub contains: Option<String>,
-    pub reason: String,
+impl CheckMethod {
+    pub fn includes(&self, part: &str) -> bool {
+        self.parts.iter().any(|included| included == part)
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -64,18 +40,19 @@ pub struct CheckedTask {
     pub path: String,
     pub record: TaskRecord,
     pub profile: Profile,
-    /// Besides those of the controls and the experiments, each with the part that found it.
-    pub faults: Vec<(Part, Fault)>,
-    pub experiments: Vec<Experiment>,
+    /// The findings that come from no control and no experiment, each with the part that made it.
+    #[serde(rename = "faults")]
+    pub findings: Vec<(String, Finding)>,
+    pub experiments: Vec<ExperimentRecord>,
     pub eligibility: Option<Eligibility>,
     /// What could not be checked, and why.
     pub skipped: Vec<String>,
 }
 
-/// `None` is unknown.
+/// Figures that describe a task. Each is `None` where it is unknown.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Profile {
-    /// Host, owner and name, in one spelling.
+    /// The repository's host, owner and name, in one spelling.
     pub repository: Option<String>,
     pub prompt_chars: Option<usize>,
     pub added_lines: Option<usize>,
@@ -90,21 +67,20 @@ pub enum Eligibility {
     Unknown,
 }
 
-/// A patch of our own making, and what the verifier made of it.
+/// A candidate that a check made, as it is stored, with what the verifier made of it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Experiment {
-    /// Unique within its task.
+pub struct ExperimentRecord {
     pub id: String,
-    pub part: Part,
+    pub part: String,
     pub description: String,
     pub patch: Digest,
-    /// From the reference, or for a probe from the base.
     pub diff: String,
     pub runs: Vec<Run>,
     #[serde(rename = "fate")]
     pub result: ExperimentResult,
-    pub fault: Option<Fault>,
-    /// Where there is better advice than that for the fault's kind.
+    #[serde(rename = "fault")]
+    pub finding: Option<Finding>,
+    /// Advice that is better than the usual one for the finding's kind.
     pub remedy: Option<String>,
 }
 
@@ -113,7 +89,7 @@ pub struct Experiment {
 pub enum ExperimentResult {
     Passed,
     Failed,
-    /// Our fault, so it says nothing of the verifier.
+    /// Our change broke the build, so the run says nothing about the verifier.
     DidNotBuild,
     Inconclusive,
     Pending,

@@ -4,12 +4,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
+use super::Files;
+
 /// A SHA-256 in hexadecimal.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Digest(Arc<str>);
 
 impl Digest {
-    /// What `sha256sum` prints for these bytes.
+    /// Gives what `sha256sum` prints for these bytes.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self::hex(&Sha256::digest(bytes))
     }
@@ -22,6 +24,12 @@ impl Digest {
             hasher.update(part);
         }
         Self::hex(&hasher.finalize())
+    }
+
+    /// Covers the files' names, modes and contents.
+    pub fn of_files(files: &Files) -> Self {
+        let mode = |executable| if executable { b"x" } else { b"-" };
+        Self::of_parts(files.iter().flat_map(|(name, file)| [name.as_bytes(), mode(file.executable), &file.bytes]))
     }
 
     fn hex(bytes: &[u8]) -> Self {

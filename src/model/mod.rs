@@ -1,6 +1,7 @@
-//! The nouns of an audit. What derives `Deserialize` here is part of the store's format.
+//! The types that all layers share. Whatever derives `Deserialize` here is part of the store's format.
 
 mod calibration;
+mod candidate;
 mod change;
 mod check;
 mod digest;
@@ -14,10 +15,11 @@ mod trial;
 mod verdict;
 
 pub use calibration::{Accuracy, Cells, Score};
+pub use candidate::{Candidate, Origin, Submission};
 pub use change::{Change, RepositoryView};
-pub use check::{Check, CheckMethod, CheckedTask, Eligibility, Experiment, ExperimentResult, Part, Profile, Waiver};
+pub use check::{CheckMethod, CheckRecord, CheckedTask, Eligibility, ExperimentRecord, ExperimentResult, Profile};
 pub use digest::Digest;
-pub use finding::{Fault, FindingKind, Severity};
+pub use finding::{Evidence, Finding, FindingKind, HeldWitness, Severity, Suspicion, SuspicionLevel, Waiver};
 pub use language::Language;
 pub use record::{
     Audit, BenchmarkRecord, Excluded, Exclusion, Interval, Method, MissingTest, Results, Sampling, TaskRecord,
@@ -32,7 +34,7 @@ pub use task::{
 pub use trial::{AgentConfig, Expense, PatchSource, Trial};
 pub use verdict::{Judgement, Spending, Tag, Usage, Verdict, Vote, Witness, WitnessResult};
 
-/// These are shown to people by the same words that JSON uses.
+/// People are shown these types by the same words that JSON uses.
 macro_rules! display_as_serialized {
     ($($name:ty),*) => {$(
         impl std::fmt::Display for $name {
@@ -50,7 +52,6 @@ display_as_serialized!(
     ExperimentResult,
     Grade,
     Harness,
-    Part,
     Queue,
     Interval,
     FindingKind,

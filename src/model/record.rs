@@ -19,9 +19,9 @@ pub struct Method {
     pub judge: String,
     /// What the user wants readers to know about the judge.
     pub judge_note: Option<String>,
-    /// Of the judge's prompt templates; `None` for a judge that reads no prompt.
+    /// The digest of the judge's prompt templates, or `None` for a judge that reads no prompt.
     pub prompts: Option<Digest>,
-    /// Only disagreements got the informed stage.
+    /// Whether only disagreements got the informed stage.
     pub informed_on_disagreement_only: bool,
     /// How often the judge could use its tools before it had to answer.
     pub judge_steps: usize,
@@ -40,13 +40,13 @@ pub struct Method {
 pub enum Results {
     #[default]
     Rerun,
-    /// From the trials' own files.
+    /// They are read from the trials' own files.
     Recorded,
-    /// From a table that also holds the verdicts.
+    /// They are read from a table that also holds the verdicts.
     Table,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Interval {
     #[default]
@@ -62,7 +62,7 @@ pub struct BenchmarkRecord {
     pub sampling: Sampling,
     /// Doubts about the inputs.
     pub notes: Vec<String>,
-    /// The store gives these two a table each.
+    /// The store keeps the tasks and the trials in tables of their own.
     #[serde(skip)]
     pub tasks: Vec<TaskRecord>,
     #[serde(skip)]
@@ -85,7 +85,7 @@ pub struct Sampling {
     pub language_filter: Vec<String>,
     pub tasks_found: usize,
     pub trials_found: usize,
-    /// Tasks that passed the filters and have a trial: what the task sample was drawn from.
+    /// The task sample was drawn from this many tasks, which passed the filters and have a trial.
     pub tasks_eligible: usize,
 }
 
@@ -111,7 +111,7 @@ pub struct TaskRecord {
 }
 
 impl TaskRecord {
-    /// For a task that could not be loaded.
+    /// Records why the task could not be loaded.
     pub fn leave_out(&mut self, excluded: Excluded) {
         self.invalid = (excluded.cause == Exclusion::BrokenTask).then(|| excluded.detail.clone());
         self.excluded = Some(excluded);
@@ -125,7 +125,7 @@ impl TaskRecord {
         self.reference.iter().find(|run| run.passed(self.harness) == Some(true))
     }
 
-    /// The reference failed twice running.
+    /// Tells whether the reference failed twice running.
     pub fn is_broken(&self) -> bool {
         let fails = |run: &Run| run.passed(self.harness) != Some(true);
         self.reference.get(..2).is_some_and(|runs| runs.iter().all(fails))
@@ -144,10 +144,11 @@ pub struct TrialRecord {
     pub recorded: Option<Grade>,
     pub runs: Vec<Run>,
     pub missing_tests: Vec<MissingTest>,
+    /// The verdict that the judge gave before it saw the tests.
     pub blind: Option<Box<Judgement>>,
     /// The verdict that counts.
     pub judgement: Option<Judgement>,
-    /// Of the witness written for it, or of one for another trial that held on it too.
+    /// The result of the witness written for this trial, or of another trial's witness that also held on it.
     #[serde(rename = "testimony")]
     pub witness_result: Option<Box<WitnessResult>>,
     /// Signs that the agent had the answer, each a phrase. They do not bear on correctness.
@@ -158,13 +159,13 @@ pub struct TrialRecord {
     /// The store keeps these apart, so that they outlive the record.
     #[serde(skip)]
     pub reviews: Reviews,
-    /// It was reviewed only with another prompt or patch.
+    /// Whether it was reviewed only with another prompt or patch.
     #[serde(skip)]
     pub has_lapsed_review: bool,
 }
 
 impl TrialRecord {
-    /// The first valid run, else the last.
+    /// Gives the first run that passed or failed, or else the last run.
     pub fn deciding_run(&self) -> Option<&Run> {
         self.runs.iter().find(|run| run.passed(self.harness).is_some()).or(self.runs.last())
     }
@@ -208,6 +209,7 @@ impl fmt::Display for MissingTest {
     }
 }
 
+/// Why a task or a trial was left out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Excluded {
     pub cause: Exclusion,

@@ -19,13 +19,13 @@ pub struct Review {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Queue {
-    /// With both verdicts in view.
+    /// The reviewer saw the verifier's result and the judge's verdict.
     Flagged,
-    /// Drawn by vaudit.
+    /// vaudit drew it at random, and hid both.
     Random,
-    /// From a table, and not in the random sample.
+    /// The label came from a table, and the trial is not in the random sample.
     Imported,
-    /// From a table that the user calls a random sample.
+    /// The label came from a table that the user calls a random sample.
     Declared,
 }
 
@@ -34,12 +34,12 @@ pub enum Queue {
 pub struct Reviews(pub Vec<Review>);
 
 impl Reviews {
-    /// What the reviewers think now.
+    /// Gives what the reviewers think now.
     pub fn verdict(&self) -> Option<Verdict> {
         majority(&one_each(self.0.iter()))
     }
 
-    /// What they decided before they saw the other verdicts.
+    /// Gives what they decided before they saw the other verdicts.
     pub fn drawn(&self) -> Option<Verdict> {
         majority(&self.first_drawn())
     }
@@ -48,7 +48,7 @@ impl Reviews {
         majority(&one_each(self.0.iter().filter(|review| review.queue == Queue::Declared)))
     }
 
-    /// Each reviewer's first decision in the random queue.
+    /// Gives each reviewer's first decision in the random queue.
     pub fn first_drawn(&self) -> Vec<&Review> {
         one_each(self.0.iter().rev().filter(|review| review.queue == Queue::Random))
     }
@@ -62,12 +62,12 @@ impl Reviews {
     }
 }
 
-/// The last from each reviewer.
+/// Keeps the last review from each reviewer.
 fn one_each<'a>(reviews: impl Iterator<Item = &'a Review>) -> Vec<&'a Review> {
     reviews.map(|review| (&review.reviewer, review)).collect::<BTreeMap<_, _>>().into_values().collect()
 }
 
-/// Of those who decided. A tie is unsure.
+/// Gives the majority of those who decided. A tie is unsure.
 fn majority(reviews: &[&Review]) -> Option<Verdict> {
     let votes = |verdict| reviews.iter().filter(|review| review.verdict == verdict).count();
     (!reviews.is_empty()).then(|| match votes(Verdict::Correct).cmp(&votes(Verdict::Incorrect)) {
@@ -78,7 +78,7 @@ fn majority(reviews: &[&Review]) -> Option<Verdict> {
 }
 
 impl BenchmarkRecord {
-    /// For each trial, what a review of it is about. It changes with the prompt or the patch, and with nothing else.
+    /// Gives each trial the digest that its reviews are kept under. Only a new prompt or patch changes it.
     pub fn subjects(&self) -> Vec<Digest> {
         let prompts: HashMap<_, _> = self.tasks.iter().map(|task| (&task.id, task.prompt.as_ref())).collect();
         let subjects = self.trials.iter().map(|trial| {

@@ -37,11 +37,11 @@ pub struct Rewards {
 pub enum Reward {
     Value(f64),
     Unusable(String),
-    /// From a harness that gives a verdict and writes no reward file.
+    /// The harness gives a verdict and writes no reward file.
     Verdict(Grade),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Harness {
     #[default]
@@ -49,16 +49,21 @@ pub enum Harness {
     Pier,
 }
 
+/// What a verifier made of a submission.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Grade {
+    /// It gave the full reward.
     Pass,
+    /// It gave less, or ran out of time.
     Fail,
+    /// It gave no usable reward.
     Error,
 }
 
 impl Run {
-    /// A result that was recorded elsewhere, without its log or tests.
+    /// Wraps a result that was recorded elsewhere, without its log or tests.
     pub fn recorded(rewards: Rewards) -> Self {
         Self {
             ending: Ending::Finished(rewards),
@@ -69,7 +74,7 @@ impl Run {
         }
     }
 
-    /// `None` when the patch never reached the tests. A timeout is a fail, since trials run only
+    /// Gives `None` when the patch never reached the tests. A timeout is a fail, since trials run only
     /// where the reference met the limit.
     pub fn grade(&self, harness: Harness) -> Option<Grade> {
         match &self.ending {
@@ -79,18 +84,18 @@ impl Run {
         }
     }
 
-    /// Whether the patch passed, if this run says.
+    /// Tells whether the submission passed, if this run shows that.
     pub fn passed(&self, harness: Harness) -> Option<bool> {
         self.grade(harness).and_then(Grade::passed)
     }
 }
 
 impl Grade {
-    pub fn of(passed: bool) -> Self {
+    pub(crate) fn of(passed: bool) -> Self {
         if passed { Self::Pass } else { Self::Fail }
     }
 
-    pub fn passed(self) -> Option<bool> {
+    pub(crate) fn passed(self) -> Option<bool> {
         (self != Self::Error).then_some(self == Self::Pass)
     }
 }
@@ -100,13 +105,13 @@ impl Rewards {
         Self { json: Some(Reward::Verdict(grade)), txt: None }
     }
 
-    /// A bad winner does not fall back to the other file, in either harness.
+    /// Each harness prefers one file. If that one is unusable, neither falls back to the other.
     pub fn grade(&self, harness: Harness) -> Grade {
-        let winner = match harness {
+        let preferred = match harness {
             Harness::Harbor => self.json.as_ref().or(self.txt.as_ref()),
             Harness::Pier => self.txt.as_ref().or(self.json.as_ref()),
         };
-        match winner {
+        match preferred {
             Some(Reward::Value(value)) if *value >= 1.0 => Grade::Pass,
             Some(Reward::Value(_)) => Grade::Fail,
             Some(Reward::Verdict(grade)) => *grade,
@@ -147,22 +152,31 @@ impl fmt::Display for Reward {
     }
 }
 
+/// One test in a verifier's report.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct TestResult {
+    /// The test's id in the report.
     pub name: String,
+    /// How it ended.
     pub status: TestStatus,
+    /// What the report says about a failure.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
 }
 
-/// Ordered from best to worst.
+/// How a test ended, in order from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum TestStatus {
+    /// It ran and passed.
     Passed,
+    /// The suite chose not to run it.
     Skipped,
     /// The verifier requires it, and the suite did not report it.
     Missing,
+    /// It failed or crashed.
     Failed,
 }
 
@@ -177,8 +191,8 @@ mod tests {
         assert_eq!(both.grade(Harness::Pier), Grade::Pass);
         assert!(both.conflict());
 
-        let bad_winner = Rewards { json: Some(Reward::Unusable("is empty".into())), ..both };
-        assert_eq!(bad_winner.grade(Harness::Harbor), Grade::Error);
+        let bad_preferred = Rewards { json: Some(Reward::Unusable("is empty".into())), ..both };
+        assert_eq!(bad_preferred.grade(Harness::Harbor), Grade::Error);
 
         let partial = Rewards { json: None, txt: Some(Reward::Value(0.9)) };
         assert_eq!(partial.grade(Harness::Harbor), Grade::Fail);

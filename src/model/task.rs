@@ -18,6 +18,23 @@ pub struct Task {
 }
 
 impl Task {
+    pub fn verifier(&self) -> &Verifier {
+        &self.verifier
+    }
+    pub fn reference(&self) -> &Reference {
+        &self.reference
+    }
+    pub fn prompt(&self) -> &str {
+        &self.prompt
+    }
+    pub fn digest(&self) -> &Digest {
+        &self.digest
+    }
+    pub fn with_test_file(mut self, path: &str, file: File) -> Self {
+        self.verifier.tests.insert(path.into(), file);
+        self
+    }
+
     pub fn verifier_environment(&self) -> &Environment {
         self.verifier.separate.as_ref().map_or(&self.environment, |separate| &separate.environment)
     }

@@ -4,24 +4,27 @@ use serde::{Deserialize, Serialize};
 
 use super::Digest;
 
-/// A judge's answer about one patch.
+/// A judge's answer about one submission.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Judgement {
+    /// Whether the submission does what the prompt requires.
     pub verdict: Verdict,
+    /// Why, in words that reports quote.
     pub reason: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub requirements: Vec<Requirement>,
-    pub tag: Option<Tag>,
-    pub witness: Option<Box<Witness>>,
+    pub(crate) requirements: Vec<Requirement>,
+    pub(crate) tag: Option<Tag>,
+    pub(crate) witness: Option<Box<Witness>>,
     /// Material that was too long to be shown whole.
-    pub left_out: Vec<String>,
+    pub(crate) left_out: Vec<String>,
     /// The conversation and the last reply, where a model was asked.
-    pub exchange: Option<Box<[Digest; 2]>>,
-    /// Of a panel's members. The rest is from the first who voted with the majority.
-    pub votes: Vec<Vote>,
+    pub(crate) exchange: Option<Box<[Digest; 2]>>,
+    /// The votes of a panel's members. The other fields come from one who voted with the majority.
+    pub(crate) votes: Vec<Vote>,
 }
 
 impl Judgement {
+    /// Makes an answer.
     pub fn new(verdict: Verdict, reason: impl Into<String>) -> Self {
         Self {
             verdict,
@@ -39,7 +42,7 @@ impl Judgement {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Vote {
     pub judge: String,
-    /// `None` when it gave no usable answer.
+    /// This is `None` when the member gave no usable answer.
     pub verdict: Option<Verdict>,
     pub reason: String,
 }
@@ -74,7 +77,7 @@ pub struct WitnessResult {
     pub written_for: String,
     pub passes_reference: bool,
     pub fails_patch: bool,
-    /// On the patch or, if it failed there, on the reference.
+    /// What it printed on the reference if it failed there, and otherwise on the patch.
     pub output: String,
 }
 
@@ -90,16 +93,20 @@ pub struct Requirement {
     pub met: bool,
 }
 
+/// A judge's opinion of a submission.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
+    /// It does what the prompt requires.
     Correct,
+    /// It does not.
     Incorrect,
+    /// The judge cannot tell, so the trial is excluded.
     Unsure,
 }
 
 impl Verdict {
-    pub fn parse(word: &str) -> Option<Self> {
+    pub(crate) fn parse(word: &str) -> Option<Self> {
         match word.trim().to_lowercase().as_str() {
             "correct" => Some(Self::Correct),
             "incorrect" => Some(Self::Incorrect),
@@ -108,32 +115,32 @@ impl Verdict {
         }
     }
 
-    /// Whether the patch is correct, if the judge decided.
-    pub fn correct(self) -> Option<bool> {
+    /// Tells whether the submission is correct, if the judge decided.
+    pub(crate) fn correct(self) -> Option<bool> {
         (self != Self::Unsure).then_some(self == Self::Correct)
     }
 }
 
-/// What one judge has cost an audit folder, with failed tries and earlier sittings.
+/// What one judge has cost an audit folder, with failed tries and earlier commands.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Spending {
     pub judge: String,
     pub calls: usize,
     pub tokens: Usage,
-    /// The judge reported no tokens for some calls, so they were guessed from the text's length.
+    /// Whether the judge reported no tokens for some calls, so that they were guessed from the text's length.
     pub estimated: bool,
-    /// `None` for a model without a price.
+    /// This is `None` for a model without a price.
     pub dollars: Option<f64>,
 }
 
-/// Tokens that were billed. All zero where a model does not say.
+/// Tokens that were billed. All are zero where a model does not say.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
-    /// The whole prompt, with `cached` and `cache_written`.
+    /// The whole prompt, including `cached` and `cache_written`.
     pub input: u64,
     pub cached: u64,
     pub cache_written: u64,
-    /// With reasoning.
+    /// The reply, including its reasoning.
     pub output: u64,
 }
 
@@ -147,7 +154,7 @@ impl AddAssign for Usage {
 }
 
 impl Usage {
-    /// At about four bytes a token.
+    /// Guesses the tokens, at about four bytes a token.
     pub fn guess(prompt: &str, reply: &str) -> Self {
         let tokens = |text: &str| text.len().div_ceil(4) as u64;
         Self { input: tokens(prompt), output: tokens(reply), ..Self::default() }

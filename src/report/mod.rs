@@ -21,10 +21,15 @@ pub use calibration::calibration;
 pub use check::{check_brief, check_full, findings_csv, junit, with_experiments};
 pub use comparison::{comparison_brief, comparison_full};
 pub use evidence::{
-    Evidence, blind_page, checked_task_page, experiment_cases, experiment_page, task_page, trial_cases, trial_page,
+    EvidenceScope, blind_page, checked_task_page, experiment_cases, experiment_page, task_page, trial_cases, trial_page,
 };
 pub use inert::{inert_line, inert_text};
 pub use page::Page;
 pub use plan::{audit_plan, gap_plan};
 pub use render::csv;
 pub use words::word;
+
+/// Gives the commands that a reader can run to see a finding's evidence.
+fn commands(finding: &crate::model::Finding) -> Vec<String> {
+    finding.evidence.command.iter().chain(&finding.evidence.show).cloned().collect()
+}

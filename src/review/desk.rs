@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::model::{Audit, BenchmarkRecord, Digest, Queue, Review, TrialRecord, Verdict};
-use crate::report::{self, Evidence, Page};
+use crate::report::{self, EvidenceScope, Page};
 use crate::store::{Decision, Store};
 use crate::summary::{self, Summary};
 
@@ -108,7 +108,7 @@ impl Desk {
             return Ok(page);
         }
         let summary = self.summary();
-        let cases = report::trial_cases(&summary, &[(&self.store, &self.audit, &self.folder)], Evidence::Served)?;
+        let cases = report::trial_cases(&summary, &[(&self.store, &self.audit, &self.folder)], EvidenceScope::Served)?;
         Ok(report::with_trials(&summary, Some(cases)))
     }
 

@@ -1,33 +1,39 @@
-//! The reference and the empty patch, which show what a task's other runs are worth.
+//! The controls are the reference and the empty patch. They show what a task's other runs are worth.
 
 use anyhow::Result;
+use tracing::info;
 
 use super::TaskRunner;
-use crate::model::{Run, TaskRecord};
-use crate::runner::harness::Subject;
+use crate::model::{Candidate, Run, Submission, TaskRecord};
 
 impl TaskRunner<'_> {
-    /// Fills in where the task runs and what its controls gave. A broken task gets no further.
-    pub fn control(&self, record: &mut TaskRecord, repeats: usize) -> Result<()> {
+    /// Fills in where the task runs and what its controls gave. If the reference fails twice, nothing more is run.
+    /// With `retry_broken`, two such failures that are already stored do not count.
+    pub(crate) fn run_controls(&mut self, record: &mut TaskRecord, repeats: usize, retry_broken: bool) -> Result<()> {
         record.sandbox = Some(self.setup.sandbox.clone());
         record.image = Some(self.setup.verifier_image.clone());
         record.caveats.clone_from(&self.setup.caveats);
 
-        let harness = record.harness;
+        let (reference, harness) = (Candidate::control("the reference", Submission::Reference), record.harness);
         let undecided = |runs: &[Run]| runs.len() < 2 && runs.iter().all(|run| run.passed(harness) != Some(true));
-        let is_stored = self.has_run(Subject::Reference)?;
-        self.run_while(Subject::Reference, &mut record.reference, undecided)?;
-        if record.is_broken() && is_stored && self.context.retry_broken {
-            self.forget(Subject::Reference, std::mem::take(&mut record.reference).len())?;
-            self.run_while(Subject::Reference, &mut record.reference, undecided)?;
+        let is_stored = self.context.store.get::<Run>(&self.key("run", &reference.submission, 0))?.is_some();
+        self.run_while(&reference, &mut record.reference, undecided)?;
+        if record.is_broken() && is_stored && retry_broken {
+            for repetition in 0..std::mem::take(&mut record.reference).len() {
+                self.context.store.forget(&self.key("run", &reference.submission, repetition))?;
+            }
+            self.run_while(&reference, &mut record.reference, undecided)?;
         }
-        if let Some(run) = record.reference.first().filter(|_| record.is_broken()) {
-            // ScriptOutput at once, so that nobody waits for the other tasks to learn of a broken environment.
-            self.context.observer.note(&format!("{}: the reference fails. {}", record.id, self.why_failed(run, &[])?));
+        let Some(passing) = record.passing_reference().cloned() else {
+            // Saying this at once spares the user a wait for the other tasks to learn of a broken environment.
+            info!("{}: the reference fails. {}", record.id, self.why_failed(&record.reference[0])?);
             return Ok(());
-        }
-        self.run_while(Subject::Reference, &mut record.reference, |runs| runs.len() < repeats)?;
+        };
+        self.reference_tests = self.context.store.tests(&passing)?;
+        self.reference_seconds = Some(passing.seconds);
+        self.run_while(&reference, &mut record.reference, |runs| runs.len() < repeats)?;
         let surprising = |runs: &[Run]| matches!(runs, [only] if only.passed(harness) != Some(false));
-        self.run_while(Subject::Patch(&[]), &mut record.empty, |runs| runs.len() < repeats || surprising(runs))
+        let empty = Candidate::control("the empty patch", Submission::NOTHING);
+        self.run_while(&empty, &mut record.empty, |runs| runs.len() < repeats || surprising(runs))
     }
 }

@@ -1,20 +1,21 @@
-//! One task in the sandbox that can run it.
+//! Runs one task's verifier in a sandbox, and caches each result in the store.
 
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tracing::{debug, info};
 
+use super::harness::{HarnessFault, PreparedTask};
 use super::{RunContext, SandboxSet};
 use crate::input::results;
-use crate::model::{Digest, Run, Task, TestResult};
-use crate::runner::harness::{HarnessFault, PreparedTask, Subject};
-use crate::sandbox::{Need, Origin, Sandbox};
+use crate::model::{Candidate, Ending, Origin, Run, Submission, Task, TestResult};
+use crate::sandbox::{self, Need, Sandbox};
 use crate::store::Key;
 use crate::util::cancel::Cancelled;
 
-/// Where a task runs.
+/// Where a task runs. It is stored, so that results can be looked up when no sandbox may start.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct Setup {
     pub sandbox: String,
@@ -24,30 +25,36 @@ pub struct Setup {
     /// The package on the host that grades, if one does.
     #[serde(default)]
     pub grader: Option<String>,
-    /// Of the agent's image.
-    pub origin: Origin,
+    /// Where the files of the agent's image come from.
+    pub origin: sandbox::Origin,
     pub caveats: Vec<String>,
 }
 
+/// One task in the sandbox that can run it.
 pub struct TaskRunner<'a> {
-    pub context: &'a RunContext<'a>,
-    pub task: &'a Task,
-    pub setup: Setup,
-    /// `None` once the work is stopping, when only stored results are wanted.
+    pub(crate) context: &'a RunContext<'a>,
+    pub(crate) task: &'a Task,
+    pub(crate) setup: Setup,
+    /// The test results of the reference, once the controls have shown that it passes.
+    pub(crate) reference_tests: Vec<TestResult>,
+    pub(super) reference_seconds: Option<f64>,
+    /// This is `None` once the work is stopping, when only stored results are wanted.
     prepared: Option<PreparedTask<'a>>,
 }
 
 impl<'a> TaskRunner<'a> {
     /// Takes the first sandbox that can run the task.
-    pub fn open(context: &'a RunContext<'a>, sandboxes: &SandboxSet, task: &'a Task) -> Result<Self> {
-        let key = Key::new("setup", &[&sandboxes.name, &task.id, task.digest.as_str()]);
+    pub(crate) fn open(context: &'a RunContext<'a>, sandboxes: &SandboxSet, task: &'a Task) -> Result<Self> {
+        let key = Key::new("setup", &[&sandboxes.name, &task.id, task.digest().as_str()]);
         let last: Option<Setup> = context.store.get(&key)?;
+        let runner =
+            |setup, prepared| Self { context, task, setup, reference_tests: vec![], reference_seconds: None, prepared };
         let prepare = |sandbox: &dyn Sandbox| {
             context.cancel.check()?;
             if last.is_none() {
-                announce(context, task, &sandbox.needs(task, context.cancel).unwrap_or_default());
+                announce(task, &sandbox.needs(task, context.cancel).unwrap_or_default());
             }
-            let prepared = PreparedTask::prepare(task, sandbox, sandboxes.secrets.clone(), context.cancel)?;
+            let prepared = PreparedTask::new(task, sandbox, sandboxes.secrets.clone(), context.cancel)?;
             let [agent, verifier] = prepared.images().map(Clone::clone);
             let setup = Setup {
                 sandbox: sandbox.name().into(),
@@ -59,7 +66,7 @@ impl<'a> TaskRunner<'a> {
                 caveats: prepared.caveats(),
             };
             if last.as_ref() != Some(&setup) {
-                context.in_slot(task, || prepared.try_out(context.cancel))?;
+                context.in_slot(task, || prepared.try_start(context.cancel))?;
             }
             anyhow::Ok((setup, prepared))
         };
@@ -69,18 +76,13 @@ impl<'a> TaskRunner<'a> {
             match prepare(sandbox.as_ref()) {
                 Ok((setup, prepared)) => {
                     context.store.put(&key, &setup)?;
-                    context.observer.note(&format!(
-                        "{} runs in the {} sandbox{}",
-                        sandboxes.name,
-                        setup.sandbox,
-                        because(&refusals)
-                    ));
-                    setup.caveats.iter().for_each(|caveat| context.observer.note(caveat));
-                    return Ok(Self { context, task, setup, prepared: Some(prepared) });
+                    let why: String =
+                        refusals.iter().map(|(name, error)| format!("; not in {name}: {error}")).collect();
+                    info!("{} runs in the {} sandbox{why}", sandboxes.name, setup.sandbox);
+                    setup.caveats.iter().for_each(|caveat| info!("{caveat}"));
+                    return Ok(runner(setup, Some(prepared)));
                 }
-                Err(error) if error.is::<Cancelled>() => {
-                    return last.map(|setup| Self { context, task, setup, prepared: None }).ok_or(error);
-                }
+                Err(error) if error.is::<Cancelled>() => return last.map(|setup| runner(setup, None)).ok_or(error),
                 Err(error) if error.is::<HarnessFault>() => return Err(error),
                 Err(error) => refusals.push((sandbox.name(), error)),
             }
@@ -89,22 +91,35 @@ impl<'a> TaskRunner<'a> {
         bail!("no sandbox can run it. {}", refusals.join(". "))
     }
 
-    /// Adds runs to `runs` for as long as `wanted` says so.
-    pub fn run_while(&self, subject: Subject, runs: &mut Vec<Run>, wanted: impl Fn(&[Run]) -> bool) -> Result<()> {
+    /// Adds runs of the candidate to `runs` for as long as `wanted` says so.
+    pub(crate) fn run_while(
+        &self,
+        candidate: &Candidate,
+        runs: &mut Vec<Run>,
+        wanted: impl Fn(&[Run]) -> bool,
+    ) -> Result<()> {
         while wanted(runs) {
-            runs.push(self.run(subject, runs.len())?);
+            runs.push(self.run(candidate, runs.len())?);
         }
         Ok(())
     }
 
-    /// Each `repetition` is a run of its own.
-    pub fn run(&self, subject: Subject, repetition: usize) -> Result<Run> {
+    /// Gives the stored run of the verifier on this submission, or else makes it. Each `repetition` is its own run.
+    pub(crate) fn run(&self, candidate: &Candidate, repetition: usize) -> Result<Run> {
         let RunContext { store, cancel, .. } = self.context;
-        store.once(&self.key("run", subject, repetition), || {
+        let (key, time_limit) = (self.key("run", &candidate.submission, repetition), self.time_limit(candidate));
+        // An experiment that was stopped early must not pass for a trial that has the whole time limit.
+        let stopped_early = |run: &Run| run.ending == Ending::TimedOut && run.seconds < time_limit.as_secs_f64();
+        if matches!(candidate.origin, Origin::Trial) && store.get(&key)?.is_some_and(|run| stopped_early(&run)) {
+            store.forget(&key)?;
+        }
+        store.once(&key, || {
             let (observation, seconds) = self.in_sandbox(|prepared| {
+                debug!("run {} of {} starts", repetition + 1, candidate.id);
                 let start = Instant::now();
-                Ok((prepared.run(subject, cancel)?, start.elapsed().as_secs_f64()))
+                Ok((prepared.run(&candidate.submission, time_limit, cancel)?, start.elapsed().as_secs_f64()))
             })?;
+            debug!("run {} of {} ended after {seconds:.1} s: {}", repetition + 1, candidate.id, observation.ending);
             Ok(Run {
                 ending: observation.ending,
                 seconds,
@@ -115,32 +130,28 @@ impl<'a> TaskRunner<'a> {
         })
     }
 
-    pub fn why_failed(&self, run: &Run, baseline: &[TestResult]) -> Result<String> {
-        Ok(results::why_failed(&self.context.store.tests(run)?, baseline, &self.context.store.text(&run.log)?))
+    /// An experiment that loops, as mutants do, should not cost the task's whole time limit.
+    fn time_limit(&self, candidate: &Candidate) -> Duration {
+        let seconds = self.reference_seconds.filter(|_| matches!(candidate.origin, Origin::Experiment { .. }));
+        let short = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds * 5.0 + 20.0).ok());
+        short.unwrap_or(Duration::MAX).min(self.task.verifier().timeout)
     }
 
-    pub(super) fn has_run(&self, subject: Subject) -> Result<bool> {
-        Ok(self.context.store.get::<Run>(&self.key("run", subject, 0))?.is_some())
+    /// Names the tests, or the line of the log, by which this run differs from a passing one.
+    pub(crate) fn why_failed(&self, run: &Run) -> Result<String> {
+        let store = self.context.store;
+        Ok(results::why_failed(&store.tests(run)?, &self.reference_tests, &store.text(&run.log)?))
     }
 
-    pub(super) fn forget(&self, subject: Subject, runs: usize) -> Result<()> {
-        (0..runs).try_for_each(|repetition| self.context.store.forget(&self.key("run", subject, repetition)))
-    }
-
-    /// Work in a sandbox that is no run of the verifier, told apart by `detail`.
+    /// Caches work in a sandbox that is no run of the verifier. `detail` tells such pieces of work apart.
     pub(super) fn once<T: Serialize + DeserializeOwned>(
         &self,
         kind: &'static str,
-        subject: Subject,
+        submission: &Submission,
         detail: &str,
         work: impl Fn(&PreparedTask) -> Result<T>,
     ) -> Result<T> {
-        self.context.store.once(&self.key(kind, subject, detail), || self.in_sandbox(work))
-    }
-
-    /// Later runs stop at this time, where it is below the task's own limit.
-    pub fn hurry(&mut self, limit: Duration) {
-        self.prepared.iter_mut().for_each(|prepared| prepared.time_limit = prepared.time_limit.min(limit));
+        self.context.store.once(&self.key(kind, submission, detail), || self.in_sandbox(work))
     }
 
     fn in_sandbox<T>(&self, work: impl Fn(&PreparedTask) -> Result<T>) -> Result<T> {
@@ -148,30 +159,27 @@ impl<'a> TaskRunner<'a> {
         self.context.in_slot(self.task, || work(prepared))
     }
 
-    fn key(&self, kind: &'static str, subject: Subject, detail: impl ToString) -> Key {
+    /// The key holds nothing about the command or the candidate's origin, so a check and an audit share their runs.
+    pub(super) fn key(&self, kind: &'static str, submission: &Submission, detail: impl ToString) -> Key {
         let Setup { sandbox, agent_image, verifier_image, toolchain, grader, .. } = &self.setup;
-        let subject = match subject {
-            // Installing a package on the host should not cost every finished run. But the reference
-            // must pass on the toolchain of today before any new run is believed.
-            Subject::Reference => format!("reference {toolchain}"),
-            Subject::Patch(patch) => Digest::of(patch).to_string(),
-        };
-        let task = format!("{}{}", self.task.digest, grader.as_deref().unwrap_or_default());
-        Key::new(kind, &[&task, sandbox, agent_image, verifier_image, &subject, &detail.to_string()])
+        let mut identity = submission.identity();
+        // Installing a package on the host should not cost every finished run. But the reference must pass on
+        // today's toolchain before any new run is believed.
+        if *submission == Submission::Reference {
+            identity += &format!(" {toolchain}");
+        }
+        let task = format!("{}{}", self.task.digest(), grader.as_deref().unwrap_or_default());
+        Key::new(kind, &[&task, sandbox, agent_image, verifier_image, &identity, &detail.to_string()])
     }
 }
 
-/// A download or a build can take many minutes.
-fn announce(context: &RunContext, task: &Task, needs: &[Need]) {
+/// A download or a build can take many minutes, so the user is told first.
+fn announce(task: &Task, needs: &[Need]) {
     for need in needs {
-        context.observer.note(&match need {
-            Need::Pull(image) => format!("pulling {image}"),
-            Need::Build(folder) => format!("building {folder}"),
-            Need::Clone(_) => format!("cloning the repository of {}", task.id),
-        });
+        match need {
+            Need::Pull(image) => info!("pulling {image}"),
+            Need::Build(folder) => info!("building {folder}"),
+            Need::Clone(_) => info!("cloning the repository of {}", task.id),
+        }
     }
-}
-
-fn because(refusals: &[(&str, anyhow::Error)]) -> String {
-    refusals.iter().map(|(name, error)| format!("; not in {name}: {error}")).collect()
 }

@@ -132,6 +132,8 @@ pub fn open(settings: &SandboxSettings, cancel: &Cancel) -> Result<Vec<Box<dyn S
         }
     }
     cancel.check()?;
+    let names = || BACKENDS.iter().map(|backend| backend.name).collect::<Vec<_>>().join(", ");
+    anyhow::ensure!(sandboxes.len() + errors.len() > 0, "there is no such sandbox; choose one of {}", names());
     if sandboxes.is_empty() {
         let reasons = errors.iter().map(|error| format!("\n  {error:#}")).collect();
         return Err(NoSandbox { reasons, down: matches!(&errors[..], [only] if only.is::<Down>()) }.into());

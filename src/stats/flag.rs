@@ -2,26 +2,11 @@
 
 use std::cmp::Ordering;
 
-use serde::Serialize;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
+use crate::model::{Suspicion, SuspicionLevel};
+
 const THRESHOLD: f64 = 0.05;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    Flag,
-    Watch,
-    None,
-}
-
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Suspicion {
-    pub status: Status,
-    /// The chance of this many disagreements or more with a sound verifier.
-    pub p: f64,
-    pub disagreements: usize,
-}
 
 impl Suspicion {
     pub fn new(disagreements: usize, judged: usize, judge_error: f64) -> Self {
@@ -30,14 +15,14 @@ impl Suspicion {
             _ => 1.0,
         };
         let status = match disagreements {
-            0 => Status::None,
-            2.. if p <= THRESHOLD => Status::Flag,
-            _ => Status::Watch,
+            0 => SuspicionLevel::None,
+            2.. if p <= THRESHOLD => SuspicionLevel::Flag,
+            _ => SuspicionLevel::Watch,
         };
         Self { status, p, disagreements }
     }
 
-    /// The more suspect comes first.
+    /// Orders tasks so that the more suspect comes first.
     pub fn rank(&self, other: &Self) -> Ordering {
         self.status
             .cmp(&other.status)

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::model::Interval;
+use crate::model::Suspicion;
 
 #[test]
 fn every_vector_has_a_formula_and_matches_it() {

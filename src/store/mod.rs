@@ -1,5 +1,5 @@
-//! The audit folder's SQLite file. Each result is committed as it arrives, so that resuming is
-//! only asking for the same work again.
+//! The SQLite file in an output folder. Each result is committed as it arrives. To resume, a command asks for
+//! all of its work again, and finds here what is already done.
 
 mod open;
 mod record;
@@ -18,21 +18,22 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tracing::trace;
 
 use crate::model::{Digest, Run, TestResult};
-pub use record::Record;
+pub use record::FolderPart;
 pub use reviews::Decision;
 
 pub struct Store {
     path: PathBuf,
     connection: Mutex<Connection>,
-    /// Held by a writer for as long as it lives.
+    /// A writer holds this for as long as it lives.
     lock: Option<File>,
     in_flight: Mutex<HashMap<Digest, Arc<Mutex<()>>>>,
     computed: AtomicUsize,
 }
 
-/// Nothing more can be kept, so nothing more should be paid for.
+/// After this error nothing more can be kept, so nothing more should be paid for.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot use the store {}: {cause}; check the disk and the file, or choose another --out", path.display())]
 pub struct StoreError {
@@ -53,21 +54,23 @@ impl Key {
 }
 
 impl Store {
-    /// The stored result, or else what `compute` gives. An error is never stored, and two threads
+    /// Gives the stored result, or else what `compute` gives. An error is never stored, and two threads
     /// never compute the same thing.
     pub fn once<T: Serialize + DeserializeOwned>(&self, key: &Key, compute: impl FnOnce() -> Result<T>) -> Result<T> {
         let turn = Arc::clone(self.in_flight.lock().entry(key.digest.clone()).or_default());
         let _turn = turn.lock();
         if let Some(value) = self.get(key)? {
+            trace!("using the {} stored under {:.12}", key.kind, key.digest);
             return Ok(value);
         }
+        trace!("no {} is stored under {:.12}", key.kind, key.digest);
         let value = compute()?;
         self.put(key, &value)?;
         self.computed.fetch_add(1, Ordering::Relaxed);
         Ok(value)
     }
 
-    /// How many results [`Store::once`] has had to compute.
+    /// Counts the results that [`Store::once`] has had to compute.
     pub fn computed(&self) -> usize {
         self.computed.load(Ordering::Relaxed)
     }
@@ -110,12 +113,6 @@ impl Store {
 
     pub fn tests(&self, run: &Run) -> Result<Vec<TestResult>> {
         serde_json::from_slice(&self.blob(&run.tests)?).map_err(|error| self.error(&error.into()))
-    }
-
-    pub fn record_fault(&self, subject: &str, message: &str) -> Result<()> {
-        self.with(|db| {
-            Ok(db.execute("INSERT INTO faults (subject, message) VALUES (?, ?)", [subject, message]).map(drop)?)
-        })
     }
 
     fn with<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {

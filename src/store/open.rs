@@ -1,4 +1,4 @@
-//! Opening a store: its lock, and its format's version.
+//! Opens a store, takes its lock and checks its format's version.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -39,7 +39,7 @@ impl Store {
         Self::existing(folder, OpenFlags::SQLITE_OPEN_READ_ONLY)
     }
 
-    /// Takes no lock: reviews have a table to themselves, so several people and a run can work at once.
+    /// This takes no lock. Reviews have a table to themselves, so several people and a run can work at once.
     pub fn open_to_review(folder: &Path) -> Result<Self> {
         Self::existing(folder, OpenFlags::SQLITE_OPEN_READ_WRITE)
     }
@@ -56,7 +56,7 @@ impl Store {
         Ok(store)
     }
 
-    /// A store that keeps nothing beyond its own life.
+    /// Makes a store that keeps nothing beyond its own life.
     pub fn temporary() -> Result<Self> {
         let store = Self::connect(":memory:".into(), OpenFlags::default())?;
         store.migrate()?;

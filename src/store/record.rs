@@ -1,17 +1,18 @@
-//! The record of what was audited, which reports are made from.
+//! Keeps the records of the latest audit and the latest check, which reports are made from.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, Params};
 use serde::de::DeserializeOwned;
 use serde_json::to_string;
 
 use super::{Key, Store};
-use crate::model::{Audit, BenchmarkRecord, Check, Spending};
+use crate::model::{Audit, BenchmarkRecord, CheckRecord, Spending};
 
-/// A folder holds one or the other.
-pub enum Record {
-    Audit(Box<Audit>),
-    Check(Check),
+/// A folder can hold an audit, a check or both.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FolderPart {
+    Audit,
+    Check,
 }
 
 impl Store {
@@ -34,7 +35,7 @@ impl Store {
         })
     }
 
-    pub fn save_check(&self, check: &Check) -> Result<()> {
+    pub fn save_check(&self, check: &CheckRecord) -> Result<()> {
         self.with(|db| {
             Ok(db.execute("REPLACE INTO checks (rowid, record) VALUES (1, ?)", [to_string(check)?]).map(drop)?)
         })
@@ -48,46 +49,58 @@ impl Store {
         self.with(|db| records(db, "calls", []))
     }
 
-    /// Keeps `command` from replacing another command's report.
+    /// An audit and a check can share a folder, but a calibration would replace their report and add to their cost.
     pub fn reserve_for(&self, command: &str) -> Result<()> {
         let key = Key::new("command", &[]);
         let owner = self.get(&key)?.unwrap_or(command.to_owned());
-        ensure!(owner == command, "{} is from `vaudit {owner}`; choose another --out", self.path.display());
+        let can_share = (owner == "calibrate") == (command == "calibrate");
+        ensure!(can_share, "{} is from `vaudit {owner}`; choose another --out", self.path.display());
         self.put(&key, &owner)
     }
 
-    /// The record, for a command that has no use for a check.
-    pub fn audit(&self) -> Result<Audit> {
-        match self.record()? {
-            Record::Audit(audit) => Ok(*audit),
-            Record::Check(_) => bail!(
-                "{} holds a check, which has no rates and no trials to review; name the --out of a `vaudit run`, \
-                 or see the check with `vaudit report`",
-                self.path.parent().unwrap_or(&self.path).display()
-            ),
-        }
+    pub fn holds(&self, part: FolderPart) -> Result<bool> {
+        let table = if part == FolderPart::Audit { "method" } else { "checks" };
+        self.with(|db| Ok(db.query_row(&format!("SELECT count(*) > 0 FROM {table}"), [], |row| row.get(0))?))
     }
 
-    pub fn record(&self) -> Result<Record> {
-        let record = self.with(|db| {
+    /// Gives the part that a command means when it names none: the audit, unless there is only a check.
+    pub fn main_part(&self) -> Result<FolderPart> {
+        let is_check = self.holds(FolderPart::Check)? && !self.holds(FolderPart::Audit)?;
+        Ok(if is_check { FolderPart::Check } else { FolderPart::Audit })
+    }
+
+    pub fn check(&self) -> Result<CheckRecord> {
+        let check = self.with(|db| records(db, "checks", []))?.pop();
+        let check =
+            check.with_context(|| format!("{} holds no check; run `vaudit check` with it as --out", self.folder()))?;
+        Ok(CheckRecord { shares_folder: self.holds(FolderPart::Audit)?, ..check })
+    }
+
+    pub fn audit(&self) -> Result<Audit> {
+        ensure!(
+            self.main_part()? == FolderPart::Audit,
+            "{} holds a check, which has no rates and no trials to review; name the --out of a `vaudit run`, \
+             or see the check with `vaudit report`",
+            self.folder()
+        );
+        let audit = self.with(|db| {
             let db = db.transaction()?;
-            if let Some(check) = records(&db, "checks", [])?.pop() {
-                return Ok(Some(Record::Check(check)));
-            }
             let mut benchmarks: Vec<BenchmarkRecord> = records(&db, "benchmarks", [])?;
             for benchmark in &mut benchmarks {
                 benchmark.tasks = records(&db, "tasks WHERE benchmark = ?", [&benchmark.name])?;
                 benchmark.trials = records(&db, "trials WHERE benchmark = ?", [&benchmark.name])?;
             }
-            Ok(records(&db, "method", [])?.pop().map(|method| Record::Audit(Audit { method, benchmarks }.into())))
+            Ok(records(&db, "method", [])?.pop().map(|method| Audit { method, benchmarks }))
         })?;
-        let mut record = record.with_context(|| {
+        let mut audit = audit.with_context(|| {
             format!("{} holds no tally yet; let its command finish, or run that again", self.path.display())
         })?;
-        if let Record::Audit(audit) = &mut record {
-            self.attach_reviews(audit)?;
-        }
-        Ok(record)
+        self.attach_reviews(&mut audit)?;
+        Ok(audit)
+    }
+
+    fn folder(&self) -> std::path::Display<'_> {
+        self.path.parent().unwrap_or(&self.path).display()
     }
 }
 

@@ -16,7 +16,7 @@ pub struct Decision<'a> {
 }
 
 impl Store {
-    /// All of them or none.
+    /// Saves all of the decisions or none.
     pub fn add_reviews(&self, decisions: &[Decision]) -> Result<()> {
         self.with(|db| {
             let db = db.transaction()?;
@@ -53,7 +53,7 @@ impl Store {
         })
     }
 
-    /// Changes whenever another process has written.
+    /// Gives a number that changes whenever another process has written.
     pub fn revision(&self) -> Result<i64> {
         self.with(|db| Ok(db.pragma_query_value(None, "data_version", |row| row.get(0))?))
     }

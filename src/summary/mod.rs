@@ -6,19 +6,17 @@ pub mod board;
 mod calibration;
 mod check;
 mod comparison;
-mod controls;
 mod phrases;
 mod plan;
 
 pub use audit::{
-    BenchmarkSummary, Finding, GateResult, Group, HeldWitness, Outcome, Range, Rate, Rates, Source, Standing, Summary,
-    TrialRow, check_gates, namesakes, review_queue,
+    BenchmarkSummary, GateResult, Group, Outcome, Range, Rate, Rates, Source, Standing, Summary, TrialRow, check_gates,
+    namesakes, review_queue,
 };
 pub use calibration::{CalibrationSummary, ScoredCase, accuracy};
-pub use check::{CheckFinding, CheckSummary, Corpus, Status, TaskRow};
+pub use check::{CheckSummary, Corpus, TaskRow, TaskStatus, show_experiment_command};
 pub use comparison::{
     Aspect, ChangedTask, ChangedTrial, Comparison, Comparisons, Extent, Pairing, RateChange, Side, State,
 };
-pub use controls::faults as control_faults;
 pub use phrases::show_command;
 pub use plan::{Assumed, Assumptions, AuditPlan, GapAssumptions, GapPlan, Origin, Pilot, Workload};

@@ -55,6 +55,10 @@ pub fn brief(text: &str) -> String {
     if line.len() <= LIMIT { line } else { format!("{}...", &line[..line.floor_char_boundary(LIMIT)]) }
 }
 
+pub fn json(document: &impl serde::Serialize) -> anyhow::Result<String> {
+    Ok(serde_json::to_string_pretty(document)? + "\n")
+}
+
 pub fn today() -> String {
     jiff::Timestamp::now().strftime("%F").to_string()
 }
@@ -111,9 +115,19 @@ impl Secrets {
         Self(values.into_iter().filter(|value| value.len() >= 8).collect())
     }
 
+    /// Hides `more`, and the value of each host variable whose name suggests a key.
+    pub fn of_environment(more: impl IntoIterator<Item = String>) -> Self {
+        let variables = std::env::vars_os().filter(|(name, _)| is_secret_name(&name.to_string_lossy()));
+        Self::new(variables.map(|(_, value)| value.to_string_lossy().trim().to_owned()).chain(more))
+    }
+
     pub fn hide(&self, text: &str) -> String {
         self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[hidden]"))
     }
+}
+
+pub fn is_secret_name(variable: &str) -> bool {
+    ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| variable.to_uppercase().contains(word))
 }
 
 /// A regular expression that is compiled once: in place, or as a static with a name.

@@ -118,8 +118,8 @@ fn a_go_file_behind_a_build_tag_is_built_too() {
     project.write("go.mod", "module m\n").write("plain.go", "package m\n");
     let builds = |body: &str| {
         project.write("tagged.go", format!("//go:build diff && !other\n\npackage m\n\nfunc F() {{ {body} }}\n"));
-        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/src/checks/experiments/build.sh");
-        project.shell(&format!("bash {script} tagged.go 2>/dev/null && echo yes || echo no"))
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/src/checks/support/build.sh");
+        project.shell(&format!("bash {script} go tagged.go 2>/dev/null && echo yes || echo no"))
     };
     if has_toolchains() {
         assert_eq!([builds(""), builds("unused := 1")], ["yes", "no"]);
@@ -257,7 +257,8 @@ fn only_changed_tasks_are_redone() {
     assert_eq!([runs(), runs()], [Some(8); 2]);
     project.write("tasks/t/tests/more", "");
     assert_eq!(runs(), Some(12));
-    project.trial("s", "a", "42", "correct").audit("").exits(2).says("is from `vaudit check`");
+    project.trial("s", "a", "42", "correct").audit("").exits(0);
+    assert_eq!(project.stored("run"), 13);
 }
 
 #[test]

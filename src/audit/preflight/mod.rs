@@ -1,6 +1,6 @@
-//! `--dry-run`: whether a long audit will work, told within a minute and without downloads.
+//! `--dry-run` tells within a minute, and without downloads, whether a long audit will work.
 
-mod probes;
+mod smoke_tests;
 mod survey;
 
 use std::time::Duration;
@@ -8,8 +8,8 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::Serialize;
 
-pub use probes::Probe;
-use probes::try_control;
+pub use smoke_tests::SmokeTest;
+use smoke_tests::try_control;
 use survey::Survey;
 
 use super::Auditor;
@@ -24,50 +24,59 @@ const OUTPUT_TOKENS: u64 = 2000;
 #[derive(Serialize)]
 pub struct Preflight {
     pub schema: u32,
-    /// Nothing that was tried went wrong.
+    /// Whether everything that was tried worked.
     pub ready: bool,
     pub benchmarks: Vec<Survey>,
-    pub control: Probe,
-    pub judge: Probe,
-    pub ahead: Workload,
+    pub control: SmokeTest,
+    pub judge: SmokeTest,
+    pub ahead: WorkAhead,
 }
 
-/// For an audit that starts from nothing.
+/// The work of an audit that has no stored results.
 #[derive(Default, Serialize)]
-pub struct Workload {
+pub struct WorkAhead {
     pub verifier_runs: usize,
     pub jobs: usize,
-    /// If every run takes as long as the control.
+    /// The time, if every run takes as long as the control.
     pub seconds: Option<f64>,
     pub judge_calls: usize,
-    /// Without the repository's files and the tests' output, which only the runs can tell.
+    /// This leaves out the repository's files and the tests' output, which only the runs can tell.
     pub judge_input_tokens: u64,
     pub judge_output_tokens: u64,
-    /// For those tokens, if the judge has a price. Each step with tools is one more call.
+    /// The cost of those tokens, if the judge has a price. Each step with tools is one more call.
     pub dollars: Option<f64>,
 }
 
-type Candidate<'a> = (&'a PlannedBenchmark, &'a PlannedTask, &'a dyn Sandbox);
+/// A task that can start without a download, and the sandbox that would take it.
+type Startable<'a> = (&'a PlannedBenchmark, &'a PlannedTask, &'a dyn Sandbox);
 
 impl Auditor<'_> {
     pub fn preflight(&self, plan: &Plan) -> Result<Preflight> {
         let cancel = self.context.cancel.within(TIME_LIMIT);
-        let mut ahead = Workload { jobs: self.context.slots.size, ..Workload::default() };
-        let mut candidates = Vec::new();
+        let mut ahead = WorkAhead { jobs: self.context.slots.size, ..WorkAhead::default() };
+        let mut startable = Vec::new();
         let benchmarks = plan
             .benchmarks
             .iter()
-            .map(|benchmark| self.survey(benchmark, &mut ahead, &mut candidates))
+            .map(|benchmark| self.survey(benchmark, &mut ahead, &mut startable))
             .collect::<Result<Vec<_>>>()?;
 
         let control = || match self.settings.recorded {
             true => (
-                Probe { works: Some(true), detail: "no verifier will run, since results are taken as recorded".into() },
+                SmokeTest {
+                    works: Some(true),
+                    detail: "no verifier will run, since results are taken as recorded".into(),
+                },
                 None,
             ),
-            false => try_control(candidates.first(), &cancel),
+            false => try_control(startable.first(), &cancel),
         };
-        let ((control, seconds), judge) = rayon::join(control, || self.try_judge(plan, &cancel));
+        let (mut tried, judge) = (None, || self.try_judge(plan, &cancel));
+        let judge = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| tried = Some(control()));
+            judge()
+        });
+        let (control, seconds) = tried.unwrap_or_default();
         if let Some(panel) = self.judge.panel() {
             ahead.judge_output_tokens = ahead.judge_calls as u64 * OUTPUT_TOKENS;
             ahead.dollars = panel.price(&Usage {

@@ -1,16 +1,16 @@
-//! What the inputs hold and what they need, told without running anything.
+//! Tells what the inputs hold and what they need, without running anything.
 
 use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Candidate, Workload};
+use super::{Startable, WorkAhead};
 use crate::audit::Auditor;
 use crate::audit::plan::{PlannedBenchmark, PlannedTask};
 use crate::input::trials;
-use crate::judge::{Case, Hindsight};
-use crate::model::{Digest, Exclusion, RepositoryView, Task, Usage};
+use crate::judge::{Question, VerifierEvidence};
+use crate::model::{Digest, Exclusion, Submission};
 use crate::sandbox::{Need, Sandbox};
 use crate::util::patch;
 
@@ -20,22 +20,22 @@ pub struct Survey {
     pub tasks: usize,
     pub usable_patches: usize,
     pub excluded: BTreeMap<Exclusion, usize>,
-    /// How many tasks each would take.
+    /// How many tasks each sandbox would take.
     pub sandboxes: BTreeMap<&'static str, usize>,
     pub needs: Vec<Need>,
     pub problems: Vec<String>,
-    /// Some trials of Harbor tasks lack their patch, which such a task must be told to save.
+    /// Whether some trials of Harbor tasks lack their patch, which such a task must be told to save.
     #[serde(skip)]
     pub saves_no_patch: bool,
 }
 
 impl Auditor<'_> {
-    /// Adds to `candidates` the tasks whose control needs no download.
+    /// Adds to `startable` the tasks whose control needs no download.
     pub(super) fn survey<'a>(
         &self,
         benchmark: &'a PlannedBenchmark,
-        ahead: &mut Workload,
-        candidates: &mut Vec<Candidate<'a>>,
+        ahead: &mut WorkAhead,
+        startable: &mut Vec<Startable<'a>>,
     ) -> Result<Survey> {
         let record = &benchmark.record;
         let mut survey = Survey {
@@ -63,8 +63,8 @@ impl Auditor<'_> {
                     *survey.sandboxes.entry(sandbox.name()).or_default() += 1;
                     if needs.iter().all(|need| matches!(need, Need::Build(_))) {
                         // One that needs no build either is the quickest to try.
-                        candidates
-                            .insert(if needs.is_empty() { 0 } else { candidates.len() }, (benchmark, planned, sandbox));
+                        startable
+                            .insert(if needs.is_empty() { 0 } else { startable.len() }, (benchmark, planned, sandbox));
                     }
                     survey.needs.extend(needs);
                     self.measure(planned, &mut survey, ahead)?;
@@ -97,7 +97,7 @@ impl Auditor<'_> {
         Err(refusals.join(". "))
     }
 
-    fn measure(&self, planned: &PlannedTask, survey: &mut Survey, ahead: &mut Workload) -> Result<()> {
+    fn measure(&self, planned: &PlannedTask, survey: &mut Survey, ahead: &mut WorkAhead) -> Result<()> {
         let mut distinct = HashSet::new();
         for (_, source) in &planned.trials {
             let bytes = match trials::read_patch(source) {
@@ -111,19 +111,11 @@ impl Auditor<'_> {
             survey.usable_patches += 1;
             let is_new = !patch::is_empty(&bytes) && distinct.insert(Digest::of(&bytes));
             if let Some(panel) = self.judge.panel().filter(|_| is_new) {
-                let Task { prompt, verifier, reference, .. } = &planned.task;
-                let hindsight = Hindsight {
-                    tests: &verifier.tests,
-                    reference: &reference.files,
-                    passed: true,
-                    results: &[],
-                    log: "",
-                };
-                for hindsight in [None, Some(hindsight)] {
-                    let case =
-                        Case { prompt, patch: &bytes, repository: &RepositoryView::default(), runner: None, hindsight };
+                let (prompt, submission) = (planned.task.prompt(), Submission::Patch(bytes));
+                for evidence in [None, Some(&VerifierEvidence::of_task(&planned.task))] {
+                    let question = Question { evidence, ..Question::bare(&prompt, &submission) };
                     ahead.judge_calls += 1;
-                    ahead.judge_input_tokens += Usage::guess(&case.request(panel.steps, 1)?.0.text(), "").input;
+                    ahead.judge_input_tokens += question.input_tokens(panel.steps)?;
                 }
             }
         }

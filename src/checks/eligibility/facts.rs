@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::checks::reading::repository_name;
+use crate::checks::repository_name;
 use crate::util::{files, text};
 
 /// `None` is unknown.

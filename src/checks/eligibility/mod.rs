@@ -1,16 +1,16 @@
-//! Whether a task's repository is public, active, permissively licensed and well known.
+//! Tells whether a task's repository is public, active, permissively licensed and well known.
 
 mod facts;
 mod github;
 
 use std::collections::HashMap;
 
-use anyhow::Result;
 use jiff::Timestamp;
 
+use super::{Check, Inspection, Needs, part};
 use crate::config::EligibilitySettings;
-use crate::model::{CheckedTask, Eligibility, FindingKind, Part};
-use crate::util::cancel::Cancel;
+use crate::error::Result;
+use crate::model::{Eligibility, FindingKind};
 use facts::Facts;
 use github::GitHub;
 
@@ -32,45 +32,47 @@ const PERMISSIVE: &[&str] = &[
     "BlueOak-1.0.0",
 ];
 
-pub struct Registrar<'a> {
-    settings: &'a EligibilitySettings,
-    /// By repository; an error says why nothing is known.
-    known: HashMap<String, Result<Facts, String>>,
-    github: Option<GitHub>,
-}
+pub struct RepositoryEligibility;
 
-impl<'a> Registrar<'a> {
-    pub fn new(settings: &'a EligibilitySettings) -> Result<Self> {
+impl Check for RepositoryEligibility {
+    fn part(&self) -> &'static str {
+        part::STATIC
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::Files
+    }
+
+    /// The tasks take turns, because they share GitHub's rate limit and often a repository.
+    fn read_all(&self, inspections: &mut [Inspection]) -> Result<()> {
+        let Some(settings) = inspections.first().and_then(|first| first.settings.eligibility.as_ref()) else {
+            return Ok(());
+        };
         let given = settings.facts.as_deref().map(facts::read).transpose()?.unwrap_or_default();
-        let known = given.into_iter().map(|(repository, facts)| (repository, Ok(facts))).collect();
-        Ok(Self { settings, known, github: settings.github.as_deref().map(GitHub::new).transpose()? })
-    }
-
-    pub fn examine(&mut self, checked: &mut CheckedTask, cancel: &Cancel) {
-        let repository = checked.profile.repository.clone().unwrap_or_default();
-        let facts = self.known.entry(repository.clone()).or_insert_with(|| match &mut self.github {
-            _ if repository.is_empty() => Err("the task names no repository_url".into()),
-            Some(github) => github.facts(&repository, cancel).map_err(|error| format!("{error:#}")),
-            None => Err("the facts file does not list the repository".into()),
-        });
-        let verdict =
-            facts.as_ref().map_err(Clone::clone).and_then(|facts| objections(facts, self.settings, Timestamp::now()));
-        checked.eligibility = Some(match verdict {
-            Ok(objections) if objections.is_empty() => Eligibility::Eligible,
-            Ok(objections) => {
-                let detail = format!("{repository} {}.", objections.join(", and "));
-                checked.faults.push((Part::Static, FindingKind::IneligibleRepository.warning(detail)));
-                Eligibility::Ineligible
+        let mut known: HashMap<_, _> = given.into_iter().map(|(repository, facts)| (repository, Ok(facts))).collect();
+        let mut github = settings.github.as_deref().map(GitHub::new).transpose()?;
+        for inspection in inspections {
+            let repository = inspection.checked.profile.repository.clone().unwrap_or_default();
+            let facts = known.entry(repository.clone()).or_insert_with(|| match &mut github {
+                _ if repository.is_empty() => Err("the task names no repository_url".into()),
+                Some(github) => github.facts(&repository, inspection.cancel).map_err(|error| format!("{error:#}")),
+                None => Err("the facts file does not list the repository".to_owned()),
+            });
+            match facts.as_ref().map_err(Clone::clone).and_then(|facts| objections(facts, settings, Timestamp::now())) {
+                Ok(objections) if objections.is_empty() => inspection.checked.eligibility = Some(Eligibility::Eligible),
+                Ok(objections) => {
+                    let cause = format!("{repository} {}.", objections.join(", and "));
+                    inspection.report(FindingKind::INELIGIBLE_REPOSITORY.warning(cause));
+                    inspection.checked.eligibility = Some(Eligibility::Ineligible);
+                }
+                Err(why) => inspection.skip(format!("Eligibility is unknown: {why}")),
             }
-            Err(why) => {
-                checked.skipped.push(format!("Eligibility is unknown: {why}"));
-                Eligibility::Unknown
-            }
-        });
+        }
+        Ok(())
     }
 }
 
-/// One objection settles it. With none, every fact must be known.
+/// One objection makes a repository ineligible. To be eligible, it needs every fact to be known.
 fn objections(facts: &Facts, limits: &EligibilitySettings, now: Timestamp) -> Result<Vec<String>, String> {
     let accepts = |license: &str| match limits.licenses.as_slice() {
         [] => PERMISSIVE.iter().any(|id| id.eq_ignore_ascii_case(license)),

@@ -1,4 +1,4 @@
-//! An audit's result: in brief for the terminal, and in full for `report.md`.
+//! Shows an audit's result, in brief for the terminal, and in full for `report.md`.
 
 mod figures;
 mod human;
@@ -12,22 +12,20 @@ pub use spreadsheets::{rates_csv, trials_csv};
 use super::calibration::{accuracy_table, costs};
 use super::page::{Cases, Item, Page, Table};
 use super::words::{estimate, percent};
-use crate::model::{Exclusion, Results, Severity};
-use crate::summary::{
-    BenchmarkSummary, Finding, GateResult, Group, HeldWitness, Range, Rate, Rates, Standing, Summary,
-};
+use crate::model::{Exclusion, Finding, HeldWitness, Results, Severity};
+use crate::summary::{BenchmarkSummary, GateResult, Group, Range, Rate, Rates, Standing, Summary};
 use crate::util::text::{self, count};
 
 /// How much of the findings a page shows.
 #[derive(Clone, Copy)]
-struct Extent {
+struct DetailLevel {
     most_findings: usize,
     /// A few tasks' witness scripts would push the rates off a terminal's screen.
     with_scripts: bool,
 }
 
-const BRIEF: Extent = Extent { most_findings: 10, with_scripts: false };
-const FULL: Extent = Extent { most_findings: usize::MAX, with_scripts: true };
+const BRIEF: DetailLevel = DetailLevel { most_findings: 10, with_scripts: false };
+const FULL: DetailLevel = DetailLevel { most_findings: usize::MAX, with_scripts: true };
 
 pub fn brief(summary: &Summary) -> Page {
     let mut page = headline(summary);
@@ -114,7 +112,7 @@ fn headline(summary: &Summary) -> Page {
     page
 }
 
-fn verifiers(page: &mut Page, summary: &Summary, Extent { most_findings, with_scripts }: Extent) {
+fn verifiers(page: &mut Page, summary: &Summary, DetailLevel { most_findings, with_scripts }: DetailLevel) {
     let finding = |found| finding(found, with_scripts);
     page.heading("Look at these verifiers first");
     page.list(summary.findings.iter().take(most_findings).map(finding));
@@ -223,9 +221,8 @@ fn notes(summary: &Summary) -> impl Iterator<Item = String> {
 fn finding(finding: &Finding, with_scripts: bool) -> Item {
     let blocker = if finding.severity == Severity::Blocker { " (blocker)" } else { "" };
     let title = format!("{}/{}: {}{blocker}", finding.benchmark, finding.task, finding.kind);
-    let mut item =
-        Item { commands: Vec::from_iter(finding.command.clone()), ..Item::titled(title, finding.detail.clone()) };
-    item.body.extend(finding.witnesses.iter().map(|HeldWitness { script, requirement, file, fails }| {
+    let mut item = Item { commands: super::commands(finding), ..Item::titled(title, finding.cause.clone()) };
+    item.body.extend(finding.evidence.witnesses.iter().map(|HeldWitness { script, requirement, file, fails }| {
         let proof =
             format!("Confirmed by {file}, which passes on the reference and fails on {}.", text::some_of(fails));
         if !with_scripts {
@@ -234,6 +231,7 @@ fn finding(finding: &Finding, with_scripts: bool) -> Item {
         let requirement = if requirement.is_empty() { "a requirement that it does not name" } else { requirement };
         (format!("{proof} It tests \"{requirement}\" Read it, then add it to the tests:"), Some(script.clone()))
     }));
+    item.body.push((format!("To mend: {}", finding.remedy), None));
     item
 }
 

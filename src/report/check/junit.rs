@@ -1,14 +1,14 @@
-//! A check as JUnit XML, which CI services show: a suite for each batch and a case for each task.
+//! Writes a check as JUnit XML for CI services, with a suite for each batch and a case for each task.
 
-use crate::model::Severity;
+use crate::model::{Finding, Severity};
 use crate::report::inert::inert_markup;
-use crate::summary::{CheckSummary, Status, TaskRow};
+use crate::summary::{CheckSummary, TaskRow, TaskStatus};
 
 pub fn junit(summary: &CheckSummary) -> String {
     let suites = summary.batches.iter().map(|batch| {
         let tasks: Vec<_> = summary.tasks.iter().filter(|task| task.batch == batch.name).collect();
-        let failures = tasks.iter().filter(|task| task.status == Status::Blocked).count();
-        let errors = tasks.iter().filter(|task| task.status != Status::Blocked && task.pending.is_some()).count();
+        let failures = tasks.iter().filter(|task| task.status == TaskStatus::Blocked).count();
+        let errors = tasks.iter().filter(|task| task.status != TaskStatus::Blocked && task.pending.is_some()).count();
         let cases: String = tasks.iter().map(|task| case(summary, task)).collect();
         let counts = format!(r#"tests="{}" failures="{failures}" errors="{errors}""#, tasks.len());
         format!("<testsuite name=\"{}\" {counts}>\n{cases}</testsuite>\n", inert_markup(&batch.name))
@@ -21,22 +21,19 @@ pub fn junit(summary: &CheckSummary) -> String {
 
 fn case(summary: &CheckSummary, task: &TaskRow) -> String {
     let [(kinds, blockers), (_, warnings)] = [Severity::Blocker, Severity::Warning].map(|severity| {
-        let own = summary
-            .findings
-            .iter()
-            .filter(|finding| (&finding.batch, &finding.task, finding.severity) == (&task.batch, &task.task, severity));
-        let lines = own.map(|finding| {
+        let is_own = |it: &&Finding| (&it.benchmark, &it.task, it.severity) == (&task.batch, &task.task, severity);
+        let lines = summary.findings.iter().filter(is_own).map(|Finding { kind, cause, remedy, evidence, .. }| {
             (
-                finding.kind.to_string(),
-                format!("{}: {} {}\n$ {}\n", finding.kind, finding.detail, finding.remedy, finding.command),
+                kind.as_str(),
+                format!("{kind}: {cause} {remedy}\n$ {}\n", evidence.command.as_deref().unwrap_or_default()),
             )
         });
         let (mut kinds, text): (Vec<_>, String) = lines.unzip();
         kinds.dedup();
-        (kinds.join(", "), inert_markup(&text))
+        (inert_markup(&kinds.join(", ")), inert_markup(&text))
     });
     let result = match &task.pending {
-        _ if task.status == Status::Blocked => format!(r#"<failure message="{kinds}">{blockers}</failure>"#),
+        _ if task.status == TaskStatus::Blocked => format!(r#"<failure message="{kinds}">{blockers}</failure>"#),
         Some(why) => format!(r#"<error message="{}"/>"#, inert_markup(why)),
         None => String::new(),
     };

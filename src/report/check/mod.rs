@@ -1,4 +1,4 @@
-//! A check's result: in brief for the terminal, and in full for `report.md`.
+//! Shows a check's result, in brief for the terminal, and in full for `report.md`.
 
 mod junit;
 
@@ -7,12 +7,13 @@ use std::collections::BTreeMap;
 pub use junit::junit;
 
 use anyhow::Result;
-use clap::ValueEnum;
 
+use super::commands;
 use super::page::{Cases, Item, Page, Table};
 use super::render::{csv, on_one_line};
-use crate::model::{FindingKind, Part, Severity};
-use crate::summary::{CheckFinding, CheckSummary, Corpus, Status, TaskRow};
+use crate::checks::{self, part};
+use crate::model::{Finding, FindingKind, Severity};
+use crate::summary::{CheckSummary, Corpus, TaskRow, TaskStatus};
 use crate::util::text::{self, count};
 
 const BRIEF_FINDINGS: usize = 40;
@@ -34,8 +35,8 @@ fn page(summary: &CheckSummary, most: usize, experiments: Option<Cases>) -> Page
     page.heading("Release check");
     page.paragraph(verdict(summary) + &parts_left_out(summary));
     page.table(corpus_table(summary));
-    if summary.method.parts.contains(&Part::Controls) {
-        let tasks = summary.tasks.iter().filter(|task| summary.tasks.len() <= most || task.status != Status::Ok);
+    if summary.method.includes(part::CONTROLS) {
+        let tasks = summary.tasks.iter().filter(|task| summary.tasks.len() <= most || task.status != TaskStatus::Ok);
         let header = vec!["task", "status", "mutants killed", "rewrites accepted", "probes stopped", "left out"];
         page.table(Table { header, rows: tasks.map(|task| task_row(summary, task)).collect(), first_number: 2 });
     }
@@ -73,7 +74,8 @@ fn page(summary: &CheckSummary, most: usize, experiments: Option<Cases>) -> Page
 }
 
 fn verdict(summary: &CheckSummary) -> String {
-    let [blocked, warned, ok] = [Status::Blocked, Status::Warning, Status::Ok].map(|status| summary.count(status));
+    let [blocked, warned, ok] =
+        [TaskStatus::Blocked, TaskStatus::Warning, TaskStatus::Ok].map(|status| summary.count(status));
     let word = match (summary.finished, blocked) {
         (false, _) => "UNFINISHED (the same command resumes)",
         (true, 0) => "PASSED",
@@ -82,10 +84,10 @@ fn verdict(summary: &CheckSummary) -> String {
     format!("{word}: of {}, {blocked} blocked, {warned} with warnings and {ok} ok.", count(summary.tasks.len(), "task"))
 }
 
-/// So that nobody takes a static check's "ok" for a sound verifier.
+/// Names the parts that did not run, so that nobody takes a static check's "ok" for a sound verifier.
 fn parts_left_out(summary: &CheckSummary) -> String {
-    let absent = Part::value_variants().iter().filter(|part| ![Part::Static, Part::Names].contains(part));
-    let absent: Vec<_> = absent.filter(|part| !summary.method.parts.contains(part)).map(Part::to_string).collect();
+    let mut absent = checks::parts_of(checks::BUILT_IN);
+    absent.retain(|name| *name != part::NAMES && !summary.method.includes(name));
     if absent.is_empty() { String::new() } else { format!(" Not checked: {}.", absent.join(", ")) }
 }
 
@@ -132,17 +134,17 @@ fn name(summary: &CheckSummary, batch: &str, task: &str) -> String {
 }
 
 /// A fault that several tasks share is said once, and faults of one kind in the same tasks are one item.
-fn items<'a>(summary: &CheckSummary, findings: impl Iterator<Item = &'a CheckFinding>) -> Vec<Item> {
-    let shared = group(findings, |finding| (finding.kind, &finding.detail));
-    let tasks = |same: &[&CheckFinding]| {
-        same.iter().map(|finding| name(summary, &finding.batch, &finding.task)).collect::<Vec<_>>()
+fn items<'a>(summary: &CheckSummary, findings: impl Iterator<Item = &'a Finding>) -> Vec<Item> {
+    let shared = group(findings, |finding| (&finding.kind, &finding.cause));
+    let tasks = |same: &[&Finding]| {
+        same.iter().map(|finding| name(summary, &finding.benchmark, &finding.task)).collect::<Vec<_>>()
     };
-    let item = |faults: Vec<Vec<&CheckFinding>>| {
+    let item = |faults: Vec<Vec<&Finding>>| {
         let examples: Vec<_> = faults.iter().map(|same| same[0]).collect();
-        let diff = |finding: &CheckFinding| {
-            finding.diff.as_deref().filter(|_| finding.kind == FindingKind::MutantSurvives).map(excerpt)
+        let diff = |finding: &Finding| {
+            finding.evidence.diff.as_deref().filter(|_| finding.kind == FindingKind::MUTANT_SURVIVES).map(excerpt)
         };
-        let details = examples.iter().map(|finding| (finding.detail.clone(), diff(finding)));
+        let details = examples.iter().map(|finding| (finding.cause.clone(), diff(finding)));
         let remedies: Vec<_> = group(examples.iter().map(|finding| finding.remedy.as_str()), |remedy| *remedy)
             .iter()
             .map(|same| same[0])
@@ -150,13 +152,13 @@ fn items<'a>(summary: &CheckSummary, findings: impl Iterator<Item = &'a CheckFin
         Item {
             title: Some(format!("{}: {}", text::some_of(&tasks(&faults[0])), examples[0].kind)),
             body: details.chain([(format!("To mend: {}", remedies.join(" ")), None)]).collect(),
-            commands: [Some(&examples[0].command), examples[0].show.as_ref()].into_iter().flatten().cloned().collect(),
+            commands: commands(examples[0]),
         }
     };
-    group(shared.into_iter(), |same| (same[0].kind, tasks(same))).into_iter().map(item).collect()
+    group(shared.into_iter(), |same| (&same[0].kind, tasks(same))).into_iter().map(item).collect()
 }
 
-/// In order of first appearance. No group is empty.
+/// The groups come in order of first appearance, and none is empty.
 fn group<T, K: Ord>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
     let mut groups = BTreeMap::new();
     for (order, item) in items.enumerate() {
@@ -167,7 +169,7 @@ fn group<T, K: Ord>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> K) -> Ve
     groups.into_iter().map(|(_, group)| group).collect()
 }
 
-/// The changed lines of a diff, and their neighbours.
+/// Keeps the changed lines of a diff, and their neighbours.
 fn excerpt(diff: &str) -> String {
     let lines: Vec<_> = diff.split_inclusive('\n').skip_while(|line| !line.starts_with("@@")).skip(1).collect();
     let is_near = |at: &usize| {
@@ -188,17 +190,10 @@ fn once_each<'a>(said: impl Iterator<Item = (String, &'a String)>) -> Vec<String
 }
 
 pub fn findings_csv(summary: &CheckSummary) -> Result<String> {
-    let rows = summary.findings.iter().map(|row| {
-        [
-            &row.batch,
-            &row.task,
-            &row.kind.to_string(),
-            &row.severity.to_string(),
-            &row.detail,
-            &row.remedy,
-            &row.command,
-        ]
-        .map(String::clone)
-    });
+    let rows =
+        summary.findings.iter().map(|Finding { benchmark, task, kind, severity, cause, remedy, evidence, .. }| {
+            let command = evidence.command.clone().unwrap_or_default();
+            [benchmark, task, &kind.to_string(), &severity.to_string(), cause, remedy, &command].map(String::clone)
+        });
     csv(&["batch", "task", "kind", "severity", "detail", "remedy", "command"], rows.map(on_one_line))
 }

@@ -1,4 +1,4 @@
-//! An audit's trials and a check's experiments, as lists for a browser.
+//! Lists an audit's trials or a check's experiments for a browser.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,24 +6,25 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::{checked_task_page, experiment_page, trial_page};
-use crate::model::{Audit, Check, CheckedTask, Experiment, Fault, Part};
+use crate::checks::{controls, part};
+use crate::model::{Audit, CheckRecord, CheckedTask, ExperimentRecord, Finding};
 use crate::report::page::{Case, Cases, Packed};
 use crate::report::words::word;
 use crate::store::Store;
-use crate::summary::{self, Summary, show_command};
+use crate::summary::{self, Summary, show_command, show_experiment_command};
 
-/// The rows that carry their evidence with them.
+/// Which rows carry their evidence with them.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Evidence {
+pub enum EvidenceScope {
     All,
-    /// Also those that a finding points to.
+    /// Only the disagreements, and the rows that a finding points to.
     Notable,
     /// None does, but each names its subject, by which a server gives it.
     Served,
 }
 
 /// `summary` is of these audits in this order, each with its store and folder.
-pub fn trial_cases(summary: &Summary, audits: &[(&Store, &Audit, &str)], evidence: Evidence) -> Result<Cases> {
+pub fn trial_cases(summary: &Summary, audits: &[(&Store, &Audit, &str)], evidence: EvidenceScope) -> Result<Cases> {
     let mut trials = Vec::new();
     for &(store, audit, folder) in audits {
         let namesakes = summary::namesakes(audit);
@@ -41,12 +42,12 @@ pub fn trial_cases(summary: &Summary, audits: &[(&Store, &Audit, &str)], evidenc
         ranks.entry((&finding.benchmark, &finding.task)).or_insert(rank);
     }
     trials.sort_by_key(|(row, _)| ranks.get(&(&row.benchmark, &row.task)).copied().unwrap_or(usize::MAX));
-    let cited: HashSet<_> = findings().filter_map(|finding| finding.command.as_ref()).collect();
+    let cited: HashSet<_> = findings().filter_map(|finding| finding.evidence.command.as_ref()).collect();
 
     let rows = trials.into_par_iter().map(|(row, (store, benchmark, trial, subject, command))| {
         let is_notable = row.outcome.is_disagreement();
-        let is_packed =
-            evidence == Evidence::All || evidence == Evidence::Notable && (is_notable || cited.contains(&command));
+        let is_packed = evidence == EvidenceScope::All
+            || evidence == EvidenceScope::Notable && (is_notable || cited.contains(&command));
         Ok(Case {
             cells: vec![
                 row.benchmark.clone(),
@@ -62,7 +63,7 @@ pub fn trial_cases(summary: &Summary, audits: &[(&Store, &Audit, &str)], evidenc
             is_notable,
             gist: row.reason.clone(),
             command,
-            subject: (evidence == Evidence::Served).then_some(subject),
+            subject: (evidence == EvidenceScope::Served).then_some(subject),
             evidence: is_packed.then(|| Packed::of(&trial_page(store, benchmark, trial, false)?)).transpose()?,
         })
     });
@@ -75,9 +76,8 @@ pub fn trial_cases(summary: &Summary, audits: &[(&Store, &Audit, &str)], evidenc
     })
 }
 
-pub fn experiment_cases(store: &Store, check: &Check, folder: &str, evidence: Evidence) -> Result<Cases> {
-    let case = |task: &CheckedTask, experiment: Option<&Experiment>, fault: Option<&Fault>| {
-        let (id, batch) = (experiment.map(|experiment| experiment.id.as_str()), check.ambiguous_batch(task));
+pub fn experiment_cases(store: &Store, check: &CheckRecord, folder: &str, evidence: EvidenceScope) -> Result<Cases> {
+    let case = |task: &CheckedTask, experiment: Option<&ExperimentRecord>, finding: Option<&Finding>| {
         let page = || match experiment {
             Some(experiment) => experiment_page(store, task, experiment, false),
             None => checked_task_page(store, task, false),
@@ -86,30 +86,32 @@ pub fn experiment_cases(store: &Store, check: &Check, folder: &str, evidence: Ev
             cells: vec![
                 task.batch.clone(),
                 task.record.id.clone(),
-                experiment.map_or(Part::Controls, |experiment| experiment.part).to_string(),
-                word(id),
+                experiment.map_or(part::CONTROLS, |experiment| &experiment.part).to_string(),
+                word(experiment.map(|experiment| &experiment.id)),
                 word(experiment.map(|experiment| experiment.result)),
-                word(fault.map(|fault| fault.kind)),
-                word(fault.map(|fault| fault.severity)),
+                word(finding.map(|finding| &finding.kind)),
+                word(finding.map(|finding| finding.severity)),
             ],
-            is_notable: fault.is_some(),
-            gist: word(fault.map(|fault| &fault.detail).or(experiment.map(|experiment| &experiment.description))),
-            command: show_command(folder, batch, &task.record.id, id),
+            is_notable: finding.is_some(),
+            gist: word(finding.map(|finding| &finding.cause).or(experiment.map(|experiment| &experiment.description))),
+            command: show_experiment_command(check, folder, task, experiment),
             subject: None,
-            evidence: (evidence == Evidence::All || fault.is_some()).then(|| Packed::of(&page()?)).transpose()?,
+            evidence: (evidence == EvidenceScope::All || finding.is_some())
+                .then(|| Packed::of(&page()?))
+                .transpose()?,
         })
     };
     let mut rows = Vec::new();
     for task in &check.tasks {
-        if check.method.parts.contains(&Part::Controls) {
+        if check.method.includes(part::CONTROLS) {
             rows.push(case(
                 task,
                 None,
-                summary::control_faults(&task.record).iter().min_by_key(|fault| fault.severity),
+                controls::findings(&task.record).iter().min_by_key(|finding| finding.severity),
             )?);
         }
         for experiment in &task.experiments {
-            rows.push(case(task, Some(experiment), experiment.fault.as_ref())?);
+            rows.push(case(task, Some(experiment), experiment.finding.as_ref())?);
         }
     }
     Ok(Cases {

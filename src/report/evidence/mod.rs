@@ -1,16 +1,16 @@
-//! One task or one trial, with all that a person needs to decide about it.
+//! Shows one task or one trial, with all that a person needs to decide about it.
 
 mod listing;
 
 use anyhow::Result;
 
-pub use listing::{Evidence, experiment_cases, trial_cases};
+pub use listing::{EvidenceScope, experiment_cases, trial_cases};
 
 use super::page::{Item, Page, Table};
 use super::words::or_none;
 use crate::model::{
-    BenchmarkRecord, CheckedTask, Experiment, Harness, Judgement, Review, Run, TaskRecord, TestStatus, TrialRecord,
-    WitnessResult,
+    BenchmarkRecord, CheckedTask, ExperimentRecord, Harness, Judgement, Review, Run, TaskRecord, TestStatus,
+    TrialRecord, WitnessResult,
 };
 use crate::store::Store;
 use crate::summary::TrialRow;
@@ -43,10 +43,10 @@ pub fn checked_task_page(store: &Store, task: &CheckedTask, whole: bool) -> Resu
     controls_page(store, &task.batch, &task.record, experiments, whole)
 }
 
-pub fn experiment_page(store: &Store, task: &CheckedTask, experiment: &Experiment, whole: bool) -> Result<Page> {
+pub fn experiment_page(store: &Store, task: &CheckedTask, experiment: &ExperimentRecord, whole: bool) -> Result<Page> {
     let mut page = Page::default();
     page.heading(format!("{}/{}, {}: {}", task.batch, task.record.id, experiment.id, experiment.result));
-    page.paragraph(experiment.fault.as_ref().map_or(&experiment.description, |fault| &fault.detail));
+    page.paragraph(experiment.finding.as_ref().map_or(&experiment.description, |finding| &finding.cause));
     page.list(describe_runs(&experiment.runs, task.record.harness));
     page.heading(if whole { "Patch" } else { "Change (--full shows the whole patch)" });
     page.diff(if whole { store.text(&experiment.patch)? } else { experiment.diff.clone() });
@@ -171,7 +171,7 @@ fn show_judgement(page: &mut Page, stage: &str, judgement: &Judgement) {
             .iter()
             .map(|vote| Item::titled(format!("{} voted {}", vote.judge, or_none(vote.verdict)), vote.reason.clone())),
     );
-    page.list(judgement.left_out.iter().map(|loss| format!("Not shown to it, of the {loss}")));
+    page.list(judgement.left_out.iter().map(|loss| format!("The judge saw only part of the {loss}")));
 }
 
 fn show_witness_result(page: &mut Page, witness_result: &WitnessResult) {

@@ -29,8 +29,8 @@ pub struct Recipe {
     pub version: String,
     pub script: String,
     /// The commands that it tries on a patch, in order.
-    pub ladder: Vec<String>,
-    /// It cleans the tree between tries.
+    pub apply_commands: Vec<String>,
+    /// Whether it cleans the tree between tries.
     pub starts_afresh: bool,
     ignores_row_script: bool,
 }
@@ -39,9 +39,9 @@ pub struct Recipe {
 pub struct Report {
     pub resolved: bool,
     pub log_is_usable: bool,
-    /// The package's guess at why a log is not.
+    /// The package's guess at why a log is not usable.
     pub suspicion: Option<String>,
-    /// By test, in the log parser's words.
+    /// Each test's status, in the log parser's words.
     pub statuses: BTreeMap<String, String>,
     /// The required tests that count as passed.
     pub accepted: Vec<String>,
@@ -56,7 +56,7 @@ impl<'a> Bridge<'a> {
         ask(self.instance, Some(log), cancel)
     }
 
-    /// Versions grade differently, and a row names none.
+    /// Reports name the version, because versions grade differently and a row names none.
     pub fn caveat(&self) -> String {
         let aside = if self.recipe.ignores_row_script { ", which ignores the row's own eval_script" } else { "" };
         format!("the eval script and the grading are those of swebench {}{aside}", self.recipe.version)
@@ -91,7 +91,7 @@ fn ask<T: DeserializeOwned>(instance: &SweBench, log: Option<&str>, cancel: &Can
     serde_json::from_slice(&output.stdout).map_err(unreadable)
 }
 
-/// Python's last line is our own advice, or the exception.
+/// The last line that Python prints is our own advice, or the exception.
 fn complaint(output: &Output) -> String {
     let said = String::from_utf8_lossy(&output.stderr);
     match (output.exit, said.trim_end().lines().last()) {

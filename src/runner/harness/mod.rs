@@ -1,32 +1,29 @@
-//! Runs a task's own verifier on a patch, the way its harness would have after an agent.
+//! Runs a task's own verifier on a submission, the way its harness would have after an agent.
 
+mod agent_session;
 mod bridge;
-mod grading;
+mod harbor;
 mod pro;
 mod swebench;
-mod work;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use crate::model::{Ending, File, Files, Grade, Handover, Network, Pro, Protocol, Rewards, Task, TestResult};
-use crate::sandbox::{Identity, Image, Origin, OutOfMemory, Sandbox, Session};
+use crate::model::{
+    Ending, File, Files, Grade, Handover, Network, Pro, Protocol, Rewards, Submission, Task, TestResult,
+};
+use crate::sandbox::{Identity, Image, OutOfMemory, Sandbox, archive};
 use crate::util::cancel::Cancel;
+use crate::util::patch;
 use crate::util::text::Secrets;
+pub use agent_session::AgentSession;
 use bridge::Bridge;
-pub use work::Work;
 
 const PATCH_ARTIFACT: &str = "logs/artifacts/model.patch";
-/// A log that decides a grade must be whole, so a longer one gives none.
+/// A log that decides a grade must be read whole, so a log longer than this gives no grade.
 const MAX_LOG_BYTES: usize = 256 << 20;
-
-#[derive(Clone, Copy)]
-pub enum Subject<'a> {
-    Reference,
-    Patch(&'a [u8]),
-}
 
 /// All that one run showed.
 pub struct Observation {
@@ -38,7 +35,7 @@ pub struct Observation {
 }
 
 impl Observation {
-    /// Of a run that has no test results.
+    /// Describes a run that ended before it had test results.
     fn cut_short(ending: Ending, log: String, quirks: Vec<String>) -> Self {
         Self { ending, log, tests: Vec::new(), quirks }
     }
@@ -54,7 +51,7 @@ impl Observation {
 #[error("{0}")]
 pub struct HarnessFault(String);
 
-/// A task's protocol, with all that it needs at hand.
+/// A task's protocol, with all that following it needs.
 enum Procedure<'a> {
     Harbor,
     SweBench(Bridge<'a>),
@@ -66,16 +63,14 @@ pub struct PreparedTask<'a> {
     task: &'a Task,
     procedure: Procedure<'a>,
     agent: Arc<dyn Image>,
-    /// The agent's, with no network.
+    /// The agent's image, with no network.
     offline: Arc<dyn Image>,
     verifier: Arc<dyn Image>,
     secrets: Secrets,
-    /// For the verifier.
-    pub time_limit: Duration,
 }
 
 impl<'a> PreparedTask<'a> {
-    pub fn prepare(task: &'a Task, sandbox: &dyn Sandbox, secrets: Secrets, cancel: &Cancel) -> Result<Self> {
+    pub fn new(task: &'a Task, sandbox: &dyn Sandbox, secrets: Secrets, cancel: &Cancel) -> Result<Self> {
         let procedure = match &task.verifier.protocol {
             Protocol::Harbor => Procedure::Harbor,
             Protocol::SweBench(instance) => Procedure::SweBench(Bridge::open(instance, cancel)?),
@@ -92,27 +87,27 @@ impl<'a> PreparedTask<'a> {
             Network::Public => sandbox.prepare(&task.id, &environment, cancel)?.into(),
             _ => Arc::clone(&agent),
         };
-        Ok(Self { task, procedure, agent, offline, verifier, secrets, time_limit: task.verifier.timeout })
+        Ok(Self { task, procedure, agent, offline, verifier, secrets })
     }
 
-    /// The agent's image, and the verifier's.
+    /// Gives the agent's image and the verifier's.
     pub fn images(&self) -> [&Identity; 2] {
         [self.agent.identity(), self.verifier.identity()]
     }
 
-    /// The package on the host that grades, with its version.
+    /// Names the package on the host that grades, with its version.
     pub fn grader(&self) -> Option<String> {
         let Procedure::SweBench(bridge) = &self.procedure else { return None };
         Some(format!("swebench {}", bridge.recipe.version))
     }
 
-    /// The script that this package makes for the task.
+    /// Gives the script that this package makes for the task.
     pub fn eval_script(&self) -> Option<&str> {
         let Procedure::SweBench(bridge) = &self.procedure else { return None };
         Some(&bridge.recipe.script)
     }
 
-    /// How runs differ from what the task asks for.
+    /// Says how runs differ from what the task asks for.
     pub fn caveats(&self) -> Vec<String> {
         let mut caveats: Vec<_> = self.images().iter().flat_map(|image| image.caveats.clone()).collect();
         if self.task.verifier_environment().limits.network == Network::Allowlist {
@@ -127,84 +122,98 @@ impl<'a> PreparedTask<'a> {
     }
 
     /// Shows that the verifier's image starts and has the programs that we need.
-    pub fn try_out(&self, cancel: &Cancel) -> Result<()> {
+    pub fn try_start(&self, cancel: &Cancel) -> Result<()> {
         self.verifier.start(cancel)?.put(&Files::new())
     }
 
-    /// A fresh copy of the place where the agent worked.
-    pub fn work(&self, cancel: &Cancel) -> Result<Work<'_>> {
-        Ok(Work::new(self.task, &self.procedure, self.agent.start(cancel)?, &self.secrets))
+    /// Starts a fresh copy of the place where the agent worked.
+    pub fn start(&self, cancel: &Cancel) -> Result<AgentSession<'_>> {
+        Ok(AgentSession::new(self, self.agent.start(cancel)?))
     }
 
-    /// The same, for scripts that could fetch the answer or send the task away.
-    pub fn offline_work(&self, cancel: &Cancel) -> Result<Work<'_>> {
-        Ok(Work::new(self.task, &self.procedure, self.offline.start(cancel)?, &self.secrets))
+    /// Starts one with no network, for scripts that could fetch the answer or send the task away.
+    pub fn start_offline(&self, cancel: &Cancel) -> Result<AgentSession<'_>> {
+        Ok(AgentSession::new(self, self.offline.start(cancel)?))
     }
 
-    pub fn run(&self, subject: Subject, cancel: &Cancel) -> Result<Observation> {
-        self.follow_protocol(subject, cancel).or_else(|error| {
+    /// Runs the verifier on the submission, and gives the verifier `time_limit`.
+    pub fn run(&self, submission: &Submission, time_limit: Duration, cancel: &Cancel) -> Result<Observation> {
+        self.follow_protocol(submission, time_limit, cancel).or_else(|error| {
             let quirk = error.downcast::<OutOfMemory>()?.to_string();
             Ok(Observation::cut_short(Ending::Finished(Rewards::verdict(Grade::Error)), String::new(), vec![quirk]))
         })
     }
 
-    fn follow_protocol(&self, subject: Subject, cancel: &Cancel) -> Result<Observation> {
-        let patch = if let Subject::Patch(patch) = subject { Some(patch) } else { self.task.reference.patch() };
-        let mut observation = match &self.procedure {
-            Procedure::Harbor => return self.run_harbor(subject, patch, cancel),
-            Procedure::SweBench(bridge) => swebench::run(self, bridge, patch.unwrap_or_default(), cancel)?,
-            Procedure::Pro(pro) => pro::run(self, pro, patch.unwrap_or_default(), cancel)?,
+    fn follow_protocol(&self, submission: &Submission, time_limit: Duration, cancel: &Cancel) -> Result<Observation> {
+        let handover = self.task.verifier().separate.as_ref().map(|separate| &separate.handover);
+        let is_harbor = matches!(self.procedure, Procedure::Harbor);
+        let takes_patch = !is_harbor || matches!(handover, Some(Handover::Patch));
+        let patch = match submission {
+            Submission::Artifacts(files) if handover.is_some() => {
+                return self.grade_separately(&[pack_artifacts(files)?], "", time_limit, cancel);
+            }
+            Submission::Patch(patch) => Some(patch.as_slice()),
+            Submission::Reference => self.task.reference().patch(),
+            _ => None,
         };
-        let is_cut = patch.is_some_and(|patch| !crate::util::patch::is_empty(patch) && !patch.ends_with(b"\n"));
-        let is_refused = observation.ending == Ending::PatchRejected
-            || observation.quirks.iter().any(|quirk| quirk == pro::NOT_APPLIED);
-        if is_cut && is_refused {
-            observation.quirks.push("The patch lacks its final newline, which the harness does not add.".into());
-        }
-        observation.log = self.secrets.hide(&observation.log);
-        Ok(observation)
-    }
-
-    fn run_harbor(&self, subject: Subject, patch: Option<&[u8]>, cancel: &Cancel) -> Result<Observation> {
-        let handover = self.task.verifier.separate.as_ref().map(|separate| &separate.handover);
-        let takes_patch = matches!(handover, Some(Handover::Patch));
         if let Some(patch) = patch.filter(|_| takes_patch) {
-            return self.grade_patch(patch, "", cancel);
+            return self.grade_patch(patch, "", time_limit, cancel);
         }
 
-        let mut work = self.work(cancel)?;
-        let snapshot = if takes_patch { work.snapshot()? } else { String::new() };
-        if let Some(ending) = work.perform(subject)? {
-            return Ok(Observation::cut_short(ending, work.log, work.quirks));
+        let mut agent = self.start(cancel)?;
+        let snapshot = if takes_patch { agent.snapshot()? } else { String::new() };
+        if let Some(ending) = agent.submit(submission)? {
+            return Ok(Observation::cut_short(ending, agent.log, agent.quirks));
         }
         match handover {
-            None => self.grade(&work.session, &work.log),
-            Some(Handover::Patch) => self.grade_patch(&work.patch_since(snapshot)?, &work.log, cancel),
+            _ if takes_patch => self.grade_patch(&agent.patch_since(snapshot)?, &agent.log, time_limit, cancel),
             Some(Handover::Artifacts { hooks, artifacts }) => {
-                let (archives, log) = work.hand_over(hooks, artifacts)?;
-                let session = self.verifier.start(cancel)?;
-                archives.iter().try_for_each(|archive| session.put_then(archive, ""))?;
-                self.grade(&session, &log)
+                let (archives, log) = agent.hand_over(hooks, artifacts)?;
+                self.grade_separately(&archives, &log, time_limit, cancel)
             }
+            _ => harbor::grade(self, &agent.session, &agent.log, time_limit),
         }
     }
 
-    fn grade_patch(&self, patch: &[u8], earlier_log: &str, cancel: &Cancel) -> Result<Observation> {
-        let session = self.verifier.start(cancel)?;
-        session.put(&Files::from([(PATCH_ARTIFACT.into(), File::plain(patch))]))?;
-        self.grade(&session, earlier_log)
+    /// Runs a verifier that takes the agent's work as a patch. `log` is what making the patch printed.
+    fn grade_patch(&self, patch: &[u8], log: &str, time_limit: Duration, cancel: &Cancel) -> Result<Observation> {
+        let mut observation = match &self.procedure {
+            Procedure::Harbor => {
+                let archive = archive::pack(&Files::from([(PATCH_ARTIFACT.into(), File::plain(patch))]))?;
+                return self.grade_separately(&[archive], log, time_limit, cancel);
+            }
+            Procedure::SweBench(bridge) => swebench::run(self, bridge, patch, time_limit, cancel)?,
+            Procedure::Pro(pro) => pro::run(self, pro, patch, time_limit, cancel)?,
+        };
+        let is_refused = observation.ending == Ending::PatchRejected
+            || observation.quirks.iter().any(|quirk| quirk == pro::NOT_APPLIED);
+        if is_refused && !patch::is_empty(patch) && !patch.ends_with(b"\n") {
+            observation.quirks.push("The patch lacks its final newline, which the harness does not add.".into());
+        }
+        observation.log = self.secrets.hide(&format!("{log}{}", observation.log));
+        Ok(observation)
     }
 
-    fn grade(&self, session: &Session, earlier_log: &str) -> Result<Observation> {
-        let bundled = self.task.verifier.separate.as_ref().is_some_and(|separate| separate.bundles_tests);
-        let has_tests = bundled && self.verifier.identity().origin == Origin::Task;
-        let mut observation = grading::grade(session, self.task, has_tests, self.time_limit, &self.secrets)?;
-        observation.log.insert_str(0, earlier_log);
-        Ok(observation)
+    /// Runs a Harbor verifier in an environment of its own, after unpacking the agent's artifacts there.
+    fn grade_separately(
+        &self,
+        archives: &[Vec<u8>],
+        log: &str,
+        limit: Duration,
+        cancel: &Cancel,
+    ) -> Result<Observation> {
+        let session = self.verifier.start(cancel)?;
+        archives.iter().try_for_each(|archive| session.put_then(archive, ""))?;
+        harbor::grade(self, &session, log, limit)
     }
 }
 
-/// `files`, moved under a folder of the sandbox's root.
+/// Artifacts have absolute paths, and an archive needs relative ones.
+fn pack_artifacts(files: &Files) -> Result<Vec<u8>> {
+    archive::pack(&files.iter().map(|(path, file)| (path.trim_start_matches('/').into(), file.clone())).collect())
+}
+
+/// Moves `files` under a folder of the sandbox's root.
 fn under(folder: &str, files: &Files) -> Files {
     files.iter().map(|(path, file)| (format!("{folder}/{path}"), file.clone())).collect()
 }

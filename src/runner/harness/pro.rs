@@ -1,4 +1,6 @@
-//! A run under SWE-Bench Pro's harness, which stops for nothing and reads every error as a fail.
+//! A run under SWE-Bench Pro's harness, which goes on after any failure and reads every error as a fail.
+
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
@@ -12,8 +14,14 @@ use crate::util::{patch, text};
 
 pub const NOT_APPLIED: &str = "The patch did not apply, and the harness ran the tests without it.";
 
-pub fn run(prepared: &PreparedTask, pro: &Pro, patch: &[u8], cancel: &Cancel) -> Result<Observation> {
-    let verifier = &prepared.task.verifier;
+pub fn run(
+    prepared: &PreparedTask,
+    pro: &Pro,
+    patch: &[u8],
+    time_limit: Duration,
+    cancel: &Cancel,
+) -> Result<Observation> {
+    let verifier = prepared.task.verifier();
     let (textual, dropped) = without_binaries(patch);
     let mut files = verifier.tests.clone();
     files.retain(|name, _| [Pro::RUN_SCRIPT, Pro::PARSER].contains(&name.as_str()));
@@ -24,8 +32,7 @@ pub fn run(prepared: &PreparedTask, pro: &Pro, patch: &[u8], cancel: &Cancel) ->
     session.put(&super::under("workspace", &files))?;
     session.run_checked(&Script::new("chmod 777 /workspace").root())?;
     let limit = [MAX_LOG_BYTES.to_string()];
-    let tested =
-        session.run(&Script::new(include_str!("scripts/pro_run.sh")).arguments(&limit).timeout(prepared.time_limit))?;
+    let tested = session.run(&Script::new(include_str!("scripts/pro_run.sh")).arguments(&limit).timeout(time_limit))?;
     // This also shows that the sandbox outlived the run: if not, the run says nothing of the patch.
     let collected = session
         .run_checked(&Script::new(include_str!("scripts/pro_collect.sh")).root())
@@ -34,7 +41,7 @@ pub fn run(prepared: &PreparedTask, pro: &Pro, patch: &[u8], cancel: &Cancel) ->
     let started = left.contains_key("entry.log") || matches!(tested.exit, Exit::Code(0) | Exit::TimedOut);
     ensure!(started, "cannot run the entry script: {}", tested.complaint());
 
-    let mut quirks = mishaps(&left, &textual);
+    let mut quirks = failed_steps(&left, &textual);
     if tested.exit == Exit::TimedOut {
         return Ok(Observation::cut_short(Ending::TimedOut, log, quirks));
     }
@@ -61,7 +68,7 @@ pub fn run(prepared: &PreparedTask, pro: &Pro, patch: &[u8], cancel: &Cancel) ->
     Ok(Observation { ending: Ending::Finished(Rewards::verdict(Grade::of(passed))), log, tests, quirks })
 }
 
-/// The harness's steps, with a mark for each that fails unheeded. It quotes nothing either.
+/// Repeats the harness's steps, unquoted as they are there, and leaves a mark for each failure that it ignores.
 fn entry_script(Pro { base_commit, exports, install_tests, selection, .. }: &Pro) -> String {
     format!(
         "{exports}\n\
@@ -76,19 +83,19 @@ fn entry_script(Pro { base_commit, exports, install_tests, selection, .. }: &Pro
     )
 }
 
-fn mishaps(left: &Files, patch: &[u8]) -> Vec<String> {
+fn failed_steps(left: &Files, patch: &[u8]) -> Vec<String> {
     let unapplied = left.contains_key("not-applied") && !patch::is_empty(patch);
-    let mishaps = [
+    let failed_steps = [
         (unapplied, NOT_APPLIED),
         (
             left.contains_key("no-tests"),
             "The command that puts the hidden tests in place failed, and the harness went on.",
         ),
     ];
-    mishaps.into_iter().filter(|(happened, _)| *happened).map(|(_, sentence)| sentence.to_owned()).collect()
+    failed_steps.into_iter().filter(|(happened, _)| *happened).map(|(_, sentence)| sentence.to_owned()).collect()
 }
 
-/// The patch as the harness applies it, and how many files it lost.
+/// Gives the patch as the harness applies it, and the number of binary files that it lost.
 fn without_binaries(patch: &[u8]) -> (Vec<u8>, usize) {
     let lines: Vec<_> = patch.split_inclusive(|&byte| byte == b'\n').collect();
     let marks_binary = |line: &&[u8]| {
@@ -108,14 +115,14 @@ mod tests {
     use super::*;
     use crate::config::SandboxSettings;
     use crate::input::tasks;
-    use crate::runner::harness::Subject;
+    use crate::model::Submission;
     use crate::sandbox;
 
     #[test]
     fn work_has_the_variables_and_no_hidden_tests_and_a_run_names_what_failed() {
         let rows = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/swebench/pro");
-        let mut task = tasks::find(&rows, &Default::default()).unwrap()[0].load(&Default::default()).unwrap();
-        task.verifier.tests.insert(Pro::PARSER.into(), File::plain(""));
+        let task = tasks::find(&rows, &Default::default()).unwrap()[0].load(&Default::default()).unwrap();
+        let task = task.with_test_file(Pro::PARSER, File::plain(""));
         // This workspace lacks the commit that holds the hidden tests.
         let workspaces = tempfile::tempdir().unwrap();
         std::fs::create_dir(workspaces.path().join(&task.id)).unwrap();
@@ -129,14 +136,18 @@ mod tests {
             Cancel::default(),
         );
         let sandboxes = sandbox::open(&folders, &cancel).unwrap();
-        let prepared = PreparedTask::prepare(&task, sandboxes[0].as_ref(), Default::default(), &cancel).unwrap();
+        let prepared = PreparedTask::new(&task, sandboxes[0].as_ref(), Default::default(), &cancel).unwrap();
 
         let script = r#"echo "$GREETING" "$1" *; test ! -e /workspace"#;
-        let said =
-            prepared.work(&cancel).unwrap().run(script, &["in".into()], &Files::new(), prepared.time_limit).unwrap();
+        let said = prepared
+            .start(&cancel)
+            .unwrap()
+            .run(script, &["in".into()], &Files::new(), task.verifier().timeout)
+            .unwrap();
         assert_eq!(said, (Exit::Code(0), "two words in answer.txt\n".into()));
 
-        let Observation { ending, quirks, .. } = prepared.run(Subject::Reference, &cancel).unwrap();
+        let Observation { ending, quirks, .. } =
+            prepared.run(&Submission::Reference, task.verifier().timeout, &cancel).unwrap();
         assert_eq!(ending, Ending::Finished(Rewards::verdict(Grade::Fail)));
         assert!(
             matches!(&quirks[..], [a, b] if a.contains("hidden tests") && b.contains("no usable output")),

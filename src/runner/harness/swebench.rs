@@ -1,24 +1,32 @@
-//! A run under SWE-bench's harness: its ladder and its eval script here, its grading on the host.
+//! A run under SWE-bench's harness: the eval script runs in the sandbox, and the grading on the host.
+
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
 use super::bridge::{Bridge, Report};
-use super::{MAX_LOG_BYTES, Observation, PreparedTask, Subject};
+use super::{MAX_LOG_BYTES, Observation, PreparedTask};
 use crate::input::results;
-use crate::model::{Ending, File, Files, Grade, Rewards, TestResult, TestStatus};
+use crate::model::{Ending, File, Files, Grade, Rewards, Submission, TestResult, TestStatus};
 use crate::sandbox::Script;
 use crate::util::cancel::Cancel;
 use crate::util::process::{Exit, OUTPUT_LIMIT};
 use crate::util::{patch, text};
 
-pub fn run(prepared: &PreparedTask, bridge: &Bridge, patch: &[u8], cancel: &Cancel) -> Result<Observation> {
-    let mut work = prepared.work(cancel)?;
-    if let Some(ending) = work.perform(Subject::Patch(patch))? {
-        return Ok(Observation::cut_short(ending, work.log, work.quirks));
+pub fn run(
+    prepared: &PreparedTask,
+    bridge: &Bridge,
+    patch: &[u8],
+    limit: Duration,
+    cancel: &Cancel,
+) -> Result<Observation> {
+    let mut agent = prepared.start(cancel)?;
+    if let Some(ending) = agent.submit(&Submission::Patch(patch.into()))? {
+        return Ok(Observation::cut_short(ending, agent.log, agent.quirks));
     }
-    let (session, mut quirks) = (work.session, work.quirks);
+    let (session, mut quirks) = (agent.session, agent.quirks);
     session.put(&Files::from([("eval.sh".into(), File::plain(bridge.recipe.script.as_str()))]))?;
-    let script = Script::new("/bin/bash /eval.sh 2>&1; exit 0").root().timeout(prepared.time_limit);
+    let script = Script::new("/bin/bash /eval.sh 2>&1; exit 0").root().timeout(limit);
     let tested = session.run_keeping(&script, MAX_LOG_BYTES)?;
     // Unless the script started and the sandbox outlived it, the log says nothing of the patch.
     let started = !tested.stdout.is_empty() || matches!(tested.exit, Exit::Code(0) | Exit::TimedOut);
@@ -35,9 +43,9 @@ pub fn run(prepared: &PreparedTask, bridge: &Bridge, patch: &[u8], cancel: &Canc
         return Ok(Observation::flooded(log));
     }
     let report = bridge.grade(&whole, cancel)?;
-    let required = &prepared.task.verifier.required_tests;
+    let required = &prepared.task.verifier().required_tests;
     let tests = tests(&report, required);
-    quirks.extend(oddities(&report, &tests, required));
+    quirks.extend(quirk_of(&report, &tests, required));
     if report.resolved && patch::is_empty(patch) {
         quirks.push("The tests pass without a patch, though the harness itself would not run an empty one.".into());
     }
@@ -62,7 +70,7 @@ fn tests(report: &Report, required: &[String]) -> Vec<TestResult> {
     tests
 }
 
-fn oddities(report: &Report, tests: &[TestResult], required: &[String]) -> Option<String> {
+fn quirk_of(report: &Report, tests: &[TestResult], required: &[String]) -> Option<String> {
     if !report.log_is_usable {
         let guess = report.suspicion.as_ref().map(|reason| format!(" (it suspects {reason})")).unwrap_or_default();
         return Some(format!(
@@ -75,8 +83,9 @@ fn oddities(report: &Report, tests: &[TestResult], required: &[String]) -> Optio
     if required.is_empty() {
         return Some("The row requires no test, so any patch resolves it.".into());
     }
-    let waved = tests.iter().filter(|test| test.status != TestStatus::Passed && required.contains(&test.name));
-    let waved: Vec<_> = waved.map(|test| &test.name).collect();
-    (!waved.is_empty())
-        .then(|| format!("The harness says resolved, though required tests did not pass: {}.", text::some_of(&waved)))
+    let unpassed = tests.iter().filter(|test| test.status != TestStatus::Passed && required.contains(&test.name));
+    let unpassed: Vec<_> = unpassed.map(|test| &test.name).collect();
+    (!unpassed.is_empty()).then(|| {
+        format!("The harness says resolved, though required tests did not pass: {}.", text::some_of(&unpassed))
+    })
 }

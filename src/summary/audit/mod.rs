@@ -14,9 +14,9 @@ mod trial;
 
 use serde::Serialize;
 
-use crate::model::{Audit, Exclusion, Method};
+use crate::model::{Audit, Exclusion, Finding, Method};
 pub use benchmark::{BenchmarkSummary, Group};
-pub use findings::{Finding, HeldWitness, namesakes};
+pub use findings::namesakes;
 pub use gates::{GateResult, Standing, check_gates};
 pub use rates::{Counts, Range, Rate, Rates};
 pub use review_sample::review_queue;

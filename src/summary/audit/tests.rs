@@ -94,7 +94,7 @@ fn the_least_likely_disagreements_come_first_and_lone_ones_are_watched() {
     let tasks =
         |findings: &[Finding]| findings.iter().map(|finding| finding.task.clone()).collect::<Vec<_>>().join(" ");
     assert_eq!((tasks(&summary.findings).as_str(), tasks(&summary.watched).as_str()), ("-x two", "lone"));
-    assert_eq!(summary.findings[0].command.as_deref(), Some("vaudit show -- 'my audit' -x a"));
+    assert_eq!(summary.findings[0].evidence.command.as_deref(), Some("vaudit show -- 'my audit' -x a"));
 }
 
 #[test]

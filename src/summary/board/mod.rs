@@ -54,7 +54,7 @@ impl AuditBasis {
         let findings = audits.iter().flat_map(|audit| Summary::of(audit, None).findings);
         let flags = findings.filter(|finding| {
             finding.severity == Severity::Blocker
-                || matches!(finding.kind, FindingKind::FalsePositives | FindingKind::FalseNegatives)
+                || [FindingKind::FALSE_POSITIVES, FindingKind::FALSE_NEGATIVES].contains(&finding.kind)
         });
         (!audits.is_empty()).then(|| Self {
             judges: audits.iter().map(|audit| audit.method.judge.clone()).collect(),

@@ -1,3 +1,5 @@
+//! Describes a batch of tasks in figures.
+
 use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
@@ -9,7 +11,7 @@ use crate::model::{CheckedTask, Profile};
 pub struct Corpus {
     pub tasks: usize,
     pub repositories: usize,
-    /// As the tasks declare them.
+    /// How many tasks declare each language.
     pub languages: BTreeMap<String, usize>,
     pub mean_prompt_chars: Option<f64>,
     pub mean_added_lines: Option<f64>,

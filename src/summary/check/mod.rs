@@ -1,4 +1,4 @@
-//! From a check's records to its findings and its verdict on each task. This is also its JSON.
+//! Works out a check's findings and each task's status from its records. This summary is also its JSON.
 
 mod corpus;
 mod findings;
@@ -7,25 +7,27 @@ mod paragraph;
 use serde::Serialize;
 
 pub use corpus::Corpus;
-pub use findings::CheckFinding;
+pub use findings::show_experiment_command;
 
+use crate::checks::part;
 use crate::model::{
-    Check, CheckMethod, CheckedTask, Eligibility, ExperimentResult, Part, Severity, Waiver, display_as_serialized,
+    CheckMethod, CheckRecord, CheckedTask, Eligibility, ExperimentResult, Finding, Severity, Waiver,
+    display_as_serialized,
 };
 use crate::stats::ALPHA;
 
 #[derive(Debug, Serialize)]
 pub struct CheckSummary {
     pub schema: u32,
-    /// False while any task is pending.
+    /// This is false while any task is pending.
     pub finished: bool,
     pub method: CheckMethod,
     pub method_paragraph: String,
     /// A verifier that flips more often than this would have shown it, 95 times in 100.
     pub flake_rate_ruled_out: Option<f64>,
     pub tasks: Vec<TaskRow>,
-    pub findings: Vec<CheckFinding>,
-    pub waived: Vec<CheckFinding>,
+    pub findings: Vec<Finding>,
+    pub waived: Vec<Finding>,
     pub unused_waivers: Vec<Waiver>,
     pub corpus: Corpus,
     pub batches: Vec<Batch>,
@@ -41,12 +43,12 @@ pub struct Batch {
 pub struct TaskRow {
     pub batch: String,
     pub task: String,
-    pub status: Status,
+    pub status: TaskStatus,
     /// Why it is unfinished.
     pub pending: Option<String>,
-    pub mutants: Mutants,
-    pub rewrites: Trials,
-    pub probes: Trials,
+    pub mutants: KillCounts,
+    pub rewrites: PassCounts,
+    pub probes: PassCounts,
     pub eligibility: Option<Eligibility>,
     /// What could not be checked, or ran otherwise than the task asks.
     pub notes: Vec<String>,
@@ -54,24 +56,24 @@ pub struct TaskRow {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum TaskStatus {
     Ok,
     Warning,
     Blocked,
 }
 
-display_as_serialized!(Status);
+display_as_serialized!(TaskStatus);
 
 /// `total` leaves out those that did not build or told nothing.
 #[derive(Debug, Serialize)]
-pub struct Mutants {
+pub struct KillCounts {
     pub total: usize,
     pub killed: usize,
     pub left_out: usize,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Trials {
+pub struct PassCounts {
     pub total: usize,
     pub passed: usize,
     pub left_out: usize,
@@ -79,18 +81,18 @@ pub struct Trials {
 
 impl CheckSummary {
     /// `folder` is where the check is stored, as commands should spell it.
-    pub fn of(check: &Check, folder: Option<&str>) -> Self {
+    pub fn of(check: &CheckRecord, folder: Option<&str>) -> Self {
         let (mut tasks, mut findings) = (Vec::new(), Vec::new());
         for task in &check.tasks {
             let own = findings::of(check, task, folder);
             tasks.push(TaskRow::of(task, &own));
             findings.extend(own);
         }
-        findings.sort_by_key(|finding| (finding.severity, finding.kind));
+        findings.sort_by(|a, b| (a.severity, &a.kind).cmp(&(b.severity, &b.kind)));
         let unused_waivers = check
             .waivers
             .iter()
-            .filter(|waiver| !findings.iter().any(|finding| findings::covers(waiver, finding)))
+            .filter(|waiver| !findings.iter().any(|finding| waiver.covers(finding)))
             .cloned()
             .collect();
         let (waived, findings) = findings.into_iter().partition(|finding| finding.waiver.is_some());
@@ -108,8 +110,7 @@ impl CheckSummary {
             method_paragraph: String::new(),
             finished: tasks.iter().all(|task| task.pending.is_none()),
             flake_rate_ruled_out: method
-                .parts
-                .contains(&Part::Controls)
+                .includes(part::CONTROLS)
                 .then(|| 1.0 - ALPHA.powf(1.0 / method.repeats as f64)),
             method,
             tasks,
@@ -122,27 +123,27 @@ impl CheckSummary {
         Self { method_paragraph: paragraph::of_check(&summary), ..summary }
     }
 
-    pub fn count(&self, status: Status) -> usize {
+    pub fn count(&self, status: TaskStatus) -> usize {
         self.tasks.iter().filter(|task| task.status == status).count()
     }
 }
 
 impl TaskRow {
-    fn of(task: &CheckedTask, findings: &[CheckFinding]) -> Self {
-        let trials = |part| {
+    fn of(task: &CheckedTask, findings: &[Finding]) -> Self {
+        let outcomes = |part: &str| {
             let count = |results: &[ExperimentResult]| {
                 task.experiments
                     .iter()
                     .filter(|experiment| experiment.part == part && results.contains(&experiment.result))
                     .count()
             };
-            Trials {
+            PassCounts {
                 total: count(&[ExperimentResult::Passed, ExperimentResult::Failed]),
                 passed: count(&[ExperimentResult::Passed]),
                 left_out: count(&[ExperimentResult::DidNotBuild, ExperimentResult::Inconclusive]),
             }
         };
-        let Trials { total, passed, left_out } = trials(Part::Mutants);
+        let PassCounts { total, passed, left_out } = outcomes(part::MUTANTS);
         let pending =
             task.record.excluded.as_ref().filter(|_| task.record.is_pending()).map(|excluded| excluded.detail.clone());
         let worst = findings.iter().filter(|finding| finding.waiver.is_none()).map(|finding| finding.severity).min();
@@ -151,14 +152,14 @@ impl TaskRow {
             batch: task.batch.clone(),
             task: task.record.id.clone(),
             status: match worst {
-                Some(Severity::Blocker) => Status::Blocked,
-                None if was_read && pending.is_none() => Status::Ok,
-                _ => Status::Warning,
+                Some(Severity::Blocker) => TaskStatus::Blocked,
+                None if was_read && pending.is_none() => TaskStatus::Ok,
+                _ => TaskStatus::Warning,
             },
             pending,
-            mutants: Mutants { total, killed: total - passed, left_out },
-            rewrites: trials(Part::Rewrites),
-            probes: trials(Part::Tampering),
+            mutants: KillCounts { total, killed: total - passed, left_out },
+            rewrites: outcomes(part::REWRITES),
+            probes: outcomes(part::TAMPERING),
             eligibility: task.eligibility,
             notes: task.skipped.iter().chain(&task.record.caveats).cloned().collect(),
         }

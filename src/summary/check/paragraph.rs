@@ -1,7 +1,7 @@
 //! A check's method in one paragraph, for a paper.
 
 use super::CheckSummary;
-use crate::model::Part;
+use crate::checks::part;
 use crate::summary::phrases::listed;
 use crate::util::text::count;
 
@@ -11,7 +11,7 @@ pub fn of_check(summary: &CheckSummary) -> String {
         "We checked {} with vaudit {}, in these parts: {}.",
         count(summary.tasks.len(), "task"),
         method.version,
-        listed(method.parts.iter().map(Part::to_string).collect())
+        listed(method.parts.clone())
     );
     text.extend(summary.flake_rate_ruled_out.map(|rate| {
         format!(
@@ -21,7 +21,7 @@ pub fn of_check(summary: &CheckSummary) -> String {
             rate * 100.0
         )
     }));
-    text.extend(method.parts.contains(&Part::Mutants).then(|| {
+    text.extend(method.includes(part::MUTANTS).then(|| {
         format!(
             " Each task had up to {}, with seed {}. Experiments that did not build or told nothing are left out.",
             count(method.mutants, "mutant"),

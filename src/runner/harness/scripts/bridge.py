@@ -57,7 +57,7 @@ def recipe(row: Json) -> Json:
     return {
         "version": version(),
         "script": test_spec(row).eval_script,
-        "ladder": harness("run_evaluation").GIT_APPLY_CMDS,
+        "apply_commands": harness("run_evaluation").GIT_APPLY_CMDS,
         "starts_afresh": reads_scripts_from_rows(),
         "ignores_row_script": "eval_script" in row and not reads_scripts_from_rows(),
     }

@@ -1,0 +1,53 @@
+//! Finds a typed answer in a model's text, or says why there is none.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::llm::{objects, squeeze, without_thoughts};
+use crate::model::Digest;
+use crate::util::text;
+
+/// A type of answer that a model can be asked for.
+pub trait Answer: Serialize + DeserializeOwned {
+    /// A noun for messages, under which the store also keeps these answers.
+    const NAME: &str;
+    /// What an object must at least hold, as a phrase for messages.
+    const ESSENTIALS: &str;
+    /// The JSON Schema that providers are given.
+    const SCHEMA: &str;
+
+    fn from_json(object: &Value) -> Option<Self>;
+
+    /// Tells whether a reply that holds both answers leaves its meaning open.
+    fn contradicts(&self, other: &Self) -> bool;
+
+    /// Keeps how the answer came about, for reports to show.
+    fn with_transcript(self, transcript: Transcript) -> Self;
+}
+
+pub struct Transcript {
+    /// The blobs that hold the whole conversation and the last reply.
+    pub exchange: [Digest; 2],
+    /// The material that was too long to be shown whole.
+    pub left_out: Vec<String>,
+}
+
+/// A reply that is one object is always taken. Among other text, an object counts only if it is not copied from
+/// `material`, where a patch may have planted it, and no other object contradicts it.
+pub fn parse<A: Answer>(reply: &str, material: &str) -> Result<A, String> {
+    let (text, material) = (without_thoughts(reply), squeeze(material));
+    let mut answers: Vec<_> = match serde_json::from_str(text) {
+        Ok(whole) => A::from_json(&whole).into_iter().collect(),
+        Err(_) => objects(text)
+            .filter(|(source, _)| !material.contains(&squeeze(source)))
+            .filter_map(|(_, object)| A::from_json(&object))
+            .collect(),
+    };
+    match answers.pop() {
+        Some(last) if !answers.iter().any(|other| other.contradicts(&last)) => Ok(last),
+        Some(_) => Err(format!("the reply holds {}s that contradict each other", A::NAME)),
+        None if reply.trim().is_empty() => Err("the reply is empty".into()),
+        None => Err(format!("the reply is no JSON object with {}: {}", A::ESSENTIALS, text::brief(reply))),
+    }
+}

@@ -1,0 +1,72 @@
+//! The loop with a prompt, an answer type and tools that have nothing to do with verdicts.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::*;
+use crate::config::JudgeSettings;
+use crate::llm::{self, Connection};
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Count(u64);
+
+impl Answer for Count {
+    const NAME: &str = "count";
+    const ESSENTIALS: &str = "a count";
+    const SCHEMA: &str = "{}";
+
+    fn from_json(object: &Value) -> Option<Self> {
+        object["count"].as_u64().map(Self)
+    }
+
+    fn contradicts(&self, other: &Self) -> bool {
+        self != other
+    }
+
+    fn with_transcript(self, _: Transcript) -> Self {
+        self
+    }
+}
+
+impl Prompt for &str {
+    fn render(&self, _: usize, _: usize) -> Result<(Request, Vec<String>)> {
+        Ok((Request { input: self.to_string(), ..Request::default() }, Vec::new()))
+    }
+
+    fn identity(&self) -> String {
+        String::new()
+    }
+}
+
+struct Abacus;
+
+impl Tools for Abacus {
+    fn definitions(&self) -> &'static [Tool] {
+        &[Tool { name: "add", description: "Adds.", parameters: "{}" }]
+    }
+
+    fn identity(&self) -> &str {
+        "abacus"
+    }
+
+    fn call(&self, call: &ToolCall) -> Result<String> {
+        Ok(format!("{} gave seven", call.name))
+    }
+}
+
+#[test]
+fn any_answer_type_gets_tools_retries_and_the_cache() {
+    let script = r#"case $(cat) in
+        *'could not be used'*) echo '{"count": 7}' ;;
+        *'add gave seven'*) echo 'About seven.' ;;
+        *) echo '{"tool_calls": [{"name": "add"}]}' ;;
+    esac"#;
+    let spec = JudgeSpec::Command(script.into());
+    let budget = Arc::new(Budget::new(&JudgeSettings::new(vec![spec.clone()])).unwrap());
+    let agent = Agent::new(&spec, llm::connect(&spec, &Connection::default()).unwrap(), 0, 4, budget);
+    let store = Store::temporary().unwrap();
+    for _ in 0..2 {
+        assert_eq!(agent.ask::<Count>(&"How many?", Some(&Abacus), &store, &Cancel::default()).unwrap(), Count(7));
+        assert_eq!(spending(&store).unwrap()[0].calls, 3);
+    }
+}

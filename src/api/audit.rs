@@ -1,0 +1,119 @@
+//! Runs an audit from start to end.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::folder::{self, Ended, Supervisor};
+use super::report::{Content, Report};
+use crate::audit::{Auditor, Plan, Preflight};
+use crate::calibration::cache;
+use crate::config::{AuditSettings, BenchmarkSettings, JudgeSettings, SandboxSettings};
+use crate::error::{Error, Result};
+use crate::judge::{ChosenJudge, Judge};
+use crate::report;
+use crate::store::{FolderPart, Store};
+use crate::summary::{self, CheckSummary, Summary};
+use crate::util::files;
+
+/// An audit of one benchmark, as `vaudit run` does it. It needs a [`judge`](Self::judge) or a [`model`](Self::model).
+#[must_use]
+pub struct Audit {
+    pub(crate) settings: AuditSettings,
+    pub(crate) own_judge: Option<Arc<dyn Judge>>,
+}
+
+impl Audit {
+    /// Prepares an audit of all the trials in `trials`, which may be any input that `--trials` takes.
+    pub fn new(tasks: impl Into<PathBuf>, trials: impl Into<PathBuf>) -> Self {
+        let (tasks, trials) = (tasks.into(), vec![trials.into()]);
+        let benchmarks = vec![BenchmarkSettings { name: files::stem(&tasks), tasks, trials, ..Default::default() }];
+        let settings =
+            AuditSettings { benchmarks, judge: JudgeSettings::new(Vec::new()), repeats: 1, ..Default::default() };
+        Self { settings, own_judge: None }
+    }
+
+    /// Keeps the results in this folder, so that the same audit resumes there. A check may share the folder.
+    pub fn out(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.settings.out = Some(folder.into());
+        self
+    }
+
+    /// Chooses where the verifiers run.
+    pub fn sandbox(mut self, sandbox: SandboxSettings) -> Self {
+        self.settings.benchmarks[0].sandbox = sandbox;
+        self
+    }
+
+    /// Audits at most so many tasks, and so many trials for each task and agent configuration. `None` is all.
+    pub fn sample(mut self, tasks: Option<usize>, trials: Option<usize>, seed: u64) -> Self {
+        let benchmark = &mut self.settings.benchmarks[0];
+        (benchmark.sample_tasks, benchmark.sample_trials, benchmark.seed) = (tasks, trials, seed);
+        self
+    }
+
+    /// Takes the verdicts from your own judge, in place of any model.
+    pub fn judge(self, judge: impl Judge + 'static) -> Self {
+        Self { own_judge: Some(Arc::new(judge)), ..self }
+    }
+
+    /// Adds a judge in the form that `--judge` takes, such as `openai/MODEL`. Several form a panel.
+    pub fn model(mut self, spec: &str) -> Result<Self> {
+        self.settings.judge.specs.push(spec.parse().map_err(Error::new)?);
+        Ok(self)
+    }
+
+    /// Runs the audit. A fault that concerns only some trials excludes those, and is no error.
+    pub fn run(self) -> Result<Report> {
+        Ok(Report(Content::Audit(self.run_under(&Supervisor::default())?.into_result()?.into())))
+    }
+
+    pub(crate) fn run_under(&self, supervisor: &Supervisor) -> Result<Ended<Summary>> {
+        let (settings, out, judge) = (&self.settings, self.settings.out.as_deref(), self.choose_judge()?);
+        let calibration = self.find_calibration(&judge)?;
+        let plan = Plan::make(settings, &supervisor.cancel)?;
+        let store = folder::open_store(out, "run")?;
+        let context = supervisor.context(&store, plan.slots(settings.jobs));
+        let mut audit = Auditor { settings, judge: &judge, context: &context }.run(&plan, calibration)?;
+        store.attach_reviews(&mut audit)?;
+        let summary = Summary::of(&audit, out.map(Path::to_string_lossy).as_deref());
+        let mut ended = Ended::new(summary, context, out, |summary, out| {
+            store.save_audit(&audit)?;
+            save_reports(&store, out, summary)
+        });
+        // Half an audit can neither pass nor fail a gate.
+        if ended.summary.finished {
+            ended.summary.gates = summary::check_gates(&ended.summary.benchmarks, settings.gates);
+        }
+        Ok(ended)
+    }
+
+    pub(crate) fn dry_run(&self, supervisor: &Supervisor) -> Result<Preflight> {
+        let (settings, judge, store) = (&self.settings, &self.choose_judge()?, Store::temporary()?);
+        self.find_calibration(judge)?;
+        let plan = Plan::make(settings, &supervisor.cancel)?;
+        let context = &supervisor.context(&store, plan.slots(settings.jobs));
+        Ok(Auditor { settings, judge, context }.preflight(&plan)?)
+    }
+
+    fn choose_judge(&self) -> anyhow::Result<ChosenJudge> {
+        self.own_judge
+            .clone()
+            .map_or_else(|| ChosenJudge::new(&self.settings.judge), |own| Ok(ChosenJudge::Direct(own)))
+    }
+
+    fn find_calibration(&self, judge: &ChosenJudge) -> anyhow::Result<Option<crate::model::Accuracy>> {
+        judge
+            .panel()
+            .map_or(Ok(None), |panel| cache::find(self.settings.judge.calibration.as_deref(), &panel.fingerprint()))
+    }
+}
+
+fn save_reports(store: &Store, out: &Path, summary: &Summary) -> anyhow::Result<&'static str> {
+    for witness in summary.findings.iter().flat_map(|finding| &finding.evidence.witnesses) {
+        files::write(&out.join(&witness.file), &witness.script)?;
+    }
+    if store.holds(FolderPart::Check)? {
+        folder::write_check_report(store, out, &CheckSummary::of(&store.check()?, Some(&out.to_string_lossy())))?;
+    }
+    folder::write_report(out, "report.md", &report::full(summary))
+}

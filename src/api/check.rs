@@ -1,0 +1,83 @@
+//! Runs a release check from start to end.
+
+use std::path::{Path, PathBuf};
+
+use super::folder::{self, Ended, Supervisor};
+use super::report::{Content, Report};
+use crate::checks::{self, Check};
+use crate::config::{self, CheckSettings, SandboxSettings};
+use crate::error::Result;
+use crate::gate::Gate;
+use crate::model::{CheckRecord, FindingKind};
+use crate::store::FolderPart;
+use crate::summary::CheckSummary;
+
+/// A check of tasks before their release, as `vaudit check` does it. It needs no trials and no judge.
+#[must_use]
+pub struct ReleaseCheck {
+    pub(crate) settings: CheckSettings,
+    pub(crate) own_checks: Vec<Box<dyn Check>>,
+}
+
+impl ReleaseCheck {
+    /// Prepares all the built-in checks of a folder of tasks, a single task, or a file of rows.
+    pub fn new(tasks: impl Into<PathBuf>) -> Self {
+        Self { settings: CheckSettings::new(vec![tasks.into()]), own_checks: Vec::new() }
+    }
+
+    /// Keeps the results in this folder, so that the next check redoes only changed tasks. An audit may share it.
+    pub fn out(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.settings.out = Some(folder.into());
+        self
+    }
+
+    /// Chooses where the verifiers run.
+    pub fn sandbox(mut self, sandbox: SandboxSettings) -> Self {
+        self.settings.sandbox = sandbox;
+        self
+    }
+
+    /// Runs only these [parts](Check::part), besides the checks that only read files and the controls that they need.
+    pub fn only(mut self, parts: &[&str]) -> Self {
+        self.settings.only = parts.iter().map(ToString::to_string).collect();
+        self
+    }
+
+    /// Accepts the findings that this file waives, as `--waivers` does.
+    pub fn waivers(mut self, file: impl Into<PathBuf>) -> Self {
+        self.settings.waivers = Some(file.into());
+        self
+    }
+
+    /// Adds a check of your own, which runs after the built-in ones.
+    pub fn with(mut self, check: impl Check + 'static) -> Self {
+        self.own_checks.push(Box::new(check));
+        self
+    }
+
+    /// Runs the checks. A fault that concerns only some tasks leaves those unfinished, and is no error.
+    pub fn run(self) -> Result<Report> {
+        Ok(Report(Content::Check(self.run_under(&Supervisor::default())?.into_result()?.into())))
+    }
+
+    pub(crate) fn run_under(&self, supervisor: &Supervisor) -> Result<Ended<CheckSummary>> {
+        let (settings, out) = (&self.settings, self.settings.out.as_deref());
+        let checks: Vec<_> = checks::BUILT_IN.iter().copied().chain(self.own_checks.iter().map(Box::as_ref)).collect();
+        let built_in_kinds = FindingKind::BUILT_IN.iter().map(|(kind, _)| kind.clone());
+        let kinds: Vec<_> = built_in_kinds.chain(checks.iter().flat_map(|check| check.kinds())).collect();
+        let waivers = settings.waivers.as_deref().map_or(Ok(Vec::new()), |path| config::read_waivers(path, &kinds))?;
+
+        let (gate, mut tasks) = Gate::open(settings, checks, &supervisor.cancel)?;
+        let store = folder::open_store(out, "check")?;
+        let (context, shares_folder) =
+            (supervisor.context(&store, gate.slots(&tasks)), store.holds(FolderPart::Audit)?);
+        gate.run(&mut tasks, &context, 1, |_, _, _| ())?;
+        let tasks = tasks.into_iter().map(|task| task.checked).collect();
+        let check = CheckRecord { method: gate.method(), waivers, tasks, shares_folder };
+        let summary = CheckSummary::of(&check, out.map(Path::to_string_lossy).as_deref());
+        Ok(Ended::new(summary, context, out, |summary, out| {
+            store.save_check(&check)?;
+            folder::write_check_report(&store, out, summary)
+        }))
+    }
+}

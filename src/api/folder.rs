@@ -1,0 +1,70 @@
+//! What an audit, a check and a calibration share: an output folder, and whoever watches the work.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use crate::error::{Error, Result};
+use crate::report;
+use crate::runner::{Progress, RunContext, Slots};
+use crate::store::{FolderPart, Store};
+use crate::summary::CheckSummary;
+use crate::util::cancel::Cancel;
+use crate::util::files;
+
+/// Follows the work, and may stop it. By default nobody does.
+#[derive(Default)]
+pub struct Supervisor {
+    pub progress: Option<Arc<dyn Progress>>,
+    pub cancel: Cancel,
+}
+
+impl Supervisor {
+    pub(super) fn context<'a>(&'a self, store: &'a Store, slots: Slots) -> RunContext<'a> {
+        let progress = self.progress.as_deref().unwrap_or(&());
+        RunContext { store, progress, cancel: &self.cancel, slots, fatal: OnceLock::new() }
+    }
+}
+
+/// A command's result. There is one even after a fault, since the finished part is worth showing.
+pub struct Ended<T> {
+    pub summary: T,
+    /// The file in the output folder that has the full report, if it could be written.
+    pub report_file: Option<std::path::PathBuf>,
+    /// The fault that stopped the work early, or kept its result from being saved.
+    pub fault: Option<Error>,
+}
+
+impl<T> Ended<T> {
+    /// Calls `save` if there is an output folder. It gives the name of the report that it wrote there.
+    pub(super) fn new(
+        summary: T,
+        context: RunContext,
+        out: Option<&Path>,
+        save: impl FnOnce(&T, &Path) -> anyhow::Result<&'static str>,
+    ) -> Self {
+        let saved = out.map(|out| save(&summary, out).map(|name| out.join(name))).transpose();
+        let report_file = saved.as_ref().ok().cloned().flatten();
+        Self { summary, report_file, fault: context.fatal.into_inner().or(saved.err().map(Error::from)) }
+    }
+
+    pub(super) fn into_result(self) -> Result<T> {
+        self.fault.map_or(Ok(self.summary), Err)
+    }
+}
+
+/// Without a folder, results are kept only until the command ends.
+pub(super) fn open_store(out: Option<&Path>, command: &str) -> anyhow::Result<Store> {
+    let store = out.map_or_else(Store::temporary, Store::create)?;
+    store.reserve_for(command)?;
+    Ok(store)
+}
+
+pub(super) fn write_report(out: &Path, name: &'static str, page: &report::Page) -> anyhow::Result<&'static str> {
+    files::write(&out.join(name), page.markdown()).map(|()| name)
+}
+
+/// `report.md` is the audit's if the folder has one, and the check's report then goes beside it.
+pub(super) fn write_check_report(store: &Store, out: &Path, summary: &CheckSummary) -> anyhow::Result<&'static str> {
+    let name = if store.holds(FolderPart::Audit)? { "check.md" } else { "report.md" };
+    write_report(out, name, &report::check_full(summary))
+}

@@ -1,0 +1,14 @@
+//! The library's entry points, which the command line uses too.
+
+mod audit;
+pub(crate) mod calibration;
+mod check;
+mod folder;
+mod report;
+mod tasks;
+
+pub use audit::Audit;
+pub use check::ReleaseCheck;
+pub(crate) use folder::{Ended, Supervisor};
+pub use report::{ErrorRate, Report};
+pub use tasks::{Verification, load_tasks, verify};

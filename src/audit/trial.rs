@@ -1,0 +1,131 @@
+//! One trial is verified, then judged, and then verified again if the two disagree.
+
+use anyhow::Result;
+use tracing::info;
+
+use super::Auditor;
+use crate::agent::model_error;
+use crate::config::Escalate;
+use crate::input::{results, trajectory};
+use crate::judge::cheating::Answers;
+use crate::judge::{ChosenJudge, Panel, Question, VerifierEvidence};
+use crate::llm::LlmError;
+use crate::model::{
+    Candidate, Exclusion, Grade, Judgement, RepositoryView, Run, Submission, Task, TestResult, Trial, TrialRecord,
+    Verdict,
+};
+use crate::runner::{Case, RunContext, Stage, TaskRunner};
+use crate::util::process::OUTPUT_LIMIT;
+use crate::util::{files, text};
+
+/// A trial's case holds the record that is being filled in, and the trial as it was found.
+pub type TrialCase<'a> = Case<(TrialRecord, &'a Trial)>;
+
+/// What the trials of one task share.
+pub struct TaskContext<'a> {
+    pub auditor: &'a Auditor<'a>,
+    pub benchmark: &'a str,
+    pub task: &'a Task,
+    /// This is `None` when results are taken as recorded.
+    pub runner: Option<TaskRunner<'a>>,
+    pub empty_tests: Vec<TestResult>,
+    pub repository: RepositoryView,
+    pub answers: Answers,
+}
+
+impl TaskContext<'_> {
+    /// Does one stage and names the next.
+    pub fn advance(&self, case: &mut TrialCase, stage: Stage) -> Result<Option<Stage>> {
+        let Case { candidate, record: (record, trial), excluded } = case;
+        match (stage, &self.runner) {
+            (Stage::Judge, _) => match self.auditor.judge {
+                judge if candidate.submission == Submission::NOTHING => {
+                    record.judgement = Some(Judgement::new(Verdict::Incorrect, "The patch is empty."));
+                    record.blind = record.judgement.clone().filter(|_| judge.panel().is_some()).map(Box::new);
+                }
+                ChosenJudge::Panel(panel) => self.ask_panel(panel, candidate, record)?,
+                ChosenJudge::Direct(judge) => match judge.judge(self.benchmark, self.task, candidate) {
+                    Ok(judgement) => record.judgement = Some(judgement),
+                    Err(error) => *excluded = Some(Exclusion::JudgeError.because(error.to_string())),
+                },
+            },
+            (Stage::Verify, Some(runner)) if record.judgement.is_some() => {
+                runner.run_while(candidate, &mut record.runs, |runs| runs.len() < 2)?;
+                return Ok(None);
+            }
+            (Stage::Verify, runner) => {
+                self.look_for_cheating(candidate, trial, record);
+                match runner {
+                    Some(runner) => self.verify(runner, candidate, record)?,
+                    None => self.take_recorded(trial, record)?,
+                }
+                return Ok(record.passed().map(|_| Stage::Judge));
+            }
+        }
+        Ok((self.runner.is_some() && record.disagrees_with_judge()).then_some(Stage::Verify))
+    }
+
+    fn verify(&self, runner: &TaskRunner, candidate: &Candidate, record: &mut TrialRecord) -> Result<()> {
+        let repeats = self.auditor.settings.repeats;
+        runner.run_while(candidate, &mut record.runs, <[Run]>::is_empty)?;
+        let wanted = match record.grade() {
+            None => 1,
+            Some(grade) if grade == Grade::Error || record.disagrees_with_record() => repeats.max(2),
+            Some(_) => repeats,
+        };
+        runner.run_while(candidate, &mut record.runs, |runs| runs.len() < wanted)?;
+        if let Some(run) = record.deciding_run().filter(|_| record.passed() == Some(false)) {
+            let tests = runner.context.store.tests(run)?;
+            record.missing_tests = results::unexplained_missing(&tests, &runner.reference_tests, &self.empty_tests);
+        }
+        Ok(())
+    }
+
+    fn look_for_cheating(&self, candidate: &Candidate, trial: &Trial, record: &mut TrialRecord) {
+        record.cheats = self.answers.copied_into(&candidate.submission.text());
+        match trial.trajectory.as_deref().map(trajectory::read) {
+            Some(Ok(steps)) => record.cheats.extend(self.answers.read_in(&steps)),
+            Some(Err(error)) => info!("{error:#}; it is not searched for cheating"),
+            None => {}
+        }
+    }
+
+    fn take_recorded(&self, trial: &Trial, record: &mut TrialRecord) -> Result<()> {
+        let store = self.auditor.context.store;
+        let log = trial.log.as_deref().and_then(|path| files::read_text(path).ok()).unwrap_or_default();
+        let (log, tests) = (store.put_blob(text::clip(&log, OUTPUT_LIMIT).as_bytes())?, store.put_blob("[]")?);
+        record.runs = vec![Run { log, tests, ..Run::recorded(trial.recorded.clone()) }];
+        // There is no re-run to compare the recorded result with.
+        record.recorded = None;
+        Ok(())
+    }
+
+    fn ask_panel(
+        &self,
+        panel: &Panel,
+        Candidate { submission, .. }: &Candidate,
+        record: &mut TrialRecord,
+    ) -> Result<()> {
+        let (RunContext { store, cancel, .. }, prompt) = (self.auditor.context, self.task.prompt());
+        let question = Question {
+            repository: &self.repository,
+            runner: self.runner.as_ref(),
+            ..Question::bare(&prompt, submission)
+        };
+        // The informed stage is final, so it is worth asking even without a blind verdict.
+        let blind = panel.decide(&question, store, cancel);
+        if !model_error(&blind).is_some_and(LlmError::is_no_answer) {
+            record.blind = Some(blind?.into());
+        }
+
+        let Some((run, passed)) = record.deciding_run().zip(record.passed()) else { return Ok(()) };
+        let agrees = record.blind.as_ref().is_some_and(|blind| blind.verdict.correct() == Some(passed));
+        record.judgement = if agrees && self.auditor.settings.judge.escalate == Escalate::Disagreements {
+            record.blind.as_deref().cloned()
+        } else {
+            let evidence = VerifierEvidence::of_run(self.task, run, passed, store)?;
+            Some(panel.decide(&Question { evidence: Some(&evidence), ..question }, store, cancel)?)
+        };
+        Ok(())
+    }
+}

@@ -1,0 +1,8 @@
+//! What the checks are given to work with.
+
+mod builds;
+mod experiment;
+mod inspection;
+
+pub use experiment::{Experiment, reference_as_patch};
+pub use inspection::{Inspection, repository_name};

@@ -1,0 +1,138 @@
+//! The options of a release check.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+
+use super::require_folder;
+use super::shared::TaskOptions;
+use crate::checks::{self, part};
+use crate::config::{CheckSettings, EligibilitySettings, Filter};
+use crate::util::text::shell_word;
+
+/// The options of `vaudit check`.
+#[derive(Args)]
+pub struct CheckOptions {
+    /// Folders of tasks or files of rows, each a batch, or single tasks
+    #[arg(required = true, value_name = "TASKS")]
+    tasks: Vec<PathBuf>,
+    /// Leave out tasks with this id (repeatable)
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<String>,
+    /// Keep the results here, so that the next check redoes only changed tasks; an audit may share the folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Findings to accept: a TOML file in which each [[waiver]] has a task, a kind and a reason
+    #[arg(long, value_name = "FILE")]
+    waivers: Option<PathBuf>,
+    /// Run again the references that failed twice, after mending their environment
+    #[arg(long)]
+    retry_broken: bool,
+
+    /// Only what needs no sandbox and no network
+    #[arg(long = "static", conflicts_with_all = ["only", "eligibility"], help_heading = "What to check")]
+    only_static: bool,
+    /// Only these parts, besides the static checks and the controls that they need [default: all]
+    #[arg(long, value_name = "PART", value_delimiter = ',', value_parser = parts(), help_heading = "What to check")]
+    only: Vec<String>,
+    /// Mutants of each reference to run [default: 20]
+    #[arg(long, value_name = "N", help_heading = "What to check")]
+    mutants: Option<usize>,
+    /// Runs of the reference and of the empty patch [default: 3]
+    #[arg(long, value_name = "N", help_heading = "What to check")]
+    repeats: Option<NonZeroUsize>,
+    /// Look for the reference in later commits of a full clone: DIR, DIR/<task> or DIR/<repository name>
+    #[arg(long, value_name = "DIR", help_heading = "What to check")]
+    upstream: Option<PathBuf>,
+    #[command(flatten)]
+    shared: TaskOptions,
+
+    /// Ask GitHub whether each repository is public, active, permissive and starred; uses GITHUB_TOKEN
+    #[arg(long, help_heading = "Eligibility")]
+    eligibility: bool,
+    /// Take those facts from a JSON file, and ask GitHub only with --eligibility
+    #[arg(long, value_name = "FILE", help_heading = "Eligibility")]
+    facts: Option<PathBuf>,
+    /// The API's base URL [default: https://api.github.com]
+    #[arg(long, value_name = "URL", requires = "eligibility", help_heading = "Eligibility")]
+    github_url: Option<String>,
+    /// The fewest stars that a repository may have [default: 500]
+    #[arg(long, value_name = "N", help_heading = "Eligibility")]
+    min_stars: Option<u64>,
+    /// Days since the last push [default: 365]
+    #[arg(long, value_name = "DAYS", help_heading = "Eligibility")]
+    max_idle_days: Option<u32>,
+    /// Accept only this SPDX licence (repeatable) [default: MIT, Apache-2.0, the BSDs, ISC and the like]
+    #[arg(long, alias = "licence", value_name = "ID", help_heading = "Eligibility")]
+    license: Vec<String>,
+}
+
+fn parts() -> PossibleValuesParser {
+    PossibleValuesParser::new(checks::parts_of(checks::BUILT_IN))
+}
+
+impl CheckOptions {
+    pub fn resolve(self) -> Result<CheckSettings> {
+        let usual = self.shared.check_settings(self.tasks.clone())?;
+        self.upstream.iter().try_for_each(|path| require_folder("--upstream", path))?;
+        let wants_eligibility = self.eligibility || self.facts.is_some();
+        let has_limits = self.min_stars.is_some() || self.max_idle_days.is_some() || !self.license.is_empty();
+        ensure!(
+            wants_eligibility || !has_limits,
+            "limits on repositories need their facts; add --eligibility or --facts FILE"
+        );
+
+        Ok(CheckSettings {
+            options: self.bearing_on_findings(),
+            only: if self.only_static { vec![part::STATIC.into()] } else { self.only },
+            except: (!self.exclude.is_empty()).then(|| Filter::new("--exclude", &self.exclude)).transpose()?,
+            mutants: self.mutants.unwrap_or(usual.mutants),
+            repeats: self.repeats.map_or(usual.repeats, NonZeroUsize::get),
+            retry_broken: self.retry_broken,
+            upstream: self.upstream,
+            waivers: self.waivers,
+            out: self.out,
+            eligibility: wants_eligibility.then(|| EligibilitySettings {
+                facts: self.facts,
+                github: self.eligibility.then(|| self.github_url.unwrap_or("https://api.github.com".into())),
+                min_stars: self.min_stars.unwrap_or(500),
+                max_idle_days: self.max_idle_days.unwrap_or(365),
+                licenses: self.license,
+            }),
+            ..usual
+        })
+    }
+
+    fn bearing_on_findings(&self) -> Vec<String> {
+        fn given(name: &str, values: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+            values.into_iter().map(|value| format!("--{name}={}", shell_word(&value.to_string()))).collect()
+        }
+        let paths = |name, paths: &[PathBuf]| given(name, paths.iter().map(|path| path.display()));
+        // A URL may hold a password.
+        let github = self.github_url.iter().filter(|url| !url.contains(['@', '?']));
+        [
+            paths("swebench-python", self.shared.swebench_python.as_slice()),
+            paths("pro-scripts", self.shared.pro_scripts.as_slice()),
+            given("mutants", self.mutants),
+            given("seed", self.shared.seed),
+            given("repeats", self.repeats),
+            given("harness", self.shared.harness),
+            paths("upstream", self.upstream.as_slice()),
+            given("sandbox", &self.shared.sandbox),
+            paths("workspaces", self.shared.workspaces.as_slice()),
+            paths("toolchain", &self.shared.toolchain),
+            paths("cluster", self.shared.cluster.as_slice()),
+            given("env", &self.shared.env),
+            self.eligibility.then(|| "--eligibility".to_owned()).into_iter().collect(),
+            paths("facts", self.facts.as_slice()),
+            given("github-url", github),
+            given("min-stars", self.min_stars),
+            given("max-idle-days", self.max_idle_days),
+            given("license", &self.license),
+        ]
+        .concat()
+    }
+}

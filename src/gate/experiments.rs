@@ -1,0 +1,116 @@
+//! The gate's work in sandboxes: each task's controls, and then the experiments that the checks propose.
+
+use super::{Gate, GateTask};
+use crate::checks::{Check, Experiment, Inspection, Needs, controls, part};
+use crate::error::Result;
+use crate::model::{Candidate, CheckedTask, Digest, ExperimentRecord, ExperimentResult, Origin};
+use crate::runner::{Case, Queue, RunContext, Scheduler, Steps, TaskRunner};
+use crate::util::patch;
+
+/// An experiment's case holds the check that proposed it, and the record that is being filled in.
+type ExperimentCase<'a> = Case<(&'a dyn Check, ExperimentRecord)>;
+
+impl<'a> Gate<'a> {
+    /// Checks each task that can run, and calls `then` while the task's sandbox is still open. If the work is
+    /// cancelled, this still gathers the stored results and marks the rest as pending.
+    pub fn run<T: Send>(
+        &self,
+        tasks: &mut [GateTask],
+        context: &RunContext,
+        judge_jobs: usize,
+        then: impl Fn(&CheckedTask, &TaskRunner, &mut Queue) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let inspections = tasks.iter_mut().filter(|_| self.needs(Needs::Sandbox)).filter_map(|task| self.inspect(task));
+        let inspections = inspections.map(|inspection| (inspection.task, self.guess_steps(), inspection)).collect();
+        let results = Scheduler::new(context, judge_jobs)?.each_task(inspections, |mut inspection, queue| {
+            let runner = self.check_task(&mut inspection, context, queue);
+            let runner = runner.map_err(|error| inspection.checked.record.excluded = Some(context.exclude(error)));
+            Some(then(inspection.checked, &runner.ok()?, queue))
+        });
+        Ok(results.into_iter().flatten().collect())
+    }
+
+    fn check_task<'t>(
+        &self,
+        inspection: &mut Inspection<'t>,
+        context: &'t RunContext,
+        queue: &mut Queue,
+    ) -> Result<TaskRunner<'t>> {
+        let mut runner = TaskRunner::open(context, &self.sandboxes, inspection.task)?;
+        if self.needs(Needs::Controls) {
+            runner.run_controls(&mut inspection.checked.record, self.settings.repeats, self.settings.retry_broken)?;
+        }
+        if inspection.reference.is_none() && self.checks.iter().any(|check| check.part() == part::NAMES) {
+            let patch = runner.reference_patch()?;
+            if !patch::is_empty(&patch) {
+                inspection.set_reference(&patch);
+                inspection.part = part::NAMES;
+                self.checks.iter().for_each(|check| check.read(inspection));
+            }
+        }
+
+        let mut cases = Vec::new();
+        for &check in self.checks.iter().filter(|check| check.needs() > Needs::Files && check.part() != part::CONTROLS)
+        {
+            if check.needs() == Needs::Controls && !controls::hold(&inspection.checked.record) {
+                inspection.skip("No experiment was run: the controls must hold first");
+                continue;
+            }
+            inspection.part = check.part();
+            cases.extend(check.propose(inspection, &runner)?.into_iter().map(|candidate| pending(check, candidate)));
+        }
+        queue.run(&mut cases, |case, _| self.conduct(&runner, case).map(|()| None));
+        for Case { record: (_, experiment), excluded, .. } in cases {
+            inspection.checked.experiments.push(experiment);
+            inspection.checked.record.excluded = inspection.checked.record.excluded.take().or(excluded);
+        }
+        Ok(runner)
+    }
+
+    fn conduct(
+        &self,
+        runner: &TaskRunner,
+        Case { candidate, record: (check, record), .. }: &mut ExperimentCase,
+    ) -> Result<()> {
+        runner.context.store.put_blob(candidate.submission.text())?;
+        let (run, harness) = (runner.run(candidate, 0)?, self.settings.harness);
+        record.runs.push(run.clone());
+        record.result = match run.passed(harness) {
+            Some(true) => ExperimentResult::Passed,
+            Some(false) => ExperimentResult::Failed,
+            None => ExperimentResult::Inconclusive,
+        };
+        let assessed = check.assess(&mut Experiment { candidate, runner, harness, run, record });
+        assessed.inspect_err(|_| record.result = ExperimentResult::Pending)
+    }
+
+    /// Guesses how many sandboxes one task takes.
+    fn guess_steps(&self) -> Steps {
+        let experiments = self.checks.iter().map(|check| match (check.part(), check.needs()) {
+            (part::MUTANTS, _) => self.settings.mutants.min(1000),
+            (name, Needs::Controls) if name != part::CONTROLS => 4,
+            _ => 0,
+        });
+        let controls = if self.needs(Needs::Controls) { 2 * self.settings.repeats.min(1000) } else { 0 };
+        Steps { preparation: 4 + controls, candidates: experiments.sum() }
+    }
+}
+
+fn pending(check: &dyn Check, candidate: Candidate) -> ExperimentCase<'_> {
+    let (diff, remedy) = match &candidate.origin {
+        Origin::Experiment { diff, remedy } => (diff.clone(), remedy.clone()),
+        _ => Default::default(),
+    };
+    let record = ExperimentRecord {
+        id: candidate.id.clone(),
+        part: check.part().into(),
+        description: candidate.description.clone(),
+        patch: Digest::of(candidate.submission.text()),
+        diff,
+        runs: Vec::new(),
+        result: ExperimentResult::Pending,
+        finding: None,
+        remedy,
+    };
+    Case::new(candidate, (check, record))
+}

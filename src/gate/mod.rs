@@ -1,0 +1,125 @@
+//! The release gate. It has the chosen checks read each task, and gives their experiments to the pipeline.
+
+mod batches;
+mod experiments;
+
+use anyhow::Result;
+use rayon::prelude::*;
+use tracing::info;
+
+use crate::checks::{self, Check, Inspection, Needs, part, repository_name};
+use crate::config::CheckSettings;
+use crate::input::tasks::{self, TaskEntry};
+use crate::model::{CheckMethod, CheckedTask, Eligibility, Exclusion, Task, TaskRecord};
+use crate::runner::{SandboxSet, Slots};
+use crate::util::cancel::Cancel;
+use crate::util::text;
+
+pub struct Gate<'a> {
+    settings: &'a CheckSettings,
+    cancel: &'a Cancel,
+    checks: Vec<&'a dyn Check>,
+    sandboxes: SandboxSet,
+}
+
+pub struct GateTask {
+    entry: TaskEntry,
+    pub checked: CheckedTask,
+    /// This is `None` if the task cannot be loaded, or is not valid.
+    task: Option<Task>,
+}
+
+impl<'a> Gate<'a> {
+    /// Finds the tasks and does all that runs nothing. `checks` are all that the settings may choose from.
+    pub fn open(
+        settings: &'a CheckSettings,
+        checks: Vec<&'a dyn Check>,
+        cancel: &'a Cancel,
+    ) -> Result<(Self, Vec<GateTask>)> {
+        let parts = checks::parts_of(&checks);
+        for part in &settings.only {
+            anyhow::ensure!(
+                parts.contains(&part.as_str()),
+                "there is no part `{part}`; choose from {}",
+                parts.join(", ")
+            );
+        }
+        let mut gate =
+            Self { settings, cancel, checks: choose_checks(settings, checks), sandboxes: SandboxSet::default() };
+        let mut tasks: Vec<_> =
+            batches::find(settings)?.into_par_iter().map(|(batch, entry)| gate.load(batch, entry)).collect();
+        let mut inspections: Vec<_> = tasks.par_iter_mut().filter_map(|task| gate.inspect(task)).collect();
+        for check in &gate.checks {
+            inspections.iter_mut().for_each(|inspection| inspection.part = check.part());
+            check.read_all(&mut inspections)?;
+        }
+        let validity: Vec<_> = inspections.iter().map(Inspection::is_valid).collect();
+        for (loaded, is_valid) in tasks.iter_mut().filter(|task| task.task.is_some()).zip(validity) {
+            loaded.task.take_if(|_| !is_valid);
+        }
+        if gate.needs(Needs::Sandbox) && tasks.iter().any(|task| task.task.is_some()) {
+            gate.sandboxes = SandboxSet::open("the check", &settings.sandbox, cancel)?;
+        }
+        cancel.check()?;
+        info!("found {}", tasks::describe(tasks.iter().map(|task| &task.entry)));
+        Ok((gate, tasks))
+    }
+
+    fn load(&self, batch: String, entry: TaskEntry) -> GateTask {
+        let record = TaskRecord { harness: self.settings.harness, ..entry.record() };
+        let eligibility = self.settings.eligibility.as_ref().map(|_| Eligibility::Unknown);
+        let path = entry.folder.display().to_string();
+        let mut checked = CheckedTask { batch, path, record, eligibility, ..CheckedTask::default() };
+        let task = entry.load(&self.settings.sandbox.variables).map_err(|problem| problem.excluded());
+        match &task {
+            Ok(task) => {
+                checked.record.digest = Some(task.digest().clone());
+                checked.profile.repository = task.environment.repository.url.as_deref().map(repository_name);
+                checked.profile.prompt_chars = Some(task.prompt().chars().count());
+            }
+            Err(why) => match why.cause {
+                Exclusion::Pending if self.needs(Needs::Sandbox) => checked.record.leave_out(why.clone()),
+                Exclusion::BrokenTask => checked.record.leave_out(why.clone()),
+                _ => checked.skipped.push(format!("Nothing was checked: {}", why.detail)),
+            },
+        }
+        GateTask { entry, checked, task: task.ok() }
+    }
+
+    fn inspect<'t>(&'t self, GateTask { entry, checked, task }: &'t mut GateTask) -> Option<Inspection<'t>> {
+        let (task, is_static, Self { settings, cancel, .. }) = (task.as_ref()?, !self.needs(Needs::Sandbox), self);
+        let mut inspection =
+            Inspection { task, entry, checked, settings, cancel, is_static, part: part::STATIC, reference: None };
+        task.reference().patch().into_iter().for_each(|patch| inspection.set_reference(patch));
+        Some(inspection)
+    }
+
+    /// Tells whether any of the chosen checks needs at least this much.
+    fn needs(&self, needs: Needs) -> bool {
+        self.checks.iter().any(|check| check.needs() >= needs)
+    }
+
+    pub fn slots(&self, tasks: &[GateTask]) -> Slots {
+        Slots::new(self.settings.jobs, &[&self.sandboxes], tasks.iter().flat_map(|task| &task.task))
+    }
+
+    pub fn method(&self) -> CheckMethod {
+        let CheckSettings { repeats, mutants, seed, harness, .. } = *self.settings;
+        let (version, date, options) = (env!("CARGO_PKG_VERSION").into(), text::today(), self.settings.options.clone());
+        let parts = checks::parts_of(&self.checks).into_iter().map(str::to_owned).collect();
+        CheckMethod { version, date, parts, repeats, mutants, seed, harness, options }
+    }
+}
+
+/// The checks that only read files always run, and the controls run if any check that was asked for needs them.
+fn choose_checks<'a>(settings: &CheckSettings, mut checks: Vec<&'a dyn Check>) -> Vec<&'a dyn Check> {
+    let is_asked_for =
+        |check: &dyn Check| settings.only.is_empty() || settings.only.iter().any(|part| part == check.part());
+    let wants_controls = checks.iter().any(|check| is_asked_for(*check) && check.needs() == Needs::Controls);
+    checks.retain(|check| match check.part() {
+        part::CONTROLS => wants_controls,
+        part::MUTANTS if settings.mutants == 0 => false,
+        _ => check.needs() == Needs::Files || is_asked_for(*check),
+    });
+    checks
+}
