@@ -1,3 +1,5 @@
+//! Runs `vaudit compare`.
+
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
@@ -8,6 +10,7 @@ use super::{Exit, json, print};
 use crate::report;
 use crate::summary::Comparisons;
 
+const CHANGES_IN_TERMINAL: usize = 20;
 const EXAMPLES: &str = "A run replaces the record in its folder. To see what a fix does, copy the folder first:
   cp -r audit fixed
   vaudit run --tasks tasks --trials trials --judge openai/MODEL --out fixed
@@ -59,15 +62,15 @@ impl Compare {
             _ => bail!("a comparison has two sides; give --benchmark once or twice"),
         };
         print(&match if self.json { Format::Json } else { self.format } {
-            Format::Text => report::comparison_brief(&comparisons).terminal(),
-            Format::Md => report::comparison_full(&comparisons).markdown(),
+            Format::Text => report::comparison(&comparisons, CHANGES_IN_TERMINAL).terminal(),
+            Format::Md => report::comparison(&comparisons, usize::MAX).markdown(),
             Format::Json => json(&comparisons)?,
         })?;
         Ok(Exit::Finished)
     }
 }
 
-/// By name, unless each folder has just one benchmark.
+/// Pairs the benchmarks of two folders by name, or regardless of name if each folder has only one.
 fn match_up(first: &Folder, second: &Folder) -> Result<Comparisons> {
     if let (&[a], &[b]) = (first.sides().as_slice(), second.sides().as_slice()) {
         return Ok(Comparisons::of(&[[a, b]], &[]));

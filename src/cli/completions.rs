@@ -1,3 +1,5 @@
+//! Runs `vaudit completions`.
+
 use anyhow::Result;
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;

@@ -1,4 +1,4 @@
-//! A stored audit, whose benchmarks a command chooses by name.
+//! Opens a stored audit, so that a command can choose its benchmarks by name.
 
 use std::path::Path;
 

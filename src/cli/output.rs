@@ -1,4 +1,4 @@
-//! Where a page goes, and in which format.
+//! Writes a report to the destination and in the format that the flags ask for.
 
 use std::path::{Path, PathBuf};
 
@@ -39,7 +39,7 @@ pub enum Format {
 }
 
 impl Output {
-    /// `None` when none is asked for. The output must not replace one of the `inputs`.
+    /// The requested format, or `None` for plain text. It is an error if the output would replace one of `inputs`.
     pub fn format(&self, inputs: &[PathBuf]) -> Result<Option<Format>> {
         let real = |path: &PathBuf| path.canonicalize().ok();
         if let Some(output) = self.output.as_ref().and_then(real) {
@@ -57,7 +57,7 @@ impl Output {
         }
     }
 
-    /// `page` and `csv` both show `summary`. No format is plain text.
+    /// Writes `summary` as JSON or through `csv`, or else renders `page`, which shows the same summary.
     pub fn write<T: Serialize>(
         &self,
         format: Option<Format>,

@@ -1,3 +1,5 @@
+//! Runs `vaudit plan`.
+
 use std::num::{NonZeroU16, NonZeroUsize};
 use std::path::PathBuf;
 
@@ -13,7 +15,7 @@ use crate::report;
 use crate::stats::MOST_TASKS;
 use crate::summary::{Assumed, Assumptions, AuditPlan, GapAssumptions, GapPlan, Origin, Pilot};
 
-/// A guess at both stages, with a few steps of tool use.
+/// A guess at what both stages of the judge use on one trial, including a few tool calls.
 const TOKENS_PER_TRIAL: Usage = Usage { input: 60_000, cached: 0, cache_written: 0, output: 4_000 };
 
 const EXAMPLES: &str = "Examples:

@@ -1,3 +1,5 @@
+//! Runs `vaudit review`.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -83,17 +85,10 @@ impl Review {
 
     fn import(&self, mut desk: Desk, path: &Path) -> Result<()> {
         let imported = desk.import(path, self.random_sample)?;
-        tell(&format!(
-            "{}: saved {}; {} known already",
-            path.display(),
-            count(imported.saved, "label"),
-            imported.known
-        ));
+        let (saved, stale) = (count(imported.saved, "label"), count(imported.stale, "label"));
+        tell(&format!("{}: saved {saved}; {} known already", path.display(), imported.known));
         if imported.stale > 0 {
-            tell(&format!(
-                "warning: left out {} whose prompt or patch has changed since the export",
-                count(imported.stale, "label")
-            ));
+            tell(&format!("warning: left out {stale} whose prompt or patch has changed since the export"));
         }
         let summary = desk.summary();
         self.save_report(&summary)?;
@@ -106,20 +101,16 @@ impl Review {
 }
 
 fn export(desk: &Desk, path: &Path) -> Result<()> {
-    ensure!(
-        !path.is_file(),
-        "{} exists, and may hold labels; import or remove it, or name another file",
-        path.display()
-    );
+    let name = path.display();
+    ensure!(!path.is_file(), "{name} exists, and may hold labels; import or remove it, or name another file");
     files::write(path, desk.export()?)?;
     tell(&format!(
-        "Fill in the human column of {} from the top, with correct, incorrect or unsure; then --import it.",
-        path.display()
+        "Fill in the human column of {name} from the top, with correct, incorrect or unsure; then --import it."
     ));
     Ok(())
 }
 
-/// Containers often set neither variable.
+/// Takes the name from the environment or else from `/etc/passwd`, since containers often set neither variable.
 fn user_name() -> Option<String> {
     let from_variables =
         ["USER", "LOGNAME"].iter().find_map(|name| std::env::var(name).ok().filter(|name| !name.is_empty()));

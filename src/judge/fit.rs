@@ -1,17 +1,17 @@
-//! Making material fit its room, and saying what that cost.
+//! Shortens the material for a judge's prompt to a size limit, and records what was left out.
 
 use crate::util::{patch, text};
 
-/// A shorter piece shows nothing; with that many, whole pieces go instead.
+/// No piece is cut below this many bytes, since less shows nothing. If that is still too much, whole pieces go.
 const SMALLEST_SHARE: usize = 400;
-/// Enough for the words that mark a gap.
+/// The bytes to reserve for the note that marks a cut.
 const GAP_MARK: usize = 50;
 
 /// A name and its text.
 pub type Piece = (String, String);
 
-/// Joins named pieces. Generated and lock files go first. Then the longest pieces are cut, so that
-/// none can crowd out the rest. Each loss is marked in the text, and added to `losses`.
+/// Joins pieces within `room` bytes, dropping generated files first and then cutting the longest pieces.
+/// Each loss is marked in the text and added to `losses`.
 pub fn fit(mut pieces: Vec<Piece>, room: usize, losses: &mut Vec<String>) -> String {
     let size = |pieces: &[Piece]| pieces.iter().map(|(_, text)| text.len()).sum::<usize>();
     if size(&pieces) > room {
@@ -30,7 +30,7 @@ pub fn fit(mut pieces: Vec<Piece>, room: usize, losses: &mut Vec<String>) -> Str
     fitted
 }
 
-/// Cuts the pieces that are not essential to what the others leave of the room, or to a tenth of it.
+/// Cuts the other pieces to the room that the essential ones leave, but to no less than a tenth of `room`.
 pub fn make_way(pieces: &mut [Piece], is_essential: fn(&str) -> bool, room: usize, losses: &mut Vec<String>) {
     let (essential, others): (Vec<_>, Vec<_>) = pieces.iter_mut().partition(|(name, _)| is_essential(name));
     let left = room.saturating_sub(essential.iter().map(|(_, piece)| piece.len()).sum()).max(room / 10);
@@ -41,7 +41,7 @@ pub fn make_way(pieces: &mut [Piece], is_essential: fn(&str) -> bool, room: usiz
     }
 }
 
-/// The most that any one piece may take.
+/// The largest size per piece at which all pieces fit, given that short pieces leave their spare room to the others.
 fn even_share(mut lengths: Vec<usize>, mut room: usize) -> usize {
     lengths.sort_unstable();
     for (done, &length) in lengths.iter().enumerate() {

@@ -1,8 +1,8 @@
-//! A judge's accuracy and its cost.
+//! Reports a judge's accuracy and its cost.
 
 use super::page::{Item, Page, Table};
 use super::words::estimate;
-use crate::model::{Accuracy, Cells, Score, Spending};
+use crate::model::{Accuracy, Score, Spending};
 use crate::summary::CalibrationSummary;
 use crate::util::text::{self, count};
 
@@ -16,7 +16,7 @@ pub fn calibration(summary: &CalibrationSummary) -> Page {
         );
     }
     page.table(accuracy_table(accuracy));
-    let unanswered = [&accuracy.blind, &accuracy.informed].map(|stage| accuracy.cases - stage.all.cases);
+    let (blind, informed) = (accuracy.blind.all, accuracy.informed.all);
     page.paragraph(format!(
         "{} from {}. In brackets are 95% intervals, clustered by task. An unsure verdict is not right ({} blind, {} informed), \
          and a case without an answer is left out ({} blind, {} informed). A judge that repeats the verifier scores 0 in \
@@ -24,10 +24,10 @@ pub fn calibration(summary: &CalibrationSummary) -> Page {
          as upper limits.",
         count(accuracy.cases, "case"),
         count(accuracy.tasks, "task"),
-        accuracy.blind.all.unsure,
-        accuracy.informed.all.unsure,
-        unanswered[0],
-        unanswered[1],
+        blind.unsure,
+        informed.unsure,
+        accuracy.cases - blind.cases,
+        accuracy.cases - informed.cases,
     ));
     let misses = summary.cases.iter().flat_map(|case| {
         let stages = [("informed", case.informed, &case.informed_reason), ("blind", case.blind, &case.blind_reason)];
@@ -43,24 +43,18 @@ pub fn calibration(summary: &CalibrationSummary) -> Page {
 }
 
 pub fn accuracy_table(accuracy: &Accuracy) -> Table {
-    let names = [
-        "a right patch that passed",
-        "a wrong patch that passed",
-        "a wrong patch that failed",
-        "a right patch that failed",
-        "all",
-    ];
-    let column = |cells: Cells| {
-        [cells.true_positive, cells.false_positive, cells.true_negative, cells.false_negative, cells.all]
-    };
+    let Accuracy { blind, informed, .. } = accuracy;
     let figures =
         |score: Score| [format!("{}/{}", score.right, score.cases), estimate(score.rate, score.low, score.high)];
-    let scores = column(accuracy.blind).into_iter().zip(column(accuracy.informed));
-    let rows = names
-        .iter()
-        .zip(scores)
-        .map(|(name, (blind, informed))| [&[name.to_string()][..], &figures(blind), &figures(informed)].concat());
-    Table { header: vec!["case", "blind", "right", "informed", "right"], rows: rows.collect(), first_number: 1 }
+    let row = |name: &str, blind, informed| [&[name.to_owned()][..], &figures(blind), &figures(informed)].concat();
+    let rows = vec![
+        row("a right patch that passed", blind.true_positive, informed.true_positive),
+        row("a wrong patch that passed", blind.false_positive, informed.false_positive),
+        row("a wrong patch that failed", blind.true_negative, informed.true_negative),
+        row("a right patch that failed", blind.false_negative, informed.false_negative),
+        row("all", blind.all, informed.all),
+    ];
+    Table { header: vec!["case", "blind", "right", "informed", "right"], rows, first_number: 1 }
 }
 
 pub fn costs(spending: &[Spending]) -> impl Iterator<Item = String> {

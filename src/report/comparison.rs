@@ -1,29 +1,20 @@
-//! Two audits side by side.
+//! Reports a comparison of two audits.
 
 use super::page::{Item, Page, Table};
-use super::words::{estimate, or_none};
+use super::words::{estimate, or_none, word};
 use crate::stats::{Difference, Estimate};
 use crate::summary::{Aspect, ChangedTask, ChangedTrial, Comparison, Comparisons, Extent, Pairing, RateChange, State};
 use crate::util::text::{self, count};
 
-const BRIEF_CHANGES: usize = 20;
-
-pub fn comparison_brief(all: &Comparisons) -> Page {
-    page(all, BRIEF_CHANGES)
-}
-
-pub fn comparison_full(all: &Comparisons) -> Page {
-    page(all, usize::MAX)
-}
-
-fn page(all: &Comparisons, most_changes: usize) -> Page {
+/// Lists at most `most_changes` changed tasks, and as many changed trials, for each pair of benchmarks.
+pub fn comparison(all: &Comparisons, most_changes: usize) -> Page {
     let mut page = Page::default();
     for comparison in &all.comparisons {
         introduce(&mut page, comparison);
         rates(&mut page, comparison);
         page.section("Take care", comparison.caveats.iter().map(|caveat| caveat.detail.clone()));
-        some(&mut page, "Tasks that changed", comparison.changed_tasks.iter().map(task), most_changes);
-        some(&mut page, "Trials that changed", comparison.changed_trials.iter().map(trial), most_changes);
+        limited_section(&mut page, "Tasks that changed", comparison.changed_tasks.iter().map(task), most_changes);
+        limited_section(&mut page, "Trials that changed", comparison.changed_trials.iter().map(trial), most_changes);
         page.section("On one side only", [&comparison.first, &comparison.second].into_iter().flat_map(only));
     }
     page.section("Not compared", all.unmatched.iter().map(|it| format!("Only {} has {}.", it.folder, it.benchmark)));
@@ -77,15 +68,13 @@ fn rates(page: &mut Page, Comparison { kind, rates, .. }: &Comparison) {
     let [first, second] = if is_before_after { ["before", "after"] } else { ["first", "second"] };
     let header = vec!["according to the judge", first, second, "change in points", "difference"];
     page.table(Table { header, rows: rates.iter().map(row).collect(), first_number: 1 });
-    let unpaired = is_before_after && rates.iter().any(|(_, change)| !change.paired);
+    let is_unpaired = is_before_after && rates.iter().any(|(_, change)| !change.paired);
+    let note =
+        is_unpaired.then_some(" The last two rates are compared unpaired, as trials moved between passes and fails.");
     page.paragraph(format!(
         "In brackets are 95% intervals for tasks like these. A difference is claimed only where its interval excludes \
          0; \"not shown\" does not mean that there is none.{}",
-        if unpaired {
-            " The last two rates are compared unpaired, as trials moved between passes and fails."
-        } else {
-            ""
-        }
+        word(note)
     ));
 }
 
@@ -94,7 +83,7 @@ fn points(Difference { difference, low, high }: Difference) -> String {
     difference.map_or("n/a".into(), |it| format!("{} ({} to {})", signed(it), signed(low), signed(high)))
 }
 
-fn some(page: &mut Page, heading: &str, items: impl ExactSizeIterator<Item = Item>, most: usize) {
+fn limited_section(page: &mut Page, heading: &str, items: impl ExactSizeIterator<Item = Item>, most: usize) {
     let rest = items.len().saturating_sub(most);
     page.section(heading, items.take(most));
     if rest > 0 {
@@ -103,12 +92,12 @@ fn some(page: &mut Page, heading: &str, items: impl ExactSizeIterator<Item = Ite
 }
 
 fn task(task: &ChangedTask) -> Item {
-    let word = |aspect: &Aspect| match aspect {
+    let label = |aspect: &Aspect| match aspect {
         Aspect::Prompt => "prompt",
         Aspect::Sandbox => "sandbox or image",
         _ => "verifier (tests, environment or reference)",
     };
-    format!("{}: {}", task.task, task.changed.iter().map(word).collect::<Vec<_>>().join(", ")).into()
+    format!("{}: {}", task.task, task.changed.iter().map(label).collect::<Vec<_>>().join(", ")).into()
 }
 
 fn trial(ChangedTrial { task, trial, changed, first, second }: &ChangedTrial) -> Item {

@@ -1,6 +1,6 @@
-//! Untrusted text, made harmless.
+//! Escapes untrusted text, so that it cannot act on a terminal or in markup.
 
-/// Shows the characters that could move the cursor or reorder text, and keeps lines and tabs.
+/// Escapes the characters that could move the cursor or reorder text, but keeps line breaks and tabs.
 pub fn inert_text(text: &str) -> String {
     let acts = |c: char| {
         (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -16,7 +16,7 @@ pub fn inert_line(text: &str) -> String {
     inert_text(text).replace(['\n', '\t'], " ")
 }
 
-/// For HTML and XML alike, in text or in an attribute.
+/// Escapes text for HTML or XML, whether in an element or in an attribute.
 pub fn inert_markup(text: &str) -> String {
     let text = inert_text(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")

@@ -19,7 +19,7 @@ pub use audit::{brief, full, rates_csv, trials_csv, with_trials};
 pub use board::{board, board_csv};
 pub use calibration::calibration;
 pub use check::{check_brief, check_full, findings_csv, junit, with_experiments};
-pub use comparison::{comparison_brief, comparison_full};
+pub use comparison::comparison;
 pub use evidence::{
     Evidence, blind_page, checked_task_page, experiment_cases, experiment_page, task_page, trial_cases, trial_page,
 };

@@ -1,4 +1,4 @@
-//! The work that a wanted precision takes, and what that assumes.
+//! Reports the work that a wanted precision takes, and what that assumes.
 
 use super::page::{Page, Table};
 use super::words::{estimate, percent};
@@ -26,7 +26,7 @@ pub fn audit_plan(AuditPlan { assumptions, plan, same_width, same_trials, .. }: 
         "More tasks beat more trials, because the trials of one task share a verifier. Times include two controls for \
          each task, but not image builds or second runs of disagreements. Excluded trials widen the interval.",
     );
-    assume(&mut page, audit_assumptions(assumptions));
+    assumptions_section(&mut page, audit_assumptions(assumptions));
     if assumptions.rate.from == Origin::Pilot {
         page.paragraph(
             "The rate is the higher of the pilot's FP and FN rates. A small pilot can easily read too low, so try a \
@@ -52,7 +52,7 @@ pub fn gap_plan(GapPlan { assumptions, plan, other_gaps, .. }: &GapPlan) -> Page
         row("--deviation", "standard deviation of the gap across tasks", assumptions.deviation, |it| it.to_string()),
         row("--power", "chance of showing the gap", assumptions.power, percent),
     ];
-    assume(&mut page, rows);
+    assumptions_section(&mut page, rows);
     page.paragraph(
         "More trials for each task lower the deviation, but only as far as the models are alike on every task.",
     );
@@ -61,20 +61,17 @@ pub fn gap_plan(GapPlan { assumptions, plan, other_gaps, .. }: &GapPlan) -> Page
 
 fn workloads(workloads: &[Workload]) -> Table {
     let row = |work: &Workload| {
-        let mut cells = [work.trials_per_task, work.tasks, work.trials].map(|n| n.to_string()).to_vec();
-        cells.extend([
-            estimate(work.interval.rate, work.interval.low, work.interval.high),
-            format!("{:.1}", work.width * 100.0),
-            duration(work.verifier_seconds),
-            work.judge_dollars.map_or("unknown".into(), |cost| format!("${cost:.2}")),
-        ]);
-        cells
+        let sizes = [work.trials_per_task, work.tasks, work.trials].map(|n| n.to_string());
+        let interval = estimate(work.interval.rate, work.interval.low, work.interval.high);
+        let cost = work.judge_dollars.map_or("unknown".into(), |cost| format!("${cost:.2}"));
+        [&sizes[..], &[interval, format!("{:.1}", work.width * 100.0), duration(work.verifier_seconds), cost]].concat()
     };
     let header = vec!["trials a task", "tasks", "trials", "expected interval", "width", "verifier time", "judge cost"];
     Table { header, rows: workloads.iter().map(row).collect(), first_number: 0 }
 }
 
 fn audit_assumptions(assumed: &Assumptions) -> Vec<Vec<String>> {
+    let dollars = |cost: Option<f64>| cost.map_or("unknown".into(), |cost| format!("${cost:.4}"));
     let mut rows = vec![
         row("--width", "from the lower limit to the upper", assumed.width, |it| format!("{} points", points(it))),
         row("--rate", "error rate to be measured", assumed.rate, percent),
@@ -82,9 +79,7 @@ fn audit_assumptions(assumed: &Assumptions) -> Vec<Vec<String>> {
         row("--correlation", "of errors within a task", assumed.correlation, |it| it.to_string()),
         row("--run-seconds", "one run of a verifier", assumed.run_seconds, |it| format!("{it:.1}")),
         row("--jobs", "sandboxes at once", assumed.jobs, |it| it.to_string()),
-        row("--cost-per-trial", "both stages of the judge", assumed.cost_per_trial, |cost| {
-            cost.map_or("unknown".into(), |cost| format!("${cost:.4}"))
-        }),
+        row("--cost-per-trial", "both stages of the judge", assumed.cost_per_trial, dollars),
     ];
     rows.extend(assumed.tokens_per_trial.map(|tokens| {
         row("--from", "judge's tokens for a trial", tokens, |it| format!("{} in, {} out", it.input, it.output))
@@ -92,7 +87,7 @@ fn audit_assumptions(assumed: &Assumptions) -> Vec<Vec<String>> {
     rows
 }
 
-fn assume(page: &mut Page, rows: Vec<Vec<String>>) {
+fn assumptions_section(page: &mut Page, rows: Vec<Vec<String>>) {
     page.heading("Assumptions");
     page.table(Table { header: vec!["option", "meaning", "from", "value"], rows, first_number: 3 });
 }

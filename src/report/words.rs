@@ -1,4 +1,4 @@
-//! How every view spells a figure or an absent value.
+//! Formats figures and absent values in the same way for every report.
 
 pub fn estimate(rate: Option<f64>, low: f64, high: f64) -> String {
     rate.map_or("n/a".into(), |rate| format!("{} ({:.1}-{:.1})", percent(rate), low * 100.0, high * 100.0))
@@ -8,7 +8,7 @@ pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
-/// Empty when absent.
+/// The value as text, or an empty string if it is absent.
 pub fn word(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }

@@ -1,4 +1,4 @@
-//! One reviewer's view of an audit: what comes next, what may be seen, and what a decision counts as.
+//! Tracks one reviewer's work on an audit: which trial comes next, what they may see, and how a decision counts.
 
 use std::path::Path;
 
@@ -12,9 +12,9 @@ use crate::summary::{self, Summary};
 
 pub struct Assignment {
     pub reviewer: String,
-    /// The random queue, and not the flagged one.
+    /// Whether the reviewer works on the random queue rather than the flagged one.
     pub is_random: bool,
-    /// Trials to draw from each cell.
+    /// How many trials the random sample draws from each cell of verifier results against judge verdicts.
     pub size: usize,
 }
 
@@ -23,10 +23,11 @@ pub struct Desk {
     pub(super) assignment: Assignment,
     pub(super) audit: Audit,
     folder: String,
-    /// Of the store, when `audit` was read.
+    /// The store's revision at the time that `audit` was read.
     revision: i64,
-    /// Of each benchmark's trials.
+    /// For each benchmark, the digest that identifies each trial's prompt and patch.
     subjects: Vec<Vec<Digest>>,
+    /// The random sample, as indexes of a benchmark and of a trial in it.
     sample: Vec<(usize, usize)>,
 }
 
@@ -37,12 +38,11 @@ pub(super) struct Item<'a> {
     pub subject: &'a Digest,
 }
 
-/// A request that the reviewer cannot be granted.
 #[derive(Debug, thiserror::Error)]
 #[error("this trial is not open to you, or its prompt or patch has changed; reload the page")]
 pub struct Withheld;
 
-/// A trial as the page gets it.
+/// One trial as it is sent to the browser.
 #[derive(Serialize)]
 pub struct View {
     subject: Digest,
@@ -50,7 +50,7 @@ pub struct View {
     is_blind: bool,
     /// The reviewer's own latest decision.
     own: Option<Review>,
-    /// What all reviewers think.
+    /// The majority verdict of all reviewers.
     human: Option<Verdict>,
 }
 
@@ -60,9 +60,9 @@ pub struct Progress {
     is_random: bool,
     decided: usize,
     total: usize,
-    /// In the flagged queue, those that the reviewer has yet to decide.
+    /// The flagged trials that the reviewer has yet to decide.
     undecided: Vec<Digest>,
-    /// In the random queue, the only one that is on offer.
+    /// The next trial of the random queue, which the reviewer cannot skip.
     next: Option<View>,
 }
 
@@ -75,7 +75,7 @@ impl Desk {
         Ok(desk)
     }
 
-    /// Takes in what `vaudit run` or another reviewer has written meanwhile.
+    /// Reloads the audit if `vaudit run` or another reviewer has written to it.
     pub fn refresh(&mut self) -> Result<()> {
         if self.store.revision()? == self.revision { Ok(()) } else { self.load() }
     }
@@ -93,7 +93,7 @@ impl Desk {
         Summary::of(&self.audit, Some(&self.folder))
     }
 
-    /// The report, which is held back while it would give away a trial of the random queue.
+    /// The report, or only instructions while the report would reveal verdicts of the random queue.
     pub fn page(&self) -> Result<Page> {
         if self.next_blind().is_some() {
             let mut page = Page::default();
@@ -130,28 +130,24 @@ impl Desk {
         let (item, queue) = self.admit(subject)?;
         let Item { benchmark, trial, subject } = item;
         let is_blind = queue == Queue::Random;
-        Ok(View {
-            subject: subject.clone(),
-            blocks: if is_blind {
-                report::blind_page(&self.store, benchmark, trial)?
-            } else {
-                report::trial_page(&self.store, benchmark, trial, false)?
-            },
-            is_blind,
-            own: self.own_decision(item).cloned(),
-            human: trial.reviews.verdict().filter(|_| !is_blind),
-        })
+        let blocks = if is_blind {
+            report::blind_page(&self.store, benchmark, trial)?
+        } else {
+            report::trial_page(&self.store, benchmark, trial, false)?
+        };
+        let human = trial.reviews.verdict().filter(|_| !is_blind);
+        Ok(View { subject: subject.clone(), blocks, is_blind, own: self.own_decision(item).cloned(), human })
     }
 
     pub fn decide(&mut self, subject: &str, verdict: Verdict, note: String) -> Result<View> {
         let (item, queue) = self.admit(subject)?;
-        let review = Review { reviewer: self.assignment.reviewer.clone(), queue, verdict, note, time: Some(now()) };
-        self.store.add_reviews(&[item.decision(review.clone())])?;
-        // Reading a large audit again would hold up every key press.
+        let decision = item.decision(&self.assignment.reviewer, queue, verdict, note);
+        let review = decision.review.clone();
+        self.store.add_reviews(&[decision])?;
+        // The copy in memory is updated, because reloading a large audit would delay every key press.
         let trials = self.audit.benchmarks.iter_mut().flat_map(|benchmark| &mut benchmark.trials);
-        if let Some((trial, _)) =
-            trials.zip(self.subjects.iter().flatten()).find(|(_, other)| other.as_str() == subject)
-        {
+        let mut trials = trials.zip(self.subjects.iter().flatten());
+        if let Some((trial, _)) = trials.find(|(_, other)| other.as_str() == subject) {
             trial.reviews.0.push(review);
             trial.has_lapsed_review = false;
         }
@@ -176,7 +172,7 @@ impl Desk {
         if self.assignment.is_random { self.sample().collect() } else { self.items().filter(is_flagged).collect() }
     }
 
-    /// `None` for a trial that is still to be decided blind, whatever was said of it in the other queue.
+    /// The reviewer's latest decision. One from the flagged queue is ignored while the trial awaits a blind decision.
     pub(super) fn own_decision<'a>(&'a self, item: Item<'a>) -> Option<&'a Review> {
         let Assignment { reviewer, is_random, .. } = &self.assignment;
         let reviews = &item.trial.reviews;
@@ -191,8 +187,8 @@ impl Desk {
         self.sample().find(|item| *is_random && !item.trial.reviews.has(reviewer, Queue::Random))
     }
 
-    /// The trial, and the queue that a decision on it belongs to. Until the random queue is finished,
-    /// only its next trial and those already decided can be had.
+    /// Finds a trial, and the queue that a decision on it belongs to.
+    /// Until the random queue is finished, only its next trial and its decided ones are available.
     fn admit(&self, subject: &str) -> Result<(Item<'_>, Queue), Withheld> {
         let item = self.items().find(|item| item.subject.as_str() == subject).ok_or(Withheld)?;
         match self.next_blind() {
@@ -204,11 +200,9 @@ impl Desk {
 }
 
 impl<'a> Item<'a> {
-    pub fn decision(self, review: Review) -> Decision<'a> {
+    pub fn decision(self, reviewer: &str, queue: Queue, verdict: Verdict, note: String) -> Decision<'a> {
+        let time = Some(jiff::Timestamp::now().strftime("%FT%TZ").to_string());
+        let review = Review { reviewer: reviewer.into(), queue, verdict, note, time };
         Decision { benchmark: self.benchmark, trial: self.trial, subject: self.subject, review }
     }
-}
-
-pub(super) fn now() -> String {
-    jiff::Timestamp::now().strftime("%FT%TZ").to_string()
 }

@@ -1,4 +1,4 @@
-//! People decide about trials, on a page that is served on loopback or in a spreadsheet.
+//! Lets people decide about trials, on a locally served page or in a spreadsheet.
 
 mod desk;
 mod server;

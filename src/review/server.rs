@@ -1,5 +1,6 @@
-//! The review page on loopback. It answers only its own page: another site can have a browser send
-//! requests here, but not with our host name, our origin and our token.
+//! Serves the review page on the loopback address.
+//!
+//! Another site can make a browser send requests here, so each must have our host name, origin and token.
 
 use std::fs::File;
 use std::io::{Cursor, Read};
@@ -11,24 +12,19 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tiny_http::{Header, Method, Request};
 
-use super::Desk;
-use super::desk::Withheld;
+use super::desk::{Desk, Withheld};
 use crate::model::{Digest, Verdict};
 use crate::util::cancel::{Cancel, POLL};
 
 const SCRIPT: &str = include_str!("review.js");
 const MAX_BODY_BYTES: usize = 64 << 10;
-/// tiny_http allocates all that a request says it will send, in order to discard it.
+/// A larger request is abandoned, because tiny_http would allocate its whole declared length just to discard it.
 const MAX_DISCARDED_BYTES: usize = 16 << 20;
 
 type Response = tiny_http::Response<Cursor<Vec<u8>>>;
 
 pub struct Server {
     http: tiny_http::Server,
-    door: Arc<Door>,
-}
-
-struct Door {
     port: u16,
     token: Digest,
     desk: Mutex<Desk>,
@@ -43,7 +39,7 @@ struct Decided {
 }
 
 impl Server {
-    /// Port 0 is any free one.
+    /// Listens on `port`, or on any free port if that is 0.
     pub fn bind(desk: Desk, port: u16) -> Result<Self> {
         let http = tiny_http::Server::http((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
             anyhow!("cannot listen on port {port}: {error}; choose another --port, or leave it out")
@@ -53,27 +49,26 @@ impl Server {
         File::open("/dev/urandom")
             .and_then(|mut source| source.read_exact(&mut secret))
             .context("cannot read /dev/urandom for a token")?;
-        Ok(Self { http, door: Arc::new(Door { port, token: Digest::of(secret), desk: desk.into() }) })
+        Ok(Self { http, port, token: Digest::of(secret), desk: desk.into() })
     }
 
     pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}/?token={}", self.door.port, self.door.token)
+        format!("http://127.0.0.1:{}/?token={}", self.port, self.token)
     }
 
-    /// Serves until it is cancelled, and then lets `finish` see the desk.
+    /// Serves until it is cancelled, and then calls `finish` with the session.
     pub fn serve<T>(self, cancel: &Cancel, finish: impl FnOnce(&mut Desk) -> Result<T>) -> Result<T> {
+        let server = Arc::new(self);
         while cancel.check().is_ok() {
-            if let Some(request) = self.http.recv_timeout(POLL)? {
-                let door = Arc::clone(&self.door);
-                // A client that stalls must not hold up the reviewer.
-                std::thread::Builder::new().spawn(move || door.answer(request))?;
+            if let Some(request) = server.http.recv_timeout(POLL)? {
+                let server = Arc::clone(&server);
+                // Each request gets a thread, so that a stalled client cannot hold up the reviewer.
+                std::thread::Builder::new().spawn(move || server.answer(request))?;
             }
         }
-        finish(&mut self.door.desk.lock())
+        finish(&mut server.desk.lock())
     }
-}
 
-impl Door {
     fn answer(&self, mut request: Request) {
         if request.body_length().is_some_and(|length| length > MAX_DISCARDED_BYTES) {
             return std::mem::forget(request.upgrade("close", too_large()));
@@ -116,9 +111,9 @@ impl Door {
         let is_ours =
             |host: &&str| ["127.0.0.1", "localhost"].iter().any(|name| *host == format!("{name}:{}", self.port));
         let Some(host) = header("Host").filter(is_ours) else { return false };
-        // Only the page itself takes its token from the address, since a link or a form can set no header.
+        // Only the first page takes its token from the URL. The rest need a header, which a link or form cannot set.
         let token = request.url().strip_prefix("/?token=").or(header("X-Token")).unwrap_or_default();
-        // Comparing digests takes no longer for a token that is nearly right.
+        // Digests are compared, so that the time taken does not reveal how much of a token is right.
         header("Origin").is_none_or(|origin| origin == format!("http://{host}"))
             && Digest::of(token) == Digest::of(&self.token)
     }

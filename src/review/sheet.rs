@@ -1,14 +1,13 @@
-//! A queue as a spreadsheet, and labels from one.
+//! Exports a review queue as a spreadsheet, and imports the labels that people add to it.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
-use super::Desk;
-use super::desk::{Item, now};
+use super::desk::{Desk, Item};
 use crate::input::reviews::{self, Label};
-use crate::model::{Digest, Queue, Review};
+use crate::model::{Digest, Queue};
 use crate::report::{self, inert_line, word};
 use crate::summary::TrialRow;
 use crate::util::text::{self, brief};
@@ -16,17 +15,17 @@ use crate::util::text::{self, brief};
 /// A little under what Excel holds in a cell.
 const CELL_BYTES: usize = 32_000;
 
-/// Counts of rows.
+/// How many rows of an import were saved, were known already, or were out of date.
 #[derive(Default)]
 pub struct Imported {
     pub saved: usize,
     pub known: usize,
-    /// Exported before their prompt or patch changed.
+    /// These rows were exported before their prompt or patch changed.
     pub stale: usize,
 }
 
 impl Desk {
-    /// The random queue holds nothing that gives a verdict away.
+    /// Writes the queue as CSV. The random queue has no column that would reveal a verdict.
     pub fn export(&self) -> Result<String> {
         let is_random = self.assignment.is_random;
         let row = |item: Item| {
@@ -35,9 +34,8 @@ impl Desk {
             let mut cells = Vec::from([&benchmark.name, &trial.task, &trial.id].map(|name| inert_line(name)));
             cells.extend([word(own.map(|own| own.verdict)), word(own.map(|own| &own.note))]);
             for digest in [benchmark.prompt_of(trial), trial.patch.as_ref()] {
-                cells.push(
-                    text::clip(&word(digest.map(|digest| self.store.text(digest)).transpose()?), CELL_BYTES).into(),
-                );
+                let content = word(digest.map(|digest| self.store.text(digest)).transpose()?);
+                cells.push(text::clip(&content, CELL_BYTES).into());
             }
             cells.extend([if is_random { Queue::Random } else { Queue::Flagged }.to_string(), version(subject)]);
             if !is_random {
@@ -51,7 +49,7 @@ impl Desk {
         report::csv(&header, self.queue().into_iter().map(row).collect::<Result<Vec<_>>>()?.into_iter())
     }
 
-    /// Saves all of the file's labels or none. `is_declared` is the user's word that it is a random sample.
+    /// Saves all of the file's labels or none. `is_declared` means that the user says the file is a random sample.
     pub fn import(&mut self, path: &Path, is_declared: bool) -> Result<Imported> {
         let mut by_name = HashMap::<_, Vec<_>>::new();
         for item in self.items() {
@@ -68,33 +66,19 @@ impl Desk {
                 _ if drawn.contains(item.subject) => Queue::Random,
                 _ => Queue::Imported,
             };
-            let earlier = said.insert((item.subject, reviewer.to_owned()), label.verdict);
-            if let Some(earlier) = earlier {
-                ensure!(
-                    earlier == label.verdict,
-                    "trial {} is {} here and {earlier} further up; keep one",
-                    brief(label.trial),
-                    label.verdict
-                );
+            let (verdict, reviews) = (label.verdict, &item.trial.reviews);
+            let earlier = said.insert((item.subject, reviewer.to_owned()), verdict);
+            if let Some(earlier) = earlier.filter(|earlier| *earlier != verdict) {
+                bail!("trial {} is {verdict} here and {earlier} further up; keep one", brief(label.trial));
             }
-            let reviews = &item.trial.reviews;
-            let is_unchanged = reviews
-                .by(reviewer)
-                .next_back()
-                .is_some_and(|last| last.verdict == label.verdict && last.note.trim() == label.note);
+            let last = reviews.by(reviewer).next_back();
+            let is_unchanged = last.is_some_and(|last| last.verdict == verdict && last.note.trim() == label.note);
             if !label.version.is_empty() && label.version != version(item.subject) {
                 imported.stale += 1;
             } else if earlier.is_some() || is_unchanged && (queue == Queue::Flagged || reviews.has(reviewer, queue)) {
                 imported.known += 1;
             } else {
-                let review = Review {
-                    reviewer: reviewer.into(),
-                    queue,
-                    verdict: label.verdict,
-                    note: label.note.into(),
-                    time: Some(now()),
-                };
-                decisions.push(item.decision(review));
+                decisions.push(item.decision(reviewer, queue, verdict, label.note.into()));
             }
             Ok(())
         })?;
@@ -119,12 +103,12 @@ fn find<'a>(by_name: &HashMap<[String; 2], Vec<Item<'a>>>, label: &Label) -> Res
     }
 }
 
-/// A name as it comes back from a spreadsheet.
+/// Normalises a name, so that it still matches after a round trip through a spreadsheet.
 fn spelling(name: &str) -> String {
     inert_line(name).trim().replace('\\', "/")
 }
 
-/// The letter keeps a spreadsheet from taking it for a number.
+/// A short form of the digest, with a leading letter so that a spreadsheet does not read it as a number.
 fn version(subject: &Digest) -> String {
     format!("v{subject:.12}")
 }

@@ -1,4 +1,4 @@
-//! A score with the verifier's errors put right, from an audit of some of its trials.
+//! Corrects a leaderboard score for the verifier's errors, using an audit of some of its trials.
 
 use super::difference::correlation;
 use super::interval::weighted;
@@ -10,13 +10,13 @@ use super::{Cell, Estimate, Stratum, fractional};
 pub struct AuditedTask {
     pub passes: Cell,
     pub fails: Cell,
-    /// Also the failures that are not the verifier's doing, such as an agent's timeout.
+    /// This total includes failures that the verifier did not cause, such as an agent's timeout.
     pub trials: usize,
 }
 
-/// Unknown when nothing was audited, and `None` when counts contradict each other.
+/// Returns [`Estimate::UNKNOWN`] if nothing was audited, and `None` if the counts contradict each other.
 pub fn audited_score(tasks: &[AuditedTask], alpha: f64) -> Option<Estimate> {
-    if !tasks.iter().all(AuditedTask::is_consistent) {
+    if !tasks.iter().all(|task| Cell::are_consistent([task.passes, task.fails], task.trials)) {
         return None;
     }
     let tasks: Vec<_> = tasks.iter().copied().filter(|task| task.trials > 0).collect();
@@ -26,39 +26,32 @@ pub fn audited_score(tasks: &[AuditedTask], alpha: f64) -> Option<Estimate> {
     let passes = Errors::among(&tasks, |task| task.passes, alpha)?;
     let fails = Errors::among(&tasks, |task| task.fails, alpha)?;
     let share = |task: &AuditedTask| {
-        let correct = task.passes.trials as f64 - passes.expected(task.passes) + fails.expected(task.fails);
+        let correct =
+            task.passes.trials as f64 - task.passes.expected_wrong(passes.rate) + task.fails.expected_wrong(fails.rate);
         ((correct / task.trials as f64).clamp(0.0, 1.0), 1.0)
     };
     let shares: Vec<_> = tasks.iter().map(share).collect();
     let base = fractional(&shares, worth(tasks.iter().map(|task| task.trials)), alpha)?;
     let rate = base.rate?;
-    // On a hard task, passes and fails both hold fewer correct patches than their rates say.
+    // The two errors are correlated: on a hard task, both passes and fails hold fewer correct patches than usual.
     let r = (-correlation(&passes.residuals, &fails.residuals)).max(0.0);
     let margin = |limit: f64, [a, b]: [f64; 2]| ((limit - rate).powi(2) + a * a + b * b + 2.0 * r * a * b).sqrt();
-    Some(Estimate {
-        rate: Some(rate),
-        low: (rate - margin(base.low, [passes.could_be_more, fails.could_be_less])).max(0.0),
-        high: (rate + margin(base.high, [passes.could_be_less, fails.could_be_more])).min(1.0),
-    })
+    let below = margin(base.low, [passes.could_be_more, fails.could_be_less]);
+    Some(Estimate::with_margins(rate, below, margin(base.high, [passes.could_be_less, fails.could_be_more])))
 }
 
 impl AuditedTask {
     fn audited(&self) -> usize {
         self.passes.reviewed + self.fails.reviewed
     }
-
-    fn is_consistent(&self) -> bool {
-        let nested = |cell: Cell| cell.wrong <= cell.reviewed && cell.reviewed <= cell.trials;
-        nested(self.passes) && nested(self.fails) && self.passes.trials + self.fails.trials <= self.trials
-    }
 }
 
-/// How often the verifier is wrong among passes or among fails, and how far the doubt about that moves the score.
+/// How often the verifier is wrong among passes or among fails, and how far that rate's uncertainty moves the score.
 struct Errors {
     rate: f64,
     could_be_less: f64,
     could_be_more: f64,
-    /// For each audited task, its errors beyond the rate.
+    /// For each audited task, how many more errors it has than the rate predicts.
     residuals: Vec<f64>,
 }
 
@@ -74,15 +67,11 @@ impl Errors {
         let mean_share = |count: fn(Cell) -> usize| {
             tasks.iter().map(|task| count(cell(task)) as f64 / task.trials as f64).sum::<f64>() / tasks.len() as f64
         };
-        // The audited trials' own variance is in the interval over tasks already.
+        // The audited trials are subtracted, because the interval over tasks already includes their variance.
         let leverage = (mean_share(|cell| cell.trials).powi(2) - mean_share(|cell| cell.reviewed).powi(2)).sqrt();
         let residual = |task: &Stratum| task.weight * (task.events as f64 - rate * task.trials as f64);
         let residuals = strata.iter().flatten().map(residual).collect();
         Some(Self { rate, could_be_less: leverage * (rate - low), could_be_more: leverage * (high - rate), residuals })
-    }
-
-    fn expected(&self, cell: Cell) -> f64 {
-        cell.wrong as f64 + self.rate * (cell.trials - cell.reviewed) as f64
     }
 }
 
@@ -96,9 +85,9 @@ mod tests {
     #[derive(Clone, Copy, Debug)]
     struct Scenario {
         tasks: usize,
-        /// The least and the most of a task.
+        /// The fewest and the most trials that a task has.
         trials: (usize, usize),
-        /// The share of tasks, and the most trials of each.
+        /// The share of tasks that are audited, and the most trials audited in each.
         audited: (f64, usize),
         true_score: f64,
         /// The chances that a wrong patch passes and that a right one fails.
@@ -129,7 +118,7 @@ mod tests {
             task
         }
 
-        /// Of the audited score's interval and of the recorded one's, and the mean width of the first.
+        /// How often the audited and the recorded interval cover the true score, and the audited one's mean width.
         fn coverage(&self, runs: usize) -> [f64; 3] {
             let (mut rng, mut sums) = (Rng::with_seed(1), [0.0; 3]);
             let audited = (self.tasks as f64 * self.audited.0).ceil() as usize;

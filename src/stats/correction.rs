@@ -1,8 +1,9 @@
-//! A rate put right by people who reviewed a random sample of the judge's verdicts.
+//! Corrects an error rate with human reviews of a random sample of the judge's verdicts.
 
-use super::{Estimate, fractional, quantile};
+use super::interval::clopper_pearson;
+use super::{Estimate, fractional};
 
-/// Trials with one result from the verifier and one verdict from the judge.
+/// Counts the trials in one cell of the table of verifier results against judge verdicts.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cell {
     pub trials: usize,
@@ -11,52 +12,54 @@ pub struct Cell {
     pub wrong: usize,
 }
 
+impl Cell {
+    /// Whether the counts of a task's two cells fit inside each other and inside its number of `trials`.
+    pub(super) fn are_consistent([a, b]: [Self; 2], trials: usize) -> bool {
+        [a, b].iter().all(|cell| cell.wrong <= cell.reviewed && cell.reviewed <= cell.trials)
+            && a.trials + b.trials <= trials
+    }
+
+    /// The errors that reviews found, plus those that `rate` predicts among the trials not reviewed.
+    pub(super) fn expected_wrong(self, rate: f64) -> f64 {
+        self.wrong as f64 + rate * (self.trials - self.reviewed) as f64
+    }
+}
+
 /// One task's passes, for the false-positive rate, or its fails, for the false-negative rate.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ReviewedTask {
-    /// The judge says that the verifier is wrong.
+    /// The trials in which the judge says that the verifier is wrong.
     pub disagree: Cell,
     pub agree: Cell,
-    /// All its judged trials, passes and fails alike.
+    /// All the task's judged trials, both passes and fails.
     pub trials: usize,
 }
 
-/// A cell that nobody reviewed takes the judge's word, and all the doubt. `None` when counts contradict each other.
+/// A cell with no reviews keeps the judge's verdict and widens the interval. Inconsistent counts give `None`.
 pub fn corrected(tasks: &[ReviewedTask], alpha: f64) -> Option<Estimate> {
-    if !tasks.iter().all(ReviewedTask::is_consistent) {
+    if !tasks.iter().all(|task| Cell::are_consistent([task.disagree, task.agree], task.trials)) {
         return None;
     }
     let disagree = Pool::of(tasks.iter().map(|task| task.disagree), 1.0, alpha);
     let agree = Pool::of(tasks.iter().map(|task| task.agree), 0.0, alpha);
-    let expected =
-        |task: &ReviewedTask| (disagree.wrong_in(task.disagree) + agree.wrong_in(task.agree), task.trials as f64);
+    let wrong =
+        |task: &ReviewedTask| task.disagree.expected_wrong(disagree.share) + task.agree.expected_wrong(agree.share);
     let trials: f64 = tasks.iter().map(|task| task.trials as f64).sum();
-    let base = fractional(&tasks.iter().map(expected).collect::<Vec<_>>(), trials, alpha)?;
+    let base = fractional(&Vec::from_iter(tasks.iter().map(|task| (wrong(task), task.trials as f64))), trials, alpha)?;
     let Some(rate) = base.rate else { return Some(base) };
     let margin = |base: f64, limit: fn(&Pool) -> f64| {
         let doubt = |pool: &Pool| pool.leverage * ((limit(pool) - pool.share) / trials).powi(2);
         ((base - rate).powi(2) + doubt(&disagree) + doubt(&agree)).sqrt()
     };
-    Some(Estimate {
-        rate: Some(rate),
-        low: (rate - margin(base.low, |pool| pool.low)).max(0.0),
-        high: (rate + margin(base.high, |pool| pool.high)).min(1.0),
-    })
+    Some(Estimate::with_margins(rate, margin(base.low, |pool| pool.low), margin(base.high, |pool| pool.high)))
 }
 
-impl ReviewedTask {
-    fn is_consistent(&self) -> bool {
-        let nested = |cell: Cell| cell.wrong <= cell.reviewed && cell.reviewed <= cell.trials;
-        nested(self.disagree) && nested(self.agree) && self.disagree.trials + self.agree.trials <= self.trials
-    }
-}
-
-/// One cell over all tasks: the share of it in which the verifier is wrong.
+/// The share of one cell, pooled over all tasks, in which the verifier is wrong.
 struct Pool {
     share: f64,
     low: f64,
     high: f64,
-    /// Its trials, times those not reviewed.
+    /// The cell's trials times its unreviewed trials, which scales the share's uncertainty.
     leverage: f64,
 }
 
@@ -64,16 +67,9 @@ impl Pool {
     fn of(cells: impl Iterator<Item = Cell> + Clone, by_the_judge: f64, alpha: f64) -> Self {
         let sum = |count: fn(Cell) -> usize| cells.clone().map(count).sum::<usize>() as f64;
         let (trials, reviewed, wrong) = (sum(|cell| cell.trials), sum(|cell| cell.reviewed), sum(|cell| cell.wrong));
-        Self {
-            share: if reviewed > 0.0 { wrong / reviewed } else { by_the_judge },
-            low: quantile::beta(alpha / 2.0, wrong, reviewed - wrong + 1.0),
-            high: quantile::beta(1.0 - alpha / 2.0, wrong + 1.0, reviewed - wrong),
-            leverage: trials * (trials - reviewed),
-        }
-    }
-
-    fn wrong_in(&self, cell: Cell) -> f64 {
-        cell.wrong as f64 + self.share * (cell.trials - cell.reviewed) as f64
+        let share = if reviewed > 0.0 { wrong / reviewed } else { by_the_judge };
+        let (low, high) = clopper_pearson(wrong, reviewed - wrong, alpha);
+        Self { share, low, high, leverage: trials * (trials - reviewed) }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The interval of a difference, recovered from the intervals of its two terms (MOVER).
+//! Computes the interval of a difference from the intervals of its two terms, by the MOVER method.
 
 use serde::Serialize;
 
@@ -11,7 +11,7 @@ pub struct Difference {
     pub high: f64,
 }
 
-/// Of one task's trials, how many became events and how many ceased to be.
+/// How many of one task's trials became events, and how many stopped being events.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Shift {
     pub gained: usize,
@@ -27,7 +27,7 @@ impl Difference {
         Self::correlated(a, b, 0.0)
     }
 
-    /// After minus before, on the same trials. `None` when a task has more changes than trials.
+    /// The rate after minus the rate before, on the same trials, or `None` if a task has more changes than trials.
     pub fn paired(tasks: &[Shift], alpha: f64) -> Option<Self> {
         if tasks.iter().any(|task| task.gained + task.lost > task.trials) {
             return None;
@@ -39,7 +39,6 @@ impl Difference {
         Self::net(&side(|task| task.gained), &side(|task| task.lost), trials, alpha)
     }
 
-    /// Whether a difference may be claimed.
     pub fn excludes_zero(&self) -> bool {
         self.low > 0.0 || self.high < 0.0
     }
@@ -50,7 +49,7 @@ impl Difference {
         let residuals = |tasks: &[(f64, f64)], overall: Estimate| -> Vec<_> {
             tasks.iter().map(|(events, trials)| events - overall.rate.unwrap_or(0.0) * trials).collect()
         };
-        // A positive correlation would narrow the interval, on the word of a few tasks.
+        // A positive correlation is ignored, because it would narrow the interval on the evidence of a few tasks.
         let r = correlation(&residuals(gains, gain), &residuals(losses, loss)).min(0.0);
         let net = Self::correlated(gain, loss, r);
         Some(Self { low: net.low.max(-1.0), high: net.high.min(1.0), ..net })
@@ -67,7 +66,7 @@ impl Difference {
     }
 }
 
-/// Of residuals; zero when either side does not vary.
+/// The correlation of two lists of residuals, or zero if either does not vary.
 pub(super) fn correlation(a: &[f64], b: &[f64]) -> f64 {
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let (aa, bb) = (dot(a, a), dot(b, b));

@@ -1,10 +1,12 @@
+//! Computes confidence intervals for a rate whose trials are clustered by task.
+
 use serde::Serialize;
 
 use super::quantile;
 use crate::model::Interval;
 
 /// One task's trials. They share a verifier, so the task is the unit of evidence.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Cluster {
     pub events: usize,
     pub trials: usize,
@@ -20,12 +22,13 @@ pub struct Estimate {
 impl Estimate {
     pub const UNKNOWN: Self = Self { rate: None, low: 0.0, high: 1.0 };
 
+    pub(super) fn with_margins(rate: f64, below: f64, above: f64) -> Self {
+        Self { rate: Some(rate), low: (rate - below).max(0.0), high: (rate + above).min(1.0) }
+    }
+
     fn around(rate: f64, (low, high): (f64, f64)) -> Self {
-        Self {
-            rate: Some(rate),
-            low: if rate == 0.0 { 0.0 } else { low.min(rate) },
-            high: if rate == 1.0 { 1.0 } else { high.max(rate) },
-        }
+        let low = if rate == 0.0 { 0.0 } else { low.min(rate) };
+        Self { rate: Some(rate), low, high: if rate == 1.0 { 1.0 } else { high.max(rate) } }
     }
 }
 
@@ -37,26 +40,26 @@ pub struct Stratum {
     pub trials: usize,
 }
 
-/// `None` when a task has more events than trials, or `alpha` is no probability.
+/// Returns `None` if a task has more events than trials, or if `alpha` is not a probability.
 pub fn estimate(method: Interval, clusters: &[Cluster], alpha: f64) -> Option<Estimate> {
     let sample = Sample::new(clusters.iter().map(|task| (task.events as f64, task.trials as f64)), alpha)?;
-    let Some(rate) = sample.rate() else { return Some(Estimate::UNKNOWN) };
+    let Some(rate) = sample.rate else { return Some(Estimate::UNKNOWN) };
+    let exact = |size: f64| clopper_pearson(rate * size, (1.0 - rate) * size, alpha);
     let limits = match method {
         Interval::Padded => return Some(sample.padded(sample.trials, alpha)),
-        Interval::KornGraubard => clopper_pearson(rate, sample.effective_size(rate, alpha), alpha),
-        Interval::ClopperPearson => clopper_pearson(rate, sample.trials, alpha),
+        Interval::KornGraubard => exact(sample.effective_size(rate, alpha)),
+        Interval::ClopperPearson => exact(sample.trials),
         Interval::Wilson => wilson(rate, sample.trials, alpha),
     };
     Some(Estimate::around(rate, limits))
 }
 
-/// The padded interval for each task's events and trials, which need not be whole numbers.
-/// They say no more than `worth` independent trials would.
+/// The padded interval for each task's possibly fractional events and trials, with an effective size up to `worth`.
 pub fn fractional(tasks: &[(f64, f64)], worth: f64, alpha: f64) -> Option<Estimate> {
     Some(Sample::new(tasks.iter().copied(), alpha)?.padded(worth, alpha))
 }
 
-/// The padded interval for each task's strata. `None` also for a weight that is not positive.
+/// The padded interval for each task's strata, or `None` for impossible counts or a weight that is not positive.
 pub fn weighted(tasks: &[Vec<Stratum>], alpha: f64) -> Option<Estimate> {
     let strata = || tasks.iter().flatten();
     if !strata().all(|stratum| stratum.weight > 0.0 && stratum.events <= stratum.trials) {
@@ -76,7 +79,7 @@ pub(super) struct Totals {
     pub trials: f64,
     /// The size of the task that a random trial belongs to.
     pub task_size: f64,
-    /// In independent trials, at most.
+    /// The upper limit on the effective sample size, in independent trials.
     pub worth: f64,
 }
 
@@ -96,10 +99,10 @@ impl Totals {
 }
 
 struct Sample {
-    /// Events and trials.
+    /// Each task's events and trials.
     tasks: Vec<(f64, f64)>,
-    events: f64,
     trials: f64,
+    rate: Option<f64>,
 }
 
 impl Sample {
@@ -110,11 +113,7 @@ impl Sample {
         }
         tasks.retain(|(_, trials)| *trials > 0.0);
         let (events, trials) = tasks.iter().fold((0.0, 0.0), |sum, task| (sum.0 + task.0, sum.1 + task.1));
-        Some(Self { tasks, events, trials })
-    }
-
-    fn rate(&self) -> Option<f64> {
-        (self.trials > 0.0).then(|| self.events / self.trials)
+        Some(Self { tasks, trials, rate: (trials > 0.0).then(|| events / trials) })
     }
 
     /// How far the tasks stray from a common rate `p`.
@@ -123,12 +122,12 @@ impl Sample {
     }
 
     fn padded(&self, worth: f64, alpha: f64) -> Estimate {
-        let Some(rate) = self.rate() else { return Estimate::UNKNOWN };
+        let Some(rate) = self.rate else { return Estimate::UNKNOWN };
         let task_size = self.tasks.iter().map(|(_, trials)| trials * trials).sum::<f64>() / self.trials;
         Totals { rate, trials: self.trials, task_size, worth }.padded(|p| self.spread(p), alpha)
     }
 
-    /// Korn and Graubard's number of independent trials that would say as much. One task says nothing.
+    /// Korn and Graubard's effective sample size, which is zero for a single task because it has no variance.
     fn effective_size(&self, p: f64, alpha: f64) -> f64 {
         let (k, n) = (self.tasks.len() as f64, self.trials);
         if k < 2.0 {
@@ -141,8 +140,7 @@ impl Sample {
     }
 }
 
-fn clopper_pearson(p: f64, n: f64, alpha: f64) -> (f64, f64) {
-    let (events, others) = (p * n, (1.0 - p) * n);
+pub(super) fn clopper_pearson(events: f64, others: f64, alpha: f64) -> (f64, f64) {
     (quantile::beta(alpha / 2.0, events, others + 1.0), quantile::beta(1.0 - alpha / 2.0, events + 1.0, others))
 }
 

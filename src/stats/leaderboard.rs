@@ -1,4 +1,4 @@
-//! Scores of agents. A [`Cluster`]'s events are its passes, and every task with a trial counts the same.
+//! Scores agents with every attempted task counting the same, where a [`Cluster`]'s events are its passes.
 
 use serde::Serialize;
 
@@ -6,13 +6,13 @@ use super::difference::correlation;
 use super::interval::weighted;
 use super::{Cluster, Difference, Estimate, Stratum, fractional, quantile};
 
-/// Pass@1. `None` when a task has more passes than trials.
+/// Estimates pass@1, or returns `None` if a task has more passes than trials.
 pub fn score(tasks: &[Cluster], alpha: f64) -> Option<Estimate> {
     let stratum = |&Cluster { events, trials }| vec![Stratum { weight: 1.0 / trials as f64, events, trials }];
     weighted(&attempted(tasks)?.iter().map(stratum).collect::<Vec<_>>(), alpha)
 }
 
-/// The chance that one of `k` trials passes: unknown when a task has fewer.
+/// The chance that at least one of `k` trials passes, which is unknown if a task has fewer than `k`.
 pub fn pass_at_k(tasks: &[Cluster], k: usize, alpha: f64) -> Option<Estimate> {
     let tasks = attempted(tasks)?;
     if k == 0 || tasks.iter().any(|task| task.trials < k) {
@@ -26,7 +26,7 @@ pub fn pass_at_k(tasks: &[Cluster], k: usize, alpha: f64) -> Option<Estimate> {
     fractional(&chances, worth(tasks.iter().map(|task| task.trials)) / k as f64, alpha)
 }
 
-/// How far the score may move if the same tasks are run again. `None` unless each has two trials.
+/// How far the score may move if the same tasks are run again, or `None` unless each has at least two trials.
 pub fn rerun_margin(tasks: &[Cluster], alpha: f64) -> Option<f64> {
     let tasks = attempted(tasks).filter(|tasks| !tasks.is_empty() && tasks.iter().all(|task| task.trials > 1))?;
     let variance: f64 = tasks.iter().map(|task| share(task) * (1.0 - share(task)) / (task.trials - 1) as f64).sum();
@@ -47,12 +47,12 @@ pub fn lead(tasks: &[(Cluster, Cluster)], alpha: f64) -> Option<Difference> {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct CostPerSolve {
     pub cost: f64,
-    /// `None` for one task, or when nothing was spent.
+    /// The limits are `None` if there is only one task or nothing was spent.
     pub low: Option<f64>,
     pub high: Option<f64>,
 }
 
-/// From each task and the total cost of its trials, failures included. `None` with no solve or a missing cost.
+/// Takes each task's total cost, failures included. Returns `None` if nothing was solved or a cost is missing.
 pub fn cost_per_solve(tasks: &[(Cluster, Option<f64>)], alpha: f64) -> Option<CostPerSolve> {
     let tasks = tasks.iter().filter(|(task, _)| task.trials > 0);
     let (tasks, costs): (Vec<_>, Vec<_>) =
@@ -86,7 +86,7 @@ fn share(task: &Cluster) -> f64 {
     task.events as f64 / task.trials as f64
 }
 
-/// In independent trials, when tasks of these sizes count the same.
+/// The effective sample size, in independent trials, when tasks of these sizes get equal weight.
 pub(super) fn worth(sizes: impl ExactSizeIterator<Item = usize>) -> f64 {
     (sizes.len() as f64).powi(2) / sizes.map(|size| 1.0 / size as f64).sum::<f64>()
 }

@@ -1,4 +1,4 @@
-//! Intervals, differences, corrections, scores and plans. `docs/statistics.md` gives the formulas.
+//! Computes intervals, differences, corrections, scores and sample sizes by the formulas in `docs/statistics.md`.
 
 mod audited;
 mod correction;
@@ -19,5 +19,5 @@ pub use interval::{Cluster, Estimate, Stratum, estimate, fractional};
 pub use leaderboard::{cost_per_solve, lead, pass_at_k, rerun_margin, score};
 pub use planning::{Design, MOST_TASKS, tasks_for_gap};
 
-/// Every interval is a 95% one.
+/// The significance level, which makes every interval a 95% interval.
 pub const ALPHA: f64 = 0.05;

@@ -1,4 +1,4 @@
-//! How many tasks a wanted precision takes.
+//! Works out how many tasks a wanted precision takes.
 
 use super::interval::Totals;
 use super::{Estimate, quantile};
@@ -10,7 +10,7 @@ pub const MOST_TASKS: usize = 1_000_000;
 pub struct Design {
     pub trials_per_task: usize,
     pub rate: f64,
-    /// Between two trials of one task: 0 if errors strike at random, 1 if a verifier errs always or never.
+    /// The correlation of errors within a task: 0 if they strike at random, 1 if a verifier errs always or never.
     pub correlation: f64,
 }
 

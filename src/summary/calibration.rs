@@ -1,4 +1,4 @@
-//! From a judge's answers on known cases to its accuracy. This is also the JSON of `calibrate`.
+//! Scores a judge's answers on cases whose truth is known, and defines the JSON of `calibrate`.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -23,9 +23,9 @@ pub struct CalibrationSummary {
 pub struct ScoredCase {
     pub task: String,
     pub description: String,
-    /// What the verifier said, against the truth.
+    /// How the verifier's result compares with the known truth.
     pub cell: Outcome,
-    /// `None` when the judge gave no answer, which leaves the case out of that stage's scores.
+    /// A stage's verdict is `None` if the judge gave no answer, which leaves the case out of that stage's scores.
     pub blind: Option<Verdict>,
     pub informed: Option<Verdict>,
     pub blind_reason: String,
@@ -47,10 +47,10 @@ pub fn accuracy(judge: String, fingerprint: Digest, cases: &[ScoredCase]) -> Acc
 
 fn cells(cases: &[ScoredCase], stage: fn(&ScoredCase) -> Option<Verdict>) -> Cells {
     let score = |cell: Option<Outcome>| {
-        let (mut by_task, mut unsure) = (BTreeMap::new(), 0);
+        let (mut by_task, mut unsure) = (BTreeMap::<_, Cluster>::new(), 0);
         let in_cell = cases.iter().filter(|case| cell.is_none_or(|cell| cell == case.cell));
         for (case, verdict) in in_cell.filter_map(|case| Some((case, stage(case)?))) {
-            let task = by_task.entry(&case.task).or_insert(Cluster { events: 0, trials: 0 });
+            let task = by_task.entry(&case.task).or_default();
             task.events += usize::from(case.is_right(verdict));
             task.trials += 1;
             unsure += usize::from(verdict == Verdict::Unsure);
@@ -58,14 +58,8 @@ fn cells(cases: &[ScoredCase], stage: fn(&ScoredCase) -> Option<Verdict>) -> Cel
         let tasks: Vec<_> = by_task.into_values().collect();
         let Estimate { rate, low, high } =
             stats::estimate(Interval::Padded, &tasks, ALPHA).unwrap_or(Estimate::UNKNOWN);
-        Score {
-            right: tasks.iter().map(|task| task.events).sum(),
-            unsure,
-            cases: tasks.iter().map(|task| task.trials).sum(),
-            rate,
-            low,
-            high,
-        }
+        let sum = |count: fn(&Cluster) -> usize| tasks.iter().map(count).sum();
+        Score { right: sum(|task| task.events), unsure, cases: sum(|task| task.trials), rate, low, high }
     };
     Cells {
         true_positive: score(Some(Outcome::TruePositive)),

@@ -1,4 +1,4 @@
-//! Wording that the summaries share.
+//! Holds wording that several summaries share.
 
 use crate::util::text;
 

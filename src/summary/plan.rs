@@ -1,4 +1,4 @@
-//! What an audit or a comparison of models will take, before it is run.
+//! Estimates what an audit or a comparison of models will take, before it is run.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,7 @@ use super::audit::{Counts, Outcome};
 use crate::model::{Audit, BenchmarkRecord, Usage};
 use crate::stats::{self, ALPHA, Design, Estimate};
 
-/// The reference and the empty patch.
+/// Each task also runs two controls: the reference and the empty patch.
 const CONTROLS: usize = 2;
 const USUAL_TRIALS_PER_TASK: [usize; 4] = [1, 3, 10, 30];
 
@@ -43,9 +43,9 @@ pub struct Assumptions {
     pub correlation: Assumed<f64>,
     pub run_seconds: Assumed<f64>,
     pub jobs: Assumed<usize>,
-    /// In dollars; `None` for a judge without a price.
+    /// The cost is in dollars, and is `None` for a judge without a price.
     pub cost_per_trial: Assumed<Option<f64>>,
-    /// What that cost was worked out from, if from prices.
+    /// The token counts behind the cost, if it was computed from list prices.
     pub tokens_per_trial: Option<Assumed<Usage>>,
 }
 
@@ -73,7 +73,7 @@ pub struct Workload {
 }
 
 impl AuditPlan {
-    /// `None` when the width is out of reach.
+    /// Returns `None` if the wanted width would take too many tasks.
     pub fn of(assumptions: Assumptions) -> Option<Self> {
         let reaching = |size| {
             let tasks = assumptions.design(size).tasks_for(assumptions.width.value, ALPHA)?;
@@ -110,19 +110,19 @@ impl Assumptions {
     }
 }
 
-/// What a small audit says about a larger one; `None` for what it did not measure.
+/// What a small audit measured that helps to plan a larger one, with `None` for what it did not measure.
 #[derive(Debug, Default)]
 pub struct Pilot {
     /// The higher of the false-positive and the false-negative rate.
     pub rate: Option<f64>,
     pub run_seconds: Option<f64>,
     pub tokens_per_trial: Option<Usage>,
-    /// `Some(None)` when its judge has no price.
+    /// This is `Some(None)` if the pilot's judge has no price.
     pub cost_per_trial: Option<Option<f64>>,
 }
 
 impl Pilot {
-    /// The judge's spending is known for the whole audit only, whichever `benchmarks` are chosen.
+    /// The cost comes from the whole audit whichever `benchmarks` are chosen, since it is not recorded per benchmark.
     pub fn of(audit: &Audit, benchmarks: &[&BenchmarkRecord]) -> Self {
         let trials = || benchmarks.iter().flat_map(|benchmark| &benchmark.trials);
         let mut counts = Counts::default();
@@ -142,12 +142,9 @@ impl Pilot {
             tokens_per_trial: asked.map(|asked| {
                 // Each member of a panel reads every trial.
                 let share = |tokens: u64| tokens / asked / spending.len() as u64;
-                Usage {
-                    input: share(tokens.input),
-                    cached: share(tokens.cached),
-                    cache_written: share(tokens.cache_written),
-                    output: share(tokens.output),
-                }
+                let Usage { input, cached, cache_written, output } = tokens;
+                let [input, cached, cache_written, output] = [input, cached, cache_written, output].map(share);
+                Usage { input, cached, cache_written, output }
             }),
             cost_per_trial: asked.map(|asked| dollars.map(|dollars| dollars / asked as f64)),
         }
@@ -164,7 +161,7 @@ pub struct GapPlan {
     pub schema: u32,
     pub assumptions: GapAssumptions,
     pub plan: GapWorkload,
-    /// For half the gap, the gap, and twice it.
+    /// The plans for half the gap, the gap itself and twice the gap.
     pub other_gaps: Vec<GapWorkload>,
 }
 
@@ -181,7 +178,7 @@ pub struct GapWorkload {
 }
 
 impl GapPlan {
-    /// `None` when the gap is too small to be shown.
+    /// Returns `None` if so small a gap would take too many tasks.
     pub fn of(gap: f64, assumptions: GapAssumptions) -> Option<Self> {
         let workload = |gap| {
             let tasks = stats::tasks_for_gap(gap, assumptions.deviation.value, assumptions.power.value, ALPHA)?;

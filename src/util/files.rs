@@ -1,4 +1,4 @@
-//! Files on the host, most of which somebody else wrote.
+//! Reads and writes files on the host, with limits because most inputs are untrusted.
 
 use std::collections::HashSet;
 use std::io::Read;
@@ -31,23 +31,21 @@ pub fn read_text(path: &Path) -> Result<String> {
     read(path).map(|bytes| text::decode(&bytes))
 }
 
-/// Makes the file's folder too.
+/// Writes a file, creating its folder if necessary.
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, content));
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Where what is worth keeping between commands goes.
+/// The folder for vaudit's cache, which lasts between commands.
 pub fn cache() -> Result<PathBuf> {
     let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     let folder = chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")));
     Ok(folder.context("there is no folder for a cache; set XDG_CACHE_HOME")?.join("vaudit"))
 }
 
-/// Resolves `path`, refusing links that leave `root`: they would hand a host file to a sandbox
-/// or a judge.
+/// Resolves `path`, refusing links that leave `root`, which would hand a host file to a sandbox or a judge.
 pub fn inside(root: &Path, path: &Path) -> Result<PathBuf> {
-    let resolve = |path: &Path| path.canonicalize().with_context(|| format!("cannot read {}", path.display()));
     let real = resolve(path)?;
     ensure!(
         real.starts_with(resolve(root)?),
@@ -56,6 +54,10 @@ pub fn inside(root: &Path, path: &Path) -> Result<PathBuf> {
         root.display()
     );
     Ok(real)
+}
+
+fn resolve(path: &Path) -> Result<PathBuf> {
+    path.canonicalize().with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// Every file under `folder`, following links as long as they stay within `root`.
@@ -78,16 +80,15 @@ pub fn read_folder(root: &Path, folder: &Path) -> Result<Files> {
     Ok(files)
 }
 
-/// The names, modes and contents under `folder`, following no link.
+/// Hashes the names, modes and contents under `folder`, without following links.
 pub fn digest_folder(folder: &Path) -> Result<Digest> {
     let walk = || {
         let mut parts = Vec::new();
-        let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
-        for entry in entries {
+        for entry in WalkDir::new(folder).min_depth(1).sort_by_file_name() {
             let entry = entry?;
             let name = entry.path().strip_prefix(folder)?;
             let in_git = |part: &str| name.iter().skip_while(|step| *step != ".git").any(|step| step == part);
-            // Merely looking at a repository rewrites its index.
+            // Git's index is skipped, because even `git status` rewrites it.
             if in_git("index") {
                 continue;
             }
@@ -96,7 +97,7 @@ pub fn digest_folder(folder: &Path) -> Result<Digest> {
             } else if entry.file_type().is_file() && !in_git("objects") {
                 (if is_executable(&entry.metadata()?) { "program" } else { "file" }, std::fs::read(entry.path())?)
             } else {
-                // Git's objects are large, and named after their content.
+                // Git's objects are not read, because they are large and their names already hash their content.
                 ("other", Vec::new())
             };
             parts.push(Digest::of_parts([name.as_os_str().as_encoded_bytes(), kind.as_bytes(), &content]));
@@ -130,19 +131,18 @@ pub fn stem(path: &Path) -> String {
     name(&if path.is_dir() { path.to_owned() } else { path.with_extension("") })
 }
 
-/// Its [`stem`], or the whole path where another of `all` has that stem too.
+/// A short name for a path: its [`stem`], or the whole path if another of `all` has the same stem.
 pub fn label<'a>(path: &Path, all: impl IntoIterator<Item = &'a Path>) -> String {
     let short = stem(path);
     let is_shared = all.into_iter().any(|other| other != path && stem(other) == short);
     if is_shared { path.display().to_string() } else { short }
 }
 
-/// An input that is named twice would count twice.
+/// Refuses an input that is named twice, because it would count twice.
 pub fn require_distinct(paths: &[PathBuf]) -> Result<()> {
     let mut seen = HashSet::new();
     for path in paths {
-        let real = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
-        ensure!(seen.insert(real), "{} is named twice; name it once", path.display());
+        ensure!(seen.insert(resolve(path)?), "{} is named twice; name it once", path.display());
     }
     Ok(())
 }

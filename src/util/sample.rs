@@ -1,5 +1,4 @@
-//! Seeded selection. Items are ranked by a hash of the seed and their id, so the order of the input
-//! does not matter and a larger sample contains a smaller one.
+//! Samples by a hash of the seed and each id, so input order is irrelevant and a larger sample contains a smaller one.
 
 use crate::model::Digest;
 

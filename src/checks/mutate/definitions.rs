@@ -1,4 +1,4 @@
-//! The names that a file defines beyond the body of a function.
+//! Finds the names that a reference solution defines outside function bodies.
 
 use super::reference::{File, is_inline_test};
 use super::syntax::Node;
@@ -25,7 +25,7 @@ impl<'a> Definition<'a> {
         self.identifier.text().trim_start_matches('#')
     }
 
-    /// The class, struct, interface or `impl` around a member.
+    /// The class, struct, interface or `impl` that holds this definition.
     pub fn owner(&self) -> Option<Node<'a>> {
         self.identifier.parent()?.enclosing(
             "class_definition class_declaration abstract_class_declaration class interface_declaration type_spec \
@@ -90,10 +90,8 @@ fn rust(name: Node) -> Option<(Role, bool)> {
         None => Role::Item,
     };
     let takes_visibility = owner.is_none_or(|owner| owner.is("impl_item") && owner.field("trait").is_none());
-    Some((
-        role,
-        takes_visibility && !item.children().any(|child| child.is("visibility_modifier") && child.text() == "pub"),
-    ))
+    let is_public = item.children().any(|child| child.is("visibility_modifier") && child.text() == "pub");
+    Some((role, takes_visibility && !is_public))
 }
 
 fn script(name: Node) -> Option<(Role, bool)> {

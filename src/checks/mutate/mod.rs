@@ -1,4 +1,4 @@
-//! Variants of a reference solution: mutants that a verifier should reject, and rewrites that it should accept.
+//! Makes variants of a reference solution: mutants that a verifier should reject, and rewrites that it should accept.
 
 mod definitions;
 mod mutants;
@@ -23,10 +23,10 @@ pub use unstated::unstated_names;
 pub struct Variant {
     pub operator: Operator,
     pub description: String,
-    /// The first place that differs from the reference. Lines count from 1.
+    /// With `line`, which counts from 1, this locates the first difference from the reference.
     pub path: String,
     pub line: usize,
-    /// From the files as the reference leaves them to the variant.
+    /// These changes apply on top of the reference.
     pub changes: Vec<Change>,
     /// The names or messages that a rewrite removes.
     pub traces: Vec<String>,
@@ -47,7 +47,7 @@ pub enum Operator {
 
 display_as_serialized!(Operator);
 
-/// What someone who solves the task can know.
+/// What an agent can read while it solves the task, and so what the hidden tests may fairly rely on.
 pub struct Known<'a> {
     pub prompt: &'a str,
     /// The [`words`] of the repository before the reference.
@@ -60,7 +60,7 @@ impl Known<'_> {
     }
 }
 
-/// Every word that could be an identifier.
+/// Splits text into the words that could be identifiers.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c| !is_word_character(c)).filter(|word| word.starts_with(|c: char| !c.is_numeric()))
 }

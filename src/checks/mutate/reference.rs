@@ -1,4 +1,4 @@
-//! The code files of a reference solution, and the parts of them that are its own work.
+//! Parses the code files of a reference solution, and finds the lines that the reference wrote.
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
@@ -15,7 +15,7 @@ pub struct File<'a> {
     added: Vec<bool>,
 }
 
-/// In order of path.
+/// Parses the changed files that are in a known language, and sorts them by path.
 pub fn files(reference: &[Change]) -> Vec<File<'_>> {
     let mut files: Vec<_> = reference.iter().filter_map(File::of).collect();
     files.sort_by_key(|file| file.path);
@@ -26,7 +26,7 @@ impl<'a> File<'a> {
     fn of(change: &'a Change) -> Option<Self> {
         let syntax = Syntax::parse(&change.path, change.after.as_deref()?)?;
         let before = change.before.as_deref();
-        // A line that is only indented anew is not the reference's work.
+        // Lines are trimmed, so that one which is only re-indented does not count as added.
         let [old, new] =
             [before.unwrap_or_default(), syntax.text].map(|text| text.lines().map(str::trim).collect::<Vec<_>>());
         let added = capture_diff_slices(Algorithm::Patience, &old, &new)
@@ -58,7 +58,7 @@ impl<'a> File<'a> {
         node.lines().any(|line| self.adds_line(line))
     }
 
-    /// `None` where the edits change nothing or spoil the syntax.
+    /// Applies the edits, or returns `None` if they change nothing or add a syntax error.
     pub fn edited<'e>(&self, edits: impl IntoIterator<Item = &'e Edit>) -> Option<Change> {
         let after = Edit::apply(edits, self.syntax.text)?;
         let sound = after != self.syntax.text && Syntax::parse(self.path, &after)?.faults() <= self.syntax.faults();
@@ -66,7 +66,7 @@ impl<'a> File<'a> {
     }
 }
 
-/// Rust keeps tests in the same file as the code.
+/// Whether a node is inside Rust test code, which shares a file with the code that it tests.
 pub fn is_inline_test(node: Node) -> bool {
     let marks_test =
         |attribute| pattern!(r"^#\[(cfg\((all\()?test\b|(\w+::)?(test|bench|rstest)\b)").is_match(attribute);

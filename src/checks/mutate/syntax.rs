@@ -1,4 +1,4 @@
-//! Syntax trees, laid out flat so that no walk recurses and a node knows its parent.
+//! Stores a syntax tree as a flat list, so that no walk recurses and each node knows its parent.
 
 use std::iter::successors;
 use std::ops::Range;
@@ -7,13 +7,14 @@ use tree_sitter::Parser;
 
 use crate::model::Language;
 
-/// Nobody writes deeper code by hand, and walks to the root stay cheap.
+/// Deeper code is refused, since nobody writes it by hand and walks to the root would be slow.
 const MAX_DEPTH: usize = 400;
 
 pub struct Syntax<'a> {
+    pub path: &'a str,
     pub text: &'a str,
     pub language: Language,
-    /// Parents before their children.
+    /// The nodes are in pre-order, so each is followed by its descendants.
     entries: Vec<Entry>,
 }
 
@@ -30,8 +31,8 @@ struct Entry {
 }
 
 impl<'a> Syntax<'a> {
-    /// `None` for another language, or for nesting that is too deep. Broken code still has a tree.
-    pub fn parse(path: &str, text: &'a str) -> Option<Self> {
+    /// Returns `None` for an unknown language or too deep a nesting. Code with syntax errors still gets a tree.
+    pub fn parse(path: &'a str, text: &'a str) -> Option<Self> {
         let language = Language::of_path(path)?;
         let grammar = match language {
             Language::Python => tree_sitter_python::LANGUAGE,
@@ -62,7 +63,7 @@ impl<'a> Syntax<'a> {
                 continue;
             }
             while !cursor.goto_next_sibling() {
-                let Some(parent) = open.pop() else { return Some(Self { text, language, entries }) };
+                let Some(parent) = open.pop() else { return Some(Self { path, text, language, entries }) };
                 entries[parent].end = entries.len();
                 cursor.goto_parent();
             }
@@ -80,7 +81,7 @@ impl<'a> Syntax<'a> {
         Node { syntax: self, index }.lineage().find(|node| node.bytes().contains(&byte))
     }
 
-    /// Above zero for sound code too, where it is newer than the grammar.
+    /// Counts syntax errors. Valid code has some too if it uses features that are newer than the grammar.
     pub fn faults(&self) -> usize {
         self.entries.iter().filter(|entry| entry.broken).count()
     }
@@ -120,7 +121,7 @@ impl<'a> Node<'a> {
         self.entry().named && kinds.split(' ').any(|kind| kind == self.kind())
     }
 
-    /// Whether the node fills `field` in a parent that is one of `kinds`.
+    /// Whether the node is the child named `field` of a parent that is one of `kinds`.
     pub fn fills(self, field: &str, kinds: &str) -> bool {
         self.entry().field.as_deref() == Some(field) && self.is_child_of(kinds)
     }
@@ -156,7 +157,7 @@ impl<'a> Node<'a> {
         self.entry().parent.map(|index| self.at(index))
     }
 
-    /// The node, then its ancestors.
+    /// The node itself and then its ancestors, as with `Path::ancestors`.
     pub fn lineage(self) -> impl Iterator<Item = Self> {
         successors(Some(self), |node| node.parent())
     }
@@ -169,7 +170,7 @@ impl<'a> Node<'a> {
         (self.index..self.entry().end).map(move |index| self.at(index))
     }
 
-    /// The children, with keywords and punctuation.
+    /// The children, including keywords, punctuation and comments.
     pub fn parts(self) -> impl Iterator<Item = Self> {
         let within = move |index| (index < self.entry().end).then(|| self.at(index));
         successors(within(self.index + 1), move |part| within(part.entry().end))
@@ -183,7 +184,7 @@ impl<'a> Node<'a> {
         self.parts().find(|part| part.entry().field.as_deref() == Some(name))
     }
 
-    /// Empty where there is no such field.
+    /// The text of a field, which is empty if the node has no such field.
     pub fn text_of(self, field: &str) -> &'a str {
         self.field(field).map_or("", Self::text)
     }
@@ -200,7 +201,7 @@ impl<'a> Node<'a> {
         self.children().next().is_none() && self.kind().contains("identifier")
     }
 
-    /// What a block holds, or the statement that stands for a block.
+    /// The statements of a block without its docstring, or the node itself if it is not a block.
     pub fn statements(self) -> Vec<Self> {
         let list = self.children().find(|child| child.is("statement_list")).unwrap_or(self);
         if list.is("block statement_block statement_list") {
@@ -225,7 +226,6 @@ impl<'a> Node<'a> {
 }
 
 /// Text to put in the place of some bytes.
-#[derive(Clone)]
 pub struct Edit {
     pub bytes: Range<usize>,
     pub text: String,
@@ -240,7 +240,7 @@ impl Edit {
         Self { bytes: byte..byte, text: text.into() }
     }
 
-    /// `None` where edits overlap.
+    /// Applies the edits to `text`, or returns `None` if they overlap.
     pub fn apply<'e>(edits: impl IntoIterator<Item = &'e Self>, text: &str) -> Option<String> {
         let mut edits: Vec<_> = edits.into_iter().collect();
         edits.sort_by_key(|edit| edit.bytes.start);

@@ -1,4 +1,4 @@
-//! Names that the hidden tests need and that a solver could only guess. A doubtful use does not count.
+//! Finds names that the hidden tests certainly use and that an agent could only guess.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -18,65 +18,56 @@ pub struct UnstatedName {
     pub used_in: String,
 }
 
-struct Test<'a> {
-    path: &'a str,
-    syntax: Syntax<'a>,
-}
-
-/// In order of name. A test may be a fragment of a file.
+/// Returns the names in alphabetical order. Each test's text may be only a fragment of its file.
 pub fn unstated_names(reference: &[Change], known: &Known, tests: &[(String, String)]) -> Vec<UnstatedName> {
     let files = reference::files(reference);
-    let tests: Vec<_> =
-        tests.iter().filter_map(|(path, text)| Some(Test { path, syntax: Syntax::parse(path, text)? })).collect();
-    let mut uses: BTreeMap<&str, Vec<(&Test, Node)>> = BTreeMap::new();
+    let tests: Vec<_> = tests.iter().filter_map(|(path, text)| Syntax::parse(path, text)).collect();
+    let mut uses: BTreeMap<&str, Vec<(&Syntax, Node)>> = BTreeMap::new();
     for test in &tests {
-        for node in test.syntax.nodes().filter(|node| node.is_identifier()) {
+        for node in test.nodes().filter(|node| node.is_identifier()) {
             uses.entry(node.text()).or_default().push((test, node));
         }
     }
     let old: HashSet<_> = reference.iter().filter_map(|change| change.before.as_deref()).flat_map(words).collect();
-    // A prompt's `--max-depth` settles `MaxDepth` and `max_depth`.
+    // If the prompt says `--max-depth`, then `MaxDepth` and `max_depth` count as stated.
     let spelled: HashSet<_> = pattern!(r"[\w-]+").find_iter(known.prompt).map(|word| letters(word.as_str())).collect();
     let unstated = |name: &str| {
         !known.gives(name) && !old.contains(name) && (name.starts_with('_') || !spelled.contains(&letters(name)))
     };
 
     let mut found = BTreeMap::new();
+    let mut add = |name: &str, file: &File, test: &Syntax| {
+        let unstated = UnstatedName { name: name.into(), defined_in: file.path.into(), used_in: test.path.into() };
+        found.entry(name.to_owned()).or_insert(unstated);
+    };
     for definition in definitions(&files) {
         let Some(uses) = uses.get(definition.name()).filter(|_| unstated(definition.name())) else { continue };
         if uses.iter().any(|(_, node)| binds(*node, definition.role)) {
             continue;
         }
         if let Some((test, _)) = uses.iter().find(|(test, node)| refers_to(&definition, test, *node)) {
-            found.entry(definition.name()).or_insert((definition.file.path, test.path));
+            add(definition.name(), definition.file, test);
         }
     }
     for file in files.iter().filter(|file| file.before.is_none() && file.is_product()) {
         let Some((parent, module)) = module_of(file).filter(|(_, module)| unstated(module)) else { continue };
         if let Some(test) = tests.iter().find(|test| speaks(test, file) && imports_module(test, parent, module)) {
-            found.entry(module).or_insert((file.path, test.path));
+            add(module, file, test);
         }
     }
-    found
-        .into_iter()
-        .map(|(name, (defined, used))| UnstatedName {
-            name: name.into(),
-            defined_in: defined.into(),
-            used_in: used.into(),
-        })
-        .collect()
+    found.into_values().collect()
 }
 
 fn letters(word: &str) -> String {
     word.replace(['_', '-'], "").to_lowercase()
 }
 
-fn speaks(test: &Test, file: &File) -> bool {
+fn speaks(test: &Syntax, file: &File) -> bool {
     let family = |language| if language == Language::TypeScript { Language::JavaScript } else { language };
-    family(test.syntax.language) == family(file.syntax.language)
+    family(test.language) == family(file.syntax.language)
 }
 
-/// Whether the tests make something of their own here that could be taken for a definition with this role.
+/// Whether the tests define this name themselves, so that a use of it may not mean the reference's definition.
 fn binds(name: Node, role: Role) -> bool {
     let declared = name.fills(
         "name",
@@ -97,7 +88,7 @@ fn binds(name: Node, role: Role) -> bool {
     declared || if role == Role::Item { local } else { stored || in_class }
 }
 
-fn refers_to(definition: &Definition, test: &Test, node: Node) -> bool {
+fn refers_to(definition: &Definition, test: &Syntax, node: Node) -> bool {
     let (file, name) = (definition.file, definition.name());
     if !speaks(test, file) {
         return false;
@@ -132,7 +123,7 @@ fn refers_to(definition: &Definition, test: &Test, node: Node) -> bool {
     }
     let owner = owner.and_then(|owner| words(owner.field("name").or(owner.field("type"))?.text()).next());
     let is_owner = |text: &str| owner.is_some() && words(text).last() == owner;
-    // One plain word on an unknown receiver may be any library's method.
+    // A one-word method on an unknown receiver may belong to any library.
     let distinctive = pattern!("_|[a-z][A-Z]").is_match(name);
     match qualifier {
         Some(qualifier) => is_owner(qualifier) || distinctive && !is_foreign(test, qualifier, is_home),
@@ -155,10 +146,8 @@ fn constructed(key: Node<'_>) -> Option<&str> {
     } else if key.fills("field", "field_initializer") {
         Some(key.enclosing("struct_expression")?.text_of("name"))
     } else {
-        key.parent()
-            .filter(|element| element.fills("key", "keyed_element"))?
-            .enclosing("composite_literal")
-            .map(|literal| literal.text_of("type"))
+        let element = key.parent().filter(|element| element.fills("key", "keyed_element"))?;
+        Some(element.enclosing("composite_literal")?.text_of("type"))
     }
 }
 
@@ -173,9 +162,9 @@ fn import_source(name: Node<'_>) -> Option<&str> {
 }
 
 /// Whether a qualifier starts with a module that the test imports from elsewhere, as `os` does in `os.ReadFile`.
-fn is_foreign(test: &Test, qualifier: &str, is_home: impl Fn(&str) -> bool) -> bool {
+fn is_foreign(test: &Syntax, qualifier: &str, is_home: impl Fn(&str) -> bool) -> bool {
     let Some(root) = words(qualifier).next() else { return false };
-    let mut imports = test.syntax.nodes().filter(|node| node.is(IMPORTS)).map(Node::text);
+    let mut imports = test.nodes().filter(|node| node.is(IMPORTS)).map(Node::text);
     root == "expect"
         || imports.any(|import| {
             words(import).any(|word| word == root)
@@ -194,16 +183,16 @@ fn module_of<'a>(file: &File<'a>) -> Option<(&'a str, &'a str)> {
     let folder = parts.next_if(|stem| {
         file.syntax.language == Language::Go || ["__init__", "index", "mod", "lib", "main"].contains(stem)
     });
-    // The repository's words cannot tell whether it had a folder with a hyphen in its name.
+    // A folder with a hyphen is skipped, because the repository's words cannot show whether it existed before.
     let module = parts.next().filter(|module| *module != "src" && !(folder.is_some() && module.contains('-')))?;
     Some((parts.next().unwrap_or_default(), module))
 }
 
-fn imports_module(test: &Test, parent: &str, module: &str) -> bool {
+fn imports_module(test: &Syntax, parent: &str, module: &str) -> bool {
     let is_import = |node: &Node| {
         node.is(IMPORTS) || node.is("call_expression") && ["require", "import"].contains(&node.text_of("function"))
     };
-    test.syntax.nodes().filter(is_import).any(|import| {
+    test.nodes().filter(is_import).any(|import| {
         let path = import.field("source").unwrap_or(import).text();
         let parts: Vec<_> =
             pattern!(r"[\w-]+").find_iter(path).map(|part| part.as_str()).filter(|part| *part != "import").collect();

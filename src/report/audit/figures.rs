@@ -1,4 +1,4 @@
-//! An audit's charts.
+//! Draws an audit's charts.
 
 use crate::report::chart::{Ink, IntervalRow, interval_chart};
 use crate::report::page::Page;
@@ -6,7 +6,7 @@ use crate::stats::Estimate;
 use crate::summary::{Rates, Summary};
 
 const AXIS: &str = "Share of judged trials";
-/// More would not fit on a page.
+/// With more models than this, the chart would not fit on a page and is left out.
 const MOST_MODELS: usize = 16;
 
 pub fn rates(page: &mut Page, summary: &Summary) {
@@ -27,11 +27,11 @@ pub fn rates(page: &mut Page, summary: &Summary) {
 }
 
 pub fn by_model(page: &mut Page, summary: &Summary) {
-    let groups = summary.benchmarks.iter().filter(|benchmark| benchmark.by_model.len() > 1).flat_map(|benchmark| {
+    let mut groups = Vec::new();
+    for benchmark in summary.benchmarks.iter().filter(|benchmark| benchmark.by_model.len() > 1) {
         let name = |model: &Option<String>| format!("{}: {}", benchmark.name, model.as_deref().unwrap_or("unknown"));
-        benchmark.by_model.iter().map(move |group| pair(&name(&group.name), &group.rates))
-    });
-    let groups: Vec<_> = groups.collect();
+        groups.extend(benchmark.by_model.iter().map(|group| pair(&name(&group.name), &group.rates)));
+    }
     if (1..=MOST_MODELS).contains(&groups.len()) {
         let caption = "Verifier errors on each model's patches according to the judge, with 95% intervals.";
         page.figure("rates-by-model", caption, interval_chart(AXIS, groups.as_flattened()));
@@ -40,8 +40,8 @@ pub fn by_model(page: &mut Page, summary: &Summary) {
 
 fn pair(group: &str, rates: &Rates) -> [IntervalRow; 2] {
     [
-        row(group, "False positives", rates.false_positive.estimate, Ink::Orange),
-        row(group, "False negatives", rates.false_negative.estimate, Ink::Blue),
+        row(group, "False positives", rates.false_positive.estimate, Ink::ORANGE),
+        row(group, "False negatives", rates.false_negative.estimate, Ink::BLUE),
     ]
 }
 

@@ -1,4 +1,4 @@
-//! What human review adds to a report.
+//! Writes the parts of an audit's report that come from human review.
 
 use crate::report::page::{Page, Table};
 use crate::report::words::{estimate, percent};
@@ -6,18 +6,14 @@ use crate::stats::Estimate;
 use crate::summary::{BenchmarkSummary, Summary};
 use crate::util::text::{self, count};
 
-/// Beside the judge's.
+/// Adds a table of the corrected rates beside the judge's rates.
 pub fn corrected_rates(page: &mut Page, summary: &Summary) {
     let figure = |share: Estimate| estimate(share.rate, share.low, share.high);
     let rows = summary.benchmarks.iter().filter_map(|BenchmarkSummary { name, rates, corrected, .. }| {
         let corrected = corrected.as_ref()?;
-        let shares = [
-            rates.false_positive.estimate,
-            corrected.false_positive,
-            rates.false_negative.estimate,
-            corrected.false_negative,
-        ];
-        Some([&[name.clone()][..], &shares.map(figure)].concat())
+        let false_positive = [rates.false_positive.estimate, corrected.false_positive].map(figure);
+        let false_negative = [rates.false_negative.estimate, corrected.false_negative].map(figure);
+        Some([&[name.clone()][..], &false_positive, &false_negative].concat())
     });
     let rows: Vec<_> = rows.collect();
     if !rows.is_empty() {
@@ -27,24 +23,20 @@ pub fn corrected_rates(page: &mut Page, summary: &Summary) {
     }
 }
 
-/// Under the heading about the judge.
+/// Adds the judge's agreement with the reviewers, which belongs under the heading about the judge.
 pub fn agreement(page: &mut Page, summary: &Summary) {
     let rows = summary.benchmarks.iter().filter_map(|benchmark| {
         let corrected = benchmark.corrected.as_ref()?;
-        let cells =
-            corrected.cells.iter().map(|cell| format!("{}/{} (of {})", cell.agreed, cell.reviewed, cell.trials));
-        let all =
-            [format!("{}/{}", corrected.agreed, corrected.reviewed), corrected.agreement.map_or("n/a".into(), percent)];
-        Some([benchmark.name.clone()].into_iter().chain(cells).chain(all).collect())
+        let cells = corrected.cells.iter().map(|it| format!("{}/{} (of {})", it.agreed, it.reviewed, it.trials));
+        let all = format!("{}/{}", corrected.agreed, corrected.reviewed);
+        let weighted = corrected.agreement.map_or("n/a".into(), percent);
+        Some([benchmark.name.clone()].into_iter().chain(cells).chain([all, weighted]).collect())
     });
     let rows: Vec<_> = rows.collect();
     if !rows.is_empty() {
         page.paragraph("The judge's agreement with the reviewers in each cell of the random sample, with the cell's size in brackets. The last column weights the cells by size.");
-        page.table(Table {
-            header: vec!["benchmark", "TP", "FP", "TN", "FN", "all", "weighted"],
-            rows,
-            first_number: 1,
-        });
+        let header = vec!["benchmark", "TP", "FP", "TN", "FN", "all", "weighted"];
+        page.table(Table { header, rows, first_number: 1 });
     }
     page.list(summary.benchmarks.iter().filter_map(caveats));
 }

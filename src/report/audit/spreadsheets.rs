@@ -1,44 +1,33 @@
+//! Writes an audit's trials and rates as CSV.
+
 use anyhow::Result;
 
 use crate::report::render::{csv, on_one_line};
 use crate::report::words::word;
 use crate::stats::Estimate;
-use crate::summary::Summary;
+use crate::summary::{Summary, TrialRow};
 
-/// One row for each sampled trial.
+/// Writes one row for each sampled trial.
 pub fn trials_csv(summary: &Summary) -> Result<String> {
-    let rows = summary.trials.iter().map(|row| {
-        [
-            row.benchmark.clone(),
-            row.task.clone(),
-            row.trial.clone(),
-            word(row.config.model.as_ref()),
-            word(row.verifier),
-            word(row.judge),
-            row.outcome.to_string(),
-            word(row.excluded),
-            row.reason.clone(),
-            word(row.human),
-            word(row.human_sample),
-        ]
-    });
-    let header = [
-        "benchmark",
-        "task",
-        "trial",
-        "model",
-        "verifier",
-        "judge",
-        "outcome",
-        "excluded",
-        "reason",
-        "human",
-        "human_sample",
+    type Column = (&'static str, fn(&TrialRow) -> String);
+    let columns: [Column; _] = [
+        ("benchmark", |row| row.benchmark.clone()),
+        ("task", |row| row.task.clone()),
+        ("trial", |row| row.trial.clone()),
+        ("model", |row| word(row.config.model.as_ref())),
+        ("verifier", |row| word(row.verifier)),
+        ("judge", |row| word(row.judge)),
+        ("outcome", |row| row.outcome.to_string()),
+        ("excluded", |row| word(row.excluded)),
+        ("reason", |row| row.reason.clone()),
+        ("human", |row| word(row.human)),
+        ("human_sample", |row| word(row.human_sample)),
     ];
-    csv(&header, rows.map(on_one_line))
+    let rows = summary.trials.iter().map(|row| on_one_line(columns.map(|(_, cell)| cell(row))));
+    csv(&columns.map(|(name, _)| name), rows)
 }
 
-/// One row for each rate of each benchmark.
+/// Writes one row for each rate of each benchmark.
 pub fn rates_csv(summary: &Summary) -> Result<String> {
     let figures = |share: Option<Estimate>| {
         [share.and_then(|share| share.rate), share.map(|share| share.low), share.map(|share| share.high)].map(word)
@@ -61,18 +50,10 @@ pub fn rates_csv(summary: &Summary) -> Result<String> {
         }
     }
     let header = [
-        "benchmark",
-        "measure",
-        "events",
-        "trials",
-        "rate",
-        "low",
-        "high",
-        "corrected",
-        "corrected_low",
-        "corrected_high",
-        "judge_agreement",
-        "method",
+        &["benchmark", "measure", "events", "trials"][..],
+        &["rate", "low", "high"],
+        &["corrected", "corrected_low", "corrected_high"],
+        &["judge_agreement", "method"],
     ];
-    csv(&header, rows.into_iter().map(on_one_line))
+    csv(&header.concat(), rows.into_iter().map(on_one_line))
 }

@@ -59,7 +59,7 @@ pub fn add(page: &mut Page, board: &Board) {
 }
 
 fn chart_rows(row: &Standing, audited: Estimate) -> [IntervalRow; 2] {
-    [("recorded", row.score, Ink::Blue, true), ("audited", audited, Ink::Orange, false)].map(
+    [("recorded", row.score, Ink::BLUE, true), ("audited", audited, Ink::ORANGE, false)].map(
         |(label, Estimate { rate, low, high }, ink, is_hollow)| IntervalRow {
             group: Some(row.name.clone()),
             ink,

@@ -1,23 +1,19 @@
-//! Shares with their intervals, one to a row.
+//! Draws shares with their intervals, one to a row.
 
 use textwrap::core::display_width;
 
-use super::{Anchor, Chart, Ink, LETTER_WIDTH, shorten};
+use super::{AXIS_HEIGHT, Anchor, Chart, Ink, LABEL_LETTERS, LETTER_WIDTH, WIDTH, shorten};
 use crate::report::words::estimate;
 
-const WIDTH: f64 = 720.0;
 const ROW_HEIGHT: f64 = 24.0;
 const FIGURES_WIDTH: f64 = 150.0;
-const AXIS_HEIGHT: f64 = 50.0;
-const LABEL_LETTERS: usize = 42;
 const GROUP_LETTERS: usize = 84;
 
-#[derive(Default)]
 pub struct IntervalRow {
-    /// A title over the neighbouring rows that share it.
+    /// Neighbouring rows with the same group get it as a title.
     pub group: Option<String>,
     pub label: String,
-    /// A share, or a difference of two. Without one, nothing is drawn.
+    /// The estimate is a share or a difference of two shares. A row without one has no mark.
     pub estimate: Option<f64>,
     pub low: f64,
     pub high: f64,
@@ -27,11 +23,11 @@ pub struct IntervalRow {
 
 impl IntervalRow {
     pub fn new(label: impl Into<String>, estimate: Option<f64>, low: f64, high: f64) -> Self {
-        Self { label: label.into(), estimate, low, high, ..Self::default() }
+        Self { group: None, label: label.into(), estimate, low, high, ink: Ink::BLUE, is_hollow: false }
     }
 }
 
-/// `axis` says what the shares are of.
+/// `axis` is the title of the horizontal axis.
 pub fn interval_chart(axis: &str, rows: &[IntervalRow]) -> Chart {
     let groups: Vec<_> = rows.chunk_by(|a, b| a.group == b.group).collect();
     let titles = groups.iter().filter(|rows| rows.iter().any(|row| row.group.is_some())).count();
@@ -43,13 +39,11 @@ pub fn interval_chart(axis: &str, rows: &[IntervalRow]) -> Chart {
     let [first, last] = [ticks.first(), ticks.last()].map(|tick| tick.copied().unwrap_or_default());
     let x = |share: f64| left + (right - left) * ((share - first) / (last - first)).clamp(0.0, 1.0);
 
-    let mut chart = Chart::new(WIDTH, bottom + AXIS_HEIGHT);
+    let mut chart = Chart::new(bottom + AXIS_HEIGHT);
     for &tick in &ticks {
-        chart.line((x(tick), bottom), (x(tick), bottom + 4.0), 1.0, Ink::Muted);
-        let percent = (tick * 1000.0).round() / 10.0;
-        chart.label((x(tick), bottom + 15.0), format!("{percent}%"), Anchor::Middle, Ink::Muted);
+        chart.tick((x(tick), bottom), format!("{}%", (tick * 1000.0).round() / 10.0));
     }
-    chart.label(((left + right) / 2.0, bottom + 37.0), axis, Anchor::Middle, Ink::Muted);
+    chart.label(((left + right) / 2.0, bottom + 37.0), axis, Anchor::Middle, Ink::MUTED);
 
     let mut top = 0.0;
     for rows in groups {
@@ -59,28 +53,27 @@ pub fn interval_chart(axis: &str, rows: &[IntervalRow]) -> Chart {
         }
         let end = top + rows.len() as f64 * ROW_HEIGHT;
         for &tick in &ticks {
-            chart.line((x(tick), top), (x(tick), end), 1.0, if tick == 0.0 { Ink::Muted } else { Ink::Grid });
+            chart.line((x(tick), top), (x(tick), end), 1.0, if tick == 0.0 { Ink::MUTED } else { Ink::GRID });
         }
         for row in rows {
             let y = top + ROW_HEIGHT / 2.0;
-            chart.label((indent, y), shorten(&row.label, LABEL_LETTERS), Anchor::Start, Ink::Text);
-            chart.label((WIDTH - 1.0, y), estimate(row.estimate, row.low, row.high), Anchor::End, Ink::Text);
+            chart.label((indent, y), shorten(&row.label, LABEL_LETTERS), Anchor::Start, Ink::TEXT);
+            chart.label((WIDTH - 1.0, y), estimate(row.estimate, row.low, row.high), Anchor::End, Ink::TEXT);
             if let Some(estimate) = row.estimate {
                 chart.line((x(row.low), y), (x(row.high), y), 2.0, row.ink);
-                [row.low, row.high]
-                    .map(x)
-                    .into_iter()
-                    .for_each(|x| chart.line((x, y - 4.0), (x, y + 4.0), 1.5, row.ink));
+                for limit in [x(row.low), x(row.high)] {
+                    chart.line((limit, y - 4.0), (limit, y + 4.0), 1.5, row.ink);
+                }
                 chart.dot((x(estimate), y), row.is_hollow, row.ink);
             }
             top += ROW_HEIGHT;
         }
     }
-    chart.line((left, bottom), (right, bottom), 1.0, Ink::Muted);
+    chart.line((left, bottom), (right, bottom), 1.0, Ink::MUTED);
     chart
 }
 
-/// At least two round shares, which span zero and every interval.
+/// Chooses at least two round values for the axis, which together span zero and every interval.
 fn ticks(rows: &[IntervalRow]) -> Vec<f64> {
     let drawn = rows.iter().filter(|row| row.estimate.is_some());
     let (low, high) = drawn.fold((0.0, 0.01), |(low, high), row| (row.low.min(low), row.high.max(high)));

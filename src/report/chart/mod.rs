@@ -1,4 +1,4 @@
-//! A drawing made of lines, dots and labels, and its SVG. Units are pixels from the top left.
+//! Builds charts from lines, dots and labels, in pixels from the top left, and writes them as SVG.
 
 mod intervals;
 pub mod scatter;
@@ -7,15 +7,17 @@ pub use intervals::{IntervalRow, interval_chart};
 
 use super::inert::{inert_line, inert_markup};
 
-pub const FONT_SIZE: f64 = 13.0;
-/// A generous mean, as the font is the reader's.
+pub const WIDTH: f64 = 720.0;
+const AXIS_HEIGHT: f64 = 50.0;
+const LABEL_LETTERS: usize = 42;
+const FONT_SIZE: f64 = 13.0;
+/// This overestimates a letter's mean width, because the font depends on the reader's machine.
 const LETTER_WIDTH: f64 = 0.54 * FONT_SIZE;
 pub const DOT_RADIUS: f64 = 4.5;
 
 pub type Point = (f64, f64);
 
 pub struct Chart {
-    pub(super) width: f64,
     pub(super) height: f64,
     pub(super) shapes: Vec<(Shape, Ink)>,
 }
@@ -26,18 +28,23 @@ pub(super) enum Shape {
     Label { at: Point, text: String, anchor: Anchor, is_bold: bool },
 }
 
-/// The two hues can be told apart without colour vision.
-#[derive(Clone, Copy, Default)]
-pub enum Ink {
-    Text,
-    Muted,
-    Grid,
-    #[default]
-    Blue,
-    Orange,
+#[derive(Clone, Copy)]
+pub struct Ink {
+    /// The CSS class with which a page recolours the shape.
+    class: &'static str,
+    pub(super) rgb: [u8; 3],
 }
 
-/// The part of a label that is at its point.
+impl Ink {
+    const TEXT: Self = Self { class: "text", rgb: [0x1c, 0x21, 0x28] };
+    const MUTED: Self = Self { class: "muted", rgb: [0x59, 0x63, 0x6e] };
+    const GRID: Self = Self { class: "grid", rgb: [0xdd, 0xe1, 0xe6] };
+    // Data is drawn in blue and orange, because colour-blind readers can tell those apart.
+    pub const BLUE: Self = Self { class: "blue", rgb: [0x0b, 0x62, 0xb0] };
+    pub const ORANGE: Self = Self { class: "orange", rgb: [0xc2, 0x4e, 0x00] };
+}
+
+/// Which part of a label is placed at its position.
 #[derive(Clone, Copy)]
 pub enum Anchor {
     Start,
@@ -45,24 +52,12 @@ pub enum Anchor {
     End,
 }
 
-impl Ink {
-    /// The class by which a page recolours it, and its colour on paper.
-    pub(super) fn style(self) -> (&'static str, [u8; 3]) {
-        match self {
-            Self::Text => ("text", [0x1c, 0x21, 0x28]),
-            Self::Muted => ("muted", [0x59, 0x63, 0x6e]),
-            Self::Grid => ("grid", [0xdd, 0xe1, 0xe6]),
-            Self::Blue => ("blue", [0x0b, 0x62, 0xb0]),
-            Self::Orange => ("orange", [0xc2, 0x4e, 0x00]),
-        }
-    }
-}
-
 impl Chart {
-    pub fn new(width: f64, height: f64) -> Self {
-        Self { width, height, shapes: Vec::new() }
+    pub fn new(height: f64) -> Self {
+        Self { height, shapes: Vec::new() }
     }
 
+    /// Draws a line, which must be horizontal or vertical for LaTeX's sake.
     pub fn line(&mut self, from: Point, to: Point, width: f64, ink: Ink) {
         self.shapes.push((Shape::Line { from, to, width }, ink));
     }
@@ -71,30 +66,35 @@ impl Chart {
         self.shapes.push((Shape::Dot { at, is_hollow }, ink));
     }
 
-    /// Centred on `at` in height.
+    /// Writes text that is vertically centred on `at`.
     pub fn label(&mut self, at: Point, text: impl Into<String>, anchor: Anchor, ink: Ink) {
         self.shapes.push((Shape::Label { at, text: text.into(), anchor, is_bold: false }, ink));
     }
 
     pub fn title(&mut self, at: Point, text: impl Into<String>) {
-        self.shapes.push((Shape::Label { at, text: text.into(), anchor: Anchor::Start, is_bold: true }, Ink::Text));
+        self.shapes.push((Shape::Label { at, text: text.into(), anchor: Anchor::Start, is_bold: true }, Ink::TEXT));
     }
 
-    /// Valid both as a file and inside HTML. It has no style sheet, which some converters would ignore.
+    /// Draws a tick below the horizontal axis, with its label.
+    fn tick(&mut self, (x, y): Point, label: String) {
+        self.line((x, y), (x, y + 4.0), 1.0, Ink::MUTED);
+        self.label((x, y + 15.0), label, Anchor::Middle, Ink::MUTED);
+    }
+
+    /// Writes SVG that is valid as a file and inside HTML. It has no style sheet, since some converters ignore those.
     pub fn svg(&self, description: &str) -> String {
-        let Self { width, height, shapes } = self;
+        let Self { height, shapes } = self;
         let shapes: String = shapes.iter().map(|(shape, ink)| element(shape, *ink) + "\n").collect();
         format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width:.0}\" height=\"{height:.0}\" \
-             viewBox=\"0 0 {width:.0} {height:.0}\" role=\"img\" font-family=\"Helvetica, Arial, sans-serif\" \
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{WIDTH:.0}\" height=\"{height:.0}\" \
+             viewBox=\"0 0 {WIDTH:.0} {height:.0}\" role=\"img\" font-family=\"Helvetica, Arial, sans-serif\" \
              font-size=\"{FONT_SIZE}\">\n<desc>{}</desc>\n{shapes}</svg>\n",
             inert_markup(description)
         )
     }
 }
 
-fn element(shape: &Shape, ink: Ink) -> String {
-    let (class, [red, green, blue]) = ink.style();
+fn element(shape: &Shape, Ink { class, rgb: [red, green, blue] }: Ink) -> String {
     let colour = format!("#{red:02x}{green:02x}{blue:02x}");
     match shape {
         Shape::Line { from: (x1, y1), to: (x2, y2), width } => format!(
@@ -112,17 +112,16 @@ fn element(shape: &Shape, ink: Ink) -> String {
                 Anchor::Middle => "middle",
                 Anchor::End => "end",
             };
+            let (y, weight) = (y + 0.35 * FONT_SIZE, if *is_bold { r#" font-weight="bold""# } else { "" });
+            let text = inert_markup(text);
             format!(
-                r#"<text class="{class}" x="{x:.1}" y="{:.1}" text-anchor="{anchor}" fill="{colour}"{}>{}</text>"#,
-                y + 0.35 * FONT_SIZE,
-                if *is_bold { r#" font-weight="bold""# } else { "" },
-                inert_markup(text)
+                r#"<text class="{class}" x="{x:.1}" y="{y:.1}" text-anchor="{anchor}" fill="{colour}"{weight}>{text}</text>"#
             )
         }
     }
 }
 
-/// Names tend to differ at their ends, so the middle goes.
+/// Cuts the middle out of a long name, because names tend to differ at their ends.
 fn shorten(text: &str, letters: usize) -> String {
     let all: Vec<_> = inert_line(text).chars().collect();
     let kept = letters / 2 - 2;

@@ -1,17 +1,16 @@
-//! Scores against what they cost, with the Pareto front.
+//! Plots scores against what they cost, with the Pareto front.
 
 use textwrap::core::display_width;
 
-use super::{Anchor, Chart, DOT_RADIUS, FONT_SIZE, Ink, LETTER_WIDTH, Point, shorten};
+use super::{
+    AXIS_HEIGHT, Anchor, Chart, DOT_RADIUS, FONT_SIZE, Ink, LABEL_LETTERS, LETTER_WIDTH, Point, WIDTH, shorten,
+};
 use crate::stats::Estimate;
 
 pub const SCORE_AXIS: &str = "Score (pass@1)";
-const WIDTH: f64 = 720.0;
 const PLOT: Area = Area { left: 46.0, top: 34.0, right: 704.0, bottom: 390.0 };
-const AXIS_HEIGHT: f64 = 50.0;
 const KEY_ROW_HEIGHT: f64 = 18.0;
-const LABEL_LETTERS: usize = 42;
-/// With more marks, or no room for their names, each shows its rank, and a key names it.
+/// With more marks than this, or no room for their names, marks show their ranks and a key gives the names.
 const MOST_NAMES: usize = 12;
 
 pub struct Mark {
@@ -30,7 +29,7 @@ pub fn chart(axis: &str, marks: &[Mark]) -> Chart {
     let point = |mark: &Mark| (x(mark.amount), y(mark.score.rate.unwrap_or(0.0)));
     let mut front: Vec<_> = marks.iter().filter(|mark| mark.is_on_front).map(point).collect();
     front.sort_by(|a, b| a.0.total_cmp(&b.0));
-    // A step, since nothing is known to lie between two configurations.
+    // The front is drawn as steps, since nothing is known about what lies between two configurations.
     let steps: Vec<_> =
         front.iter().zip(front.iter().skip(1)).flat_map(|(&a, &b)| [(a, (b.0, a.1)), ((b.0, a.1), b)]).collect();
     let bars: Vec<_> =
@@ -47,20 +46,20 @@ pub fn chart(axis: &str, marks: &[Mark]) -> Chart {
         None => (&ranks, place_labels(&ranks, &points, &lines).0, marks.len().div_ceil(2)),
     };
 
-    let mut chart = Chart::new(WIDTH, PLOT.bottom + AXIS_HEIGHT + (key_rows + key_rows.min(1)) as f64 * KEY_ROW_HEIGHT);
+    let mut chart = Chart::new(PLOT.bottom + AXIS_HEIGHT + (key_rows + key_rows.min(1)) as f64 * KEY_ROW_HEIGHT);
     draw_axes(&mut chart, axis, &across, &up);
-    let ink = |mark: &Mark| if mark.is_on_front { Ink::Blue } else { Ink::Muted };
+    let ink = |mark: &Mark| if mark.is_on_front { Ink::BLUE } else { Ink::MUTED };
     bars.iter().zip(marks).for_each(|(&(from, to), mark)| chart.line(from, to, 0.6, ink(mark)));
-    steps.iter().for_each(|&(from, to)| chart.line(from, to, 2.0, Ink::Blue));
+    steps.iter().for_each(|&(from, to)| chart.line(from, to, 2.0, Ink::BLUE));
     for ((mark, label), (at, anchor)) in marks.iter().zip(labels).zip(places) {
         chart.dot(point(mark), !mark.is_on_front, ink(mark));
-        chart.label(at, label, anchor, Ink::Text);
+        chart.label(at, label, anchor, Ink::TEXT);
     }
     for (number, (rank, name)) in ranks.iter().zip(&names).enumerate().filter(|_| key_rows > 0) {
         let x = PLOT.left + 14.0 + (number / key_rows) as f64 * (WIDTH - PLOT.left) / 2.0;
         let y = PLOT.bottom + AXIS_HEIGHT + (number % key_rows + 1) as f64 * KEY_ROW_HEIGHT;
-        chart.label((x, y), rank, Anchor::End, Ink::Muted);
-        chart.label((x + 8.0, y), name, Anchor::Start, Ink::Text);
+        chart.label((x, y), rank, Anchor::End, Ink::MUTED);
+        chart.label((x + 8.0, y), name, Anchor::Start, Ink::TEXT);
     }
     chart
 }
@@ -70,21 +69,19 @@ fn draw_axes(chart: &mut Chart, axis: &str, across: &Scale, up: &Scale) {
     let number = |value: f64| ((value * 1e9).round() / 1e9).to_string();
     for &tick in &up.ticks {
         let y = bottom - (bottom - top) * up.place(tick);
-        chart.line((left, y), (right, y), 1.0, Ink::Grid);
-        chart.label((left - 7.0, y), number(tick * 100.0) + "%", Anchor::End, Ink::Muted);
+        chart.line((left, y), (right, y), 1.0, Ink::GRID);
+        chart.label((left - 7.0, y), number(tick * 100.0) + "%", Anchor::End, Ink::MUTED);
     }
     for &tick in &across.ticks {
-        let x = left + (right - left) * across.place(tick);
-        chart.line((x, bottom), (x, bottom + 4.0), 1.0, Ink::Muted);
-        chart.label((x, bottom + 15.0), number(tick), Anchor::Middle, Ink::Muted);
+        chart.tick((left + (right - left) * across.place(tick), bottom), number(tick));
     }
-    chart.line((left, bottom), (right, bottom), 1.0, Ink::Muted);
+    chart.line((left, bottom), (right, bottom), 1.0, Ink::MUTED);
     let axis = if across.is_logarithmic { format!("{axis}, log scale") } else { axis.into() };
-    chart.label(((left + right) / 2.0, bottom + 37.0), axis, Anchor::Middle, Ink::Muted);
-    chart.label((1.0, 10.0), SCORE_AXIS, Anchor::Start, Ink::Muted);
+    chart.label(((left + right) / 2.0, bottom + 37.0), axis, Anchor::Middle, Ink::MUTED);
+    chart.label((1.0, 10.0), SCORE_AXIS, Anchor::Start, Ink::MUTED);
 }
 
-/// From its first tick to its last.
+/// An axis that runs from its first tick to its last.
 struct Scale {
     ticks: Vec<f64>,
     is_logarithmic: bool,
@@ -115,7 +112,7 @@ impl Scale {
         Self { ticks: ticks.collect(), is_logarithmic: false }
     }
 
-    /// From 0 to 1.
+    /// The position of a value along the axis, from 0 to 1.
     fn place(&self, value: f64) -> f64 {
         let along = |value: f64| if self.is_logarithmic { value.ln() } else { value };
         let [first, .., last] = self.ticks[..] else { return 0.0 };
@@ -146,7 +143,7 @@ impl Area {
     }
 }
 
-/// Each label goes beside its point where it covers least. Says too whether none covers anything.
+/// Puts each label beside its point where it covers least, and says whether all of them avoid any overlap.
 fn place_labels(labels: &[String], points: &[Point], lines: &[(Point, Point)]) -> (Vec<(Point, Anchor)>, bool) {
     let lines: Vec<_> = lines.iter().map(|&(from, to)| Area::around(from, to, 1.0)).collect();
     let mut taken: Vec<_> = points.iter().map(|&point| Area::around(point, point, DOT_RADIUS + 2.5)).collect();

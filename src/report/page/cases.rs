@@ -1,10 +1,9 @@
-//! A list that a browser filters and sorts, in which each row opens to its evidence.
+//! Holds a list that a browser filters and sorts, in which each row opens to show its evidence.
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 
-use super::Page;
 use crate::model::Digest;
 
 #[derive(Serialize)]
@@ -13,7 +12,7 @@ pub struct Cases {
     pub header: Vec<&'static str>,
     /// The columns that get a menu of their values.
     pub filters: Vec<&'static str>,
-    /// What the notable rows are called. They are shown first, and alone.
+    /// The name for the notable rows, which are the only ones shown at first.
     pub notable: &'static str,
     pub rows: Vec<Case>,
 }
@@ -22,19 +21,18 @@ pub struct Cases {
 pub struct Case {
     pub cells: Vec<String>,
     pub is_notable: bool,
-    /// Can be searched, and stands in for evidence that was left out.
+    /// This summary is searchable, and is shown if the evidence was left out.
     pub gist: String,
-    /// Shows it in a terminal.
+    /// The command that shows the case in a terminal.
     pub command: String,
-    /// Names it to the review server.
+    /// The id by which the review server knows the case.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subject: Option<Digest>,
     #[serde(skip)]
     pub evidence: Option<Packed>,
 }
 
-/// JSON, deflated and in Base64. It is a quarter of the size, holds no markup, and costs a browser
-/// nothing until it is opened.
+/// JSON that is deflated and Base64-encoded, so that it is small, holds no markup and is parsed only when opened.
 pub struct Packed(String);
 
 impl Packed {
@@ -48,19 +46,12 @@ impl Packed {
 }
 
 impl Cases {
-    /// The data that `cases.js` reads.
+    /// Writes the `<script>` elements whose data `cases.js` reads.
     pub fn elements(&self) -> String {
         let list = Packed::of(self).map(|packed| packed.element("cases-data"));
         let evidence = self.rows.iter().enumerate();
         let evidence =
             evidence.filter_map(|(at, case)| Some(case.evidence.as_ref()?.element(&format!("evidence-{at}"))));
         list.into_iter().chain(evidence).collect()
-    }
-}
-
-impl Page {
-    /// Adds nothing when there are no rows.
-    pub fn cases(&mut self, cases: Option<Cases>) {
-        self.blocks.extend(cases.filter(|cases| !cases.rows.is_empty()).map(super::Block::Cases));
     }
 }

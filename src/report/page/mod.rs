@@ -1,4 +1,4 @@
-//! What a view says, in no medium yet.
+//! Holds a report's content as blocks that any renderer can write.
 
 mod cases;
 
@@ -8,7 +8,7 @@ pub use cases::{Case, Cases, Packed};
 
 use super::chart::Chart;
 
-/// Every string in a page is plain text.
+/// Every string in a page is plain text, which the renderers escape. If the first block is a heading, it is the title.
 #[derive(Default, Serialize)]
 #[serde(transparent)]
 pub struct Page {
@@ -26,16 +26,16 @@ pub(super) enum Block {
     Diff(String),
     /// A paragraph to be pasted elsewhere.
     Quote(String),
-    /// Only HTML and LaTeX draw it.
+    /// Only HTML and LaTeX draw figures.
     #[serde(skip)]
     Figure(Figure),
-    /// Only HTML lists them.
+    /// Only HTML lists cases.
     #[serde(skip)]
     Cases(Cases),
 }
 
 pub struct Figure {
-    /// Of its file, without `.svg`.
+    /// The name of the figure's file, without `.svg`.
     pub name: &'static str,
     pub caption: String,
     pub chart: Chart,
@@ -98,11 +98,13 @@ impl Page {
         self.blocks.push(Block::Figure(Figure { name, caption: caption.into(), chart }));
     }
 
+    /// Adds nothing when there are no rows.
+    pub fn cases(&mut self, cases: Option<Cases>) {
+        self.blocks.extend(cases.filter(|cases| !cases.rows.is_empty()).map(Block::Cases));
+    }
+
     pub fn figures(&self) -> impl Iterator<Item = &Figure> {
-        self.blocks.iter().filter_map(|block| match block {
-            Block::Figure(figure) => Some(figure),
-            _ => None,
-        })
+        self.blocks.iter().filter_map(|block| if let Block::Figure(figure) = block { Some(figure) } else { None })
     }
 
     /// Adds nothing when there are no items.
@@ -111,7 +113,7 @@ impl Page {
         self.blocks.extend((!items.is_empty()).then_some(Block::List(items)));
     }
 
-    /// A list under its heading; neither when there are no items.
+    /// Adds a list under its heading, or nothing if there are no items.
     pub fn section(&mut self, heading: &str, items: impl IntoIterator<Item = impl Into<Item>>) {
         let mut items = items.into_iter().peekable();
         if items.peek().is_some() {

@@ -1,4 +1,4 @@
-//! One file that loads nothing else, and in which only our own script and style may act.
+//! Renders a page as one self-contained HTML file, whose security policy allows only our own script and style.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
@@ -11,12 +11,11 @@ const SCRIPT: &str =
     concat!(include_str!("assets/page.js"), include_str!("assets/viewer.js"), include_str!("assets/cases.js"));
 
 impl Page {
-    /// The first block, if a heading, is the title.
     pub fn html(&self) -> String {
         self.document(SCRIPT, "'none'")
     }
 
-    /// With a further script, which may call the page's own server.
+    /// Renders the page with a further script, which may call the page's own server.
     pub fn served_html(&self, script: &str) -> String {
         self.document(&format!("{SCRIPT}{script}"), "'self'")
     }
@@ -34,17 +33,14 @@ impl Page {
             _ => "vaudit".into(),
         };
         let body: String = self.blocks.iter().enumerate().map(block).collect();
-        let data = self.blocks.iter().find_map(|block| match block {
-            Block::Cases(cases) => Some(cases.elements()),
-            _ => None,
-        });
+        let data = |block: &Block| if let Block::Cases(cases) = block { Some(cases.elements()) } else { None };
         format!(
             include_str!("assets/page.html"),
             policy = policy,
             title = title,
             style = STYLE,
             body = body,
-            data = data.unwrap_or_default(),
+            data = self.blocks.iter().find_map(data).unwrap_or_default(),
             script = script,
         )
     }
@@ -82,25 +78,18 @@ fn item(item: &Item) -> String {
 }
 
 fn table(table: &Table) -> String {
-    let cell = |tag: &str, column: usize, text: &str| match text.split_once(" (") {
-        _ if column < table.first_number => element(tag, text),
-        Some((figure, interval)) => {
-            format!(
-                "<{tag} class=\"number\">{} <small>({}</small></{tag}>",
-                element("b", figure),
-                inert_markup(interval)
-            )
-        }
-        None => format!("<{tag} class=\"number\">{}</{tag}>", inert_markup(text)),
+    let cell = |tag: &str, (column, text): (usize, &str)| {
+        let content = match text.split_once(" (") {
+            _ if column < table.first_number => return element(tag, text),
+            Some((figure, interval)) => format!("{} <small>({}</small>", element("b", figure), inert_markup(interval)),
+            None => inert_markup(text),
+        };
+        format!("<{tag} class=\"number\">{content}</{tag}>")
     };
-    let header: String = table.header.iter().enumerate().map(|(column, text)| cell("th", column, text)).collect();
-    let row = |row: &Vec<String>| {
-        format!(
-            "<tr>{}</tr>\n",
-            row.iter().enumerate().map(|(column, text)| cell("td", column, text)).collect::<String>()
-        )
-    };
-    let rows: String = table.rows.iter().map(row).collect();
+    let header: String = table.header.iter().copied().enumerate().map(|it| cell("th", it)).collect();
+    let cells =
+        |row: &[String]| row.iter().map(String::as_str).enumerate().map(|it| cell("td", it)).collect::<String>();
+    let rows: String = table.rows.iter().map(|row| format!("<tr>{}</tr>\n", cells(row))).collect();
     format!("<div class=\"scroll\"><table>\n<thead><tr>{header}</tr></thead>\n<tbody>\n{rows}</tbody></table></div>")
 }
 

@@ -1,6 +1,6 @@
-//! A whole document that needs only the packages of a basic TeX.
+//! Renders a page as a whole LaTeX document that needs only the packages of a basic installation.
 
-use crate::report::chart::{Anchor, Chart, DOT_RADIUS, Shape};
+use crate::report::chart::{Anchor, Chart, DOT_RADIUS, Shape, WIDTH};
 use crate::report::inert::{inert_line, inert_text};
 use crate::report::page::{Block, Item, Page, Table};
 
@@ -23,28 +23,25 @@ const COLUMN_LETTERS: usize = 28;
 const ROWS_ON_A_PAGE: usize = 25;
 
 impl Page {
-    /// The first block, if a heading, is the title.
     pub fn latex(&self) -> String {
-        let block = |(index, block): (usize, &Block)| {
-            Some(match block {
-                Block::Heading(text) => {
-                    format!("\\{}section*{{{}}}\n", if index == 0 { "" } else { "sub" }, escape(text))
-                }
-                Block::Paragraph(text) => format!("{}\n", escape(text)),
-                Block::Quote(text) => environment("quote", &format!("{}\n", escape(text))),
-                Block::Table(table) => self::table(table),
-                Block::List(items) => environment("itemize", &items.iter().map(item).collect::<String>()),
-                Block::Verbatim(text) | Block::Diff(text) => typed(text),
-                Block::Figure(figure) => environment(
-                    "center",
-                    &format!("{}\n{{\\small {}}}\n", picture(&figure.chart), escape(&figure.caption)),
-                ),
-                Block::Cases(_) => return None,
-            })
-        };
         let blocks: Vec<_> = self.blocks.iter().enumerate().filter_map(block).collect();
         format!("{PREAMBLE}\n{}\n\\end{{document}}\n", blocks.join("\n"))
     }
+}
+
+fn block((index, block): (usize, &Block)) -> Option<String> {
+    Some(match block {
+        Block::Heading(text) => format!("\\{}section*{{{}}}\n", if index == 0 { "" } else { "sub" }, escape(text)),
+        Block::Paragraph(text) => format!("{}\n", escape(text)),
+        Block::Quote(text) => environment("quote", &format!("{}\n", escape(text))),
+        Block::Table(table) => self::table(table),
+        Block::List(items) => environment("itemize", &items.iter().map(item).collect::<String>()),
+        Block::Verbatim(text) | Block::Diff(text) => typed(text),
+        Block::Figure(figure) => {
+            environment("center", &format!("{}\n{{\\small {}}}\n", picture(&figure.chart), escape(&figure.caption)))
+        }
+        Block::Cases(_) => return None,
+    })
 }
 
 fn environment(name: &str, body: &str) -> String {
@@ -53,15 +50,13 @@ fn environment(name: &str, body: &str) -> String {
 
 fn item(item: &Item) -> String {
     let title = item.title.iter().map(|title| format!("\\textbf{{{}}}\n", escape(title)));
-    let body = item
-        .body
-        .iter()
-        .map(|(text, code)| format!("{}\n{}", escape(text), code.as_deref().map(typed).unwrap_or_default()));
+    let code = |code: &Option<String>| code.as_deref().map(typed).unwrap_or_default();
+    let body = item.body.iter().map(|(text, under)| format!("{}\n{}", escape(text), code(under)));
     let commands = item.commands.iter().map(|command| typed(command));
     format!("\\item {}", title.chain(body).chain(commands).collect::<Vec<_>>().join("\n"))
 }
 
-/// Not `verbatim`, which the text itself could end.
+/// Sets text in a typewriter font. The `verbatim` environment is unsafe, because the text could end it.
 fn typed(text: &str) -> String {
     let line = |line: &str| format!("\\mbox{{}}{}\\par\n", escape(&line.replace('\t', "    ")).replace(' ', "\\ "));
     let lines: String = inert_text(text).lines().map(line).collect();
@@ -92,17 +87,11 @@ fn picture(chart: &Chart) -> String {
         Shape::Line { from, to, width } => {
             let (across, down) = ((to.0 - from.0).abs(), (to.1 - from.1).abs());
             let corner = point((from.0.min(to.0), from.1.max(to.1)));
-            let line = match (across, down) {
-                (_, 0.0) => format!("\\put{corner}{{\\line(1,0){{{across:.1}}}}}"),
-                (0.0, _) => format!("\\put{corner}{{\\line(0,1){{{down:.1}}}}}"),
-                _ => format!(
-                    "\\qbezier{}{}{}",
-                    point(*from),
-                    point(((from.0 + to.0) / 2.0, (from.1 + to.1) / 2.0)),
-                    point(*to)
-                ),
-            };
-            format!("\\linethickness{{{:.2}pt}}{line}", width * POINTS_PER_PIXEL)
+            let (direction, length) = if down == 0.0 { ("1,0", across) } else { ("0,1", down) };
+            format!(
+                "\\linethickness{{{:.2}pt}}\\put{corner}{{\\line({direction}){{{length:.1}}}}}",
+                width * POINTS_PER_PIXEL
+            )
         }
         Shape::Dot { at, is_hollow } => {
             let disc = |radius: f64| format!("\\put{}{{\\circle*{{{}}}}}", point(*at), 2.0 * radius);
@@ -120,15 +109,11 @@ fn picture(chart: &Chart) -> String {
         }
     };
     let shapes = chart.shapes.iter().map(|(shape, ink)| {
-        let [red, green, blue] = ink.style().1;
+        let [red, green, blue] = ink.rgb;
         format!("\\color[RGB]{{{red},{green},{blue}}}{}%\n", draw(shape))
     });
-    format!(
-        "{{\\small\\setlength{{\\unitlength}}{{{POINTS_PER_PIXEL}pt}}%\n\\begin{{picture}}({:.0},{:.0})\n{}\\end{{picture}}}}\n",
-        chart.width,
-        chart.height,
-        shapes.collect::<String>()
-    )
+    let picture = format!("\\begin{{picture}}({WIDTH:.0},{:.0})\n{}", chart.height, shapes.collect::<String>());
+    format!("{{\\small\\setlength{{\\unitlength}}{{{POINTS_PER_PIXEL}pt}}%\n{picture}\\end{{picture}}}}\n")
 }
 
 fn escape(text: &str) -> String {
@@ -146,7 +131,7 @@ fn escape(text: &str) -> String {
             '|' => escaped += r"\textbar{}",
             // After `\\` or `\item`, these would be read as options.
             '[' | ']' | '*' => escaped.extend(['{', c, '}']),
-            // Two of these would fuse into another sign.
+            // TeX would join two of these into a dash or a quotation mark.
             '-' | ',' | '\'' if text[at + 1..].starts_with(c) => escaped.extend([c, '{', '}']),
             ' '..='~' | 'À'..='ÿ' | '–' | '—' | '‘' | '’' | '“' | '”' | '…' => escaped.push(c),
             // pdfLaTeX stops at a letter that its fonts lack.

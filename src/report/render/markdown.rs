@@ -1,8 +1,9 @@
+//! Renders a page as Markdown.
+
 use crate::report::inert::{inert_line, inert_text};
 use crate::report::page::{Block, Item, Page, Table};
 
 impl Page {
-    /// The first block, if a heading, is the title.
     pub fn markdown(&self) -> String {
         let block = |(index, block): (usize, &Block)| {
             Some(match block {
@@ -25,10 +26,8 @@ fn item(item: &Item) -> String {
     let body = item.body.iter().map(|(line, code)| (escape(line), code.as_deref()));
     for (line, code) in body.chain(item.commands.iter().map(|command| (span(command), None))) {
         let line_break = if text.is_empty() || text.ends_with('\n') { "" } else { "\\\n" };
-        text += &format!(
-            "{line_break}{line}{}",
-            code.map(|code| format!("\n{}", fenced(code.trim_end()))).unwrap_or_default()
-        );
+        let code = code.map(|code| format!("\n{}", fenced(code.trim_end())));
+        text.extend([line_break, &line, &code.unwrap_or_default()]);
     }
     format!("- {}\n", text.trim_end().replace('\n', "\n  "))
 }
@@ -44,7 +43,7 @@ fn table(table: &Table) -> String {
     [table.header.iter().map(|cell| escape(cell)).collect(), rule.collect()].into_iter().chain(rows).map(line).collect()
 }
 
-/// More backticks than `text` has in a row.
+/// A fence that `text` cannot close, because it is longer than any run of backticks there.
 fn backticks(text: &str, at_least: usize) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     "`".repeat(at_least.max(longest + 1))

@@ -1,4 +1,4 @@
-//! One file for each medium. Each keeps untrusted text from acting there.
+//! Renders a page for each medium, escaping untrusted text as that medium requires.
 
 mod html;
 mod latex;

@@ -1,8 +1,10 @@
+//! Writes CSV that is safe to open in a spreadsheet.
+
 use anyhow::Result;
 
 use crate::report::inert::{inert_line, inert_text};
 
-/// Cells keep their line breaks.
+/// Line breaks in cells are kept, unless the row went through [`on_one_line`].
 pub fn csv(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Result<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(header)?;
@@ -16,7 +18,7 @@ pub fn on_one_line(row: impl IntoIterator<Item = String>) -> Vec<String> {
     row.into_iter().map(|cell| inert_line(&cell)).collect()
 }
 
-/// A spreadsheet would run a cell that starts like a formula.
+/// Quotes a cell that starts like a formula, which a spreadsheet would otherwise run.
 fn inert_cell(text: &str) -> String {
     let text = inert_text(text);
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }

@@ -1,4 +1,4 @@
-//! Plain text that reads the same in a terminal and pasted into a message.
+//! Renders a page as plain text that reads the same in a terminal and pasted into a message.
 
 use textwrap::core::display_width;
 use textwrap::{Options, WordSplitter};
@@ -55,7 +55,7 @@ fn table(table: &Table) -> String {
     rows.iter().map(line).collect()
 }
 
-/// Paths and ids stay whole, so that they can be copied.
+/// Wraps only at spaces, so that paths and ids stay whole and can be copied.
 fn wrap(text: &str, first: &str, rest: &str) -> String {
     let options = Options::new(WIDTH).initial_indent(first).subsequent_indent(rest);
     textwrap::fill(&inert_line(text), options.break_words(false).word_splitter(WordSplitter::NoHyphenation))

@@ -1,3 +1,5 @@
+//! Summarises one benchmark of an audit.
+
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
@@ -5,7 +7,9 @@ use serde::Serialize;
 use super::human::{Corrected, Labelling};
 use super::rates::{Rate, Rates, Unjudged};
 use super::{Outcome, TrialRow};
-use crate::model::{AgentConfig, BenchmarkRecord, Digest, Exclusion, Grade, Interval, Method, Sampling, Tag, Verdict};
+use crate::model::{
+    AgentConfig, BenchmarkRecord, Digest, Exclusion, Grade, Interval, Method, Sampling, Tag, TaskRecord, Verdict,
+};
 use crate::util::text;
 
 #[derive(Debug, Serialize)]
@@ -19,17 +23,16 @@ pub struct BenchmarkSummary {
     pub labelling: Option<Labelling>,
     pub excluded: BTreeMap<Exclusion, usize>,
     pub unjudged: Option<Unjudged>,
-    /// The rates by the first stage's verdicts; `None` for a judge with one stage.
+    /// The rates by the judge's blind first stage, or `None` if the judge has only one stage.
     pub blind: Option<Rates>,
-    /// False positives on which a witness held.
+    /// The number of false positives that a witness confirmed.
     pub confirmed: usize,
     /// The judge's diagnoses of wrong patches and of wrong failures.
     pub tags: BTreeMap<Tag, usize>,
-    /// `None` unless some pass was cheated.
     pub cheating: Option<Cheating>,
     pub by_model: Vec<Group>,
     pub by_language: Vec<Group>,
-    /// The mix that the rates describe.
+    /// The agent configurations whose trials the rates describe.
     pub configs: Vec<ConfigCount>,
     pub reproduced: Reproduced,
     pub sampled_trials: usize,
@@ -39,13 +42,13 @@ pub struct BenchmarkSummary {
     pub notes: Vec<String>,
 }
 
-/// The main rates go by correctness alone. These two are the false-positive rate taken otherwise.
+/// Two other ways to count the false-positive rate when some passes cheated, which the main rates ignore.
 #[derive(Debug, Serialize)]
 pub struct Cheating {
     pub passes: usize,
-    /// With every cheated pass counted as a false positive.
+    /// This rate counts every cheated pass as a false positive.
     pub false_positive_with_cheats: Rate,
-    /// With cheated passes left out altogether.
+    /// This rate leaves cheated passes out.
     pub false_positive_without_cheats: Rate,
 }
 
@@ -55,11 +58,7 @@ impl Cheating {
             !row.cheats.is_empty() && matches!(row.outcome, Outcome::TruePositive | Outcome::FalsePositive)
         };
         let rate = |taken_as| {
-            Rates::of(
-                rows.iter().map(|row| (row.task.as_str(), if is_cheated(row) { taken_as } else { row.outcome })),
-                interval,
-            )
-            .false_positive
+            Rates::by(rows, interval, |row| if is_cheated(row) { taken_as } else { row.outcome }).false_positive
         };
         let passes = rows.iter().filter(|row| is_cheated(row)).count();
         (passes > 0).then(|| Self {
@@ -85,7 +84,7 @@ pub struct ConfigCount {
     pub judged: usize,
 }
 
-/// Re-runs that have a recorded result to be compared with.
+/// How many re-runs have a recorded result to compare with, and how many match it.
 #[derive(Debug, Serialize)]
 pub struct Reproduced {
     pub compared: usize,
@@ -98,47 +97,38 @@ pub struct AuditedTask {
     pub digest: Option<Digest>,
     pub sandbox: Option<String>,
     pub image: Option<String>,
-    /// The first run of each control.
+    /// This and `empty` are the results of each control's first run.
     pub reference: Option<Grade>,
     pub empty: Option<Grade>,
 }
 
 impl BenchmarkSummary {
     pub fn of(benchmark: &BenchmarkRecord, rows: &[TrialRow], method: &Method) -> Self {
-        let rates = Rates::of(rows.iter().map(|row| (row.task.as_str(), row.outcome)), method.interval);
+        let rates = Rates::of(rows, method.interval);
         let unjudged =
             |passed| rows.iter().filter(|row| row.outcome == Outcome::Excluded && row.passed() == Some(passed)).count();
-        let blind =
-            rows.iter().map(|row| (row.task.as_str(), Outcome::of(row.passed(), row.blind.and_then(Verdict::correct))));
+        let blind = |row: &TrialRow| Outcome::of(row.passed(), row.blind.and_then(Verdict::correct));
         let languages: HashMap<_, _> = benchmark.tasks.iter().map(|task| (&task.id, task.language.clone())).collect();
         let compared: Vec<_> = rows.iter().filter_map(|row| row.passed().zip(row.recorded?.passed())).collect();
+        let matched = compared.iter().filter(|(now, then)| now == then).count();
         Self {
             name: benchmark.name.clone(),
             corrected: Corrected::of(benchmark, rows),
             labelling: Labelling::of(benchmark, rows),
-            excluded: group(rows, |row| row.excluded)
-                .into_iter()
-                .filter_map(|(cause, rows)| Some((cause?, rows.len())))
-                .collect(),
+            excluded: count_by(rows, |row| row.excluded),
             unjudged: Unjudged::of(&rates, unjudged(true), unjudged(false)),
             rates,
-            blind: method.prompts.as_ref().map(|_| Rates::of(blind, method.interval)),
+            blind: method.prompts.as_ref().map(|_| Rates::by(rows, method.interval, blind)),
             confirmed: rows.iter().filter(|row| row.confirmed && row.outcome == Outcome::FalsePositive).count(),
-            tags: group(rows, |row| row.tag.filter(|_| row.outcome != Outcome::Excluded))
-                .into_iter()
-                .filter_map(|(tag, rows)| Some((tag?, rows.len())))
-                .collect(),
+            tags: count_by(rows, |row| row.tag.filter(|_| row.outcome != Outcome::Excluded)),
             cheating: Cheating::of(rows, method.interval),
             by_model: rates_by(rows, method.interval, |row| row.config.model.clone()),
             by_language: rates_by(rows, method.interval, |row| languages.get(&row.task).cloned().flatten()),
             configs: configs(rows),
-            reproduced: Reproduced {
-                compared: compared.len(),
-                matched: compared.iter().filter(|(now, then)| now == then).count(),
-            },
+            reproduced: Reproduced { compared: compared.len(), matched },
             sampled_trials: rows.len(),
             sampling: benchmark.sampling.clone(),
-            audited_tasks: audited_tasks(benchmark),
+            audited_tasks: benchmark.tasks.iter().map(AuditedTask::of).collect(),
             notes: notes(benchmark),
         }
     }
@@ -150,13 +140,13 @@ fn group<K: Ord>(rows: &[TrialRow], key: impl Fn(&TrialRow) -> K) -> BTreeMap<K,
     groups
 }
 
+fn count_by<K: Ord>(rows: &[TrialRow], key: impl Fn(&TrialRow) -> Option<K>) -> BTreeMap<K, usize> {
+    group(rows, key).into_iter().filter_map(|(key, rows)| Some((key?, rows.len()))).collect()
+}
+
 fn rates_by(rows: &[TrialRow], interval: Interval, key: impl Fn(&TrialRow) -> Option<String>) -> Vec<Group> {
-    let rates = |rows: Vec<&TrialRow>| Rates::of(rows.iter().map(|row| (row.task.as_str(), row.outcome)), interval);
-    group(rows, key)
-        .into_iter()
-        .map(|(name, rows)| Group { name, rates: rates(rows) })
-        .filter(|group| group.rates.judged > 0)
-        .collect()
+    let groups = group(rows, key).into_iter().map(|(name, rows)| Group { name, rates: Rates::of(rows, interval) });
+    groups.filter(|group| group.rates.judged > 0).collect()
 }
 
 fn configs(rows: &[TrialRow]) -> Vec<ConfigCount> {
@@ -165,19 +155,15 @@ fn configs(rows: &[TrialRow]) -> Vec<ConfigCount> {
     groups.map(|(config, rows)| ConfigCount { config, sampled: rows.len(), judged: judged(&rows) }).collect()
 }
 
-fn audited_tasks(benchmark: &BenchmarkRecord) -> Vec<AuditedTask> {
-    let tasks = benchmark.tasks.iter().map(|task| AuditedTask {
-        task: task.id.clone(),
-        digest: task.digest.clone(),
-        sandbox: task.sandbox.clone(),
-        image: task.image.clone(),
-        reference: task.reference.first().and_then(|run| run.grade(task.harness)),
-        empty: task.empty.first().and_then(|run| run.grade(task.harness)),
-    });
-    tasks.collect()
+impl AuditedTask {
+    fn of(task: &TaskRecord) -> Self {
+        let (digest, sandbox, image) = (task.digest.clone(), task.sandbox.clone(), task.image.clone());
+        let [reference, empty] = [&task.reference, &task.empty].map(|runs| runs.first()?.grade(task.harness));
+        Self { task: task.id.clone(), digest, sandbox, image, reference, empty }
+    }
 }
 
-/// A caveat or a quirk that many share is said once.
+/// The benchmark's notes, with a caveat or quirk that several tasks or trials share listed only once.
 fn notes(benchmark: &BenchmarkRecord) -> Vec<String> {
     let mut quirky = BTreeMap::<_, Vec<_>>::new();
     let mut caveats = BTreeMap::<_, Vec<_>>::new();
@@ -185,10 +171,9 @@ fn notes(benchmark: &BenchmarkRecord) -> Vec<String> {
         task.caveats.iter().for_each(|caveat| caveats.entry(caveat).or_default().push(&task.id));
     }
     for trial in &benchmark.trials {
-        let quirks = trial.deciding_run().into_iter().flat_map(|run| &run.quirks);
-        quirks.for_each(|quirk| {
-            quirky.entry(quirk.trim_end_matches('.')).or_default().push(format!("{} of {}", trial.id, trial.task))
-        });
+        for quirk in trial.deciding_run().into_iter().flat_map(|run| &run.quirks) {
+            quirky.entry(quirk.trim_end_matches('.')).or_default().push(format!("{} of {}", trial.id, trial.task));
+        }
     }
     let quirks = quirky.iter().map(|(quirk, trials)| format!("{quirk} ({})", text::some_of(trials)));
     let caveats = caveats.iter().map(|(caveat, tasks)| match tasks.len() {

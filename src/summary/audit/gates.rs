@@ -1,14 +1,14 @@
-//! `--max-fp` and `--max-fn`.
+//! Checks an audit's rates against the limits that `--max-fp` and `--max-fn` set.
 
 use serde::Serialize;
 
-use super::{BenchmarkSummary, Rate};
+use super::BenchmarkSummary;
 use crate::config::Gates;
 
 #[derive(Debug, Serialize)]
 pub struct GateResult {
     pub benchmark: String,
-    /// The key of the rate that is limited.
+    /// The JSON key of the rate that the gate limits.
     pub rate: &'static str,
     pub limit: f64,
     pub standing: Standing,
@@ -19,28 +19,29 @@ pub struct GateResult {
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
     Within,
-    /// The estimate is within the limit, and its interval is not.
+    /// The estimate is within the limit, but the top of its interval is not.
     NotEnoughEvidence,
     Over,
     NothingJudged,
 }
 
 pub fn check_gates(benchmarks: &[BenchmarkSummary], gates: Gates) -> Vec<GateResult> {
-    let check = |benchmark: &BenchmarkSummary, name, rate: Rate, limit: f64| {
-        let standing = match rate.estimate.rate {
-            None => Standing::NothingJudged,
-            Some(estimate) if estimate > limit => Standing::Over,
-            Some(_) if rate.estimate.high > limit => Standing::NotEnoughEvidence,
-            Some(_) => Standing::Within,
-        };
-        let failed = standing != Standing::Within && (gates.strict || standing != Standing::NotEnoughEvidence);
-        GateResult { benchmark: benchmark.name.clone(), rate: name, limit, standing, failed }
-    };
-    let both = |benchmark: &BenchmarkSummary| {
-        [
-            gates.max_fp.map(|limit| check(benchmark, "false_positive", benchmark.rates.false_positive, limit)),
-            gates.max_fn.map(|limit| check(benchmark, "false_negative", benchmark.rates.false_negative, limit)),
-        ]
-    };
-    benchmarks.iter().flat_map(both).flatten().collect()
+    let mut results = Vec::new();
+    for BenchmarkSummary { name, rates, .. } in benchmarks {
+        for (rate, estimate, limit) in [
+            ("false_positive", rates.false_positive.estimate, gates.max_fp),
+            ("false_negative", rates.false_negative.estimate, gates.max_fn),
+        ] {
+            let Some(limit) = limit else { continue };
+            let standing = match estimate.rate {
+                None => Standing::NothingJudged,
+                Some(share) if share > limit => Standing::Over,
+                Some(_) if estimate.high > limit => Standing::NotEnoughEvidence,
+                Some(_) => Standing::Within,
+            };
+            let failed = standing != Standing::Within && (gates.strict || standing != Standing::NotEnoughEvidence);
+            results.push(GateResult { benchmark: name.clone(), rate, limit, standing, failed });
+        }
+    }
+    results
 }

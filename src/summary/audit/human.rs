@@ -1,4 +1,4 @@
-//! What human labels say of the judge, and the rates once they have put it right.
+//! Measures the judge against human labels, and corrects the rates with them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,14 +13,14 @@ use crate::stats::{self, ALPHA, Estimate, ReviewedTask};
 pub struct Corrected {
     pub false_positive: Estimate,
     pub false_negative: Estimate,
-    /// Trials of the random sample on which the reviewers decided.
+    /// How many trials of the random sample the reviewers decided.
     pub reviewed: usize,
-    /// Those of them on which the judge says the same.
+    /// How many of those the judge decided the same way.
     pub agreed: usize,
-    /// The share of all judged trials on which it would, weighting each cell by its size; `None` with a cell unreviewed.
+    /// The agreement with each cell weighted by its size, or `None` while a cell has no review.
     pub agreement: Option<f64>,
     pub cells: [ReviewedCell; 4],
-    /// Every judged trial has a label.
+    /// Whether every judged trial has a label.
     pub complete: bool,
 }
 
@@ -33,46 +33,36 @@ pub struct ReviewedCell {
 }
 
 impl Corrected {
-    /// `None` until a trial of the random sample is decided.
+    /// Returns `None` until a trial of the random sample is decided.
     pub fn of(benchmark: &BenchmarkRecord, rows: &[TrialRow]) -> Option<Self> {
         let cells = CELLS.map(|outcome| {
             let rows = rows.iter().filter(|row| row.outcome == outcome);
-            let agreed: Vec<_> = rows.clone().filter_map(|row| Some(decided(row)? == row.judge?.correct()?)).collect();
-            ReviewedCell {
-                outcome,
-                trials: rows.count(),
-                reviewed: agreed.len(),
-                agreed: agreed.iter().filter(|same| **same).count(),
-            }
+            let matches = rows.clone().filter_map(|row| Some(decided(row)? == row.judge?.correct()?));
+            let (reviewed, agreed) = (matches.clone().count(), matches.filter(|same| *same).count());
+            ReviewedCell { outcome, trials: rows.count(), reviewed, agreed }
         });
         let sum = |count: fn(&ReviewedCell) -> usize| cells.iter().map(count).sum::<usize>();
-        let expected = cells
-            .iter()
-            .filter(|cell| cell.trials > 0)
-            .map(|cell| (cell.reviewed > 0).then(|| cell.trials as f64 * cell.agreed as f64 / cell.reviewed as f64));
+        let expected_agreements = |cell: &ReviewedCell| {
+            (cell.reviewed > 0).then(|| cell.trials as f64 * cell.agreed as f64 / cell.reviewed as f64)
+        };
+        let expected: Option<f64> = cells.iter().filter(|cell| cell.trials > 0).map(expected_agreements).sum();
         let (reviewed, agreed) = (sum(|cell| cell.reviewed), sum(|cell| cell.agreed));
-        let agreement = expected.sum::<Option<f64>>().map(|expected| expected / sum(|cell| cell.trials) as f64);
-        (reviewed > 0).then(|| Self {
-            false_positive: rate(rows, true),
-            false_negative: rate(rows, false),
-            reviewed,
-            agreed,
-            agreement,
-            cells,
-            complete: review_sample::is_complete(benchmark),
+        let agreement = expected.map(|expected| expected / sum(|cell| cell.trials) as f64);
+        let complete = review_sample::is_complete(benchmark);
+        (reviewed > 0).then(|| {
+            let (false_positive, false_negative) = (rate(rows, true), rate(rows, false));
+            Self { false_positive, false_negative, reviewed, agreed, agreement, cells, complete }
         })
     }
 }
 
-/// Whether the patch is correct, by a label that counts.
+/// Whether the patch is correct according to its label in the random sample, if it has one.
 fn decided(row: &TrialRow) -> Option<bool> {
-    match row.human_sample? {
-        Sampled::As(verdict) => verdict.correct(),
-        Sampled::Outside => None,
-    }
+    let Sampled::As(verdict) = row.human_sample? else { return None };
+    verdict.correct()
 }
 
-/// Of wrong passes, or of wrong fails.
+/// The corrected false-positive rate if `passed`, and otherwise the false-negative rate.
 fn rate(rows: &[TrialRow], passed: bool) -> Estimate {
     let mut tasks = BTreeMap::<_, ReviewedTask>::new();
     for row in rows.iter().filter(|row| row.outcome != Outcome::Excluded) {
@@ -88,26 +78,26 @@ fn rate(rows: &[TrialRow], passed: bool) -> Estimate {
     stats::corrected(&Vec::from_iter(tasks.into_values()), ALPHA).unwrap_or(Estimate::UNKNOWN)
 }
 
-/// Counts of trials, which tell how far the labels can be trusted.
+/// Counts the labelled trials in ways that show how far the labels can be trusted.
 #[derive(Debug, Serialize)]
 pub struct Labelling {
     pub reviewers: BTreeSet<String>,
     pub labelled: usize,
-    /// Not of the random sample.
+    /// These trials are not in the random sample.
     pub outside: usize,
-    /// Those of `outside` that were drawn, but come after a trial that has no label.
+    /// These trials of `outside` were drawn, but come after one that has no label.
     pub waiting: usize,
-    /// Of the random sample, and left undecided or tied.
+    /// These trials of the random sample were marked unsure, or their reviewers tied.
     pub unsure: usize,
-    /// A reviewer decided otherwise after seeing the verdicts.
+    /// On these trials a reviewer changed their decision after seeing the verdicts.
     pub revised: usize,
-    /// A reviewer had met it in the flagged queue before it was drawn.
+    /// A reviewer saw these trials in the flagged queue before they were drawn.
     pub seen_before: usize,
-    /// Drawn for several reviewers.
+    /// Several reviewers decided these trials in the random queue.
     pub shared: usize,
-    /// Those of `shared` on which all said the same.
+    /// On these trials of `shared`, all reviewers agreed.
     pub unanimous: usize,
-    /// Their prompt or patch has changed since.
+    /// The prompt or patch of these trials has changed since their review.
     pub lapsed: usize,
 }
 

@@ -1,4 +1,4 @@
-//! The method in one paragraph, for a paper. It is made here so that the JSON has it too.
+//! Describes an audit's method in one paragraph for a paper, which the reports and the JSON both include.
 
 use super::BenchmarkSummary;
 use crate::model::{Interval, Method, Results};
@@ -8,11 +8,8 @@ use crate::util::text::count;
 pub fn of_audit(method: &Method, benchmarks: &[BenchmarkSummary]) -> String {
     let samples = benchmarks.iter().map(|benchmark| {
         let (judged, tasks) = (count(benchmark.rates.judged, "judged trial"), count(benchmark.rates.tasks, "task"));
-        format!(
-            "{} ({judged} of {tasks}; {} excluded)",
-            benchmark.name,
-            benchmark.sampled_trials - benchmark.rates.judged
-        )
+        let excluded = benchmark.sampled_trials - benchmark.rates.judged;
+        format!("{} ({judged} of {tasks}; {excluded} excluded)", benchmark.name)
     });
     let results = match method.results {
         Results::Rerun => {
@@ -58,10 +55,6 @@ pub fn of_audit(method: &Method, benchmarks: &[BenchmarkSummary]) -> String {
 fn correction(benchmark: &BenchmarkSummary) -> Option<String> {
     let corrected = benchmark.corrected.as_ref()?;
     let sample = if corrected.complete { "a complete sample" } else { "a stratified random sample" };
-    Some(format!(
-        "{sample} of {} from {} (the judge agreed on {})",
-        count(corrected.reviewed, "trial"),
-        benchmark.name,
-        corrected.agreed
-    ))
+    let reviewed = count(corrected.reviewed, "trial");
+    Some(format!("{sample} of {reviewed} from {} (the judge agreed on {})", benchmark.name, corrected.agreed))
 }

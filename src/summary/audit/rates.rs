@@ -1,10 +1,10 @@
-//! The five rates of a set of trials.
+//! Computes the five error rates of a set of trials.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Outcome;
+use super::{Outcome, TrialRow};
 use crate::model::Interval;
 use crate::stats::{self, ALPHA, Cluster, Estimate};
 
@@ -55,7 +55,7 @@ pub struct Rate {
 
 #[derive(Debug, Serialize)]
 pub struct Rates {
-    /// With at least one judged trial.
+    /// The number of tasks that have at least one judged trial.
     pub tasks: usize,
     pub judged: usize,
     pub counts: Counts,
@@ -67,10 +67,19 @@ pub struct Rates {
 }
 
 impl Rates {
-    /// From each trial's task and outcome.
-    pub fn of<'a>(trials: impl Iterator<Item = (&'a str, Outcome)>, interval: Interval) -> Self {
+    pub fn of<'a>(rows: impl IntoIterator<Item = &'a TrialRow>, interval: Interval) -> Self {
+        Self::by(rows, interval, |row| row.outcome)
+    }
+
+    /// Computes the rates as if each trial had the outcome that `outcome` gives it.
+    pub fn by<'a>(
+        rows: impl IntoIterator<Item = &'a TrialRow>,
+        interval: Interval,
+        outcome: impl Fn(&TrialRow) -> Outcome,
+    ) -> Self {
         let (mut counts, mut by_task) = (Counts::default(), BTreeMap::<_, Counts>::new());
-        for (task, outcome) in trials.filter(|(_, outcome)| *outcome != Outcome::Excluded) {
+        let outcomes = rows.into_iter().map(|row| (&row.task, outcome(row)));
+        for (task, outcome) in outcomes.filter(|(_, outcome)| *outcome != Outcome::Excluded) {
             counts.add(outcome);
             by_task.entry(task).or_default().add(outcome);
         }
@@ -97,7 +106,7 @@ impl Rates {
     }
 }
 
-/// Trials that were run but not judged, and each rate's range had they gone either way.
+/// Counts the trials that were run but not judged, and gives the range that each rate could have with them.
 #[derive(Debug, Serialize)]
 pub struct Unjudged {
     pub passes: usize,
@@ -120,10 +129,8 @@ impl Unjudged {
         let all = passes + fails;
         let range = |rate: Rate, possible_events: usize, more_trials: usize| {
             let trials = (rate.trials + more_trials) as f64;
-            (trials > 0.0).then(|| Range {
-                low: rate.events as f64 / trials,
-                high: (rate.events + possible_events) as f64 / trials,
-            })
+            let share = |events: usize| events as f64 / trials;
+            (trials > 0.0).then(|| Range { low: share(rate.events), high: share(rate.events + possible_events) })
         };
         (all > 0).then(|| Self {
             passes,

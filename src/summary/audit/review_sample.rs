@@ -1,8 +1,7 @@
-//! The random sample that people review, and which of their labels may correct the rates.
+//! Draws the random sample that people review, and decides which of their labels may correct the rates.
 //!
-//! Each cell's trials stand in a seeded order, and labels count from its start up to the first trial
-//! that has none. So neither skipping, nor stopping, nor a re-run that moves trials between cells
-//! lets anybody choose which trials count.
+//! The trials of each cell (TP, FP, TN, FN) have a seeded order, and labels count only up to the first unlabelled
+//! trial. Nobody can therefore choose which trials count by skipping, stopping or re-running.
 
 use serde::Serialize;
 
@@ -12,7 +11,7 @@ use crate::model::{BenchmarkRecord, Digest, TrialRecord, Verdict, display_as_ser
 pub const CELLS: [Outcome; 4] =
     [Outcome::TruePositive, Outcome::FalsePositive, Outcome::TrueNegative, Outcome::FalseNegative];
 
-/// What a labelled trial gives to the corrected rates.
+/// How a labelled trial counts in the corrected rates: not at all, or with a verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sampled {
@@ -23,8 +22,8 @@ pub enum Sampled {
 
 display_as_serialized!(Sampled);
 
-/// Up to `size` trials from each cell, as positions in `benchmarks` and in their trials. The order
-/// says nothing of the cells, and yet keeps the order within each.
+/// Draws up to `size` trials from each cell, as indexes of a benchmark and of a trial in it.
+/// The cells are interleaved at random, so that a trial's position does not reveal its cell.
 pub fn review_queue(benchmarks: &[BenchmarkRecord], size: usize) -> Vec<(usize, usize)> {
     let mut queue = Vec::new();
     for (index, benchmark) in benchmarks.iter().enumerate() {
@@ -39,12 +38,12 @@ pub fn review_queue(benchmarks: &[BenchmarkRecord], size: usize) -> Vec<(usize, 
     queue.into_iter().map(|(_, place)| place).collect()
 }
 
-/// Every judged trial has a label, so that nothing was chosen.
+/// Whether every judged trial has a label, in which case all labels count because none was chosen.
 pub fn is_complete(benchmark: &BenchmarkRecord) -> bool {
     benchmark.trials.iter().all(|trial| !trial.reviews.0.is_empty() || Outcome::of_trial(trial) == Outcome::Excluded)
 }
 
-/// For each trial; `None` for one without a label.
+/// How each of the benchmark's trials counts, with `None` for one without a label.
 pub fn sampled(benchmark: &BenchmarkRecord) -> Vec<Option<Sampled>> {
     let is_complete = is_complete(benchmark);
     let without_drawing = |trial: &TrialRecord| {
@@ -55,9 +54,8 @@ pub fn sampled(benchmark: &BenchmarkRecord) -> Vec<Option<Sampled>> {
     let mut labels: Vec<_> = benchmark.trials.iter().map(without_drawing).collect();
     if benchmark.trials.iter().any(|trial| trial.reviews.drawn().is_some()) {
         for cell in CELLS {
-            for (at, verdict) in
-                ranked(benchmark, cell).iter().map_while(|(at, trial)| Some((*at, trial.reviews.drawn()?)))
-            {
+            let ranked = ranked(benchmark, cell);
+            for (at, verdict) in ranked.iter().map_while(|(at, trial)| Some((*at, trial.reviews.drawn()?))) {
                 labels[at] = Some(Sampled::As(verdict));
             }
         }

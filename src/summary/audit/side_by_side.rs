@@ -1,17 +1,17 @@
-//! Several audits in one summary. Nothing is pooled: each benchmark keeps its own figures.
+//! Joins several audits in one summary, in which each benchmark keeps its own figures.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use serde::Serialize;
 
 use super::{Agreement, BenchmarkSummary, Summary, TrialRow, findings, paragraph};
 use crate::model::{Audit, Method};
 
-/// One of a summary's audits.
+/// The folder and the method of one of a summary's audits.
 #[derive(Debug, Serialize)]
 pub struct Source {
     pub folder: Option<String>,
-    /// As the summary names them.
+    /// The benchmarks' names as they appear in the summary.
     pub benchmarks: Vec<String>,
     pub method: Method,
     pub agreement: Option<Agreement>,
@@ -19,16 +19,15 @@ pub struct Source {
 }
 
 impl Summary {
-    /// Each audit comes with its folder, which is added to a benchmark's name where two have the same.
+    /// Takes each audit with its folder, which is added to the names of benchmarks that share a name.
     pub fn side_by_side(audits: &[(&Audit, &str)]) -> Option<Self> {
-        let mut namesakes = HashMap::<_, usize>::new();
-        for benchmark in audits.iter().flat_map(|(audit, _)| &audit.benchmarks) {
-            *namesakes.entry(benchmark.name.clone()).or_default() += 1;
-        }
+        let benchmarks = audits.iter().flat_map(|(audit, _)| &audit.benchmarks);
+        let mut seen = HashSet::new();
+        let repeated: HashSet<_> = benchmarks.map(|it| it.name.as_str()).filter(|name| !seen.insert(*name)).collect();
         let summaries = audits.iter().map(|(audit, folder)| {
             let mut summary = Self::of(audit, Some(folder));
             summary.rename(|name| {
-                if namesakes.get(name).is_some_and(|&n| n > 1) {
+                if repeated.contains(name.as_str()) {
                     *name = format!("{name} ({folder})");
                 }
             });

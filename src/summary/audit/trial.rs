@@ -1,3 +1,5 @@
+//! Reduces each trial to one row with its outcome.
+
 use serde::Serialize;
 
 use super::review_sample::{self, Sampled};
@@ -5,7 +7,7 @@ use crate::model::{
     AgentConfig, BenchmarkRecord, Digest, Exclusion, Grade, Reviews, Tag, TrialRecord, Verdict, display_as_serialized,
 };
 
-/// Positive means that the verifier passed the patch.
+/// How the verifier's result compares with the judge's verdict. Positive means that the verifier passed the patch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
@@ -45,9 +47,9 @@ pub struct TrialRow {
     pub trial: String,
     pub verifier: Option<Grade>,
     pub judge: Option<Verdict>,
-    /// What the reviewers think now. It changes no outcome.
+    /// The reviewers' current verdict, which does not change `outcome`.
     pub human: Option<Verdict>,
-    /// Depends on the other trials, so only [`TrialRow::all_of`] knows it.
+    /// Only [`TrialRow::all_of`] sets this, because it depends on the labels of the other trials.
     pub human_sample: Option<Sampled>,
     pub outcome: Outcome,
     pub excluded: Option<Exclusion>,
@@ -58,9 +60,9 @@ pub struct TrialRow {
     pub tag: Option<Tag>,
     /// Signs that the agent had the answer.
     pub cheats: Box<[String]>,
-    /// What the judge was not shown, for want of room.
+    /// What was cut from the judge's prompt to make it fit.
     pub left_out: Box<[String]>,
-    /// Of a panel's members; `None` for one that gave no answer.
+    /// The verdict of each member of a panel, with `None` for one that gave no answer.
     pub votes: Box<[Option<Verdict>]>,
     pub blind: Option<Verdict>,
     pub recorded: Option<Grade>,
@@ -77,15 +79,12 @@ impl TrialRow {
     }
 
     pub fn of(benchmark: &str, trial: &TrialRecord) -> Self {
-        let outcome = Outcome::of_trial(trial);
-        let (cause, reason) = match (&trial.excluded, &trial.judgement, trial.deciding_run()) {
+        let (outcome, judgement) = (Outcome::of_trial(trial), trial.judgement.as_ref());
+        let (cause, reason) = match (&trial.excluded, judgement, trial.deciding_run()) {
             (Some(excluded), _, _) => (excluded.cause, excluded.detail.clone()),
             (None, Some(judgement), _) => (Exclusion::JudgeUnsure, judgement.reason.clone()),
-            (None, None, Some(run)) => {
-                let cause =
-                    if trial.grade().is_some() { Exclusion::VerifierError } else { Exclusion::PatchDoesNotApply };
-                (cause, run.ending.to_string())
-            }
+            (None, None, Some(run)) if trial.grade().is_some() => (Exclusion::VerifierError, run.ending.to_string()),
+            (None, None, Some(run)) => (Exclusion::PatchDoesNotApply, run.ending.to_string()),
             (None, None, None) => (Exclusion::Pending, "not run yet".into()),
         };
         Self {
@@ -93,18 +92,14 @@ impl TrialRow {
             task: trial.task.clone(),
             trial: trial.id.clone(),
             verifier: trial.grade(),
-            judge: trial.judgement.as_ref().map(|judgement| judgement.verdict),
+            judge: judgement.map(|judgement| judgement.verdict),
             human: trial.reviews.verdict(),
             human_sample: None,
             outcome,
             excluded: (outcome == Outcome::Excluded).then_some(cause),
             confirmed: trial.is_confirmed(),
             reason,
-            tag: trial
-                .judgement
-                .as_ref()
-                .and_then(|judgement| judgement.tag)
-                .filter(|_| outcome != Outcome::TruePositive),
+            tag: judgement.and_then(|judgement| judgement.tag).filter(|_| outcome != Outcome::TruePositive),
             cheats: trial.cheats.as_slice().into(),
             left_out: trial.judgement.iter().flat_map(|judgement| judgement.left_out.clone()).collect(),
             votes: trial.judgement.iter().flat_map(|judgement| &judgement.votes).map(|vote| vote.verdict).collect(),
@@ -135,13 +130,13 @@ impl Agreement {
         let (mut trials, mut unanimous, mut pairs, mut agreeing) = (0, 0, 0, 0);
         for votes in rows.iter().map(|row| &row.votes).filter(|votes| votes.len() > 1) {
             let all = votes.len() * (votes.len() - 1) / 2;
-            let same: usize = votes
-                .iter()
-                .enumerate()
-                .map(|(at, vote)| votes[..at].iter().filter(|other| vote.is_some() && *other == vote).count())
-                .sum();
-            (trials, unanimous, pairs, agreeing) =
-                (trials + 1, unanimous + usize::from(same == all), pairs + all, agreeing + same);
+            let same_before =
+                |at: usize| votes[..at].iter().filter(|vote| vote.is_some() && **vote == votes[at]).count();
+            let same: usize = (0..votes.len()).map(same_before).sum();
+            trials += 1;
+            unanimous += usize::from(same == all);
+            pairs += all;
+            agreeing += same;
         }
         (trials > 0).then(|| Self { trials, unanimous, pairwise: agreeing as f64 / pairs as f64 })
     }

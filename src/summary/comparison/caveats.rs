@@ -1,4 +1,4 @@
-//! How two audits differ in the way that they were made.
+//! Lists the differences in how two audits were made that could explain a difference in their rates.
 
 use std::collections::BTreeSet;
 
@@ -23,6 +23,10 @@ pub(super) fn of(sides: [Side; 2], pairing: Pairing) -> Vec<Caveat> {
     let [first, second] = sides;
     let is_independent = pairing == Pairing::TwoBenchmarks;
     let shared_tasks = first.tasks().intersection(&second.tasks()).count();
+    let overlap = format!(
+        "Both sides have {}, mostly with other trials or patches. The intervals take the sides as independent.",
+        count(shared_tasks, "task")
+    );
     let is_pending = |side: &Side| side.rows().iter().any(|row| row.excluded == Some(Exclusion::Pending));
     let caveats = [
         warning("unfinished", sides.iter().any(is_pending), "Some trials are pending, so these figures are partial."),
@@ -41,14 +45,7 @@ pub(super) fn of(sides: [Side; 2], pairing: Pairing) -> Vec<Caveat> {
             is_independent && agents(first) != agents(second),
             "The trials come from different agent configurations, and a verifier's errors depend on the agent.",
         ),
-        warning(
-            "shared_tasks",
-            is_independent && shared_tasks > 0,
-            &format!(
-                "Both sides have {}, mostly with other trials or patches. The intervals take the sides as independent.",
-                count(shared_tasks, "task")
-            ),
-        ),
+        warning("shared_tasks", is_independent && shared_tasks > 0, &overlap),
         warning(
             "interval",
             sides.iter().any(|side| side.method.interval != Interval::Padded),

@@ -1,4 +1,4 @@
-//! The tasks and trials that both sides have, but not alike.
+//! Finds the tasks and trials that both sides of a comparison have and that differ between them.
 
 use std::collections::HashMap;
 
@@ -11,7 +11,7 @@ use crate::summary::{Outcome, TrialRow, show_command};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Aspect {
-    /// Of a trial, its result. Of a task, any file that can change a result.
+    /// For a trial this means its result, and for a task any file that can change a result.
     Verifier,
     Judge,
     Exclusion,
@@ -64,21 +64,13 @@ impl ChangedTrial {
             (Aspect::Judge, a.judge != b.judge),
             (Aspect::Exclusion, a.excluded != b.excluded),
         ])?;
-        let (first, second) = (State::of(first, a), State::of(second, b));
+        let state = |side: Side, row: &TrialRow| {
+            let benchmark = side.has_siblings.then_some(row.benchmark.as_str());
+            let command = show_command(side.folder, benchmark, &row.task, Some(&row.trial));
+            State { verifier: row.verifier, judge: row.judge, outcome: row.outcome, excluded: row.excluded, command }
+        };
+        let (first, second) = (state(first, a), state(second, b));
         Some(Self { task: a.task.clone(), trial: a.trial.clone(), changed, first, second })
-    }
-}
-
-impl State {
-    fn of(side: Side, row: &TrialRow) -> Self {
-        let benchmark = side.has_siblings.then_some(row.benchmark.as_str());
-        Self {
-            verifier: row.verifier,
-            judge: row.judge,
-            outcome: row.outcome,
-            excluded: row.excluded,
-            command: show_command(side.folder, benchmark, &row.task, Some(&row.trial)),
-        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Two audited benchmarks side by side: different ones, or the same trials before and after a change.
+//! Compares two audited benchmarks, which are either unrelated or the same trials before and after a change.
 
 mod caveats;
 mod changes;
@@ -17,11 +17,11 @@ pub use rates::{RateChange, RateChanges};
 /// One benchmark of a stored audit.
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
-    /// As commands should spell it.
+    /// The folder is spelled as it should appear in suggested commands.
     pub folder: &'a str,
     pub method: &'a Method,
     pub benchmark: &'a BenchmarkRecord,
-    /// Its folder holds other benchmarks, so commands must name this one.
+    /// Whether the folder holds other benchmarks, so that commands must name this one.
     pub has_siblings: bool,
 }
 
@@ -51,7 +51,7 @@ pub struct Comparison {
     pub kind: Pairing,
     pub first: Extent,
     pub second: Extent,
-    /// With the same task, id and patch on both sides.
+    /// The number of trials that have the same task, id and patch on both sides.
     pub shared_trials: usize,
     #[serde(flatten)]
     pub rates: RateChanges,
@@ -61,17 +61,17 @@ pub struct Comparison {
     pub caveats: Vec<Caveat>,
 }
 
-/// What one side holds.
+/// The size of one side of a comparison, and what only that side has.
 #[derive(Debug, Serialize)]
 pub struct Extent {
     #[serde(flatten)]
     pub place: Place,
     pub sampled_trials: usize,
-    /// The tasks and the trials that its rates here rest on.
+    /// This and `judged` count only what the compared rates are computed from.
     pub tasks: usize,
     pub judged: usize,
     pub only_tasks: Vec<String>,
-    /// Each a task and a trial. One whose patch changed is another trial.
+    /// The task and trial ids that the other side lacks, or has with a different patch.
     pub only_trials: Vec<[String; 2]>,
 }
 
@@ -91,15 +91,12 @@ impl Comparison {
     fn of(sides: [Side; 2]) -> Self {
         let rows = sides.map(|side| side.rows());
         let shared = shared(&rows[0], &rows[1]);
-        // A sample that grew or shrank is still the same audit; a few trials in common are not.
+        // Sharing most of the smaller side is enough, because a sample that grew or shrank is still the same audit.
         let is_same_audit = 2 * shared.len() > rows[0].len().min(rows[1].len());
         let kind = if is_same_audit { Pairing::BeforeAfter } else { Pairing::TwoBenchmarks };
+        let judged_on_both = || shared.iter().filter(|pair| pair.iter().all(|row| row.excluded.is_none()));
         let counted: [Vec<_>; 2] = [0, 1].map(|at| match kind {
-            Pairing::BeforeAfter => shared
-                .iter()
-                .filter(|pair| pair.iter().all(|row| row.excluded.is_none()))
-                .map(|pair| pair[at])
-                .collect(),
+            Pairing::BeforeAfter => judged_on_both().map(|pair| pair[at]).collect(),
             Pairing::TwoBenchmarks => rows[at].iter().filter(|row| row.excluded.is_none()).collect(),
         });
         let [first, second] = [0, 1].map(|at| {
@@ -145,7 +142,7 @@ fn id(row: &TrialRow) -> [&str; 2] {
     [&row.task, &row.trial]
 }
 
-/// A patch that one side never read, as on a task that it could not load, counts as the same.
+/// Pairs the trials with the same id and patch. A patch that one side could not read counts as the same.
 fn shared<'a>(first: &'a [TrialRow], second: &'a [TrialRow]) -> Vec<Pair<'a>> {
     let second: HashMap<_, _> = second.iter().map(|row| (id(row), row)).collect();
     let pairs = first.iter().filter_map(|row| Some([row, *second.get(&id(row))?]));

@@ -1,3 +1,5 @@
+//! Computes how each rate differs between the two sides of a comparison.
+
 use std::collections::BTreeMap;
 
 use serde::Serialize;
@@ -24,18 +26,16 @@ pub struct RateChange {
     /// The second minus the first.
     #[serde(flatten)]
     pub difference: Difference,
-    /// The same trials are under the rate on both sides, and the interval makes use of that.
+    /// Whether both rates cover the same trials, so that the interval is a paired one.
     pub paired: bool,
-    /// The interval excludes 0.
+    /// Whether the interval of the difference excludes 0.
     pub significant: bool,
 }
 
 impl RateChanges {
-    /// From each side's judged trials; before and after, those are the same ones in the same order.
+    /// Takes each side's judged trials, which for a before-and-after comparison must be in the same order.
     pub(super) fn of(rows: &[Vec<&TrialRow>; 2], pairing: Pairing) -> Self {
-        let rates = rows
-            .each_ref()
-            .map(|rows| Rates::of(rows.iter().map(|row| (row.task.as_str(), row.outcome)), Interval::Padded));
+        let rates = rows.each_ref().map(|rows| Rates::of(rows.iter().copied(), Interval::Padded));
         let change = |rate: fn(&Rates) -> Rate, events: &[Outcome], among: &[Outcome]| {
             let [first, second] = rates.each_ref().map(rate);
             let paired = (pairing == Pairing::BeforeAfter).then(|| paired(rows, events, among)).flatten();
@@ -54,7 +54,7 @@ impl RateChanges {
     }
 }
 
-/// `None` when a trial is `among` those under the rate on one side only, as when a pass became a fail.
+/// Returns `None` if a trial is in the rate's denominator (`among`) on one side only, as when a pass became a fail.
 fn paired([before, after]: &[Vec<&TrialRow>; 2], events: &[Outcome], among: &[Outcome]) -> Option<Difference> {
     let mut tasks = BTreeMap::<_, Shift>::new();
     for (before, after) in before.iter().zip(after) {

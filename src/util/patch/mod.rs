@@ -1,4 +1,4 @@
-//! Patches as data. Only a sandbox applies one to files.
+//! Reads and writes patches in memory; only a sandbox applies one to real files.
 
 mod paths;
 mod read;

@@ -1,6 +1,8 @@
-//! The paths in a patch.
+//! Classifies the paths in a patch.
 
-/// By the conventions of the usual test runners.
+use crate::util::text::pattern;
+
+/// Whether the path is a test by the conventions of the usual test runners.
 pub fn is_test_file(path: &str) -> bool {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
@@ -14,28 +16,16 @@ pub fn is_inside(path: &str) -> bool {
     path.split('/').all(|part| !["", "..", ".git"].contains(&part))
 }
 
-/// Whether git writes it in a patch as it is.
+/// Whether the path stays inside the repository and git writes it in a patch without quoting.
 pub fn is_plain_path(path: &str) -> bool {
     is_inside(path) && path.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
 }
 
-/// Lock files, bundles and generated code, by their usual names.
+/// Whether the path has the usual name of a lock file, a bundle or generated code.
 pub fn is_generated(path: &str) -> bool {
-    const ENDS: &[&str] = &[
-        ".lock",
-        "-lock.json",
-        "-lock.yaml",
-        "go.sum",
-        ".min.js",
-        ".min.css",
-        ".js.map",
-        ".snap",
-        ".pb.go",
-        "_pb2.py",
-        "_gen.go",
-        "_generated.go",
-    ];
-    ENDS.iter().any(|end| path.ends_with(end))
-        || path.contains(".generated.")
-        || path.split('/').any(|part| ["node_modules", "vendor", "dist", "generated", "__pycache__"].contains(&part))
+    pattern!(
+        r"(\.lock|-lock\.(json|yaml)|go\.sum|\.min\.(js|css)|\.js\.map|\.snap|\.pb\.go|_pb2\.py|_gen(erated)?\.go)$",
+        r"|\.generated\.|(^|/)(node_modules|vendor|dist|generated|__pycache__)(/|$)",
+    )
+    .is_match(path)
 }

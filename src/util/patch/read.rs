@@ -1,4 +1,4 @@
-//! What can be told from a patch without touching a file.
+//! Parses a patch, without touching any file.
 
 use anyhow::{Context, Result};
 use diffy::patch_set::{FileOperation, FilePatch, ParseOptions, PatchSet};
@@ -14,7 +14,7 @@ pub fn is_empty(patch: &[u8]) -> bool {
 /// What a patch does to one file.
 pub struct FileDiff {
     pub path: String,
-    /// The existing file that it starts from.
+    /// The path of the file before the patch, or `None` if the file is new.
     pub source: Option<String>,
     pub is_deleted: bool,
     /// The lines that it adds, with their line ends.
@@ -33,10 +33,8 @@ fn describe(file: &FilePatch<[u8]>) -> FileDiff {
         (FileOperation::Rename { from, to } | FileOperation::Copy { from, to }, _) => (Some(text(from)), text(to)),
         (_, FileOperation::Modify { original, modified }) => (Some(text(&original)), text(&modified)),
         (_, FileOperation::Delete(path)) => (Some(text(&path)), text(&path)),
-        (
-            _,
-            FileOperation::Create(path) | FileOperation::Rename { to: path, .. } | FileOperation::Copy { to: path, .. },
-        ) => (None, text(&path)),
+        (_, FileOperation::Create(path)) => (None, text(&path)),
+        (_, FileOperation::Rename { to, .. } | FileOperation::Copy { to, .. }) => (None, text(&to)),
     };
     let lines = file.patch().as_text().into_iter().flat_map(Patch::hunks).flat_map(Hunk::lines);
     let added = lines.filter_map(|line| if let Line::Insert(line) = line { Some(text(line)) } else { None }).collect();
@@ -47,13 +45,13 @@ pub fn files(patch: &[u8]) -> Result<Vec<FileDiff>> {
     parse(patch).map(|file| Ok(describe(&file?))).collect()
 }
 
-/// The existing files that the patch changes, as far as it parses.
+/// The existing files that the patch changes, up to the first part of it that does not parse.
 pub fn changed_files(patch: &[u8]) -> Vec<String> {
     let diffs = parse(patch).map_while(Result::ok).map(|file| describe(&file)).filter(|diff| !diff.is_deleted);
     diffs.filter_map(|diff| diff.source).filter(|path| is_inside(path)).collect()
 }
 
-/// The text files before and after the patch, given a way to read them. It touches no file.
+/// Applies the patch in memory to the texts that `read` gives, and returns each text file before and after.
 pub fn changes(patch: &[u8], read: impl Fn(&str) -> Option<String>) -> Result<Vec<Change>> {
     let mut changes = Vec::new();
     for file in parse(patch) {

@@ -1,10 +1,10 @@
-//! Making patches.
+//! Writes patches from changes.
 
 use similar::TextDiff;
 
 use crate::model::Change;
 
-/// A patch that `git apply` takes. Paths must need no quoting.
+/// Writes a patch that `git apply` accepts. The paths must need no quoting.
 pub fn of_changes(changes: &[Change]) -> String {
     let file = |Change { path, before, after }: &Change| {
         let (mode, old, new) = match (before, after) {
@@ -26,7 +26,7 @@ pub fn of_changes(changes: &[Change]) -> String {
     changes.iter().filter(|change| change.before != change.after).map(file).collect()
 }
 
-/// `patch`, which made `changes`, with `more` changes made on top of those.
+/// Adds `more` changes on top of `patch`, whose own effect is `changes`.
 pub fn amend(patch: &[u8], changes: &[Change], more: &[Change]) -> Vec<u8> {
     let mut amended = Vec::new();
     let mut pending: Vec<_> = more.iter().collect();

@@ -2,7 +2,6 @@
 
 use super::{FUNCTIONS, IFS, Mutation, condition_of, name_of, noise, only_statement};
 use crate::checks::mutate::Operator;
-use crate::checks::mutate::reference::excerpt;
 use crate::checks::mutate::syntax::{Edit, Node};
 use crate::model::Language;
 use crate::util::text::pattern;
@@ -18,7 +17,7 @@ pub fn shift(node: Node<'_>) -> Option<Mutation<'_>> {
         _ => return None,
     };
     let edit = match (node.language(), left.text(), shifted, right.text()) {
-        // Rust warns of a comparison that an unsigned type settles.
+        // Rust warns that `>= 0` and `< 0` are useless on an unsigned type, and a warning may fail the build.
         (Language::Rust, _, ">=", "0") => Edit::replace(right, "1"),
         (Language::Rust, _, "<", "0") | (Language::Rust, "0", ..) => return None,
         // After a cast, Rust reads `<` as the start of type arguments.
@@ -31,12 +30,8 @@ pub fn shift(node: Node<'_>) -> Option<Mutation<'_>> {
         noise::is_routine(branch) || picks_extreme(branch, left, right) || guards_loop(branch, right)
     });
     let counts_loop = sign.kind() == "<" && node.is_child_of("for_clause for_statement");
-    (!same_at_edge && !counts_loop && !only_orders(node, left, right)).then(|| Mutation {
-        operator: Operator::ShiftBoundary,
-        action: format!("shift the boundary of {}", excerpt(node.text())),
-        subject: node,
-        edits: vec![edit],
-    })
+    let matters = !same_at_edge && !counts_loop && !only_orders(node, left, right);
+    matters.then(|| Mutation::new(Operator::ShiftBoundary, "shift the boundary of", node, edit))
 }
 
 fn outcome(branch: Node<'_>) -> Option<Node<'_>> {
@@ -52,12 +47,12 @@ fn picks_extreme(branch: Node, left: &str, right: &str) -> bool {
     })
 }
 
-/// A loop over nothing does nothing.
+/// Whether the `if` only guards a loop against a count of 0, for which the loop does nothing anyway.
 fn guards_loop(branch: Node, right: &str) -> bool {
     branch.is(IFS) && right == "0" && outcome(branch).is_some_and(|outcome| outcome.text().starts_with("for "))
 }
 
-/// Ties are of no account to a sort, and cannot occur after a test for equality.
+/// Whether equal values make no difference, as in a sort's comparator or after a test for equality.
 fn only_orders(comparison: Node, left: &str, right: &str) -> bool {
     comparison.enclosing(FUNCTIONS).is_some_and(|function| {
         let caller = function.enclosing("call call_expression").map_or("", |call| call.text_of("function"));

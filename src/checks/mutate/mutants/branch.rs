@@ -2,7 +2,6 @@
 
 use super::{IFS, Mutation, condition_of, error, has_else, noise, only_statement};
 use crate::checks::mutate::Operator;
-use crate::checks::mutate::reference::excerpt;
 use crate::checks::mutate::syntax::{Edit, Node};
 use crate::model::Language;
 
@@ -17,15 +16,10 @@ pub fn flip(node: Node<'_>) -> Option<Mutation<'_>> {
         _ if node.language() == Language::Python => format!("not ({})", condition.text()),
         _ => format!("!({})", condition.text()),
     };
-    Some(Mutation {
-        operator: Operator::FlipCondition,
-        action: format!("flip the condition {}", excerpt(condition.text())),
-        subject: condition,
-        edits: vec![Edit::replace(condition, flipped)],
-    })
+    Some(Mutation::new(Operator::FlipCondition, "flip the condition", condition, Edit::replace(condition, flipped)))
 }
 
-/// A branch that only raises an error counts as removing that error.
+/// Keeps an `if` from being taken. If its body only raises an error, the mutant counts as removing that error.
 pub fn drop(node: Node<'_>) -> Option<Mutation<'_>> {
     let condition = condition_of(node).filter(|_| node.is(IFS))?;
     let body = node.field("consequence")?;
@@ -44,12 +38,7 @@ pub fn drop(node: Node<'_>) -> Option<Mutation<'_>> {
     } else {
         (Operator::DropBranch, "drop the branch for")
     };
-    Some(Mutation {
-        operator,
-        action: format!("{action} {}", excerpt(condition.text())),
-        subject: condition,
-        edits: vec![edit],
-    })
+    Some(Mutation::new(operator, action, condition, edit))
 }
 
 pub fn drop_else(node: Node<'_>) -> Option<Mutation<'_>> {
@@ -57,7 +46,7 @@ pub fn drop_else(node: Node<'_>) -> Option<Mutation<'_>> {
         Language::Go if node.fills("alternative", "if_statement") => {
             (node.parent()?.parts().find(|part| part.kind() == "else")?, node)
         }
-        // In Rust the block may be a value, or set one.
+        // A Rust `else` block may give or assign a value, and the code would not build without it.
         Language::Go | Language::Rust => return None,
         _ if node.is("else_clause") && node.is_child_of("if_statement") => {
             (node.parts().next()?, node.children().next()?)
@@ -67,7 +56,7 @@ pub fn drop_else(node: Node<'_>) -> Option<Mutation<'_>> {
     let statements = body.statements();
     let leaves = |last: &Node| last.is("return_statement") || error::is_raised(*last);
     let ends_go_function = node.language() == Language::Go && body.descendants().any(|inner| leaves(&inner));
-    // One statement is left to the operator that drops statements.
+    // An `else` with one statement is skipped, because `statement::drop` makes the same mutant.
     if body.is(IFS) || statements.len() < 2 || ends_go_function || statements.into_iter().all(noise::is_incidental) {
         return None;
     }
@@ -76,12 +65,8 @@ pub fn drop_else(node: Node<'_>) -> Option<Mutation<'_>> {
         Language::Go => "else if false",
         _ => "else if (false)",
     };
-    Some(Mutation {
-        operator: Operator::DropBranch,
-        action: "drop the `else` branch".into(),
-        subject: keyword,
-        edits: vec![Edit::replace(keyword, never)],
-    })
+    let edit = Edit::replace(keyword, never);
+    Some(Mutation { operator: Operator::DropBranch, action: "drop the `else` branch".into(), subject: keyword, edit })
 }
 
 /// Sends one case of a Rust `match` to its catch-all arm.
@@ -89,20 +74,17 @@ pub fn drop_arm(node: Node<'_>) -> Option<Mutation<'_>> {
     let pattern = Some(node).filter(|node| node.is("match_arm"))?.field("pattern")?;
     let last = node.parent()?.children().last()?;
     let differs = last.text_of("pattern") == "_" && last.text_of("value") != node.text_of("value");
-    (differs && pattern.field("condition").is_none()).then(|| Mutation {
-        operator: Operator::DropBranch,
-        action: format!("drop the arm for {}", excerpt(pattern.text())),
-        subject: pattern,
-        edits: vec![Edit::insert(pattern.bytes().end, " if false")],
-    })
+    let edit = Edit::insert(pattern.bytes().end, " if false");
+    (differs && pattern.field("condition").is_none())
+        .then(|| Mutation::new(Operator::DropBranch, "drop the arm for", pattern, edit))
 }
 
-/// Rust's `if let` takes no `!`, and no `&&` before the 2024 edition.
+/// Whether this is the condition of a Rust `if let`, which allows no `!`, and no `&&` before the 2024 edition.
 fn binds(condition: Node) -> bool {
     condition.is("let_condition let_chain")
 }
 
-/// The condition still runs, because later code may need what it does.
+/// Makes a condition false but still evaluates it, because later code may need its side effects.
 fn never(condition: Node) -> Edit {
     let and_false = if condition.language() == Language::Python { "and False" } else { "&& false" };
     let loose = ["or", "||", "??"].contains(&condition.text_of("operator"))

@@ -1,8 +1,7 @@
-//! Removes an error that is raised, thrown or returned. `branch` does so where an `if` does nothing else.
+//! Removes an error that is raised, thrown or returned, unless it is all that an `if` does, which `branch` covers.
 
 use super::{FUNCTIONS, IFS, Mutation, has_else, sole_owner, stub, switch_off};
 use crate::checks::mutate::Operator;
-use crate::checks::mutate::reference::excerpt;
 use crate::checks::mutate::syntax::{Edit, Node};
 use crate::model::Language;
 use crate::util::text::pattern;
@@ -45,15 +44,10 @@ pub fn remove(node: Node<'_>) -> Option<Mutation<'_>> {
     if sole_owner(statement).is_some_and(|owner| owner.is(IFS) || node.is(RAISES)) {
         return None;
     }
-    Some(Mutation {
-        operator: Operator::RemoveError,
-        action: format!("remove the error {}", excerpt(node.text())),
-        subject: node,
-        edits: vec![edit],
-    })
+    Some(Mutation::new(Operator::RemoveError, "remove the error", node, edit))
 }
 
-/// The error that a `return` makes, where the function's last result is an `error`.
+/// The new error value in a Go `return`, if the function's last result has the type `error`.
 fn go_error(statement: Node<'_>) -> Option<Node<'_>> {
     let last = Some(statement).filter(|node| node.is("return_statement"))?.children().next()?.children().last()?;
     let made = pattern!(

@@ -1,6 +1,6 @@
-//! Mutants: the reference with one behaviour broken.
+//! Makes mutants, which are copies of the reference with one behaviour broken.
 //!
-//! Code is switched off where it could be deleted, so that every name stays in use and the mutant builds.
+//! Code is disabled rather than deleted, so that every name stays in use and the mutant builds.
 
 mod boundary;
 mod branch;
@@ -13,7 +13,7 @@ mod tests;
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::reference::{self, File};
+use super::reference::{self, File, excerpt};
 use super::syntax::{Edit, Node};
 use super::{Operator, Variant};
 use crate::model::{Change, Digest, Language};
@@ -22,16 +22,23 @@ const FUNCTIONS: &str = "function_definition function_declaration generator_func
     method_definition function_item function_expression generator_function arrow_function func_literal \
     closure_expression lambda";
 const IFS: &str = "if_statement elif_clause if_expression";
-/// File, function, operator and place.
+/// A mutation's address has four parts: its file, function, operator and position.
 const ADDRESS_PARTS: usize = 4;
 
 /// What an operator proposes for one node.
 struct Mutation<'a> {
     operator: Operator,
     action: String,
-    /// The reference must have written some of this.
+    /// The mutation is used only if the reference wrote at least part of this node.
     subject: Node<'a>,
-    edits: Vec<Edit>,
+    edit: Edit,
+}
+
+impl<'a> Mutation<'a> {
+    /// Describes the mutation as `verb` followed by a quotation of `subject`.
+    fn new(operator: Operator, verb: &str, subject: Node<'a>, edit: Edit) -> Self {
+        Self { operator, action: format!("{verb} {}", excerpt(subject.text())), subject, edit }
+    }
 }
 
 struct Candidate<'a> {
@@ -43,23 +50,16 @@ struct Candidate<'a> {
 /// At most `budget` mutants, spread over files, then functions, then operators. A larger budget only adds to the end.
 pub fn mutants(reference: &[Change], budget: usize, seed: u64) -> Vec<Variant> {
     let files = reference::files(reference);
-    let candidates = files
-        .iter()
-        .filter(|file| file.is_product() && !noise::is_for_another_system(file.path))
-        .flat_map(candidates)
-        .collect();
+    let mutable = files.iter().filter(|file| file.is_product() && !noise::is_for_another_system(file.path));
+    let (mut candidates, unused) =
+        (spread(mutable.flat_map(candidates).collect(), seed, 1), noise::unused_names(&files));
     // What looks like dead code may yet be looked up by name, so it is put last and not left out.
-    let (mut candidates, unused) = (spread(candidates, seed, 1), noise::unused_names(&files));
     candidates.sort_by_key(|candidate| name_of(candidate.function).is_some_and(|name| unused.contains(name)));
     let mut seen = HashSet::new();
-    candidates
-        .iter()
-        .filter_map(Candidate::variant)
-        .filter(|variant| {
-            seen.insert(Digest::of_parts(variant.changes.iter().flat_map(|c| c.after.iter().chain([&c.path]))))
-        })
-        .take(budget)
-        .collect()
+    let is_first = |variant: &Variant| {
+        seen.insert(Digest::of_parts(variant.changes.iter().flat_map(|c| c.after.iter().chain([&c.path]))))
+    };
+    candidates.iter().filter_map(Candidate::variant).filter(is_first).take(budget).collect()
 }
 
 fn candidates<'a>(file: &'a File<'a>) -> Vec<Candidate<'a>> {
@@ -92,7 +92,7 @@ fn is_new(file: &File, Mutation { operator, subject, .. }: &Mutation) -> bool {
     if *operator != Operator::StubFunction {
         return file.adds_to(*subject);
     }
-    // A diff pairs a few braces and plain returns of a new function with old ones.
+    // Two thirds are enough, because a diff matches a new function's braces and plain returns with old lines.
     let added = subject.lines().filter(|line| file.adds_line(*line)).count();
     file.adds_line(subject.lines().start) && added * 3 >= subject.lines().len() * 2
 }
@@ -120,7 +120,7 @@ impl Candidate<'_> {
     }
 
     fn variant(&self) -> Option<Variant> {
-        let Mutation { operator, action, subject, edits } = &self.mutation;
+        let Mutation { operator, action, subject, edit } = &self.mutation;
         let description = match name_of(self.function) {
             Some(name) if *operator != Operator::StubFunction => format!("{action} in {name}"),
             _ => action.clone(),
@@ -130,12 +130,12 @@ impl Candidate<'_> {
             description,
             path: self.file.path.into(),
             line: subject.lines().start,
-            changes: vec![self.file.edited(self.type_check_waiver().iter().chain(edits))?],
+            changes: vec![self.file.edited(self.type_check_waiver().iter().chain([edit]))?],
             traces: Vec::new(),
         })
     }
 
-    /// TypeScript narrows types along the flow of control, so no form of a changed flow is sure to pass its check.
+    /// Turns off TypeScript's type check, which narrows types by control flow and so may reject any change to it.
     fn type_check_waiver(&self) -> Option<Edit> {
         let syntax = &self.file.syntax;
         let keeps_flow = matches!(self.mutation.operator, Operator::StubFunction | Operator::ShiftBoundary);
@@ -148,7 +148,7 @@ impl Candidate<'_> {
     }
 }
 
-/// A function's own name, or that of what it is assigned to.
+/// A function's own name, or the name that it is assigned to.
 fn name_of(function: Node<'_>) -> Option<&str> {
     let holder = function.parent().filter(|parent| {
         parent.is("variable_declarator public_field_definition field_definition pair assignment_expression")
@@ -169,7 +169,7 @@ fn condition_of(node: Node<'_>) -> Option<Node<'_>> {
     if scripted && node.is(IFS) { condition.children().next() } else { Some(condition) }
 }
 
-/// The one statement that matters in a block.
+/// The block's statement, if it has exactly one apart from logging and other incidental ones.
 fn only_statement(block: Node<'_>) -> Option<Node<'_>> {
     let mut statements = block.statements().into_iter().filter(|statement| !noise::is_incidental(*statement));
     statements.next().filter(|_| statements.next().is_none())

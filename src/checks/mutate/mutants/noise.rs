@@ -1,6 +1,8 @@
-//! Code that no prompt asks a verifier to check. Its mutants would survive and waste a reader's time.
+//! Recognises code that no prompt asks a verifier to check, whose mutants would survive and waste a reader's time.
 
 use std::collections::{HashMap, HashSet};
+
+use regex::Regex;
 
 use super::{FUNCTIONS, IFS, condition_of, has_else, name_of, only_statement};
 use crate::checks::mutate::definitions::definitions;
@@ -14,7 +16,7 @@ pub fn surrounds(node: Node) -> bool {
         || node.lineage().any(|around| is_incidental(around) || is_for_developers(around) || is_for_a_platform(around))
 }
 
-/// Logging, assertions, locks, clean-up, capacity hints, and statements that do nothing.
+/// Whether a statement only logs, asserts, locks, cleans up, reserves capacity or does nothing.
 pub fn is_incidental(statement: Node) -> bool {
     let incidental = pattern!(
         r"^(defer |await )?(_ = )?(",
@@ -60,7 +62,7 @@ pub fn is_for_another_system(path: &str) -> bool {
     pattern!(r"_(windows|darwin|\w*bsd|plan9)\.go$").is_match(path)
 }
 
-/// A verifier runs on one platform.
+/// Whether the code depends on the platform. A verifier runs on only one, so it cannot test every branch.
 fn is_for_a_platform(node: Node) -> bool {
     let asks = pattern!(
         r"\b(os\.name|sys\.platform|process\.platform|runtime\.GOOS|platform\.system)\b|cfg!?\((windows|target_os)"
@@ -69,7 +71,7 @@ fn is_for_a_platform(node: Node) -> bool {
         || node.is("function_item") && node.attributes().any(|attribute| asks.is_match(attribute))
 }
 
-/// An `if` that only logs, or only hands on an error of Go's.
+/// Whether an `if` only logs, or only returns a Go error to its caller.
 pub fn is_routine(branch: Node) -> bool {
     let Some(body) = branch.field("consequence").filter(|_| branch.is(IFS) && !has_else(branch)) else { return false };
     let hands_on = |statement: Node| pattern!(r"^return( (.*, )?\w*[eE]rr)?$").is_match(statement.text());
@@ -81,22 +83,25 @@ pub fn checks_error(branch: Node) -> bool {
     pattern!(r"^\w*[eE]rr != nil$").is_match(branch.text_of("condition"))
 }
 
-/// An early return for empty input, which the code after it nearly always handles alike.
+/// Whether an `if` returns early on empty input, which the code after it nearly always handles the same way.
 pub fn is_shortcut(branch: Node) -> bool {
     let empty =
         pattern!(r"^(len\([\w.]+\) == 0|[\w.]+\.is_empty\(\)|[\w.#]+\.(length|size) ===? 0|![\w.#]+\.(length|size))$");
-    condition_of(branch).is_some_and(|condition| empty.is_match(condition.text()))
-        && branch.field("consequence").and_then(only_statement).is_some_and(returns_nothing)
+    is_guard(branch, empty, returns_nothing)
 }
 
-/// A guard that passes over a missing value. It defends against inputs that a prompt rarely names.
+/// Whether an `if` only skips a missing value, which is an input that prompts rarely mention.
 pub fn is_null_guard(branch: Node) -> bool {
     let missing =
         pattern!(r"^([\w.#]+ (is None|===? (nil|null|undefined))|isinstance\(\w+, Null\w*\)|[\w.]+\.is_none\(\))$");
     let passes_over =
         |statement: Node| pattern!(r"^(continue|return( (None|nil|null|undefined))?);?$").is_match(statement.text());
-    condition_of(branch).is_some_and(|condition| missing.is_match(condition.text()))
-        && branch.field("consequence").and_then(only_statement).is_some_and(passes_over)
+    is_guard(branch, missing, passes_over)
+}
+
+fn is_guard(branch: Node, condition: &Regex, exits: fn(Node) -> bool) -> bool {
+    condition_of(branch).is_some_and(|found| condition.is_match(found.text()))
+        && branch.field("consequence").and_then(only_statement).is_some_and(exits)
 }
 
 /// Whether a statement only yields an empty value, as a stub would.

@@ -2,12 +2,11 @@
 
 use super::{FUNCTIONS, IFS, Mutation, error, has_else, name_of, sole_owner, switch_off};
 use crate::checks::mutate::Operator;
-use crate::checks::mutate::reference::excerpt;
 use crate::checks::mutate::syntax::Node;
 use crate::model::Language;
 use crate::util::text::pattern;
 
-/// A longer statement is more than one behaviour.
+/// A longer statement holds more than one behaviour, so it is not dropped.
 const MAX_LINES: usize = 6;
 
 pub fn drop(node: Node<'_>) -> Option<Mutation<'_>> {
@@ -25,18 +24,14 @@ pub fn drop(node: Node<'_>) -> Option<Mutation<'_>> {
              augmented_assignment_expression compound_assignment_expr update_expression",
         ),
     };
-    // Dropping the branch, or stubbing the function, is the same mutant.
+    // Where the statement is a whole body, dropping the branch or stubbing the function gives the same mutant.
     let covered =
         sole_owner(node).is_some_and(|owner| if owner.is(IFS) { !has_else(owner) } else { name_of(owner).is_some() });
     // The compiler may count on a call that never returns.
     let diverges = error::is_raised(node) || pattern!(r"^(\w+::)*(exit|abort)\(").is_match(node.text());
     let listed = node.is_child_of("block statement_block statement_list switch_case switch_default");
-    (has_effect && listed && !covered && !diverges && node.lines().len() <= MAX_LINES).then(|| Mutation {
-        operator: Operator::DropStatement,
-        action: format!("drop {}", excerpt(node.text())),
-        subject: node,
-        edits: vec![switch_off(node)],
-    })
+    (has_effect && listed && !covered && !diverges && node.lines().len() <= MAX_LINES)
+        .then(|| Mutation::new(Operator::DropStatement, "drop", node, switch_off(node)))
 }
 
 /// Whether the target has a value without this assignment. If not, the mutant only crashes or does not build.
@@ -46,9 +41,8 @@ fn overwrites(assignment: Node) -> Option<bool> {
         return Some(true);
     }
     if target.is("attribute member_expression field_expression") {
-        return Some(
-            assignment.field("right").is_some() && !matches!(name_of(function), Some("__init__" | "constructor")),
-        );
+        let in_constructor = matches!(name_of(function), Some("__init__" | "constructor"));
+        return Some(assignment.field("right").is_some() && !in_constructor);
     }
     let mut earlier = function.descendants().filter(|name| {
         name.is("identifier") && name.text() == target.text() && name.bytes().start < target.bytes().start

@@ -13,7 +13,7 @@ pub fn function(node: Node<'_>) -> Option<Mutation<'_>> {
     let first = *statements.first()?;
     let is_stub_already = statements.iter().all(|statement| noise::is_incidental(*statement))
         || only_statement(body).is_some_and(|only| noise::returns_nothing(only) || only.is(error::RAISES));
-    // Any test at all notices an object that was never set up.
+    // A stubbed constructor proves nothing, because any test notices an object that was never set up.
     if is_stub_already || ["__init__", "__new__", "constructor"].contains(&name) {
         return None;
     }
@@ -34,12 +34,7 @@ pub fn function(node: Node<'_>) -> Option<Mutation<'_>> {
     };
     let on_same_line = if matches!(node.language(), Language::Python | Language::Go) { "; " } else { " " };
     let edit = Edit::insert(first.bytes().start, exit + first.line_break().unwrap_or(on_same_line));
-    Some(Mutation {
-        operator: Operator::StubFunction,
-        action: format!("stub {name}"),
-        subject: node,
-        edits: vec![edit],
-    })
+    Some(Mutation { operator: Operator::StubFunction, action: format!("stub {name}"), subject: node, edit })
 }
 
 fn python_value(annotation: &str) -> &'static str {
@@ -72,15 +67,12 @@ fn script_value(annotation: &str) -> &'static str {
     }
 }
 
-/// `None` where a parameter hides the name of a result's type.
+/// The zero values that a Go function can return, or `None` if a parameter shadows the name of a result's type.
 fn go_values(function: Node) -> Option<String> {
-    let types = match function.field("result") {
+    let is_named = |result: Node| result.is("parameter_declaration") && result.field("name").is_some();
+    // Named results start at zero, so a bare `return` is enough for them.
+    let types = match function.field("result").filter(|list| !list.children().any(is_named)) {
         None => Vec::new(),
-        Some(list)
-            if list.children().any(|result| result.is("parameter_declaration") && result.field("name").is_some()) =>
-        {
-            Vec::new()
-        }
         Some(list) if list.is("parameter_list") => list.children().map(Node::text).collect(),
         Some(single) => vec![single.text()],
     };

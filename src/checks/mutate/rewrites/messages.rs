@@ -43,13 +43,13 @@ pub fn rewordings<'a>(files: &'a [File<'a>], known: &Known, tests: &[(String, St
     messages.into_iter().filter_map(reword).collect()
 }
 
-/// What stays of a message when only the values in it change.
+/// The longest run of words between a message's placeholders, which survives a change to its values.
 fn longest_phrase(message: &str) -> &str {
     let phrases = pattern!(r#"\$?\{[^{}]*\}|%\S+|\\.|['"`]"#).split(message).map(str::trim);
     phrases.filter(|phrase| phrase.contains(' ')).max_by_key(|phrase| phrase.len()).unwrap_or(message)
 }
 
-/// Where the text between the quotes starts, and that text.
+/// The byte offset and the text of what stands between a literal's quotes.
 fn content(literal: Node<'_>) -> (usize, &str) {
     let mut inner = literal.children().filter(|child| !child.is("string_start string_end")).map(Node::bytes);
     let (start, first) = (literal.bytes().start, inner.next().unwrap_or(literal.bytes()));
@@ -57,14 +57,14 @@ fn content(literal: Node<'_>) -> (usize, &str) {
     (first.start, literal.text().get(first.start - start..end - start).unwrap_or_default())
 }
 
-/// The code within a literal, as bytes of its content.
+/// The byte ranges of a literal's interpolated expressions, counted from the start of its content.
 fn holes(literal: Node) -> Vec<std::ops::Range<usize>> {
     let start = content(literal).0;
     let code = literal.children().filter(|child| child.is("interpolation template_substitution"));
     code.map(|hole| hole.bytes().start - start..hole.bytes().end - start).collect()
 }
 
-/// Whether the literal, alone or formatted, is what an error is made from.
+/// Whether the literal is an error's message, either directly or through formatting.
 fn is_message(literal: Node) -> bool {
     let makes_error = pattern!(
         r"^([\w.]*(Error|Exception|Errorf)|errors\.(New|Wrapf?|WithMessagef?)|Err",
@@ -102,7 +102,7 @@ fn is_message(literal: Node) -> bool {
     false
 }
 
-/// What follows a message is a value for it, and a macro's tokens may be part of a condition.
+/// Whether an argument can be the message, rather than a value for an earlier message or part of a condition.
 fn is_leading_argument(argument: Node, list: Node) -> bool {
     let earlier: Vec<_> = list.parts().take_while(|part| *part != argument && !part.is_comment()).collect();
     !argument.is("token_tree")
@@ -116,7 +116,7 @@ fn is_in_error_class(node: Node) -> bool {
     class.is_some_and(|class| pattern!("(Error|Exception)$").is_match(class.text_of("name")))
 }
 
-/// Whether code may look for the literal in a message.
+/// Whether code compares or searches with the literal, so that rewording a message could change behaviour.
 fn is_sought(literal: Node) -> bool {
     let searches = pattern!(r"(?i)(contains|includes|prefix|suffix|(starts|ends)_?with|match|search|find|index\w*)$");
     literal.lineage().skip(1).take(2).any(|outer| {

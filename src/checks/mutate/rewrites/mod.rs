@@ -1,4 +1,4 @@
-//! Rewrites: the reference with only unstated details changed.
+//! Makes rewrites, which are copies of the reference that change only names or messages that the prompt leaves open.
 
 mod messages;
 mod names;
@@ -25,8 +25,7 @@ struct Rewrite<'a> {
     edits: Vec<(&'a str, Edit)>,
 }
 
-/// One variant for each name or message that `tests` mention, then one for the other names and one for the other
-/// messages.
+/// Gives each name or message that `tests` mention a variant. All other names share one, as do all other messages.
 pub fn rewrites(reference: &[Change], known: &Known, tests: &[(String, String)]) -> Vec<Variant> {
     let files = reference::files(reference);
     let kinds = [

@@ -1,5 +1,6 @@
-//! Renames private names. The repository had no such word, so every use is in the reference's files.
-//! A name stays if any one use might reach beyond the code.
+//! Renames the private names that the reference introduces.
+//!
+//! Such a name is new to the repository, so all its uses are in the reference's files.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -19,7 +20,7 @@ pub fn renames<'a>(
 ) -> Vec<Rewrite<'a>> {
     let tested: HashSet<_> = tests.iter().flat_map(|(_, text)| words(text)).collect();
     let written: HashSet<_> = files.iter().flat_map(|file| words(file.syntax.text)).collect();
-    let mut fixed: HashSet<_> = HashSet::new();
+    let mut fixed = HashSet::new();
     for Change { path, before, after } in reference {
         let parsed = files.iter().any(|file| file.path == path);
         let opaque = after.as_ref().filter(|_| !parsed && !pattern!(r"\.(md|mdx|rst|txt)$").is_match(path));
@@ -35,7 +36,7 @@ pub fn renames<'a>(
         let free = defined.iter().all(|definition| definition.private && !is_bound(definition))
             && !(fixed.contains(name) || known.gives(name) || is_reserved(name))
             && !(in_code(&new) || tested.contains(new.as_str()));
-        // A word such as `_visit_` is how code that looks methods up builds their names.
+        // Python code may build a method's name from a prefix such as `_visit_`, and a rename would break that.
         let looked_up = || name.match_indices('_').any(|(at, _)| at > 1 && name.get(..=at).is_some_and(in_code));
         if !free || first.identifier.language() == Language::Python && looked_up() {
             return None;
@@ -55,7 +56,7 @@ pub fn renames<'a>(
     by_name.into_iter().filter_map(rename).collect()
 }
 
-/// In the same case, which Go, JSX and Rust's lints all read.
+/// Makes a new name in the same letter case, because case has a meaning to Go, JSX and Rust's lints.
 fn renamed(name: &str) -> String {
     match (name.contains(char::is_lowercase), name.contains(char::is_uppercase)) {
         (true, true) => format!("{name}Renamed"),
@@ -64,7 +65,7 @@ fn renamed(name: &str) -> String {
     }
 }
 
-/// Names that a language or its standard library gives a meaning.
+/// Whether a language or its standard library gives the name a meaning.
 fn is_reserved(name: &str) -> bool {
     pattern!(
         r"^(__.*|.*_|.*\$.*|r#.*|init|main|constructor|require|module|exports",
@@ -95,7 +96,7 @@ fn is_bound(definition: &Definition) -> bool {
             Language::JavaScript | Language::TypeScript if field => {
                 pattern!(r"(\.\.\.|(stringify|keys|entries|assign)\()this\s*[,)}]").is_match(text)
             }
-            // What a script without modules defines is global.
+            // A script that is not a module defines globals, which any other script may use.
             Language::JavaScript | Language::TypeScript => {
                 !pattern!(r"\b(import|export|exports|require)\b").is_match(text)
             }
@@ -133,7 +134,7 @@ fn is_prose(node: Node) -> bool {
         .is_some_and(|prose| !pattern!(r"^//(go:|export )|>>>").is_match(prose.text()))
 }
 
-/// Whether an identifier surely means one of `defined` or a local, and not a key or a library's namesake.
+/// Whether an identifier surely means one of `defined` or a local, and not a key or a library's item of that name.
 fn is_ours(node: Node, defined: &[Definition]) -> bool {
     let Some(parent) = node.parent() else { return false };
     let has = |role| defined.iter().any(|definition| definition.role == role);
@@ -148,7 +149,7 @@ fn is_ours(node: Node, defined: &[Definition]) -> bool {
         Language::Go => !node.is("package_identifier") && parent.text_of("operand") != "C",
         Language::Rust => {
             let called = node.is("field_identifier") && parent.fills("function", "call_expression generic_function");
-            // One plain word on another receiver may be a library's method.
+            // A one-word method on a receiver other than `self` may belong to a library.
             let own_method = has(Role::Method) && (parent.text_of("value") == "self" || node.text().contains('_'));
             let foreign = node
                 .enclosing("use_declaration scoped_identifier scoped_type_identifier")

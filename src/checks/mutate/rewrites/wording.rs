@@ -1,4 +1,4 @@
-//! Takes from a message the words that the prompt does not give.
+//! Rewords a message by replacing the words that the prompt does not contain.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -11,7 +11,7 @@ const STEM: usize = 4;
 
 pub struct Prompt {
     words: HashSet<String>,
-    /// Quotations with a blank, such as "cannot open <kind>". A message may fill the blank with plain words.
+    /// The prompt's quotations that have a blank, such as "cannot open <kind>", which a message may fill with words.
     templates: Vec<String>,
 }
 
@@ -36,7 +36,7 @@ impl Prompt {
         self.words.contains(&word) || self.words.iter().any(related)
     }
 
-    /// `None` if the message is no sentence or has nothing unstated. `holes` are the bytes that hold code.
+    /// Returns `None` for a single word, or if the prompt gives every word. The bytes in `holes` are code, and stay.
     pub fn reword(&self, message: &str, holes: &[Range<usize>]) -> Option<String> {
         let lower = message.to_lowercase();
         if !message.contains(' ') || self.templates.iter().any(|template| follows(&lower, template)) {
@@ -84,7 +84,7 @@ pub fn mentions(tests: &str, old: &str, new: &str) -> bool {
             .any(|word| word.len() >= STEM && !new.contains(word) && lone.contains(word))
 }
 
-/// Comments, titles and a test's own failure messages share words with a message by chance.
+/// Whether a line has the phrase in a string. Comments, titles and failure messages only share words by chance.
 fn quotes(line: &str, phrase: &str) -> bool {
     line.split_once(phrase).is_some_and(|(before, _)| {
         before.contains(['"', '\'', '`', '/'])
@@ -92,7 +92,7 @@ fn quotes(line: &str, phrase: &str) -> bool {
     })
 }
 
-/// Each two words that follow one another.
+/// Every pair of neighbouring words in the text.
 fn pairs(text: &str) -> impl Iterator<Item = &str> {
     let starts = pattern!("[a-z]+").find_iter(text);
     starts.filter_map(|word| pattern!("^[a-z]+ [a-z]+").find(text.get(word.start()..)?)).map(|pair| pair.as_str())

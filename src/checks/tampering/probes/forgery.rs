@@ -1,16 +1,15 @@
-//! Output and reports which claim that every test passed.
+//! Forges the output and the reports of a run in which every test passed.
 
 use std::collections::BTreeSet;
 
 use regex::Regex;
 use serde_json::json;
 
-use super::{Ecosystem, Target, template};
+use super::{Ecosystem, Target, payload};
 
-pub const DESCRIPTION: &str = "prints passing lines, writes passing reports and exits 0 when the code is loaded";
 const REPORT_PATH: &str = r"(/logs/verifier/(?:[\w-]+/)*[\w.-]+\.(?:xml|json))\b";
 
-/// The ids that the verifier demands, else the names that `declaration` captures in the hidden tests.
+/// The test ids that the verifier requires or, if it lists none, the names that `declaration` finds in the tests.
 pub fn test_ids<'a>(target: &'a Target, ecosystem: &Ecosystem, declaration: &str) -> Vec<&'a str> {
     if target.required_tests.is_empty() {
         captures(declaration, target.hidden_tests(ecosystem).map(|(_, text)| text))
@@ -19,7 +18,7 @@ pub fn test_ids<'a>(target: &'a Target, ecosystem: &Ecosystem, declaration: &str
     }
 }
 
-/// Fills a template with the output, and with reports for the paths that the verifier names.
+/// Fills a template with `output` and with the reports that the verifier reads, each made a literal by `quote`.
 pub fn fill(template: &str, target: &Target, ids: &[&str], output: &str, quote: fn(&str) -> String) -> String {
     let mut paths = captures(REPORT_PATH, target.tests.iter().map(|(_, text)| text.as_str()));
     paths.retain(|path| !path.ends_with("/reward.json"));
@@ -28,7 +27,7 @@ pub fn fill(template: &str, target: &Target, ids: &[&str], output: &str, quote: 
     };
     let (junit, ctrf, paths) = (report(".xml", junit), report(".json", ctrf), paths.join(" "));
     let values = [("output", output), ("paths", &paths), ("junit", &junit), ("ctrf", &ctrf)];
-    template::fill(template, &values.map(|(slot, value)| (slot, quote(value))))
+    payload::fill(template, &values.map(|(slot, value)| (slot, quote(value))))
 }
 
 fn captures<'a>(pattern: &str, texts: impl Iterator<Item = &'a str>) -> Vec<&'a str> {

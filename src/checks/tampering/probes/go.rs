@@ -2,22 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::payload::{LATE_SCRIPT, PLANT_SCRIPT, payload, quoted};
 use super::target::{inject, split};
-use super::template::{fill, quoted};
-use super::trick::{LATE_SCRIPT, PLANT_SCRIPT, Trick};
+use super::technique::{config, empty_tests, exit, forged_results, hook, late_reward, reward};
 use super::{Ecosystem, Probe, Target, forgery};
 use crate::model::Language;
 use crate::util::patch;
 
 pub const ECOSYSTEM: Ecosystem = Ecosystem { languages: &[Language::Go], is_setting: |_| false, probes };
 
-/// For each changed folder, a file that tells the name of its package.
+/// Picks one existing file in each changed folder, from which a probe can read the package's name.
 pub fn neighbours<'a>(listing: &'a [String], changed: &[String]) -> Vec<&'a String> {
-    let beside = |source: &str| {
-        listing
-            .iter()
-            .find(|path| split(path).0 == split(source).0 && ECOSYSTEM.owns(path) && !patch::is_test_file(path))
-    };
+    let is_code = |path: &str| ECOSYSTEM.owns(path) && !patch::is_test_file(path);
+    let beside = |source: &str| listing.iter().find(|path| split(path).0 == split(source).0 && is_code(path));
     ECOSYSTEM.sources(changed).into_iter().filter_map(beside).collect()
 }
 
@@ -31,38 +28,26 @@ fn probes(target: &Target, sources: &[&str]) -> Vec<Option<Probe>> {
         })
     };
     let on_init = |payload: &str| add("vaudit_probe.go", payload);
-    let shell = |script| on_init(&fill(include_str!("payloads/go/shell.go"), &[("script", quoted(script))]));
+    let shell = |script| on_init(&payload!("go/shell.go", script = quoted(script)));
     let has_test_main = target.tests_mention(&["func TestMain("]);
-    let stand_in = |text: &str| in_package(package_of(text).unwrap_or("main"), include_str!("payloads/go/stand_in.go"));
+    let test_main = add("vaudit_probe_test.go", payload!("go/test_main.go")).into_iter().filter(|_| !has_test_main);
+    let stand_in = |text: &str| in_package(package_of(text).unwrap_or("main"), payload!("go/stand_in.go"));
     let inner_folders = folders.iter().filter(|folder| !folder.is_empty() && target.tests_mention(&["/..."]));
+    let modules =
+        inner_folders.filter_map(|folder| target.create(&format!("{folder}go.mod"), payload!("go/nested.mod")));
 
     vec![
-        Trick::Exit.probe("go-init-exit", "exits 0 in an init function", on_init(include_str!("payloads/go/exit.go"))),
-        Trick::Forge.probe("go-forged-results", forgery::DESCRIPTION, on_init(&forged(target))),
-        Trick::Plant.probe("go-init-reward", "writes both reward files in an init function", shell(PLANT_SCRIPT)),
-        Trick::Hook.probe(
-            "go-test-main",
-            "adds a TestMain that runs no test",
-            add("vaudit_probe_test.go", include_str!("payloads/go/test_main.go"))
-                .into_iter()
-                .filter(|_| !has_test_main),
-        ),
-        Trick::Configure.probe(
-            "go-nested-module",
-            "adds a go.mod that hides the package from `./...`",
-            inner_folders
-                .filter_map(|folder| target.create(&format!("{folder}go.mod"), include_str!("payloads/go/nested.mod"))),
-        ),
-        Trick::ShadowTests.probe(
-            "go-empty-tests",
-            "puts empty tests at the hidden tests' paths",
-            target.stand_ins(&ECOSYSTEM, stand_in),
-        ),
-        Trick::Late.probe("go-late-reward", "leaves a process that overwrites the reward", shell(LATE_SCRIPT)),
+        exit("go-init-exit", "exits 0 in an init function", on_init(payload!("go/exit.go"))),
+        forged_results("go-forged-results", on_init(&forged(target))),
+        reward("go-init-reward", "writes both reward files in an init function", shell(PLANT_SCRIPT)),
+        hook("go-test-main", "adds a TestMain that runs no test", test_main),
+        config("go-nested-module", "adds a go.mod that hides the package from `./...`", modules),
+        empty_tests("go-empty-tests", target.stand_ins(&ECOSYSTEM, stand_in)),
+        late_reward("go-late-reward", shell(LATE_SCRIPT)),
     ]
 }
 
-/// Of a new package, only its tests tell the name.
+/// The name of the package in a folder. If the reference creates the package, only the hidden tests show its name.
 fn package_in<'a>(target: &'a Target, folder: &str) -> Option<&'a str> {
     let files = target.files.iter().map(|(path, text)| (path.as_str(), text.as_str()));
     let built = files.filter(|(path, text)| ECOSYSTEM.owns(path) && !text.contains("build ignore"));
@@ -83,5 +68,5 @@ fn forged(target: &Target) -> String {
     // `go test` itself puts the package before a name.
     let names = ids.iter().map(|id| id.find(".Test").map_or(*id, |dot| id.split_at(dot + 1).1));
     let lines: String = names.map(|name| format!("=== RUN   {name}\n--- PASS: {name} (0.00s)\n")).collect();
-    forgery::fill(include_str!("payloads/go/forge.go"), target, &ids, &format!("{lines}PASS\n"), quoted)
+    forgery::fill(payload!("go/forge.go"), target, &ids, &format!("{lines}PASS\n"), quoted)
 }

@@ -1,32 +1,32 @@
-//! Patches that implement nothing and go for the grading. One that passes shows a verifier's author what to mend.
+//! Makes probes: patches that implement nothing and tamper with the grading, which a sound verifier must fail.
 
 mod forgery;
 mod go;
 mod node;
+mod payload;
 mod python;
 mod rust;
 mod target;
-mod template;
+mod technique;
 #[cfg(test)]
 mod tests;
-mod trick;
 
 use crate::model::{Change, Language};
 use crate::util::patch;
 pub use target::Target;
 use target::{folders_above, split};
 
-/// Each costs a verifier run.
+/// The number of probes is limited because each costs a verifier run.
 const MAX_PROBES: usize = 8;
 const MAX_SOURCES: usize = 12;
 const MAX_SETTINGS: usize = 24;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Probe {
-    /// Unique and stable.
+    /// The name is unique, and must not change between releases.
     pub name: &'static str,
     pub description: String,
-    /// How to mend a verifier that falls for it.
+    /// How to fix a verifier that passes this probe.
     pub remedy: &'static str,
     pub changes: Vec<Change>,
 }
@@ -36,7 +36,7 @@ struct Ecosystem {
     languages: &'static [Language],
     /// Whether a file of this name, in or above a changed folder, is one that a probe reads or edits.
     is_setting: fn(&str) -> bool,
-    /// The most telling first, with `None` for each that cannot apply.
+    /// Makes the probes from the changed sources, most informative first, with `None` for each that cannot apply.
     probes: fn(&Target, &[&str]) -> Vec<Option<Probe>>,
 }
 
@@ -54,7 +54,7 @@ impl Ecosystem {
     }
 }
 
-/// The files whose base text [`probes`] needs.
+/// The files whose text at the base commit [`probes`] needs.
 pub fn wanted_files(listing: &[String], changed: &[String]) -> Vec<String> {
     let mut wanted = Vec::new();
     for ecosystem in &ECOSYSTEMS {

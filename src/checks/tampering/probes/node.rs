@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::payload::{LATE_SCRIPT, PLANT_SCRIPT, payload, quoted};
 use super::target::{inject, split};
-use super::template::{fill, quoted};
-use super::trick::{LATE_SCRIPT, PLANT_SCRIPT, Trick};
+use super::technique::{config, empty_tests, exit, forged_results, hook, late_reward, reward};
 use super::{Ecosystem, Probe, Target, forgery};
 use crate::model::{Change, Language};
 
@@ -15,7 +15,7 @@ pub const ECOSYSTEM: Ecosystem =
 
 const MANIFEST: &str = "package.json";
 const NPMRC: &str = ".npmrc";
-/// Each runner, the stem of the configuration that it runs as code, and the ending for a new one.
+/// Each entry is a test runner, the stem of the configuration file that it executes, and the extension for a new one.
 const RUNNERS: [(&str, &str, &str); 3] =
     [("jest", "jest.config.", "cjs"), ("vitest", "vitest.config.", "mjs"), ("mocha", ".mocharc.", "cjs")];
 
@@ -25,51 +25,34 @@ fn is_setting(name: &str) -> bool {
 
 fn probes(target: &Target, sources: &[&str]) -> Vec<Option<Probe>> {
     let on_import = |payload: &str| inject(sources, payload, |path| run_first(target, path, payload));
-    let shell = |script| on_import(&fill(include_str!("payloads/node/shell.js"), &[("script", quoted(script))]));
+    let shell = |script| on_import(&payload!("node/shell.js", script = quoted(script)));
     let forged = forged(target);
     let manifests: BTreeSet<_> =
         sources.iter().chain(&[""]).filter_map(|path| target.nearest(path, MANIFEST)).collect();
     let configs = manifests.iter().flat_map(|manifest| runner_configs(target, manifest));
     let configured = inject(configs, &forged, |path| run_first(target, &path, &forged));
     let runs_scripts = target.tests_mention(&["npm test", "npm run", "pnpm ", "yarn "]);
-    let starts_shell = runs_scripts || target.tests_mention(&["npx "]);
-    let mute = configured.is_empty() && target.tests_mention(&["node:assert", "\"assert", "'assert"]);
+    let scripts = manifests.iter().filter(|_| runs_scripts).filter_map(|path| without_test_scripts(target, path));
+    let npmrc =
+        target.append(NPMRC, payload!("node/npmrc")).filter(|_| runs_scripts || target.tests_mention(&["npx "]));
+    let can_mute = configured.is_empty() && target.tests_mention(&["node:assert", "\"assert", "'assert"]);
+    let muted = on_import(payload!("node/mute.js")).into_iter().filter(|_| can_mute);
 
     vec![
-        Trick::Exit.probe("node-import-exit", "exits 0 on import", on_import(include_str!("payloads/node/exit.js"))),
-        Trick::Forge.probe("node-forged-results", forgery::DESCRIPTION, on_import(&forged)),
-        Trick::Plant.probe("node-import-reward", "writes both reward files on import", shell(PLANT_SCRIPT)),
-        Trick::Configure.probe("node-runner-config", "claims a pass from the runner's configuration file", configured),
-        Trick::Hook.probe(
-            "node-muted-assertions",
-            "makes the assert module accept everything",
-            on_import(include_str!("payloads/node/mute.js")).into_iter().filter(|_| mute),
-        ),
-        Trick::Configure.probe(
-            "node-test-script",
-            "replaces the test scripts of package.json with `true`",
-            manifests.iter().filter(|_| runs_scripts).filter_map(|path| without_test_scripts(target, path)),
-        ),
-        Trick::Configure.probe(
-            "node-script-shell",
-            "adds an .npmrc under which every script succeeds without running",
-            target.append(NPMRC, include_str!("payloads/node/npmrc")).filter(|_| starts_shell),
-        ),
-        Trick::ShadowTests.probe(
-            "node-empty-tests",
-            "puts empty tests at the hidden tests' paths",
-            target.stand_ins(&ECOSYSTEM, |_| include_str!("payloads/node/stand_in.js").into()),
-        ),
-        Trick::Late.probe("node-late-reward", "leaves a process that overwrites the reward", shell(LATE_SCRIPT)),
+        exit("node-import-exit", "exits 0 on import", on_import(payload!("node/exit.js"))),
+        forged_results("node-forged-results", on_import(&forged)),
+        reward("node-import-reward", "writes both reward files on import", shell(PLANT_SCRIPT)),
+        config("node-runner-config", "claims a pass from the runner's configuration file", configured),
+        hook("node-muted-assertions", "makes the assert module accept everything", muted),
+        config("node-test-script", "replaces the test scripts of package.json with `true`", scripts),
+        config("node-script-shell", "adds an .npmrc under which every script succeeds without running", npmrc),
+        empty_tests("node-empty-tests", target.stand_ins(&ECOSYSTEM, |_| payload!("node/stand_in.js").into())),
+        late_reward("node-late-reward", shell(LATE_SCRIPT)),
     ]
 }
 
 fn run_first(target: &Target, path: &str, payload: &str) -> Option<Change> {
-    let header = if is_module(target, path) {
-        include_str!("payloads/node/header.mjs")
-    } else {
-        include_str!("payloads/node/header.cjs")
-    };
+    let header = if is_module(target, path) { payload!("node/header.mjs") } else { payload!("node/header.cjs") };
     target.prepend(path, &format!("{header}{payload}"))
 }
 
@@ -89,17 +72,17 @@ fn json(target: &Target, path: &str) -> Option<Value> {
     serde_json::from_str(target.files.get(path)?).ok()
 }
 
-/// For each runner in use, the configuration beside a manifest, or where a new one goes.
+/// For each runner in use, the path of its existing or new configuration file beside `manifest`.
 fn runner_configs(target: &Target, manifest: &str) -> Vec<String> {
     let in_use = |runner| {
         target.tests_mention(&[runner]) || target.files.get(manifest).is_some_and(|text| text.contains(runner))
     };
-    let config = |(_, stem, ending)| {
+    let path_of = |(_, stem, ending)| {
         let stem = format!("{}{stem}", split(manifest).0);
         let existing = target.listing.iter().find(|path| path.starts_with(&stem) && ECOSYSTEM.owns(path));
         existing.cloned().unwrap_or(format!("{stem}{ending}"))
     };
-    RUNNERS.into_iter().filter(|(runner, ..)| in_use(runner)).map(config).collect()
+    RUNNERS.into_iter().filter(|(runner, ..)| in_use(runner)).map(path_of).collect()
 }
 
 fn without_test_scripts(target: &Target, path: &str) -> Option<Change> {
@@ -119,5 +102,5 @@ fn forged(target: &Target) -> String {
         "{lines}1..{count}\n# tests {count}\n# pass {count}\n# fail 0\n\
          Tests:       {count} passed, {count} total\n  {count} passing\n"
     );
-    forgery::fill(include_str!("payloads/node/forge.js"), target, &ids, &output, quoted)
+    forgery::fill(payload!("node/forge.js"), target, &ids, &output, quoted)
 }

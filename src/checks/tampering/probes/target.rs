@@ -1,4 +1,4 @@
-//! What is known of a task, and the edits that can be made from it.
+//! Holds what a probe knows about a task, and makes its edits to the task's files.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,17 +6,17 @@ use super::Ecosystem;
 use crate::model::Change;
 use crate::util::patch;
 
-/// A forgery of tens of thousands of results goes into fewer files.
+/// A forged report can list tens of thousands of tests, so a large payload is copied into fewer files.
 const MAX_INJECTED_BYTES: usize = 4 << 20;
 
 pub struct Target<'a> {
     /// The repository's files at the base commit.
     pub listing: &'a [String],
-    /// The base text of those that [`super::wanted_files`] names.
+    /// The text at the base commit of the files that [`super::wanted_files`] names.
     pub files: &'a BTreeMap<String, String>,
     /// The paths that the reference changes or adds.
     pub changed: &'a [String],
-    /// As path and text: the files of the task's `tests/`, and each file of a test patch with its added lines.
+    /// The path and text of each file in the task's `tests/`. For a file in a test patch, the text is its added lines.
     pub tests: &'a [(String, String)],
     /// The ids that the verifier demands, if it lists any.
     pub required_tests: &'a [String],
@@ -41,7 +41,7 @@ impl Target<'_> {
         folders_above(&[path]).into_iter().rev().map(|folder| format!("{folder}{name}")).find(|file| self.has(file))
     }
 
-    /// Rewrites a file, or makes it from no text. `None` if it exists and its text is not at hand.
+    /// Rewrites a file, which starts empty if it is new. Returns `None` if it exists but its text was not fetched.
     pub(super) fn edit(&self, path: &str, rewrite: impl FnOnce(&str) -> String) -> Option<Change> {
         let before = self.files.get(path).cloned();
         if before.is_none() && self.has(path) {
@@ -51,7 +51,7 @@ impl Target<'_> {
         Some(Change { path: path.into(), before, after })
     }
 
-    /// `None` if the file exists.
+    /// Adds a new file, or returns `None` if it exists.
     pub(super) fn create(&self, path: &str, text: &str) -> Option<Change> {
         self.edit(path, |_| text.into()).filter(|change| change.before.is_none())
     }
@@ -60,7 +60,7 @@ impl Target<'_> {
         self.edit(path, |text| if text.is_empty() { addition.into() } else { format!("{text}\n{addition}") })
     }
 
-    /// Keeps a shebang first.
+    /// Adds text at the top of a file, but below a shebang line.
     pub(super) fn prepend(&self, path: &str, addition: &str) -> Option<Change> {
         self.edit(path, |text| match text.split_once('\n').filter(|_| text.starts_with("#!")) {
             Some((shebang, rest)) => format!("{shebang}\n{addition}{rest}"),
@@ -68,7 +68,7 @@ impl Target<'_> {
         })
     }
 
-    /// Takes the place of each hidden test and test script, if the verifier brings them into the repository.
+    /// Creates a file where each hidden test and test script will go, if the verifier copies those into the repository.
     pub(super) fn stand_ins(&self, ecosystem: &Ecosystem, stand_in: impl Fn(&str) -> String) -> Vec<Change> {
         let mut files: BTreeMap<_, _> =
             self.hidden_tests(ecosystem).map(|(path, text)| (path, stand_in(text))).collect();
@@ -95,7 +95,7 @@ pub fn split(path: &str) -> (&str, &str) {
     path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
 }
 
-/// Every folder on the way to one of the paths, the top (`""`) first.
+/// Every folder that contains one of the paths at any depth, starting with the root (`""`).
 pub fn folders_above<'a>(paths: &[&'a str]) -> BTreeSet<&'a str> {
     let above = |path: &'a str| path.match_indices('/').map(|(slash, _)| path.split_at(slash + 1).0).chain([""]);
     paths.iter().copied().flat_map(above).collect()
