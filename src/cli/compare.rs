@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 
-use super::folder::Folder;
+use super::folder::AuditFolder;
 use super::{Exit, json, print};
 use crate::report;
 use crate::summary::Comparisons;
@@ -33,14 +33,14 @@ pub struct Compare {
     #[arg(long, value_name = "NAME")]
     benchmark: Vec<String>,
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: ComparisonFormat,
     /// The same as --format json
     #[arg(long, conflicts_with = "format")]
     json: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum ComparisonFormat {
     Text,
     Md,
     Json,
@@ -49,7 +49,7 @@ enum Format {
 impl Compare {
     pub fn execute(self) -> Result<Exit> {
         let other = self.second.as_ref().unwrap_or(&self.first);
-        let (first, second) = (Folder::open(&self.first)?, Folder::open(other)?);
+        let (first, second) = (AuditFolder::open(&self.first)?, AuditFolder::open(other)?);
         let is_one_folder = self.first.canonicalize()? == other.canonicalize()?;
         let comparisons = match self.benchmark.as_slice() {
             [a, b] => Comparisons::of(&[[first.named(a)?, second.named(b)?]], &[]),
@@ -61,17 +61,17 @@ impl Compare {
             }
             _ => bail!("a comparison has two sides; give --benchmark once or twice"),
         };
-        print(&match if self.json { Format::Json } else { self.format } {
-            Format::Text => report::comparison(&comparisons, CHANGES_IN_TERMINAL).terminal(),
-            Format::Md => report::comparison(&comparisons, usize::MAX).markdown(),
-            Format::Json => json(&comparisons)?,
+        print(&match if self.json { ComparisonFormat::Json } else { self.format } {
+            ComparisonFormat::Text => report::comparison(&comparisons, CHANGES_IN_TERMINAL).terminal(),
+            ComparisonFormat::Md => report::comparison(&comparisons, usize::MAX).markdown(),
+            ComparisonFormat::Json => json(&comparisons)?,
         })?;
         Ok(Exit::Finished)
     }
 }
 
 /// Pairs the benchmarks of two folders by name, or regardless of name if each folder has only one.
-fn match_up(first: &Folder, second: &Folder) -> Result<Comparisons> {
+fn match_up(first: &AuditFolder, second: &AuditFolder) -> Result<Comparisons> {
     if let (&[a], &[b]) = (first.sides().as_slice(), second.sides().as_slice()) {
         return Ok(Comparisons::of(&[[a, b]], &[]));
     }

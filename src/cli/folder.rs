@@ -6,31 +6,30 @@ use anyhow::{Context, Result, bail};
 
 use crate::model::Audit;
 use crate::store::Store;
-use crate::summary::Side;
+use crate::summary::ComparedBenchmark;
 use crate::util::text;
 
-pub struct Folder {
+pub struct AuditFolder {
     name: String,
     pub audit: Audit,
 }
 
-impl Folder {
+impl AuditFolder {
     pub fn open(path: &Path) -> Result<Self> {
         Ok(Self { name: path.to_string_lossy().into_owned(), audit: Store::open(path)?.audit()? })
     }
 
-    pub fn named(&self, name: &str) -> Result<Side<'_>> {
+    pub fn named(&self, name: &str) -> Result<ComparedBenchmark<'_>> {
         let side = self.sides().into_iter().find(|side| side.benchmark.name == name);
         side.with_context(|| format!("{}, and not {name}; correct --benchmark", self.contents()))
     }
 
-    pub fn sides(&self) -> Vec<Side<'_>> {
-        let Audit { method, benchmarks } = &self.audit;
-        let side = |benchmark| Side { folder: &self.name, method, benchmark, has_siblings: benchmarks.len() > 1 };
-        benchmarks.iter().map(side).collect()
+    pub fn sides(&self) -> Vec<ComparedBenchmark<'_>> {
+        let Self { name, audit } = self;
+        audit.benchmarks.iter().map(|benchmark| ComparedBenchmark { folder: name, audit, benchmark }).collect()
     }
 
-    pub fn both(&self) -> Result<[Side<'_>; 2]> {
+    pub fn both(&self) -> Result<[ComparedBenchmark<'_>; 2]> {
         match self.sides()[..] {
             [first, second] => Ok([first, second]),
             [_] => bail!(

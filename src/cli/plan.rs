@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use super::folder::Folder;
+use super::folder::AuditFolder;
 use super::{Exit, json, print};
 use crate::config::{JudgeSpec, Share};
 use crate::llm::Prices;
 use crate::model::Usage;
 use crate::report;
 use crate::stats::MOST_TASKS;
-use crate::summary::{Assumed, Assumptions, AuditPlan, GapAssumptions, GapPlan, Origin, Pilot};
+use crate::summary::{Assumed, AssumedFrom, Assumptions, AuditPlan, GapAssumptions, GapPlan, Pilot};
 
 /// A guess at what both stages of the judge use on one trial, including a few tool calls.
 const TOKENS_PER_TRIAL: Usage = Usage { input: 60_000, cached: 0, cache_written: 0, output: 4_000 };
@@ -116,7 +116,7 @@ impl ForAudit {
         } else {
             let prices = Prices::load(self.prices.as_deref())?;
             let value = self.judge.iter().map(|judge| prices.cost(judge, &tokens.value)).sum();
-            Assumed { value, from: Origin::Prices }
+            Assumed { value, from: AssumedFrom::Prices }
         };
         Ok(Assumptions {
             width: share(self.width, None, 0.1),
@@ -132,7 +132,7 @@ impl ForAudit {
 
     fn pilot(&self) -> Result<Pilot> {
         let Some(path) = &self.from else { return Ok(Pilot::default()) };
-        let folder = Folder::open(path)?;
+        let folder = AuditFolder::open(path)?;
         let benchmarks = match &self.benchmark {
             Some(name) => vec![folder.named(name)?.benchmark],
             None => folder.audit.benchmarks.iter().collect(),

@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum};
 use super::sitting::cancel_on_signals;
 use super::{Exit, json, print, tell};
 use crate::report;
-use crate::review::{Assignment, Desk, Server};
+use crate::review::{Assignment, ReviewServer, ReviewSession};
 use crate::summary::Summary;
 use crate::util::files;
 use crate::util::text::count;
@@ -30,7 +30,7 @@ pub struct Review {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     #[arg(long, default_value = "flagged", conflicts_with = "import")]
-    queue: Queue,
+    queue: QueueArg,
     /// Trials in the random sample from each of a benchmark's four cells
     #[arg(long, value_name = "N", default_value_t = 25, value_parser = clap::value_parser!(u32).range(1..))]
     per_cell: u32,
@@ -55,7 +55,7 @@ pub struct Review {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Queue {
+enum QueueArg {
     /// The disagreements, with all their evidence
     Flagged,
     /// A sample with both verdicts hidden, which corrects the rates
@@ -66,31 +66,31 @@ impl Review {
     pub fn execute(self) -> Result<Exit> {
         let reviewer =
             self.reviewer.clone().or_else(user_name).context("your user name is unknown; pass --reviewer NAME")?;
-        let assignment = Assignment { reviewer, is_random: self.queue == Queue::Random, size: self.per_cell as usize };
-        let desk = Desk::open(&self.folder, assignment)?;
+        let (is_random, size) = (self.queue == QueueArg::Random, self.per_cell as usize);
+        let session = ReviewSession::open(&self.folder, Assignment { reviewer, is_random, size })?;
         match (&self.export, &self.import) {
-            (Some(path), _) => export(&desk, path),
-            (_, Some(path)) => self.import(desk, path),
-            _ => self.serve(desk),
+            (Some(path), _) => export(&session, path),
+            (_, Some(path)) => self.import(session, path),
+            _ => self.serve(session),
         }?;
         Ok(Exit::Finished)
     }
 
-    fn serve(&self, desk: Desk) -> Result<()> {
-        let (cancel, server) = (cancel_on_signals()?, Server::bind(desk, self.port.unwrap_or(0))?);
+    fn serve(&self, session: ReviewSession) -> Result<()> {
+        let (cancel, server) = (cancel_on_signals()?, ReviewServer::bind(session, self.port.unwrap_or(0))?);
         tell("Open this address. Each decision is saved at once, and Ctrl-C stops the server.");
         print(&format!("{}\n", server.url()))?;
-        server.serve(&cancel, |desk| desk.refresh().and_then(|()| self.save_report(&desk.summary())))
+        server.serve(&cancel, |session| session.refresh().and_then(|()| self.save_report(&session.summary())))
     }
 
-    fn import(&self, mut desk: Desk, path: &Path) -> Result<()> {
-        let imported = desk.import(path, self.random_sample)?;
+    fn import(&self, mut session: ReviewSession, path: &Path) -> Result<()> {
+        let imported = session.import(path, self.random_sample)?;
         let (saved, stale) = (count(imported.saved, "label"), count(imported.stale, "label"));
         tell(&format!("{}: saved {saved}; {} known already", path.display(), imported.known));
         if imported.stale > 0 {
             tell(&format!("warning: left out {stale} whose prompt or patch has changed since the export"));
         }
-        let summary = desk.summary();
+        let summary = session.summary();
         self.save_report(&summary)?;
         print(&if self.json { json(&summary)? } else { report::brief(&summary).terminal() })
     }
@@ -100,10 +100,10 @@ impl Review {
     }
 }
 
-fn export(desk: &Desk, path: &Path) -> Result<()> {
+fn export(session: &ReviewSession, path: &Path) -> Result<()> {
     let name = path.display();
     ensure!(!path.is_file(), "{name} exists, and may hold labels; import or remove it, or name another file");
-    files::write(path, desk.export()?)?;
+    files::write(path, session.export()?)?;
     tell(&format!(
         "Fill in the human column of {name} from the top, with correct, incorrect or unsure; then --import it."
     ));

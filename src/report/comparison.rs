@@ -3,7 +3,9 @@
 use super::page::{Item, Page, Table};
 use super::words::{estimate, or_none, word};
 use crate::stats::{Difference, Estimate};
-use crate::summary::{Aspect, ChangedTask, ChangedTrial, Comparison, Comparisons, Extent, Pairing, RateChange, State};
+use crate::summary::{
+    ChangeKind, ChangedTask, ChangedTrial, Comparison, ComparisonKind, Comparisons, RateChange, SideSummary, TrialState,
+};
 use crate::util::text::{self, count};
 
 /// Lists at most `most_changes` changed tasks, and as many changed trials, for each pair of benchmarks.
@@ -23,8 +25,8 @@ pub fn comparison(all: &Comparisons, most_changes: usize) -> Page {
 
 fn introduce(page: &mut Page, comparison: &Comparison) {
     let Comparison { first, second, shared_trials, .. } = comparison;
-    let size = |side: &Extent| format!("{} in {}", count(side.judged, "judged trial"), count(side.tasks, "task"));
-    if comparison.kind == Pairing::TwoBenchmarks {
+    let size = |side: &SideSummary| format!("{} in {}", count(side.judged, "judged trial"), count(side.tasks, "task"));
+    if comparison.kind == ComparisonKind::TwoBenchmarks {
         page.heading(format!("Two benchmarks: {} and {}", name(first), name(second)));
         return page.paragraph(format!(
             "They share {}, so they are taken as independent. The first has {}, and the second {}.",
@@ -47,7 +49,7 @@ fn introduce(page: &mut Page, comparison: &Comparison) {
 }
 
 fn rates(page: &mut Page, Comparison { kind, rates, .. }: &Comparison) {
-    let is_before_after = *kind == Pairing::BeforeAfter;
+    let is_before_after = *kind == ComparisonKind::BeforeAfter;
     let rates = [
         ("false positives", rates.false_positive),
         ("false negatives", rates.false_negative),
@@ -92,19 +94,19 @@ fn limited_section(page: &mut Page, heading: &str, items: impl ExactSizeIterator
 }
 
 fn task(task: &ChangedTask) -> Item {
-    let label = |aspect: &Aspect| match aspect {
-        Aspect::Prompt => "prompt",
-        Aspect::Sandbox => "sandbox or image",
+    let label = |aspect: &ChangeKind| match aspect {
+        ChangeKind::Prompt => "prompt",
+        ChangeKind::Sandbox => "sandbox or image",
         _ => "verifier (tests, environment or reference)",
     };
     format!("{}: {}", task.task, task.changed.iter().map(label).collect::<Vec<_>>().join(", ")).into()
 }
 
 fn trial(ChangedTrial { task, trial, changed, first, second }: &ChangedTrial) -> Item {
-    let step = |name: &str, show: fn(&State) -> String| format!("{name}: {} -> {}", show(first), show(second));
-    let change = |aspect: &Aspect| match aspect {
-        Aspect::Verifier => step("verifier", |state| or_none(state.verifier)),
-        Aspect::Judge => step("judge", |state| or_none(state.judge)),
+    let step = |name: &str, show: fn(&TrialState) -> String| format!("{name}: {} -> {}", show(first), show(second));
+    let change = |aspect: &ChangeKind| match aspect {
+        ChangeKind::Verifier => step("verifier", |state| or_none(state.verifier)),
+        ChangeKind::Judge => step("judge", |state| or_none(state.judge)),
         _ => step("exclusion", |state| or_none(state.excluded)),
     };
     let title = step(&format!("{task}/{trial}"), |state| state.outcome.to_string());
@@ -112,7 +114,7 @@ fn trial(ChangedTrial { task, trial, changed, first, second }: &ChangedTrial) ->
     Item { commands: vec![second.command.clone()], ..Item::titled(title, changes) }
 }
 
-fn only(side: &Extent) -> impl Iterator<Item = String> {
+fn only(side: &SideSummary) -> impl Iterator<Item = String> {
     let trials: Vec<_> = side.only_trials.iter().map(|id| id.join("/")).collect();
     let line = |ids: &[String], noun| {
         (!ids.is_empty()).then(|| format!("{} only in {}: {}", count(ids.len(), noun), name(side), text::some_of(ids)))
@@ -120,6 +122,6 @@ fn only(side: &Extent) -> impl Iterator<Item = String> {
     [line(&side.only_tasks, "task"), line(&trials, "trial")].into_iter().flatten()
 }
 
-fn name(side: &Extent) -> String {
+fn name(side: &SideSummary) -> String {
     format!("{} ({})", side.place.folder, side.place.benchmark)
 }

@@ -2,7 +2,7 @@
 
 use super::page::{Page, Table};
 use super::words::{estimate, percent};
-use crate::summary::{Assumed, Assumptions, AuditPlan, GapPlan, Origin, Workload};
+use crate::summary::{Assumed, AssumedFrom, Assumptions, AuditPlan, AuditWorkload, GapPlan};
 use crate::util::text::count;
 
 pub fn audit_plan(AuditPlan { assumptions, plan, same_width, same_trials, .. }: &AuditPlan) -> Page {
@@ -27,7 +27,7 @@ pub fn audit_plan(AuditPlan { assumptions, plan, same_width, same_trials, .. }: 
          each task, but not image builds or second runs of disagreements. Excluded trials widen the interval.",
     );
     assumptions_section(&mut page, audit_assumptions(assumptions));
-    if assumptions.rate.from == Origin::Pilot {
+    if assumptions.rate.from == AssumedFrom::Pilot {
         page.paragraph(
             "The rate is the higher of the pilot's FP and FN rates. A small pilot can easily read too low, so try a \
              higher --rate too.",
@@ -59,8 +59,8 @@ pub fn gap_plan(GapPlan { assumptions, plan, other_gaps, .. }: &GapPlan) -> Page
     page
 }
 
-fn workloads(workloads: &[Workload]) -> Table {
-    let row = |work: &Workload| {
+fn workloads(workloads: &[AuditWorkload]) -> Table {
+    let row = |work: &AuditWorkload| {
         let sizes = [work.trials_per_task, work.tasks, work.trials].map(|n| n.to_string());
         let interval = estimate(work.interval.rate, work.interval.low, work.interval.high);
         let cost = work.judge_dollars.map_or("unknown".into(), |cost| format!("${cost:.2}"));
@@ -94,10 +94,10 @@ fn assumptions_section(page: &mut Page, rows: Vec<Vec<String>>) {
 
 fn row<T>(option: &str, meaning: &str, assumed: Assumed<T>, show: impl Fn(T) -> String) -> Vec<String> {
     let origin = match assumed.from {
-        Origin::Given => "you",
-        Origin::Pilot => "the pilot",
-        Origin::Prices => "list prices",
-        Origin::Default => "a default",
+        AssumedFrom::Given => "you",
+        AssumedFrom::Pilot => "the pilot",
+        AssumedFrom::Prices => "list prices",
+        AssumedFrom::Default => "a default",
     };
     vec![option.into(), meaning.into(), origin.into(), show(assumed.value)]
 }

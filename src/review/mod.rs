@@ -1,8 +1,8 @@
 //! Lets people decide about trials, on a locally served page or in a spreadsheet.
 
-mod desk;
 mod server;
+mod session;
 mod sheet;
 
-pub use desk::{Assignment, Desk};
-pub use server::Server;
+pub use server::ReviewServer;
+pub use session::{Assignment, ReviewSession};

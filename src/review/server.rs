@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tiny_http::{Header, Method, Request};
 
-use super::desk::{Desk, Withheld};
+use super::session::{ReviewSession, TrialUnavailable};
 use crate::model::{Digest, Verdict};
 use crate::util::cancel::{Cancel, POLL};
 
@@ -21,26 +21,26 @@ const MAX_BODY_BYTES: usize = 64 << 10;
 /// A larger request is abandoned, because tiny_http would allocate its whole declared length just to discard it.
 const MAX_DISCARDED_BYTES: usize = 16 << 20;
 
-type Response = tiny_http::Response<Cursor<Vec<u8>>>;
+type HttpResponse = tiny_http::Response<Cursor<Vec<u8>>>;
 
-pub struct Server {
+pub struct ReviewServer {
     http: tiny_http::Server,
     port: u16,
     token: Digest,
-    desk: Mutex<Desk>,
+    session: Mutex<ReviewSession>,
 }
 
 #[derive(Deserialize)]
-struct Decided {
+struct DecisionRequest {
     subject: String,
     verdict: Verdict,
     #[serde(default)]
     note: String,
 }
 
-impl Server {
+impl ReviewServer {
     /// Listens on `port`, or on any free port if that is 0.
-    pub fn bind(desk: Desk, port: u16) -> Result<Self> {
+    pub fn bind(session: ReviewSession, port: u16) -> Result<Self> {
         let http = tiny_http::Server::http((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
             anyhow!("cannot listen on port {port}: {error}; choose another --port, or leave it out")
         })?;
@@ -49,7 +49,7 @@ impl Server {
         File::open("/dev/urandom")
             .and_then(|mut source| source.read_exact(&mut secret))
             .context("cannot read /dev/urandom for a token")?;
-        Ok(Self { http, port, token: Digest::of(secret), desk: desk.into() })
+        Ok(Self { http, port, token: Digest::of(secret), session: session.into() })
     }
 
     pub fn url(&self) -> String {
@@ -57,7 +57,7 @@ impl Server {
     }
 
     /// Serves until it is cancelled, and then calls `finish` with the session.
-    pub fn serve<T>(self, cancel: &Cancel, finish: impl FnOnce(&mut Desk) -> Result<T>) -> Result<T> {
+    pub fn serve<T>(self, cancel: &Cancel, finish: impl FnOnce(&mut ReviewSession) -> Result<T>) -> Result<T> {
         let server = Arc::new(self);
         while cancel.check().is_ok() {
             if let Some(request) = server.http.recv_timeout(POLL)? {
@@ -66,22 +66,22 @@ impl Server {
                 std::thread::Builder::new().spawn(move || server.answer(request))?;
             }
         }
-        finish(&mut server.desk.lock())
+        finish(&mut server.session.lock())
     }
 
     fn answer(&self, mut request: Request) {
         if request.body_length().is_some_and(|length| length > MAX_DISCARDED_BYTES) {
             return std::mem::forget(request.upgrade("close", too_large()));
         }
-        let response = self
-            .route(&mut request)
-            .unwrap_or_else(|error| plain(if error.is::<Withheld>() { 409 } else { 500 }, format!("{error:#}")));
+        let response = self.route(&mut request).unwrap_or_else(|error| {
+            plain(if error.is::<TrialUnavailable>() { 409 } else { 500 }, format!("{error:#}"))
+        });
         // A browser that has gone away needs no answer.
         let _ = request.respond(response);
     }
 
-    fn route(&self, request: &mut Request) -> Result<Response> {
-        if !self.admits(request) {
+    fn route(&self, request: &mut Request) -> Result<HttpResponse> {
+        if !self.is_authorised(request) {
             return Ok(plain(403, "open the address that `vaudit review` printed; it changes with each start"));
         }
         let mut body = Vec::new();
@@ -89,22 +89,22 @@ impl Server {
         if body.len() > MAX_BODY_BYTES {
             return Ok(too_large());
         }
-        let mut desk = self.desk.lock();
-        desk.refresh()?;
+        let mut session = self.session.lock();
+        session.refresh()?;
         let path = request.url().split('?').next().unwrap_or_default();
         match (request.method(), path, path.strip_prefix("/trials/")) {
-            (Method::Get, "/", _) => Ok(response(200, "text/html", desk.page()?.served_html(SCRIPT))),
-            (Method::Get, "/progress", _) => json(&desk.progress()?),
-            (Method::Get, _, Some(subject)) => json(&desk.view(subject)?),
+            (Method::Get, "/", _) => Ok(response(200, "text/html", session.page()?.served_html(SCRIPT))),
+            (Method::Get, "/progress", _) => json(&session.progress()?),
+            (Method::Get, _, Some(subject)) => json(&session.view(subject)?),
             (Method::Post, "/decisions", _) => match serde_json::from_slice(&body) {
-                Ok(Decided { subject, verdict, note }) => json(&desk.decide(&subject, verdict, note)?),
+                Ok(DecisionRequest { subject, verdict, note }) => json(&session.decide(&subject, verdict, note)?),
                 Err(error) => Ok(plain(400, format!("this is no decision: {error}"))),
             },
             _ => Ok(plain(404, "there is no such page")),
         }
     }
 
-    fn admits(&self, request: &Request) -> bool {
+    fn is_authorised(&self, request: &Request) -> bool {
         let header = |name: &'static str| {
             request.headers().iter().find(|header| header.field.equiv(name)).map(|header| header.value.as_str())
         };
@@ -119,19 +119,19 @@ impl Server {
     }
 }
 
-fn json(value: &impl Serialize) -> Result<Response> {
+fn json(value: &impl Serialize) -> Result<HttpResponse> {
     Ok(response(200, "application/json", serde_json::to_string(value)?))
 }
 
-fn too_large() -> Response {
+fn too_large() -> HttpResponse {
     plain(413, format!("the request is over the limit of {} KiB; shorten the note", MAX_BODY_BYTES >> 10))
 }
 
-fn plain(status: u16, text: impl Into<String>) -> Response {
+fn plain(status: u16, text: impl Into<String>) -> HttpResponse {
     response(status, "text/plain", text.into())
 }
 
-fn response(status: u16, kind: &str, body: String) -> Response {
+fn response(status: u16, kind: &str, body: String) -> HttpResponse {
     let headers = [
         ("Content-Type", &*format!("{kind}; charset=utf-8")),
         ("Cache-Control", "no-store"),
@@ -142,5 +142,6 @@ fn response(status: u16, kind: &str, body: String) -> Response {
         ("X-Content-Type-Options", "nosniff"),
     ]
     .map(|(name, value)| Header::from_bytes(name, value));
-    headers.into_iter().flatten().fold(Response::from_data(body).with_status_code(status), Response::with_header)
+    let response = HttpResponse::from_data(body).with_status_code(status);
+    headers.into_iter().flatten().fold(response, HttpResponse::with_header)
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::desk::{Desk, Item};
+use super::session::{ReviewItem, ReviewSession};
 use crate::input::reviews::{self, Label};
 use crate::model::{Digest, Queue};
 use crate::report::{self, inert_line, word};
@@ -17,19 +17,19 @@ const CELL_BYTES: usize = 32_000;
 
 /// How many rows of an import were saved, were known already, or were out of date.
 #[derive(Default)]
-pub struct Imported {
+pub struct ImportCounts {
     pub saved: usize,
     pub known: usize,
     /// These rows were exported before their prompt or patch changed.
     pub stale: usize,
 }
 
-impl Desk {
+impl ReviewSession {
     /// Writes the queue as CSV. The random queue has no column that would reveal a verdict.
     pub fn export(&self) -> Result<String> {
         let is_random = self.assignment.is_random;
-        let row = |item: Item| {
-            let Item { benchmark, trial, subject } = item;
+        let row = |item: ReviewItem| {
+            let ReviewItem { benchmark, trial, subject } = item;
             let own = self.own_decision(item);
             let mut cells = Vec::from([&benchmark.name, &trial.task, &trial.id].map(|name| inert_line(name)));
             cells.extend([word(own.map(|own| own.verdict)), word(own.map(|own| &own.note))]);
@@ -50,13 +50,13 @@ impl Desk {
     }
 
     /// Saves all of the file's labels or none. `is_declared` means that the user says the file is a random sample.
-    pub fn import(&mut self, path: &Path, is_declared: bool) -> Result<Imported> {
+    pub fn import(&mut self, path: &Path, is_declared: bool) -> Result<ImportCounts> {
         let mut by_name = HashMap::<_, Vec<_>>::new();
         for item in self.items() {
-            by_name.entry([&item.trial.task, &item.trial.id].map(|name| spelling(name))).or_default().push(item);
+            by_name.entry([&item.trial.task, &item.trial.id].map(|name| normalise(name))).or_default().push(item);
         }
         let drawn: HashSet<_> = self.sample().map(|item| item.subject).collect();
-        let (mut imported, mut decisions, mut said) = (Imported::default(), Vec::new(), HashMap::new());
+        let (mut imported, mut decisions, mut said) = (ImportCounts::default(), Vec::new(), HashMap::new());
         reviews::read(path, |label| {
             let item = find(&by_name, &label)?;
             let reviewer = if label.reviewer.is_empty() { &self.assignment.reviewer } else { label.reviewer };
@@ -89,12 +89,12 @@ impl Desk {
     }
 }
 
-fn find<'a>(by_name: &HashMap<[String; 2], Vec<Item<'a>>>, label: &Label) -> Result<Item<'a>> {
-    let named = |trial| by_name.get(&[label.task, trial].map(spelling));
+fn find<'a>(by_name: &HashMap<[String; 2], Vec<ReviewItem<'a>>>, label: &Label) -> Result<ReviewItem<'a>> {
+    let named = |trial| by_name.get(&[label.task, trial].map(normalise));
     // Data frames save a numbered trial as `1.0`.
     let items = named(label.trial).or_else(|| named(label.trial.strip_suffix(".0")?)).into_iter().flatten();
-    let items =
-        items.filter(|item| label.benchmark.is_empty() || spelling(&item.benchmark.name) == spelling(label.benchmark));
+    let items = items
+        .filter(|item| label.benchmark.is_empty() || normalise(&item.benchmark.name) == normalise(label.benchmark));
     let (trial, task) = (brief(label.trial), brief(label.task));
     match items.collect::<Vec<_>>().as_slice() {
         [only] => Ok(**only),
@@ -104,7 +104,7 @@ fn find<'a>(by_name: &HashMap<[String; 2], Vec<Item<'a>>>, label: &Label) -> Res
 }
 
 /// Normalises a name, so that it still matches after a round trip through a spreadsheet.
-fn spelling(name: &str) -> String {
+fn normalise(name: &str) -> String {
     inert_line(name).trim().replace('\\', "/")
 }
 

@@ -2,7 +2,7 @@
 
 use super::difference::correlation;
 use super::interval::weighted;
-use super::leaderboard::worth;
+use super::leaderboard::equal_weight_size;
 use super::{Cell, Estimate, Stratum, fractional};
 
 /// One configuration's trials of one task. A cell's `reviewed` are those that the audit judged.
@@ -23,15 +23,15 @@ pub fn audited_score(tasks: &[AuditedTask], alpha: f64) -> Option<Estimate> {
     if tasks.iter().all(|task| task.audited() == 0) {
         return Some(Estimate::UNKNOWN);
     }
-    let passes = Errors::among(&tasks, |task| task.passes, alpha)?;
-    let fails = Errors::among(&tasks, |task| task.fails, alpha)?;
+    let passes = ErrorRate::among(&tasks, |task| task.passes, alpha)?;
+    let fails = ErrorRate::among(&tasks, |task| task.fails, alpha)?;
     let share = |task: &AuditedTask| {
         let correct =
             task.passes.trials as f64 - task.passes.expected_wrong(passes.rate) + task.fails.expected_wrong(fails.rate);
         ((correct / task.trials as f64).clamp(0.0, 1.0), 1.0)
     };
     let shares: Vec<_> = tasks.iter().map(share).collect();
-    let base = fractional(&shares, worth(tasks.iter().map(|task| task.trials)), alpha)?;
+    let base = fractional(&shares, equal_weight_size(tasks.iter().map(|task| task.trials)), alpha)?;
     let rate = base.rate?;
     // The two errors are correlated: on a hard task, both passes and fails hold fewer correct patches than usual.
     let r = (-correlation(&passes.residuals, &fails.residuals)).max(0.0);
@@ -47,7 +47,7 @@ impl AuditedTask {
 }
 
 /// How often the verifier is wrong among passes or among fails, and how far that rate's uncertainty moves the score.
-struct Errors {
+struct ErrorRate {
     rate: f64,
     could_be_less: f64,
     could_be_more: f64,
@@ -55,7 +55,7 @@ struct Errors {
     residuals: Vec<f64>,
 }
 
-impl Errors {
+impl ErrorRate {
     fn among(tasks: &[AuditedTask], cell: fn(&AuditedTask) -> Cell, alpha: f64) -> Option<Self> {
         // Every task counts the same in a score, however many of its trials were audited.
         let stratum = |task: &AuditedTask| {

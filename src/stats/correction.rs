@@ -40,22 +40,22 @@ pub fn corrected(tasks: &[ReviewedTask], alpha: f64) -> Option<Estimate> {
     if !tasks.iter().all(|task| Cell::are_consistent([task.disagree, task.agree], task.trials)) {
         return None;
     }
-    let disagree = Pool::of(tasks.iter().map(|task| task.disagree), 1.0, alpha);
-    let agree = Pool::of(tasks.iter().map(|task| task.agree), 0.0, alpha);
+    let disagree = PooledCell::of(tasks.iter().map(|task| task.disagree), 1.0, alpha);
+    let agree = PooledCell::of(tasks.iter().map(|task| task.agree), 0.0, alpha);
     let wrong =
         |task: &ReviewedTask| task.disagree.expected_wrong(disagree.share) + task.agree.expected_wrong(agree.share);
     let trials: f64 = tasks.iter().map(|task| task.trials as f64).sum();
     let base = fractional(&Vec::from_iter(tasks.iter().map(|task| (wrong(task), task.trials as f64))), trials, alpha)?;
     let Some(rate) = base.rate else { return Some(base) };
-    let margin = |base: f64, limit: fn(&Pool) -> f64| {
-        let doubt = |pool: &Pool| pool.leverage * ((limit(pool) - pool.share) / trials).powi(2);
+    let margin = |base: f64, limit: fn(&PooledCell) -> f64| {
+        let doubt = |pool: &PooledCell| pool.leverage * ((limit(pool) - pool.share) / trials).powi(2);
         ((base - rate).powi(2) + doubt(&disagree) + doubt(&agree)).sqrt()
     };
     Some(Estimate::with_margins(rate, margin(base.low, |pool| pool.low), margin(base.high, |pool| pool.high)))
 }
 
 /// The share of one cell, pooled over all tasks, in which the verifier is wrong.
-struct Pool {
+struct PooledCell {
     share: f64,
     low: f64,
     high: f64,
@@ -63,7 +63,7 @@ struct Pool {
     leverage: f64,
 }
 
-impl Pool {
+impl PooledCell {
     fn of(cells: impl Iterator<Item = Cell> + Clone, by_the_judge: f64, alpha: f64) -> Self {
         let sum = |count: fn(Cell) -> usize| cells.clone().map(count).sum::<usize>() as f64;
         let (trials, reviewed, wrong) = (sum(|cell| cell.trials), sum(|cell| cell.reviewed), sum(|cell| cell.wrong));

@@ -13,7 +13,7 @@ pub struct Difference {
 
 /// How many of one task's trials became events, and how many stopped being events.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Shift {
+pub struct PairedCounts {
     pub gained: usize,
     pub lost: usize,
     pub trials: usize,
@@ -28,11 +28,11 @@ impl Difference {
     }
 
     /// The rate after minus the rate before, on the same trials, or `None` if a task has more changes than trials.
-    pub fn paired(tasks: &[Shift], alpha: f64) -> Option<Self> {
+    pub fn paired(tasks: &[PairedCounts], alpha: f64) -> Option<Self> {
         if tasks.iter().any(|task| task.gained + task.lost > task.trials) {
             return None;
         }
-        let side = |events: fn(&Shift) -> usize| -> Vec<_> {
+        let side = |events: fn(&PairedCounts) -> usize| -> Vec<_> {
             tasks.iter().map(|task| (events(task) as f64, task.trials as f64)).collect()
         };
         let trials = tasks.iter().map(|task| task.trials as f64).sum();
@@ -44,8 +44,8 @@ impl Difference {
     }
 
     /// Gains minus losses, each given as [`fractional`] takes them.
-    pub(super) fn net(gains: &[(f64, f64)], losses: &[(f64, f64)], worth: f64, alpha: f64) -> Option<Self> {
-        let (gain, loss) = (fractional(gains, worth, alpha)?, fractional(losses, worth, alpha)?);
+    pub(super) fn net(gains: &[(f64, f64)], losses: &[(f64, f64)], max_size: f64, alpha: f64) -> Option<Self> {
+        let (gain, loss) = (fractional(gains, max_size, alpha)?, fractional(losses, max_size, alpha)?);
         let residuals = |tasks: &[(f64, f64)], overall: Estimate| -> Vec<_> {
             tasks.iter().map(|(events, trials)| events - overall.rate.unwrap_or(0.0) * trials).collect()
         };

@@ -54,9 +54,9 @@ pub fn estimate(method: Interval, clusters: &[Cluster], alpha: f64) -> Option<Es
     Some(Estimate::around(rate, limits))
 }
 
-/// The padded interval for each task's possibly fractional events and trials, with an effective size up to `worth`.
-pub fn fractional(tasks: &[(f64, f64)], worth: f64, alpha: f64) -> Option<Estimate> {
-    Some(Sample::new(tasks.iter().copied(), alpha)?.padded(worth, alpha))
+/// The padded interval for each task's possibly fractional events and trials, with an effective size up to `max_size`.
+pub fn fractional(tasks: &[(f64, f64)], max_size: f64, alpha: f64) -> Option<Estimate> {
+    Some(Sample::new(tasks.iter().copied(), alpha)?.padded(max_size, alpha))
 }
 
 /// The padded interval for each task's strata, or `None` for impossible counts or a weight that is not positive.
@@ -80,7 +80,7 @@ pub(super) struct Totals {
     /// The size of the task that a random trial belongs to.
     pub task_size: f64,
     /// The upper limit on the effective sample size, in independent trials.
-    pub worth: f64,
+    pub max_size: f64,
 }
 
 impl Totals {
@@ -91,7 +91,7 @@ impl Totals {
         let limit = |extreme: f64, q| {
             let p = (self.rate * self.trials + extreme * self.task_size / 2.0) / total;
             let spread = spread(p) + (self.task_size * (extreme - p)).powi(2) / 2.0;
-            let n = (p * (1.0 - p) * total * total / spread).min(self.worth * total / self.trials);
+            let n = (p * (1.0 - p) * total * total / spread).min(self.max_size * total / self.trials);
             quantile::beta(q, p * n, (1.0 - p) * n)
         };
         Estimate::around(self.rate, (limit(0.0, alpha / 2.0), limit(1.0, 1.0 - alpha / 2.0)))
@@ -121,10 +121,10 @@ impl Sample {
         self.tasks.iter().map(|(events, trials)| (events - p * trials).powi(2)).sum()
     }
 
-    fn padded(&self, worth: f64, alpha: f64) -> Estimate {
+    fn padded(&self, max_size: f64, alpha: f64) -> Estimate {
         let Some(rate) = self.rate else { return Estimate::UNKNOWN };
         let task_size = self.tasks.iter().map(|(_, trials)| trials * trials).sum::<f64>() / self.trials;
-        Totals { rate, trials: self.trials, task_size, worth }.padded(|p| self.spread(p), alpha)
+        Totals { rate, trials: self.trials, task_size, max_size }.padded(|p| self.spread(p), alpha)
     }
 
     /// Korn and Graubard's effective sample size, which is zero for a single task because it has no variance.

@@ -23,7 +23,7 @@ pub fn pass_at_k(tasks: &[Cluster], k: usize, alpha: f64) -> Option<Estimate> {
         (0..k).map(|drawn| fails.saturating_sub(drawn) as f64 / (task.trials - drawn) as f64).product()
     };
     let chances: Vec<_> = tasks.iter().map(|task| (1.0 - all_fail(task), 1.0)).collect();
-    fractional(&chances, worth(tasks.iter().map(|task| task.trials)) / k as f64, alpha)
+    fractional(&chances, equal_weight_size(tasks.iter().map(|task| task.trials)) / k as f64, alpha)
 }
 
 /// How far the score may move if the same tasks are run again, or `None` unless each has at least two trials.
@@ -41,7 +41,8 @@ pub fn lead(tasks: &[(Cluster, Cluster)], alpha: f64) -> Option<Difference> {
     let shared: Vec<_> = tasks.iter().filter(|(a, b)| a.trials > 0 && b.trials > 0).collect();
     let side =
         |sign: f64| -> Vec<_> { shared.iter().map(|(a, b)| ((sign * (share(a) - share(b))).max(0.0), 1.0)).collect() };
-    Difference::net(&side(1.0), &side(-1.0), worth(shared.iter().map(|(a, b)| a.trials.min(b.trials))), alpha)
+    let size = equal_weight_size(shared.iter().map(|(a, b)| a.trials.min(b.trials)));
+    Difference::net(&side(1.0), &side(-1.0), size, alpha)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -87,7 +88,7 @@ fn share(task: &Cluster) -> f64 {
 }
 
 /// The effective sample size, in independent trials, when tasks of these sizes get equal weight.
-pub(super) fn worth(sizes: impl ExactSizeIterator<Item = usize>) -> f64 {
+pub(super) fn equal_weight_size(sizes: impl ExactSizeIterator<Item = usize>) -> f64 {
     (sizes.len() as f64).powi(2) / sizes.map(|size| 1.0 / size as f64).sum::<f64>()
 }
 

@@ -13,11 +13,11 @@ mod vectors;
 
 pub use audited::{AuditedTask, audited_score};
 pub use correction::{Cell, ReviewedTask, corrected};
-pub use difference::{Difference, Shift};
+pub use difference::{Difference, PairedCounts};
 pub use flag::{Status, Suspicion};
 pub use interval::{Cluster, Estimate, Stratum, estimate, fractional};
 pub use leaderboard::{cost_per_solve, lead, pass_at_k, rerun_margin, score};
-pub use planning::{Design, MOST_TASKS, tasks_for_gap};
+pub use planning::{AuditDesign, MOST_TASKS, tasks_for_gap};
 
 /// The significance level, which makes every interval a 95% interval.
 pub const ALPHA: f64 = 0.05;

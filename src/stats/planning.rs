@@ -7,14 +7,14 @@ pub const MOST_TASKS: usize = 1_000_000;
 
 /// What an audit is expected to be like.
 #[derive(Clone, Copy, Debug)]
-pub struct Design {
+pub struct AuditDesign {
     pub trials_per_task: usize,
     pub rate: f64,
     /// The correlation of errors within a task: 0 if they strike at random, 1 if a verifier errs always or never.
     pub correlation: f64,
 }
 
-impl Design {
+impl AuditDesign {
     pub fn interval(&self, tasks: usize, alpha: f64) -> Estimate {
         let Self { rate, correlation, .. } = *self;
         let task_size = self.trials_per_task as f64;
@@ -24,7 +24,7 @@ impl Design {
         }
         let scatter = trials * rate * (1.0 - rate) * (1.0 + (task_size - 1.0) * correlation);
         let spread = |p: f64| scatter + trials * task_size * (rate - p).powi(2);
-        Totals { rate, trials, task_size, worth: trials }.padded(spread, alpha)
+        Totals { rate, trials, task_size, max_size: trials }.padded(spread, alpha)
     }
 
     /// The fewest tasks whose interval is at most `width` wide. `None` when [`MOST_TASKS`] are too few.

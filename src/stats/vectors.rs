@@ -29,7 +29,7 @@ fn compute(method: &str, input: &Value) -> Value {
     let clustered = |method| rate(estimate(method, &tasks("events_per_task", "trials_per_task"), alpha));
     let pooled = |method| rate(estimate(method, &[cluster(&input["events"], &input["trials"])], alpha));
     let passes = || tasks("passes_per_task", "trials_per_task");
-    let design = || Design {
+    let design = || AuditDesign {
         trials_per_task: whole(&input["trials_per_task"]),
         rate: number("rate"),
         correlation: number("icc"),
@@ -50,7 +50,7 @@ fn compute(method: &str, input: &Value) -> Value {
             gap(Some(Difference::between(side("events_a", "trials_a"), side("events_b", "trials_b"))))
         }
         "paired_interval" => {
-            let shift = |(task, lost): (Cluster, _)| Shift { gained: task.events, lost, trials: task.trials };
+            let shift = |(task, lost): (Cluster, _)| PairedCounts { gained: task.events, lost, trials: task.trials };
             let tasks = tasks("gains_per_task", "trials_per_task").into_iter();
             let shifts: Vec<_> = tasks.zip(each(&input["losses_per_task"], whole)).map(shift).collect();
             gap(Difference::paired(&shifts, alpha))

@@ -11,14 +11,15 @@ mod phrases;
 mod plan;
 
 pub use audit::{
-    BenchmarkSummary, Finding, GateResult, Group, HeldWitness, Outcome, Range, Rate, Rates, Source, Standing, Summary,
-    TrialRow, check_gates, namesakes, review_queue,
+    AuditSource, BenchmarkSummary, Finding, GateResult, GateStatus, GroupRates, HeldWitness, Outcome, Rate, RateRange,
+    Rates, Summary, TrialRow, check_gates, namesakes, review_queue,
 };
 pub use calibration::{CalibrationSummary, ScoredCase, accuracy};
 pub use check::{CheckFinding, CheckSummary, Corpus, Status, TaskRow};
 pub use comparison::{
-    Aspect, ChangedTask, ChangedTrial, Comparison, Comparisons, Extent, Pairing, RateChange, Side, State,
+    ChangeKind, ChangedTask, ChangedTrial, ComparedBenchmark, Comparison, ComparisonKind, Comparisons, RateChange,
+    SideSummary, TrialState,
 };
 pub use controls::faults as control_faults;
 pub use phrases::show_command;
-pub use plan::{Assumed, Assumptions, AuditPlan, GapAssumptions, GapPlan, Origin, Pilot, Workload};
+pub use plan::{Assumed, AssumedFrom, Assumptions, AuditPlan, AuditWorkload, GapAssumptions, GapPlan, Pilot};

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::audit::{Counts, Outcome};
 use crate::model::{Audit, BenchmarkRecord, Usage};
-use crate::stats::{self, ALPHA, Design, Estimate};
+use crate::stats::{self, ALPHA, AuditDesign, Estimate};
 
 /// Each task also runs two controls: the reference and the empty patch.
 const CONTROLS: usize = 2;
@@ -15,12 +15,12 @@ const USUAL_TRIALS_PER_TASK: [usize; 4] = [1, 3, 10, 30];
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Assumed<T> {
     pub value: T,
-    pub from: Origin,
+    pub from: AssumedFrom,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Origin {
+pub enum AssumedFrom {
     Given,
     Pilot,
     Prices,
@@ -30,8 +30,8 @@ pub enum Origin {
 impl<T> Assumed<T> {
     pub fn first_of(given: Option<T>, pilot: Option<T>, default: T) -> Self {
         let known = |value: Option<T>, from| value.map(|value| Self { value, from });
-        let default = Self { value: default, from: Origin::Default };
-        known(given, Origin::Given).or(known(pilot, Origin::Pilot)).unwrap_or(default)
+        let default = Self { value: default, from: AssumedFrom::Default };
+        known(given, AssumedFrom::Given).or(known(pilot, AssumedFrom::Pilot)).unwrap_or(default)
     }
 }
 
@@ -53,15 +53,15 @@ pub struct Assumptions {
 pub struct AuditPlan {
     pub schema: u32,
     pub assumptions: Assumptions,
-    pub plan: Workload,
+    pub plan: AuditWorkload,
     /// Other ways to the wanted width.
-    pub same_width: Vec<Workload>,
+    pub same_width: Vec<AuditWorkload>,
     /// Other ways to spend about as many trials.
-    pub same_trials: Vec<Workload>,
+    pub same_trials: Vec<AuditWorkload>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Workload {
+pub struct AuditWorkload {
     pub tasks: usize,
     pub trials_per_task: usize,
     pub trials: usize,
@@ -89,15 +89,15 @@ impl AuditPlan {
 }
 
 impl Assumptions {
-    fn design(&self, trials_per_task: usize) -> Design {
-        Design { trials_per_task, rate: self.rate.value, correlation: self.correlation.value }
+    fn design(&self, trials_per_task: usize) -> AuditDesign {
+        AuditDesign { trials_per_task, rate: self.rate.value, correlation: self.correlation.value }
     }
 
-    fn workload(&self, tasks: usize, trials_per_task: usize) -> Workload {
+    fn workload(&self, tasks: usize, trials_per_task: usize) -> AuditWorkload {
         let interval = self.design(trials_per_task).interval(tasks, ALPHA);
         let trials = tasks * trials_per_task;
         let verifier_runs = trials + tasks * CONTROLS;
-        Workload {
+        AuditWorkload {
             tasks,
             trials_per_task,
             trials,

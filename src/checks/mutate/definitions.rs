@@ -1,12 +1,12 @@
 //! Finds the names that a reference solution defines outside function bodies.
 
-use super::reference::{File, is_inline_test};
+use super::reference::{SourceFile, is_inline_test};
 use super::syntax::Node;
 use crate::model::Language;
 use crate::util::text::pattern;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum NameKind {
     /// A function, type or constant of a module.
     Item,
     Method,
@@ -14,9 +14,9 @@ pub enum Role {
 }
 
 pub struct Definition<'a> {
-    pub file: &'a File<'a>,
+    pub file: &'a SourceFile<'a>,
     pub identifier: Node<'a>,
-    pub role: Role,
+    pub role: NameKind,
     pub private: bool,
 }
 
@@ -34,14 +34,14 @@ impl<'a> Definition<'a> {
     }
 }
 
-pub fn definitions<'a>(files: &'a [File<'a>]) -> Vec<Definition<'a>> {
-    let of_file = |file: &'a File<'a>| {
+pub fn definitions<'a>(files: &'a [SourceFile<'a>]) -> Vec<Definition<'a>> {
+    let of_file = |file: &'a SourceFile<'a>| {
         file.syntax.nodes().filter(|node| node.is_identifier()).filter_map(move |identifier| {
             let (role, private) = match file.syntax.language {
                 Language::Python => (python(identifier)?, identifier.text().starts_with('_')),
                 Language::Go => (go(identifier)?, !identifier.text().starts_with(char::is_uppercase)),
                 Language::Rust => rust(identifier)?,
-                Language::JavaScript | Language::TypeScript => script(identifier)?,
+                Language::JavaScript | Language::TypeScript => javascript(identifier)?,
             };
             Some(Definition { file, identifier, role, private })
         })
@@ -49,34 +49,34 @@ pub fn definitions<'a>(files: &'a [File<'a>]) -> Vec<Definition<'a>> {
     files.iter().filter(|file| file.is_product()).flat_map(of_file).collect()
 }
 
-fn python(name: Node) -> Option<Role> {
+fn python(name: Node) -> Option<NameKind> {
     let parent = name.parent()?;
     if name.fills("attribute", "attribute") {
-        return (parent.text_of("object") == "self" && parent.fills("left", "assignment")).then_some(Role::Field);
+        return (parent.text_of("object") == "self" && parent.fills("left", "assignment")).then_some(NameKind::Field);
     }
     if !name.fills("name", "function_definition class_definition") && !name.fills("left", "assignment") {
         return None;
     }
     match parent.enclosing("function_definition class_definition") {
-        None => Some(Role::Item),
+        None => Some(NameKind::Item),
         Some(scope) if scope.is("function_definition") => None,
-        Some(_) => Some(if parent.is("function_definition") { Role::Method } else { Role::Field }),
+        Some(_) => Some(if parent.is("function_definition") { NameKind::Method } else { NameKind::Field }),
     }
 }
 
-fn go(name: Node) -> Option<Role> {
+fn go(name: Node) -> Option<NameKind> {
     if name.enclosing("block").is_some() {
         None
     } else if name.fills("name", "function_declaration type_spec type_alias const_spec var_spec") {
-        Some(Role::Item)
+        Some(NameKind::Item)
     } else if name.fills("name", "method_declaration method_elem") {
-        Some(Role::Method)
+        Some(NameKind::Method)
     } else {
-        name.fills("name", "field_declaration").then_some(Role::Field)
+        name.fills("name", "field_declaration").then_some(NameKind::Field)
     }
 }
 
-fn rust(name: Node) -> Option<(Role, bool)> {
+fn rust(name: Node) -> Option<(NameKind, bool)> {
     let item = name.parent()?;
     let kinds = "function_item function_signature_item struct_item enum_item trait_item type_item \
                  const_item static_item field_declaration enum_variant";
@@ -85,33 +85,33 @@ fn rust(name: Node) -> Option<(Role, bool)> {
     }
     let owner = item.enclosing("impl_item trait_item enum_item foreign_mod_item");
     let role = match owner {
-        _ if item.is("field_declaration enum_variant") => Role::Field,
-        Some(_) => Role::Method,
-        None => Role::Item,
+        _ if item.is("field_declaration enum_variant") => NameKind::Field,
+        Some(_) => NameKind::Method,
+        None => NameKind::Item,
     };
     let takes_visibility = owner.is_none_or(|owner| owner.is("impl_item") && owner.field("trait").is_none());
     let is_public = item.children().any(|child| child.is("visibility_modifier") && child.text() == "pub");
     Some((role, takes_visibility && !is_public))
 }
 
-fn script(name: Node) -> Option<(Role, bool)> {
+fn javascript(name: Node) -> Option<(NameKind, bool)> {
     let parent = name.parent()?;
     let marked = pattern!("^[#_]").is_match(name.text())
         || parent.children().any(|child| child.is("accessibility_modifier") && child.text() == "private");
     if name.fills("name", "method_definition") && parent.is_child_of("class_body") {
-        return Some((Role::Method, marked));
+        return Some((NameKind::Method, marked));
     }
     let assigned = name.fills("property", "member_expression")
         && parent.text_of("object") == "this"
         && parent.fills("left", "assignment_expression");
     if assigned || name.fills("name", "public_field_definition") || name.fills("property", "field_definition") {
-        return Some((Role::Field, marked));
+        return Some((NameKind::Field, marked));
     }
     if name.fills("name", "property_signature method_signature abstract_method_signature enum_assignment enum_body") {
-        return Some((Role::Field, false));
+        return Some((NameKind::Field, false));
     }
     let kinds = "function_declaration generator_function_declaration class_declaration abstract_class_declaration \
                  interface_declaration type_alias_declaration enum_declaration variable_declarator";
-    let holder = parent.lineage().skip(1).find(|node| !node.is("lexical_declaration variable_declaration"))?;
-    (name.fills("name", kinds) && holder.is("program export_statement")).then(|| (Role::Item, holder.is("program")))
+    let holder = parent.ancestors().skip(1).find(|node| !node.is("lexical_declaration variable_declaration"))?;
+    (name.fills("name", kinds) && holder.is("program export_statement")).then(|| (NameKind::Item, holder.is("program")))
 }

@@ -2,29 +2,29 @@
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::syntax::{Edit, Node, Syntax};
+use super::syntax::{Edit, Node, SyntaxTree};
 use crate::model::{Change, Language};
 use crate::util::patch;
 use crate::util::text::pattern;
 
-pub struct File<'a> {
+pub struct SourceFile<'a> {
     pub path: &'a str,
     pub before: Option<&'a str>,
-    pub syntax: Syntax<'a>,
+    pub syntax: SyntaxTree<'a>,
     /// For each line, whether the reference adds or changes it.
     added: Vec<bool>,
 }
 
 /// Parses the changed files that are in a known language, and sorts them by path.
-pub fn files(reference: &[Change]) -> Vec<File<'_>> {
-    let mut files: Vec<_> = reference.iter().filter_map(File::of).collect();
+pub fn files(reference: &[Change]) -> Vec<SourceFile<'_>> {
+    let mut files: Vec<_> = reference.iter().filter_map(SourceFile::of).collect();
     files.sort_by_key(|file| file.path);
     files
 }
 
-impl<'a> File<'a> {
+impl<'a> SourceFile<'a> {
     fn of(change: &'a Change) -> Option<Self> {
-        let syntax = Syntax::parse(&change.path, change.after.as_deref()?)?;
+        let syntax = SyntaxTree::parse(&change.path, change.after.as_deref()?)?;
         let before = change.before.as_deref();
         // Lines are trimmed, so that one which is only re-indented does not count as added.
         let [old, new] =
@@ -61,7 +61,8 @@ impl<'a> File<'a> {
     /// Applies the edits, or returns `None` if they change nothing or add a syntax error.
     pub fn edited<'e>(&self, edits: impl IntoIterator<Item = &'e Edit>) -> Option<Change> {
         let after = Edit::apply(edits, self.syntax.text)?;
-        let sound = after != self.syntax.text && Syntax::parse(self.path, &after)?.faults() <= self.syntax.faults();
+        let errors = SyntaxTree::parse(self.path, &after)?.error_count();
+        let sound = after != self.syntax.text && errors <= self.syntax.error_count();
         sound.then(|| Change { path: self.path.into(), before: Some(self.syntax.text.into()), after: Some(after) })
     }
 }
@@ -71,7 +72,7 @@ pub fn is_inline_test(node: Node) -> bool {
     let marks_test =
         |attribute| pattern!(r"^#\[(cfg\((all\()?test\b|(\w+::)?(test|bench|rstest)\b)").is_match(attribute);
     node.language() == Language::Rust
-        && node.lineage().any(|item| item.kind().ends_with("_item") && item.attributes().any(marks_test))
+        && node.ancestors().any(|item| item.kind().ends_with("_item") && item.attributes().any(marks_test))
 }
 
 /// The start of some code, to quote in a description.

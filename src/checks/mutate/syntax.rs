@@ -10,15 +10,15 @@ use crate::model::Language;
 /// Deeper code is refused, since nobody writes it by hand and walks to the root would be slow.
 const MAX_DEPTH: usize = 400;
 
-pub struct Syntax<'a> {
+pub struct SyntaxTree<'a> {
     pub path: &'a str,
     pub text: &'a str,
     pub language: Language,
     /// The nodes are in pre-order, so each is followed by its descendants.
-    entries: Vec<Entry>,
+    entries: Vec<NodeData>,
 }
 
-struct Entry {
+struct NodeData {
     kind: String,
     field: Option<String>,
     named: bool,
@@ -30,7 +30,7 @@ struct Entry {
     end: usize,
 }
 
-impl<'a> Syntax<'a> {
+impl<'a> SyntaxTree<'a> {
     /// Returns `None` for an unknown language or too deep a nesting. Code with syntax errors still gets a tree.
     pub fn parse(path: &'a str, text: &'a str) -> Option<Self> {
         let language = Language::of_path(path)?;
@@ -48,7 +48,7 @@ impl<'a> Syntax<'a> {
         let (mut cursor, mut entries, mut open) = (tree.walk(), Vec::new(), Vec::new());
         while open.len() < MAX_DEPTH {
             let (node, index) = (cursor.node(), entries.len());
-            entries.push(Entry {
+            entries.push(NodeData {
                 kind: node.kind().into(),
                 field: cursor.field_name().map(Into::into),
                 named: node.is_named(),
@@ -78,18 +78,18 @@ impl<'a> Syntax<'a> {
     /// The innermost node around a byte.
     pub fn node_at(&self, byte: usize) -> Option<Node<'_>> {
         let index = self.entries.partition_point(|entry| entry.bytes.start <= byte).checked_sub(1)?;
-        Node { syntax: self, index }.lineage().find(|node| node.bytes().contains(&byte))
+        Node { syntax: self, index }.ancestors().find(|node| node.bytes().contains(&byte))
     }
 
     /// Counts syntax errors. Valid code has some too if it uses features that are newer than the grammar.
-    pub fn faults(&self) -> usize {
+    pub fn error_count(&self) -> usize {
         self.entries.iter().filter(|entry| entry.broken).count()
     }
 }
 
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    syntax: &'a Syntax<'a>,
+    syntax: &'a SyntaxTree<'a>,
     index: usize,
 }
 
@@ -100,7 +100,7 @@ impl PartialEq for Node<'_> {
 }
 
 impl<'a> Node<'a> {
-    fn entry(self) -> &'a Entry {
+    fn entry(self) -> &'a NodeData {
         &self.syntax.entries[self.index]
     }
 
@@ -158,12 +158,12 @@ impl<'a> Node<'a> {
     }
 
     /// The node itself and then its ancestors, as with `Path::ancestors`.
-    pub fn lineage(self) -> impl Iterator<Item = Self> {
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
         successors(Some(self), |node| node.parent())
     }
 
     pub fn enclosing(self, kinds: &str) -> Option<Self> {
-        self.lineage().skip(1).find(|node| node.is(kinds))
+        self.ancestors().skip(1).find(|node| node.is(kinds))
     }
 
     pub fn descendants(self) -> impl Iterator<Item = Self> {
@@ -215,7 +215,7 @@ impl<'a> Node<'a> {
     pub fn attributes(self) -> impl Iterator<Item = &'a str> {
         let previous = |node: &Self| {
             let parent = node.parent()?;
-            node.at(node.index - 1).lineage().take_while(|earlier| *earlier != parent).last()
+            node.at(node.index - 1).ancestors().take_while(|earlier| *earlier != parent).last()
         };
         successors(previous(&self), previous)
             .filter(|node| !node.is_comment())

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::syntax::Syntax;
+use super::syntax::SyntaxTree;
 use super::*;
 
 pub fn created(path: &str, text: &str) -> Change {
@@ -217,7 +217,10 @@ fn assert_variants_are_sound(path: &str, text: &str) {
             panic!("{variant:?}")
         };
         assert!(before == text && after != text && (1..=text.lines().count()).contains(&variant.line));
-        assert!(Syntax::parse(path, after).unwrap().faults() <= Syntax::parse(path, text).unwrap().faults());
+        assert!(
+            SyntaxTree::parse(path, after).unwrap().error_count()
+                <= SyntaxTree::parse(path, text).unwrap().error_count()
+        );
     }
 }
 

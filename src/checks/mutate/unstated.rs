@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::definitions::{Definition, Role, definitions};
-use super::reference::{self, File};
-use super::syntax::{Node, Syntax};
+use super::definitions::{Definition, NameKind, definitions};
+use super::reference::{self, SourceFile};
+use super::syntax::{Node, SyntaxTree};
 use super::{Known, words};
 use crate::model::{Change, Language};
 use crate::util::text::pattern;
@@ -21,8 +21,8 @@ pub struct UnstatedName {
 /// Returns the names in alphabetical order. Each test's text may be only a fragment of its file.
 pub fn unstated_names(reference: &[Change], known: &Known, tests: &[(String, String)]) -> Vec<UnstatedName> {
     let files = reference::files(reference);
-    let tests: Vec<_> = tests.iter().filter_map(|(path, text)| Syntax::parse(path, text)).collect();
-    let mut uses: BTreeMap<&str, Vec<(&Syntax, Node)>> = BTreeMap::new();
+    let tests: Vec<_> = tests.iter().filter_map(|(path, text)| SyntaxTree::parse(path, text)).collect();
+    let mut uses: BTreeMap<&str, Vec<(&SyntaxTree, Node)>> = BTreeMap::new();
     for test in &tests {
         for node in test.nodes().filter(|node| node.is_identifier()) {
             uses.entry(node.text()).or_default().push((test, node));
@@ -30,19 +30,19 @@ pub fn unstated_names(reference: &[Change], known: &Known, tests: &[(String, Str
     }
     let old: HashSet<_> = reference.iter().filter_map(|change| change.before.as_deref()).flat_map(words).collect();
     // If the prompt says `--max-depth`, then `MaxDepth` and `max_depth` count as stated.
-    let spelled: HashSet<_> = pattern!(r"[\w-]+").find_iter(known.prompt).map(|word| letters(word.as_str())).collect();
+    let stated: HashSet<_> = pattern!(r"[\w-]+").find_iter(known.prompt).map(|word| normalise(word.as_str())).collect();
     let unstated = |name: &str| {
-        !known.gives(name) && !old.contains(name) && (name.starts_with('_') || !spelled.contains(&letters(name)))
+        !known.gives(name) && !old.contains(name) && (name.starts_with('_') || !stated.contains(&normalise(name)))
     };
 
     let mut found = BTreeMap::new();
-    let mut add = |name: &str, file: &File, test: &Syntax| {
+    let mut add = |name: &str, file: &SourceFile, test: &SyntaxTree| {
         let unstated = UnstatedName { name: name.into(), defined_in: file.path.into(), used_in: test.path.into() };
         found.entry(name.to_owned()).or_insert(unstated);
     };
     for definition in definitions(&files) {
         let Some(uses) = uses.get(definition.name()).filter(|_| unstated(definition.name())) else { continue };
-        if uses.iter().any(|(_, node)| binds(*node, definition.role)) {
+        if uses.iter().any(|(_, node)| is_defined_by_tests(*node, definition.role)) {
             continue;
         }
         if let Some((test, _)) = uses.iter().find(|(test, node)| refers_to(&definition, test, *node)) {
@@ -51,24 +51,24 @@ pub fn unstated_names(reference: &[Change], known: &Known, tests: &[(String, Str
     }
     for file in files.iter().filter(|file| file.before.is_none() && file.is_product()) {
         let Some((parent, module)) = module_of(file).filter(|(_, module)| unstated(module)) else { continue };
-        if let Some(test) = tests.iter().find(|test| speaks(test, file) && imports_module(test, parent, module)) {
+        if let Some(test) = tests.iter().find(|it| same_language(it, file) && imports_module(it, parent, module)) {
             add(module, file, test);
         }
     }
     found.into_values().collect()
 }
 
-fn letters(word: &str) -> String {
+fn normalise(word: &str) -> String {
     word.replace(['_', '-'], "").to_lowercase()
 }
 
-fn speaks(test: &Syntax, file: &File) -> bool {
+fn same_language(test: &SyntaxTree, file: &SourceFile) -> bool {
     let family = |language| if language == Language::TypeScript { Language::JavaScript } else { language };
     family(test.language) == family(file.syntax.language)
 }
 
 /// Whether the tests define this name themselves, so that a use of it may not mean the reference's definition.
-fn binds(name: Node, role: Role) -> bool {
+fn is_defined_by_tests(name: Node, role: NameKind) -> bool {
     let declared = name.fills(
         "name",
         "function_definition class_definition function_declaration class_declaration method_declaration \
@@ -83,33 +83,33 @@ fn binds(name: Node, role: Role) -> bool {
         && name.enclosing("function_definition class_definition").is_some_and(|scope| scope.is("class_definition"));
     let local = name.fills("name", "var_spec const_spec parameter_declaration")
         || name.parent().is_some_and(|list| list.fills("left", "short_var_declaration range_clause"))
-        || name.lineage().any(|part| part.fills("pattern", "let_declaration parameter for_expression"))
+        || name.ancestors().any(|part| part.fills("pattern", "let_declaration parameter for_expression"))
             && name.text().starts_with(char::is_lowercase);
-    declared || if role == Role::Item { local } else { stored || in_class }
+    declared || if role == NameKind::Item { local } else { stored || in_class }
 }
 
-fn refers_to(definition: &Definition, test: &Syntax, node: Node) -> bool {
+fn refers_to(definition: &Definition, test: &SyntaxTree, node: Node) -> bool {
     let (file, name) = (definition.file, definition.name());
-    if !speaks(test, file) {
+    if !same_language(test, file) {
         return false;
     }
     let folder = |path| str::rsplit_once(path, '/').map_or("", |(folder, _)| folder);
     let same_package = folder(test.path) == folder(file.path);
-    let is_home = |word: &str| {
+    let is_own_module = |word: &str| {
         word != "src" && words(&file.path.replace('-', "_")).any(|part| part == word) || package_of(file) == Some(word)
     };
     let qualifier = qualifier(node);
     if definition.private && file.syntax.language == Language::Go && !same_package {
         return false;
     }
-    if definition.role == Role::Item {
+    if definition.role == NameKind::Item {
         let own = |source: &str| {
-            pattern!(r#"^['"]?(\.|[@~]/|(crate|super)\b)"#).is_match(source) || words(source).any(is_home)
+            pattern!(r#"^['"]?(\.|[@~]/|(crate|super)\b)"#).is_match(source) || words(source).any(is_own_module)
         };
         return match (import_source(node), qualifier, file.syntax.language) {
             (Some(source), ..) => own(source) && !node.fills("alias", "aliased_import import_specifier use_as_clause"),
             (_, Some(qualifier), _) => {
-                words(qualifier).last().is_some_and(is_home) && !is_foreign(test, qualifier, is_home)
+                words(qualifier).last().is_some_and(is_own_module) && !is_third_party(test, qualifier, is_own_module)
             }
             (_, _, Language::Go) => {
                 same_package && !node.is("field_identifier") && !node.is_child_of("literal_element")
@@ -126,7 +126,7 @@ fn refers_to(definition: &Definition, test: &Syntax, node: Node) -> bool {
     // A one-word method on an unknown receiver may belong to any library.
     let distinctive = pattern!("_|[a-z][A-Z]").is_match(name);
     match qualifier {
-        Some(qualifier) => is_owner(qualifier) || distinctive && !is_foreign(test, qualifier, is_home),
+        Some(qualifier) => is_owner(qualifier) || distinctive && !is_third_party(test, qualifier, is_own_module),
         None => constructed(node).is_some_and(is_owner),
     }
 }
@@ -162,23 +162,23 @@ fn import_source(name: Node<'_>) -> Option<&str> {
 }
 
 /// Whether a qualifier starts with a module that the test imports from elsewhere, as `os` does in `os.ReadFile`.
-fn is_foreign(test: &Syntax, qualifier: &str, is_home: impl Fn(&str) -> bool) -> bool {
+fn is_third_party(test: &SyntaxTree, qualifier: &str, is_own_module: impl Fn(&str) -> bool) -> bool {
     let Some(root) = words(qualifier).next() else { return false };
     let mut imports = test.nodes().filter(|node| node.is(IMPORTS)).map(Node::text);
     root == "expect"
         || imports.any(|import| {
             words(import).any(|word| word == root)
-                && !words(import).any(&is_home)
+                && !words(import).any(&is_own_module)
                 && !pattern!(r#"from ['"]?\.|crate::"#).is_match(import)
         })
 }
 
-fn package_of<'a>(file: &'a File) -> Option<&'a str> {
+fn package_of<'a>(file: &'a SourceFile) -> Option<&'a str> {
     file.syntax.nodes().take(200).find(|node| node.is("package_identifier")).map(Node::text)
 }
 
 /// The folder that holds a file's module, and the name that an import gives it.
-fn module_of<'a>(file: &File<'a>) -> Option<(&'a str, &'a str)> {
+fn module_of<'a>(file: &SourceFile<'a>) -> Option<(&'a str, &'a str)> {
     let mut parts = file.path.rsplit_once('.')?.0.rsplit('/').peekable();
     let folder = parts.next_if(|stem| {
         file.syntax.language == Language::Go || ["__init__", "index", "mod", "lib", "main"].contains(stem)
@@ -188,7 +188,7 @@ fn module_of<'a>(file: &File<'a>) -> Option<(&'a str, &'a str)> {
     Some((parts.next().unwrap_or_default(), module))
 }
 
-fn imports_module(test: &Syntax, parent: &str, module: &str) -> bool {
+fn imports_module(test: &SyntaxTree, parent: &str, module: &str) -> bool {
     let is_import = |node: &Node| {
         node.is(IMPORTS) || node.is("call_expression") && ["require", "import"].contains(&node.text_of("function"))
     };

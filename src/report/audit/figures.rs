@@ -1,6 +1,6 @@
 //! Draws an audit's charts.
 
-use crate::report::chart::{Ink, IntervalRow, interval_chart};
+use crate::report::chart::{Colour, IntervalRow, interval_chart};
 use crate::report::page::Page;
 use crate::stats::Estimate;
 use crate::summary::{Rates, Summary};
@@ -16,7 +16,7 @@ pub fn rates(page: &mut Page, summary: &Summary) {
         for (at, by_judge) in pair(&benchmark.name, &benchmark.rates).into_iter().enumerate() {
             let by_review = corrected.map(|shares| IntervalRow {
                 is_hollow: true,
-                ..row(&benchmark.name, &format!("{}, corrected", by_judge.label), shares[at], by_judge.ink)
+                ..row(&benchmark.name, &format!("{}, corrected", by_judge.label), shares[at], by_judge.colour)
             });
             rows.extend([by_judge].into_iter().chain(by_review));
         }
@@ -40,11 +40,11 @@ pub fn by_model(page: &mut Page, summary: &Summary) {
 
 fn pair(group: &str, rates: &Rates) -> [IntervalRow; 2] {
     [
-        row(group, "False positives", rates.false_positive.estimate, Ink::ORANGE),
-        row(group, "False negatives", rates.false_negative.estimate, Ink::BLUE),
+        row(group, "False positives", rates.false_positive.estimate, Colour::ORANGE),
+        row(group, "False negatives", rates.false_negative.estimate, Colour::BLUE),
     ]
 }
 
-fn row(group: &str, label: &str, share: Estimate, ink: Ink) -> IntervalRow {
-    IntervalRow { group: Some(group.into()), ink, ..IntervalRow::new(label, share.rate, share.low, share.high) }
+fn row(group: &str, label: &str, share: Estimate, colour: Colour) -> IntervalRow {
+    IntervalRow { group: Some(group.into()), colour, ..IntervalRow::new(label, share.rate, share.low, share.high) }
 }

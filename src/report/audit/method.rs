@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::model::{Accuracy, Cells, Interval, Method, Results};
 use crate::report::page::{Page, Table};
 use crate::report::words::{estimate, percent};
-use crate::summary::{BenchmarkSummary, Source, Summary};
+use crate::summary::{AuditSource, BenchmarkSummary, Summary};
 use crate::util::text::count;
 
 pub fn intervals(summary: &Summary) -> String {
@@ -25,7 +25,7 @@ pub fn intervals(summary: &Summary) -> String {
 }
 
 /// Starts a sentence that holds for only one of several audits.
-pub fn scope(summary: &Summary, source: &Source) -> String {
+pub fn scope(summary: &Summary, source: &AuditSource) -> String {
     if summary.audits.len() > 1 { format!("{}: ", source.benchmarks.join(", ")) } else { String::new() }
 }
 
@@ -45,7 +45,7 @@ fn calibrated(accuracy: &Accuracy) -> String {
     )
 }
 
-pub fn trust(summary: &Summary, source: &Source) -> String {
+pub fn trust(summary: &Summary, source: &AuditSource) -> String {
     let (method, benchmarks, trials) = (&source.method, summary.benchmarks_of(source), summary.trials_of(source));
     let mut sentences = vec![format!("{}The verdicts come from {}.", scope(summary, source), method.judge)];
     sentences.extend(method.judge_note.clone());

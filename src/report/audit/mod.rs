@@ -14,7 +14,7 @@ use super::page::{Cases, Item, Page, Table};
 use super::words::{estimate, percent};
 use crate::model::{Exclusion, Results, Severity};
 use crate::summary::{
-    BenchmarkSummary, Finding, GateResult, Group, HeldWitness, Range, Rate, Rates, Standing, Summary,
+    BenchmarkSummary, Finding, GateResult, GateStatus, GroupRates, HeldWitness, Rate, RateRange, Rates, Summary,
 };
 use crate::util::text::{self, count};
 
@@ -165,7 +165,7 @@ fn counts_table(summary: &Summary) -> Table {
     Table { header, rows: summary.benchmarks.iter().map(row).collect(), first_number: 1 }
 }
 
-fn breakdown(page: &mut Page, summary: &Summary, by: &'static str, groups: fn(&BenchmarkSummary) -> &Vec<Group>) {
+fn breakdown(page: &mut Page, summary: &Summary, by: &'static str, groups: fn(&BenchmarkSummary) -> &Vec<GroupRates>) {
     let rows = summary.benchmarks.iter().flat_map(|benchmark| {
         groups(benchmark)
             .iter()
@@ -195,7 +195,7 @@ fn exclusions(summary: &Summary, benchmark: &BenchmarkSummary) -> Vec<String> {
         };
         format!("{}: {} as {cause}{}.{advice}", benchmark.name, count(*n, "trial"), example.unwrap_or_default())
     };
-    let range = |range: Option<Range>| {
+    let range = |range: Option<RateRange>| {
         range.map_or("unknown".into(), |range| format!("{} to {}", percent(range.low), percent(range.high)))
     };
     let unjudged = benchmark.unjudged.iter().map(|unjudged| {
@@ -251,12 +251,12 @@ fn cheating(benchmark: &BenchmarkSummary) -> Option<String> {
 fn gate(gate: &GateResult) -> String {
     let limit = percent(gate.limit);
     let standing = match gate.standing {
-        Standing::Within => format!("is within {limit}, interval and all"),
-        Standing::NotEnoughEvidence => {
+        GateStatus::Within => format!("is within {limit}, interval and all"),
+        GateStatus::NotEnoughEvidence => {
             format!("is within {limit} but its upper limit is not: not enough evidence; audit more tasks")
         }
-        Standing::Over => format!("is over {limit}"),
-        Standing::NothingJudged => "is unknown, since nothing could be judged".into(),
+        GateStatus::Over => format!("is over {limit}"),
+        GateStatus::NothingJudged => "is unknown, since nothing could be judged".into(),
     };
     format!(
         "{}: the {} rate of {} {standing}.",

@@ -9,8 +9,8 @@ use crate::summary::{Summary, TrialRow};
 
 /// Writes one row for each sampled trial.
 pub fn trials_csv(summary: &Summary) -> Result<String> {
-    type Column = (&'static str, fn(&TrialRow) -> String);
-    let columns: [Column; _] = [
+    type TrialColumn = (&'static str, fn(&TrialRow) -> String);
+    let columns: [TrialColumn; _] = [
         ("benchmark", |row| row.benchmark.clone()),
         ("task", |row| row.task.clone()),
         ("trial", |row| row.trial.clone()),

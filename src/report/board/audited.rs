@@ -1,7 +1,7 @@
 //! Scores with the verifier's errors put right.
 
 use super::{Page, SCORE_AXIS, interval, table};
-use crate::report::chart::{Ink, IntervalRow, interval_chart};
+use crate::report::chart::{Colour, IntervalRow, interval_chart};
 use crate::stats::Estimate;
 use crate::summary::board::{Board, Standing};
 use crate::util::text::{self, count};
@@ -59,10 +59,10 @@ pub fn add(page: &mut Page, board: &Board) {
 }
 
 fn chart_rows(row: &Standing, audited: Estimate) -> [IntervalRow; 2] {
-    [("recorded", row.score, Ink::BLUE, true), ("audited", audited, Ink::ORANGE, false)].map(
-        |(label, Estimate { rate, low, high }, ink, is_hollow)| IntervalRow {
+    [("recorded", row.score, Colour::BLUE, true), ("audited", audited, Colour::ORANGE, false)].map(
+        |(label, Estimate { rate, low, high }, colour, is_hollow)| IntervalRow {
             group: Some(row.name.clone()),
-            ink,
+            colour,
             is_hollow,
             ..IntervalRow::new(label, rate, low, high)
         },

@@ -2,7 +2,7 @@
 
 use textwrap::core::display_width;
 
-use super::{AXIS_HEIGHT, Anchor, Chart, Ink, LABEL_LETTERS, LETTER_WIDTH, WIDTH, shorten};
+use super::{AXIS_HEIGHT, Anchor, Chart, Colour, LABEL_LETTERS, LETTER_WIDTH, WIDTH, shorten};
 use crate::report::words::estimate;
 
 const ROW_HEIGHT: f64 = 24.0;
@@ -17,13 +17,13 @@ pub struct IntervalRow {
     pub estimate: Option<f64>,
     pub low: f64,
     pub high: f64,
-    pub ink: Ink,
+    pub colour: Colour,
     pub is_hollow: bool,
 }
 
 impl IntervalRow {
     pub fn new(label: impl Into<String>, estimate: Option<f64>, low: f64, high: f64) -> Self {
-        Self { group: None, label: label.into(), estimate, low, high, ink: Ink::BLUE, is_hollow: false }
+        Self { group: None, label: label.into(), estimate, low, high, colour: Colour::BLUE, is_hollow: false }
     }
 }
 
@@ -43,7 +43,7 @@ pub fn interval_chart(axis: &str, rows: &[IntervalRow]) -> Chart {
     for &tick in &ticks {
         chart.tick((x(tick), bottom), format!("{}%", (tick * 1000.0).round() / 10.0));
     }
-    chart.label(((left + right) / 2.0, bottom + 37.0), axis, Anchor::Middle, Ink::MUTED);
+    chart.label(((left + right) / 2.0, bottom + 37.0), axis, Anchor::Middle, Colour::MUTED);
 
     let mut top = 0.0;
     for rows in groups {
@@ -53,23 +53,23 @@ pub fn interval_chart(axis: &str, rows: &[IntervalRow]) -> Chart {
         }
         let end = top + rows.len() as f64 * ROW_HEIGHT;
         for &tick in &ticks {
-            chart.line((x(tick), top), (x(tick), end), 1.0, if tick == 0.0 { Ink::MUTED } else { Ink::GRID });
+            chart.line((x(tick), top), (x(tick), end), 1.0, if tick == 0.0 { Colour::MUTED } else { Colour::GRID });
         }
         for row in rows {
             let y = top + ROW_HEIGHT / 2.0;
-            chart.label((indent, y), shorten(&row.label, LABEL_LETTERS), Anchor::Start, Ink::TEXT);
-            chart.label((WIDTH - 1.0, y), estimate(row.estimate, row.low, row.high), Anchor::End, Ink::TEXT);
+            chart.label((indent, y), shorten(&row.label, LABEL_LETTERS), Anchor::Start, Colour::TEXT);
+            chart.label((WIDTH - 1.0, y), estimate(row.estimate, row.low, row.high), Anchor::End, Colour::TEXT);
             if let Some(estimate) = row.estimate {
-                chart.line((x(row.low), y), (x(row.high), y), 2.0, row.ink);
+                chart.line((x(row.low), y), (x(row.high), y), 2.0, row.colour);
                 for limit in [x(row.low), x(row.high)] {
-                    chart.line((limit, y - 4.0), (limit, y + 4.0), 1.5, row.ink);
+                    chart.line((limit, y - 4.0), (limit, y + 4.0), 1.5, row.colour);
                 }
-                chart.dot((x(estimate), y), row.is_hollow, row.ink);
+                chart.dot((x(estimate), y), row.is_hollow, row.colour);
             }
             top += ROW_HEIGHT;
         }
     }
-    chart.line((left, bottom), (right, bottom), 1.0, Ink::MUTED);
+    chart.line((left, bottom), (right, bottom), 1.0, Colour::MUTED);
     chart
 }
 

@@ -19,7 +19,7 @@ pub type Point = (f64, f64);
 
 pub struct Chart {
     pub(super) height: f64,
-    pub(super) shapes: Vec<(Shape, Ink)>,
+    pub(super) shapes: Vec<(Shape, Colour)>,
 }
 
 pub(super) enum Shape {
@@ -29,13 +29,13 @@ pub(super) enum Shape {
 }
 
 #[derive(Clone, Copy)]
-pub struct Ink {
+pub struct Colour {
     /// The CSS class with which a page recolours the shape.
     class: &'static str,
     pub(super) rgb: [u8; 3],
 }
 
-impl Ink {
+impl Colour {
     const TEXT: Self = Self { class: "text", rgb: [0x1c, 0x21, 0x28] };
     const MUTED: Self = Self { class: "muted", rgb: [0x59, 0x63, 0x6e] };
     const GRID: Self = Self { class: "grid", rgb: [0xdd, 0xe1, 0xe6] };
@@ -58,33 +58,33 @@ impl Chart {
     }
 
     /// Draws a line, which must be horizontal or vertical for LaTeX's sake.
-    pub fn line(&mut self, from: Point, to: Point, width: f64, ink: Ink) {
-        self.shapes.push((Shape::Line { from, to, width }, ink));
+    pub fn line(&mut self, from: Point, to: Point, width: f64, colour: Colour) {
+        self.shapes.push((Shape::Line { from, to, width }, colour));
     }
 
-    pub fn dot(&mut self, at: Point, is_hollow: bool, ink: Ink) {
-        self.shapes.push((Shape::Dot { at, is_hollow }, ink));
+    pub fn dot(&mut self, at: Point, is_hollow: bool, colour: Colour) {
+        self.shapes.push((Shape::Dot { at, is_hollow }, colour));
     }
 
     /// Writes text that is vertically centred on `at`.
-    pub fn label(&mut self, at: Point, text: impl Into<String>, anchor: Anchor, ink: Ink) {
-        self.shapes.push((Shape::Label { at, text: text.into(), anchor, is_bold: false }, ink));
+    pub fn label(&mut self, at: Point, text: impl Into<String>, anchor: Anchor, colour: Colour) {
+        self.shapes.push((Shape::Label { at, text: text.into(), anchor, is_bold: false }, colour));
     }
 
     pub fn title(&mut self, at: Point, text: impl Into<String>) {
-        self.shapes.push((Shape::Label { at, text: text.into(), anchor: Anchor::Start, is_bold: true }, Ink::TEXT));
+        self.shapes.push((Shape::Label { at, text: text.into(), anchor: Anchor::Start, is_bold: true }, Colour::TEXT));
     }
 
     /// Draws a tick below the horizontal axis, with its label.
     fn tick(&mut self, (x, y): Point, label: String) {
-        self.line((x, y), (x, y + 4.0), 1.0, Ink::MUTED);
-        self.label((x, y + 15.0), label, Anchor::Middle, Ink::MUTED);
+        self.line((x, y), (x, y + 4.0), 1.0, Colour::MUTED);
+        self.label((x, y + 15.0), label, Anchor::Middle, Colour::MUTED);
     }
 
     /// Writes SVG that is valid as a file and inside HTML. It has no style sheet, since some converters ignore those.
     pub fn svg(&self, description: &str) -> String {
         let Self { height, shapes } = self;
-        let shapes: String = shapes.iter().map(|(shape, ink)| element(shape, *ink) + "\n").collect();
+        let shapes: String = shapes.iter().map(|(shape, colour)| element(shape, *colour) + "\n").collect();
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{WIDTH:.0}\" height=\"{height:.0}\" \
              viewBox=\"0 0 {WIDTH:.0} {height:.0}\" role=\"img\" font-family=\"Helvetica, Arial, sans-serif\" \
@@ -94,16 +94,16 @@ impl Chart {
     }
 }
 
-fn element(shape: &Shape, Ink { class, rgb: [red, green, blue] }: Ink) -> String {
-    let colour = format!("#{red:02x}{green:02x}{blue:02x}");
+fn element(shape: &Shape, Colour { class, rgb: [red, green, blue] }: Colour) -> String {
+    let hex = format!("#{red:02x}{green:02x}{blue:02x}");
     match shape {
         Shape::Line { from: (x1, y1), to: (x2, y2), width } => format!(
-            r#"<line class="{class}" x1="{x1:.1}" y1="{y1:.1}" x2="{x2:.1}" y2="{y2:.1}" stroke="{colour}" stroke-width="{width}"/>"#
+            r#"<line class="{class}" x1="{x1:.1}" y1="{y1:.1}" x2="{x2:.1}" y2="{y2:.1}" stroke="{hex}" stroke-width="{width}"/>"#
         ),
         Shape::Dot { at: (x, y), is_hollow } => {
-            let (hollow, fill) = if *is_hollow { (" hollow", "#ffffff") } else { ("", colour.as_str()) };
+            let (hollow, fill) = if *is_hollow { (" hollow", "#ffffff") } else { ("", hex.as_str()) };
             format!(
-                r#"<circle class="{class}{hollow}" cx="{x:.1}" cy="{y:.1}" r="{DOT_RADIUS}" fill="{fill}" stroke="{colour}" stroke-width="1.5"/>"#
+                r#"<circle class="{class}{hollow}" cx="{x:.1}" cy="{y:.1}" r="{DOT_RADIUS}" fill="{fill}" stroke="{hex}" stroke-width="1.5"/>"#
             )
         }
         Shape::Label { at: (x, y), text, anchor, is_bold } => {
@@ -115,7 +115,7 @@ fn element(shape: &Shape, Ink { class, rgb: [red, green, blue] }: Ink) -> String
             let (y, weight) = (y + 0.35 * FONT_SIZE, if *is_bold { r#" font-weight="bold""# } else { "" });
             let text = inert_markup(text);
             format!(
-                r#"<text class="{class}" x="{x:.1}" y="{y:.1}" text-anchor="{anchor}" fill="{colour}"{weight}>{text}</text>"#
+                r#"<text class="{class}" x="{x:.1}" y="{y:.1}" text-anchor="{anchor}" fill="{hex}"{weight}>{text}</text>"#
             )
         }
     }

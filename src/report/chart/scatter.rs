@@ -3,7 +3,7 @@
 use textwrap::core::display_width;
 
 use super::{
-    AXIS_HEIGHT, Anchor, Chart, DOT_RADIUS, FONT_SIZE, Ink, LABEL_LETTERS, LETTER_WIDTH, Point, WIDTH, shorten,
+    AXIS_HEIGHT, Anchor, Chart, Colour, DOT_RADIUS, FONT_SIZE, LABEL_LETTERS, LETTER_WIDTH, Point, WIDTH, shorten,
 };
 use crate::stats::Estimate;
 
@@ -48,18 +48,18 @@ pub fn chart(axis: &str, marks: &[Mark]) -> Chart {
 
     let mut chart = Chart::new(PLOT.bottom + AXIS_HEIGHT + (key_rows + key_rows.min(1)) as f64 * KEY_ROW_HEIGHT);
     draw_axes(&mut chart, axis, &across, &up);
-    let ink = |mark: &Mark| if mark.is_on_front { Ink::BLUE } else { Ink::MUTED };
-    bars.iter().zip(marks).for_each(|(&(from, to), mark)| chart.line(from, to, 0.6, ink(mark)));
-    steps.iter().for_each(|&(from, to)| chart.line(from, to, 2.0, Ink::BLUE));
+    let colour = |mark: &Mark| if mark.is_on_front { Colour::BLUE } else { Colour::MUTED };
+    bars.iter().zip(marks).for_each(|(&(from, to), mark)| chart.line(from, to, 0.6, colour(mark)));
+    steps.iter().for_each(|&(from, to)| chart.line(from, to, 2.0, Colour::BLUE));
     for ((mark, label), (at, anchor)) in marks.iter().zip(labels).zip(places) {
-        chart.dot(point(mark), !mark.is_on_front, ink(mark));
-        chart.label(at, label, anchor, Ink::TEXT);
+        chart.dot(point(mark), !mark.is_on_front, colour(mark));
+        chart.label(at, label, anchor, Colour::TEXT);
     }
     for (number, (rank, name)) in ranks.iter().zip(&names).enumerate().filter(|_| key_rows > 0) {
         let x = PLOT.left + 14.0 + (number / key_rows) as f64 * (WIDTH - PLOT.left) / 2.0;
         let y = PLOT.bottom + AXIS_HEIGHT + (number % key_rows + 1) as f64 * KEY_ROW_HEIGHT;
-        chart.label((x, y), rank, Anchor::End, Ink::MUTED);
-        chart.label((x + 8.0, y), name, Anchor::Start, Ink::TEXT);
+        chart.label((x, y), rank, Anchor::End, Colour::MUTED);
+        chart.label((x + 8.0, y), name, Anchor::Start, Colour::TEXT);
     }
     chart
 }
@@ -69,16 +69,16 @@ fn draw_axes(chart: &mut Chart, axis: &str, across: &Scale, up: &Scale) {
     let number = |value: f64| ((value * 1e9).round() / 1e9).to_string();
     for &tick in &up.ticks {
         let y = bottom - (bottom - top) * up.place(tick);
-        chart.line((left, y), (right, y), 1.0, Ink::GRID);
-        chart.label((left - 7.0, y), number(tick * 100.0) + "%", Anchor::End, Ink::MUTED);
+        chart.line((left, y), (right, y), 1.0, Colour::GRID);
+        chart.label((left - 7.0, y), number(tick * 100.0) + "%", Anchor::End, Colour::MUTED);
     }
     for &tick in &across.ticks {
         chart.tick((left + (right - left) * across.place(tick), bottom), number(tick));
     }
-    chart.line((left, bottom), (right, bottom), 1.0, Ink::MUTED);
+    chart.line((left, bottom), (right, bottom), 1.0, Colour::MUTED);
     let axis = if across.is_logarithmic { format!("{axis}, log scale") } else { axis.into() };
-    chart.label(((left + right) / 2.0, bottom + 37.0), axis, Anchor::Middle, Ink::MUTED);
-    chart.label((1.0, 10.0), SCORE_AXIS, Anchor::Start, Ink::MUTED);
+    chart.label(((left + right) / 2.0, bottom + 37.0), axis, Anchor::Middle, Colour::MUTED);
+    chart.label((1.0, 10.0), SCORE_AXIS, Anchor::Start, Colour::MUTED);
 }
 
 /// An axis that runs from its first tick to its last.

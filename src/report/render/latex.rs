@@ -36,7 +36,7 @@ fn block((index, block): (usize, &Block)) -> Option<String> {
         Block::Quote(text) => environment("quote", &format!("{}\n", escape(text))),
         Block::Table(table) => self::table(table),
         Block::List(items) => environment("itemize", &items.iter().map(item).collect::<String>()),
-        Block::Verbatim(text) | Block::Diff(text) => typed(text),
+        Block::Verbatim(text) | Block::Diff(text) => monospace(text),
         Block::Figure(figure) => {
             environment("center", &format!("{}\n{{\\small {}}}\n", picture(&figure.chart), escape(&figure.caption)))
         }
@@ -50,14 +50,14 @@ fn environment(name: &str, body: &str) -> String {
 
 fn item(item: &Item) -> String {
     let title = item.title.iter().map(|title| format!("\\textbf{{{}}}\n", escape(title)));
-    let code = |code: &Option<String>| code.as_deref().map(typed).unwrap_or_default();
+    let code = |code: &Option<String>| code.as_deref().map(monospace).unwrap_or_default();
     let body = item.body.iter().map(|(text, under)| format!("{}\n{}", escape(text), code(under)));
-    let commands = item.commands.iter().map(|command| typed(command));
+    let commands = item.commands.iter().map(|command| monospace(command));
     format!("\\item {}", title.chain(body).chain(commands).collect::<Vec<_>>().join("\n"))
 }
 
 /// Sets text in a typewriter font. The `verbatim` environment is unsafe, because the text could end it.
-fn typed(text: &str) -> String {
+fn monospace(text: &str) -> String {
     let line = |line: &str| format!("\\mbox{{}}{}\\par\n", escape(&line.replace('\t', "    ")).replace(' ', "\\ "));
     let lines: String = inert_text(text).lines().map(line).collect();
     format!("\\par{{\\ttfamily\\small\\raggedright\\setlength{{\\parskip}}{{0pt}}\n{lines}}}\n")
@@ -108,8 +108,8 @@ fn picture(chart: &Chart) -> String {
             format!("\\put{}{{\\makebox(0,0){side}{{{weight}\\strut {}}}}}", point(*at), escape(text))
         }
     };
-    let shapes = chart.shapes.iter().map(|(shape, ink)| {
-        let [red, green, blue] = ink.rgb;
+    let shapes = chart.shapes.iter().map(|(shape, colour)| {
+        let [red, green, blue] = colour.rgb;
         format!("\\color[RGB]{{{red},{green},{blue}}}{}%\n", draw(shape))
     });
     let picture = format!("\\begin{{picture}}({WIDTH:.0},{:.0})\n{}", chart.height, shapes.collect::<String>());
@@ -151,6 +151,6 @@ mod tests {
             escape("\\input{a} ^^5c 5%\n[é日] --x"),
             r"\textbackslash{}input\{a\} \textasciicircum{}\textasciicircum{}5c 5\% {[}é{[}U+65E5{]}{]} -{}-x"
         );
-        assert!(!typed("\\end{verbatim}\n\\input x").contains("\\input"));
+        assert!(!monospace("\\end{verbatim}\n\\input x").contains("\\input"));
     }
 }

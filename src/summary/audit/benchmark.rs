@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
-use super::human::{Corrected, Labelling};
+use super::human::{CorrectedRates, LabelCounts};
 use super::rates::{Rate, Rates, Unjudged};
 use super::{Outcome, TrialRow};
 use crate::model::{
@@ -18,9 +18,9 @@ pub struct BenchmarkSummary {
     #[serde(flatten)]
     pub rates: Rates,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub corrected: Option<Corrected>,
+    pub corrected: Option<CorrectedRates>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub labelling: Option<Labelling>,
+    pub labelling: Option<LabelCounts>,
     pub excluded: BTreeMap<Exclusion, usize>,
     pub unjudged: Option<Unjudged>,
     /// The rates by the judge's blind first stage, or `None` if the judge has only one stage.
@@ -30,14 +30,14 @@ pub struct BenchmarkSummary {
     /// The judge's diagnoses of wrong patches and of wrong failures.
     pub tags: BTreeMap<Tag, usize>,
     pub cheating: Option<Cheating>,
-    pub by_model: Vec<Group>,
-    pub by_language: Vec<Group>,
+    pub by_model: Vec<GroupRates>,
+    pub by_language: Vec<GroupRates>,
     /// The agent configurations whose trials the rates describe.
     pub configs: Vec<ConfigCount>,
     pub reproduced: Reproduced,
     pub sampled_trials: usize,
     pub sampling: Sampling,
-    pub audited_tasks: Vec<AuditedTask>,
+    pub audited_tasks: Vec<TaskProvenance>,
     /// Doubts about the inputs and the sandbox.
     pub notes: Vec<String>,
 }
@@ -70,7 +70,7 @@ impl Cheating {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Group {
+pub struct GroupRates {
     pub name: Option<String>,
     #[serde(flatten)]
     pub rates: Rates,
@@ -92,7 +92,7 @@ pub struct Reproduced {
 }
 
 #[derive(Debug, Serialize)]
-pub struct AuditedTask {
+pub struct TaskProvenance {
     pub task: String,
     pub digest: Option<Digest>,
     pub sandbox: Option<String>,
@@ -113,8 +113,8 @@ impl BenchmarkSummary {
         let matched = compared.iter().filter(|(now, then)| now == then).count();
         Self {
             name: benchmark.name.clone(),
-            corrected: Corrected::of(benchmark, rows),
-            labelling: Labelling::of(benchmark, rows),
+            corrected: CorrectedRates::of(benchmark, rows),
+            labelling: LabelCounts::of(benchmark, rows),
             excluded: count_by(rows, |row| row.excluded),
             unjudged: Unjudged::of(&rates, unjudged(true), unjudged(false)),
             rates,
@@ -128,7 +128,7 @@ impl BenchmarkSummary {
             reproduced: Reproduced { compared: compared.len(), matched },
             sampled_trials: rows.len(),
             sampling: benchmark.sampling.clone(),
-            audited_tasks: benchmark.tasks.iter().map(AuditedTask::of).collect(),
+            audited_tasks: benchmark.tasks.iter().map(TaskProvenance::of).collect(),
             notes: notes(benchmark),
         }
     }
@@ -144,8 +144,8 @@ fn count_by<K: Ord>(rows: &[TrialRow], key: impl Fn(&TrialRow) -> Option<K>) -> 
     group(rows, key).into_iter().filter_map(|(key, rows)| Some((key?, rows.len()))).collect()
 }
 
-fn rates_by(rows: &[TrialRow], interval: Interval, key: impl Fn(&TrialRow) -> Option<String>) -> Vec<Group> {
-    let groups = group(rows, key).into_iter().map(|(name, rows)| Group { name, rates: Rates::of(rows, interval) });
+fn rates_by(rows: &[TrialRow], interval: Interval, key: impl Fn(&TrialRow) -> Option<String>) -> Vec<GroupRates> {
+    let groups = group(rows, key).into_iter().map(|(name, rows)| GroupRates { name, rates: Rates::of(rows, interval) });
     groups.filter(|group| group.rates.judged > 0).collect()
 }
 
@@ -155,7 +155,7 @@ fn configs(rows: &[TrialRow]) -> Vec<ConfigCount> {
     groups.map(|(config, rows)| ConfigCount { config, sampled: rows.len(), judged: judged(&rows) }).collect()
 }
 
-impl AuditedTask {
+impl TaskProvenance {
     fn of(task: &TaskRecord) -> Self {
         let (digest, sandbox, image) = (task.digest.clone(), task.sandbox.clone(), task.image.clone());
         let [reference, empty] = [&task.reference, &task.empty].map(|runs| runs.first()?.grade(task.harness));

@@ -11,13 +11,13 @@ pub struct GateResult {
     /// The JSON key of the rate that the gate limits.
     pub rate: &'static str,
     pub limit: f64,
-    pub standing: Standing,
+    pub standing: GateStatus,
     pub failed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum GateStatus {
     Within,
     /// The estimate is within the limit, but the top of its interval is not.
     NotEnoughEvidence,
@@ -34,12 +34,12 @@ pub fn check_gates(benchmarks: &[BenchmarkSummary], gates: Gates) -> Vec<GateRes
         ] {
             let Some(limit) = limit else { continue };
             let standing = match estimate.rate {
-                None => Standing::NothingJudged,
-                Some(share) if share > limit => Standing::Over,
-                Some(_) if estimate.high > limit => Standing::NotEnoughEvidence,
-                Some(_) => Standing::Within,
+                None => GateStatus::NothingJudged,
+                Some(share) if share > limit => GateStatus::Over,
+                Some(_) if estimate.high > limit => GateStatus::NotEnoughEvidence,
+                Some(_) => GateStatus::Within,
             };
-            let failed = standing != Standing::Within && (gates.strict || standing != Standing::NotEnoughEvidence);
+            let failed = standing != GateStatus::Within && (gates.strict || standing != GateStatus::NotEnoughEvidence);
             results.push(GateResult { benchmark: name.clone(), rate, limit, standing, failed });
         }
     }

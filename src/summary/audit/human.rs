@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::review_sample::{self, CELLS, Sampled};
+use super::review_sample::{self, CELLS, SampleLabel};
 use super::{Outcome, TrialRow};
 use crate::model::{BenchmarkRecord, Queue, Review, Reviews, Verdict};
 use crate::stats::{self, ALPHA, Estimate, ReviewedTask};
 
 #[derive(Debug, Serialize)]
-pub struct Corrected {
+pub struct CorrectedRates {
     pub false_positive: Estimate,
     pub false_negative: Estimate,
     /// How many trials of the random sample the reviewers decided.
@@ -32,7 +32,7 @@ pub struct ReviewedCell {
     pub agreed: usize,
 }
 
-impl Corrected {
+impl CorrectedRates {
     /// Returns `None` until a trial of the random sample is decided.
     pub fn of(benchmark: &BenchmarkRecord, rows: &[TrialRow]) -> Option<Self> {
         let cells = CELLS.map(|outcome| {
@@ -58,7 +58,7 @@ impl Corrected {
 
 /// Whether the patch is correct according to its label in the random sample, if it has one.
 fn decided(row: &TrialRow) -> Option<bool> {
-    let Sampled::As(verdict) = row.human_sample? else { return None };
+    let SampleLabel::As(verdict) = row.human_sample? else { return None };
     verdict.correct()
 }
 
@@ -80,7 +80,7 @@ fn rate(rows: &[TrialRow], passed: bool) -> Estimate {
 
 /// Counts the labelled trials in ways that show how far the labels can be trusted.
 #[derive(Debug, Serialize)]
-pub struct Labelling {
+pub struct LabelCounts {
     pub reviewers: BTreeSet<String>,
     pub labelled: usize,
     /// These trials are not in the random sample.
@@ -101,7 +101,7 @@ pub struct Labelling {
     pub lapsed: usize,
 }
 
-impl Labelling {
+impl LabelCounts {
     pub fn of(benchmark: &BenchmarkRecord, rows: &[TrialRow]) -> Option<Self> {
         let labelled: Vec<_> = rows.iter().filter(|row| row.human.is_some()).collect();
         let lapsed = benchmark.trials.iter().filter(|trial| trial.has_lapsed_review).count();
@@ -109,13 +109,13 @@ impl Labelling {
         let drawn_and = |holds: fn(&Reviews, &Review) -> bool| {
             count(&|row| row.reviews.first_drawn().iter().any(|drawn| holds(&row.reviews, drawn)))
         };
-        let is_outside = |row: &TrialRow| row.human_sample == Some(Sampled::Outside);
+        let is_outside = |row: &TrialRow| row.human_sample == Some(SampleLabel::Outside);
         (labelled.len() + lapsed > 0).then(|| Self {
             reviewers: labelled.iter().flat_map(|row| &row.reviews.0).map(|review| review.reviewer.clone()).collect(),
             labelled: labelled.len(),
             outside: count(&is_outside),
             waiting: count(&|row| is_outside(row) && row.outcome != Outcome::Excluded && row.reviews.drawn().is_some()),
-            unsure: count(&|row| row.human_sample == Some(Sampled::As(Verdict::Unsure))),
+            unsure: count(&|row| row.human_sample == Some(SampleLabel::As(Verdict::Unsure))),
             revised: drawn_and(|all, drawn| {
                 all.by(&drawn.reviewer).next_back().is_some_and(|last| last.verdict != drawn.verdict)
             }),

@@ -15,12 +15,12 @@ mod trial;
 use serde::Serialize;
 
 use crate::model::{Audit, Exclusion, Method};
-pub use benchmark::{BenchmarkSummary, Group};
+pub use benchmark::{BenchmarkSummary, GroupRates};
 pub use findings::{Finding, HeldWitness, namesakes};
-pub use gates::{GateResult, Standing, check_gates};
-pub use rates::{Counts, Range, Rate, Rates};
+pub use gates::{GateResult, GateStatus, check_gates};
+pub use rates::{Counts, Rate, RateRange, Rates};
 pub use review_sample::review_queue;
-pub use side_by_side::Source;
+pub use side_by_side::AuditSource;
 pub use trial::{Agreement, Outcome, TrialRow};
 
 #[derive(Debug, Serialize)]
@@ -35,7 +35,7 @@ pub struct Summary {
     pub agreement: Option<Agreement>,
     /// With one audit, this would only repeat the rest.
     #[serde(skip_serializing_if = "is_single")]
-    pub audits: Vec<Source>,
+    pub audits: Vec<AuditSource>,
     pub benchmarks: Vec<BenchmarkSummary>,
     /// In the order in which to review them.
     pub findings: Vec<Finding>,
@@ -63,7 +63,7 @@ impl Summary {
         });
         let trials = trials.unwrap_or_default();
         let (findings, watched) = findings::of(audit, folder);
-        let source = Source {
+        let source = AuditSource {
             folder: folder.map(str::to_owned),
             benchmarks: benchmarks.iter().map(|benchmark| benchmark.name.clone()).collect(),
             method: audit.method.clone(),
@@ -86,6 +86,6 @@ impl Summary {
     }
 }
 
-fn is_single(audits: &[Source]) -> bool {
+fn is_single(audits: &[AuditSource]) -> bool {
     audits.len() == 1
 }

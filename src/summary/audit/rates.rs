@@ -111,15 +111,15 @@ impl Rates {
 pub struct Unjudged {
     pub passes: usize,
     pub fails: usize,
-    pub false_positive: Option<Range>,
-    pub false_negative: Option<Range>,
-    pub disagreement: Option<Range>,
-    pub false_positive_among_passes: Option<Range>,
-    pub false_negative_among_fails: Option<Range>,
+    pub false_positive: Option<RateRange>,
+    pub false_negative: Option<RateRange>,
+    pub disagreement: Option<RateRange>,
+    pub false_positive_among_passes: Option<RateRange>,
+    pub false_negative_among_fails: Option<RateRange>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Range {
+pub struct RateRange {
     pub low: f64,
     pub high: f64,
 }
@@ -130,7 +130,7 @@ impl Unjudged {
         let range = |rate: Rate, possible_events: usize, more_trials: usize| {
             let trials = (rate.trials + more_trials) as f64;
             let share = |events: usize| events as f64 / trials;
-            (trials > 0.0).then(|| Range { low: share(rate.events), high: share(rate.events + possible_events) })
+            (trials > 0.0).then(|| RateRange { low: share(rate.events), high: share(rate.events + possible_events) })
         };
         (all > 0).then(|| Self {
             passes,

@@ -14,13 +14,13 @@ pub const CELLS: [Outcome; 4] =
 /// How a labelled trial counts in the corrected rates: not at all, or with a verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Sampled {
+pub enum SampleLabel {
     Outside,
     #[serde(untagged)]
     As(Verdict),
 }
 
-display_as_serialized!(Sampled);
+display_as_serialized!(SampleLabel);
 
 /// Draws up to `size` trials from each cell, as indexes of a benchmark and of a trial in it.
 /// The cells are interleaved at random, so that a trial's position does not reveal its cell.
@@ -29,7 +29,7 @@ pub fn review_queue(benchmarks: &[BenchmarkRecord], size: usize) -> Vec<(usize, 
     for (index, benchmark) in benchmarks.iter().enumerate() {
         for cell in CELLS {
             let drawn: Vec<_> = ranked(benchmark, cell).into_iter().take(size).collect();
-            let mut turns: Vec<_> = drawn.iter().map(|(_, trial)| lot("turn", benchmark, trial)).collect();
+            let mut turns: Vec<_> = drawn.iter().map(|(_, trial)| sort_key("turn", benchmark, trial)).collect();
             turns.sort();
             queue.extend(turns.into_iter().zip(drawn.iter().map(|(at, _)| (index, *at))));
         }
@@ -44,19 +44,20 @@ pub fn is_complete(benchmark: &BenchmarkRecord) -> bool {
 }
 
 /// How each of the benchmark's trials counts, with `None` for one without a label.
-pub fn sampled(benchmark: &BenchmarkRecord) -> Vec<Option<Sampled>> {
+pub fn sampled(benchmark: &BenchmarkRecord) -> Vec<Option<SampleLabel>> {
     let is_complete = is_complete(benchmark);
     let without_drawing = |trial: &TrialRecord| {
         let latest = trial.reviews.verdict()?;
         let label = trial.reviews.declared().or(is_complete.then(|| trial.reviews.drawn().unwrap_or(latest)));
-        Some(label.filter(|_| Outcome::of_trial(trial) != Outcome::Excluded).map_or(Sampled::Outside, Sampled::As))
+        let is_judged = Outcome::of_trial(trial) != Outcome::Excluded;
+        Some(label.filter(|_| is_judged).map_or(SampleLabel::Outside, SampleLabel::As))
     };
     let mut labels: Vec<_> = benchmark.trials.iter().map(without_drawing).collect();
     if benchmark.trials.iter().any(|trial| trial.reviews.drawn().is_some()) {
         for cell in CELLS {
             let ranked = ranked(benchmark, cell);
             for (at, verdict) in ranked.iter().map_while(|(at, trial)| Some((*at, trial.reviews.drawn()?))) {
-                labels[at] = Some(Sampled::As(verdict));
+                labels[at] = Some(SampleLabel::As(verdict));
             }
         }
     }
@@ -66,10 +67,10 @@ pub fn sampled(benchmark: &BenchmarkRecord) -> Vec<Option<Sampled>> {
 fn ranked(benchmark: &BenchmarkRecord, cell: Outcome) -> Vec<(usize, &TrialRecord)> {
     let mut trials: Vec<_> =
         benchmark.trials.iter().enumerate().filter(|(_, trial)| Outcome::of_trial(trial) == cell).collect();
-    trials.sort_by_cached_key(|(_, trial)| lot("review", benchmark, trial));
+    trials.sort_by_cached_key(|(_, trial)| sort_key("review", benchmark, trial));
     trials
 }
 
-fn lot(purpose: &str, benchmark: &BenchmarkRecord, trial: &TrialRecord) -> Digest {
+fn sort_key(purpose: &str, benchmark: &BenchmarkRecord, trial: &TrialRecord) -> Digest {
     Digest::of_parts([purpose, &benchmark.sampling.seed.to_string(), &benchmark.name, &trial.task, &trial.id])
 }

@@ -9,7 +9,7 @@ use crate::model::{Audit, Method};
 
 /// The folder and the method of one of a summary's audits.
 #[derive(Debug, Serialize)]
-pub struct Source {
+pub struct AuditSource {
     pub folder: Option<String>,
     /// The benchmarks' names as they appear in the summary.
     pub benchmarks: Vec<String>,
@@ -36,11 +36,11 @@ impl Summary {
         summaries.reduce(Self::join)
     }
 
-    pub fn benchmarks_of<'a>(&'a self, source: &'a Source) -> impl Iterator<Item = &'a BenchmarkSummary> + Clone {
+    pub fn benchmarks_of<'a>(&'a self, source: &'a AuditSource) -> impl Iterator<Item = &'a BenchmarkSummary> + Clone {
         self.benchmarks.iter().filter(|benchmark| source.benchmarks.contains(&benchmark.name))
     }
 
-    pub fn trials_of<'a>(&'a self, source: &'a Source) -> impl Iterator<Item = &'a TrialRow> + Clone {
+    pub fn trials_of<'a>(&'a self, source: &'a AuditSource) -> impl Iterator<Item = &'a TrialRow> + Clone {
         self.trials.iter().filter(|trial| source.benchmarks.contains(&trial.benchmark))
     }
 

@@ -68,8 +68,8 @@ fn a_fault_is_excluded_and_bounds_the_rates() {
     );
     assert_eq!((benchmark.rates.judged, summary.finished), (1, false));
     let unjudged = benchmark.unjudged.as_ref().unwrap();
-    assert_eq!(unjudged.false_positive, Some(Range { low: 0.0, high: 1.0 / 3.0 }));
-    assert_eq!(unjudged.false_negative_among_fails, Some(Range { low: 0.0, high: 1.0 }));
+    assert_eq!(unjudged.false_positive, Some(RateRange { low: 0.0, high: 1.0 / 3.0 }));
+    assert_eq!(unjudged.false_negative_among_fails, Some(RateRange { low: 0.0, high: 1.0 }));
 }
 
 #[test]
@@ -105,9 +105,9 @@ fn a_gate_fails_on_the_estimate_and_only_a_strict_one_on_its_limit() {
         (gates[0].standing, gates[0].failed)
     };
     let half = [trial("s", 1.0, Incorrect), trial("t", 1.0, Correct)];
-    assert_eq!(gate(&half, 0.49, false), (Standing::Over, true));
-    assert_eq!(gate(&half, 0.5, false), (Standing::NotEnoughEvidence, false));
-    assert_eq!(gate(&half, 0.5, true), (Standing::NotEnoughEvidence, true));
-    assert_eq!(gate(&half, 1.0, true), (Standing::Within, false));
-    assert_eq!(gate(&[trial("t", 1.0, Unsure)], 1.0, false), (Standing::NothingJudged, true));
+    assert_eq!(gate(&half, 0.49, false), (GateStatus::Over, true));
+    assert_eq!(gate(&half, 0.5, false), (GateStatus::NotEnoughEvidence, false));
+    assert_eq!(gate(&half, 0.5, true), (GateStatus::NotEnoughEvidence, true));
+    assert_eq!(gate(&half, 1.0, true), (GateStatus::Within, false));
+    assert_eq!(gate(&[trial("t", 1.0, Unsure)], 1.0, false), (GateStatus::NothingJudged, true));
 }

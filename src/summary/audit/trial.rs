@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::review_sample::{self, Sampled};
+use super::review_sample::{self, SampleLabel};
 use crate::model::{
     AgentConfig, BenchmarkRecord, Digest, Exclusion, Grade, Reviews, Tag, TrialRecord, Verdict, display_as_serialized,
 };
@@ -50,7 +50,7 @@ pub struct TrialRow {
     /// The reviewers' current verdict, which does not change `outcome`.
     pub human: Option<Verdict>,
     /// Only [`TrialRow::all_of`] sets this, because it depends on the labels of the other trials.
-    pub human_sample: Option<Sampled>,
+    pub human_sample: Option<SampleLabel>,
     pub outcome: Outcome,
     pub excluded: Option<Exclusion>,
     /// A witness passed on the reference and failed on this patch.

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{Pairing, Side};
-use crate::model::{AgentConfig, Exclusion, Interval, Results};
+use super::{ComparedBenchmark, ComparisonKind};
+use crate::model::{AgentConfig, Exclusion, Interval, Method, Results};
 use crate::util::text::count;
 
 #[derive(Debug, Serialize)]
@@ -14,32 +14,30 @@ pub struct Caveat {
     pub detail: String,
 }
 
-pub(super) fn of(sides: [Side; 2], pairing: Pairing) -> Vec<Caveat> {
-    let contrast = |kind, what: &str, describe: fn(Side) -> String| {
-        let [first, second] = sides.map(describe);
+pub(super) fn of(sides: [ComparedBenchmark; 2], pairing: ComparisonKind) -> Vec<Caveat> {
+    let methods = sides.map(|side| &side.audit.method);
+    let contrast = |kind, what: &str, [first, second]: [String; 2]| {
         (first != second).then(|| Caveat { kind, detail: format!("{what} differ: {first}, against {second}.") })
     };
     let warning = |kind, applies: bool, detail: &str| applies.then(|| Caveat { kind, detail: detail.into() });
     let [first, second] = sides;
-    let is_independent = pairing == Pairing::TwoBenchmarks;
+    let is_independent = pairing == ComparisonKind::TwoBenchmarks;
     let shared_tasks = first.tasks().intersection(&second.tasks()).count();
     let overlap = format!(
         "Both sides have {}, mostly with other trials or patches. The intervals take the sides as independent.",
         count(shared_tasks, "task")
     );
-    let is_pending = |side: &Side| side.rows().iter().any(|row| row.excluded == Some(Exclusion::Pending));
+    let is_pending = |side: &ComparedBenchmark| side.rows().iter().any(|row| row.excluded == Some(Exclusion::Pending));
+    let prompts = |method: &Method| method.prompts.as_ref().map_or("none".into(), |digest| format!("{digest:.12}"));
+    let results = |method: &Method| if method.results == Results::Rerun { "re-run" } else { "as recorded" }.into();
     let caveats = [
         warning("unfinished", sides.iter().any(is_pending), "Some trials are pending, so these figures are partial."),
-        contrast("judge", "The judges", |side| side.method.judge.clone()),
-        contrast("judge_prompts", "The judges' prompts", |side| {
-            side.method.prompts.as_ref().map_or("none".into(), |digest| format!("{digest:.12}"))
-        }),
-        contrast("judge_settings", "The judges' settings", judge_settings)
-            .filter(|_| sides.iter().all(|side| side.method.prompts.is_some())),
-        contrast("results", "The verifiers' results", |side| {
-            if side.method.results == Results::Rerun { "re-run" } else { "as recorded" }.into()
-        }),
-        contrast("sample", "The samples", sample),
+        contrast("judge", "The judges", methods.map(|method| method.judge.clone())),
+        contrast("judge_prompts", "The judges' prompts", methods.map(prompts)),
+        contrast("judge_settings", "The judges' settings", methods.map(judge_settings))
+            .filter(|_| methods.iter().all(|method| method.prompts.is_some())),
+        contrast("results", "The verifiers' results", methods.map(results)),
+        contrast("sample", "The samples", sides.map(sample)),
         warning(
             "agents",
             is_independent && agents(first) != agents(second),
@@ -48,19 +46,19 @@ pub(super) fn of(sides: [Side; 2], pairing: Pairing) -> Vec<Caveat> {
         warning("shared_tasks", is_independent && shared_tasks > 0, &overlap),
         warning(
             "interval",
-            sides.iter().any(|side| side.method.interval != Interval::Padded),
+            methods.iter().any(|method| method.interval != Interval::Padded),
             "The intervals here are padded ones, whichever --interval the audits used.",
         ),
     ];
     caveats.into_iter().flatten().collect()
 }
 
-fn judge_settings(side: Side) -> String {
-    let escalate = if side.method.informed_on_disagreement_only { "disagreements" } else { "all" };
-    format!("--escalate {escalate} --judge-steps {}", side.method.judge_steps)
+fn judge_settings(method: &Method) -> String {
+    let escalate = if method.informed_on_disagreement_only { "disagreements" } else { "all" };
+    format!("--escalate {escalate} --judge-steps {}", method.judge_steps)
 }
 
-fn sample(side: Side) -> String {
+fn sample(side: ComparedBenchmark) -> String {
     let sampling = &side.benchmark.sampling;
     let size = |size: Option<usize>, noun| size.map_or(format!("all {noun}s"), |size| count(size, noun));
     let mut words = format!("{} with {}", size(sampling.sample_tasks, "task"), size(sampling.sample_trials, "trial"));
@@ -75,6 +73,6 @@ fn sample(side: Side) -> String {
     words
 }
 
-fn agents(side: Side<'_>) -> BTreeSet<&AgentConfig> {
+fn agents(side: ComparedBenchmark<'_>) -> BTreeSet<&AgentConfig> {
     side.benchmark.trials.iter().map(|trial| &trial.config).collect()
 }

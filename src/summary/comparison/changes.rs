@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::{Pair, Side};
+use super::{ComparedBenchmark, TrialPair};
 use crate::model::{Exclusion, Grade, TaskRecord, Verdict};
 use crate::summary::{Outcome, TrialRow, show_command};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Aspect {
+pub enum ChangeKind {
     /// For a trial this means its result, and for a task any file that can change a result.
     Verifier,
     Judge,
@@ -22,20 +22,20 @@ pub enum Aspect {
 #[derive(Debug, Serialize)]
 pub struct ChangedTask {
     pub task: String,
-    pub changed: Vec<Aspect>,
+    pub changed: Vec<ChangeKind>,
 }
 
 #[derive(Debug, Serialize)]
 pub struct ChangedTrial {
     pub task: String,
     pub trial: String,
-    pub changed: Vec<Aspect>,
-    pub first: State,
-    pub second: State,
+    pub changed: Vec<ChangeKind>,
+    pub first: TrialState,
+    pub second: TrialState,
 }
 
 #[derive(Debug, Serialize)]
-pub struct State {
+pub struct TrialState {
     pub verifier: Option<Grade>,
     pub judge: Option<Verdict>,
     pub outcome: Outcome,
@@ -43,14 +43,14 @@ pub struct State {
     pub command: String,
 }
 
-pub(super) fn of_tasks([first, second]: [Side; 2]) -> Vec<ChangedTask> {
+pub(super) fn of_tasks([first, second]: [ComparedBenchmark; 2]) -> Vec<ChangedTask> {
     let others: HashMap<_, _> = second.benchmark.tasks.iter().map(|task| (&task.id, task)).collect();
     let compare = |a: &TaskRecord| {
         let b = others.get(&a.id)?;
-        let changed = some([
-            (Aspect::Verifier, known_to_differ(&a.digest, &b.digest)),
-            (Aspect::Prompt, known_to_differ(&a.prompt, &b.prompt)),
-            (Aspect::Sandbox, known_to_differ(&a.sandbox, &b.sandbox) || known_to_differ(&a.image, &b.image)),
+        let changed = changed_kinds([
+            (ChangeKind::Verifier, known_to_differ(&a.digest, &b.digest)),
+            (ChangeKind::Prompt, known_to_differ(&a.prompt, &b.prompt)),
+            (ChangeKind::Sandbox, known_to_differ(&a.sandbox, &b.sandbox) || known_to_differ(&a.image, &b.image)),
         ])?;
         Some(ChangedTask { task: a.id.clone(), changed })
     };
@@ -58,23 +58,25 @@ pub(super) fn of_tasks([first, second]: [Side; 2]) -> Vec<ChangedTask> {
 }
 
 impl ChangedTrial {
-    pub(super) fn of([first, second]: [Side; 2], [a, b]: Pair) -> Option<Self> {
-        let changed = some([
-            (Aspect::Verifier, a.verifier != b.verifier),
-            (Aspect::Judge, a.judge != b.judge),
-            (Aspect::Exclusion, a.excluded != b.excluded),
+    pub(super) fn of([first, second]: [ComparedBenchmark; 2], [a, b]: TrialPair) -> Option<Self> {
+        let changed = changed_kinds([
+            (ChangeKind::Verifier, a.verifier != b.verifier),
+            (ChangeKind::Judge, a.judge != b.judge),
+            (ChangeKind::Exclusion, a.excluded != b.excluded),
         ])?;
-        let state = |side: Side, row: &TrialRow| {
-            let benchmark = side.has_siblings.then_some(row.benchmark.as_str());
+        let state = |side: ComparedBenchmark, row: &TrialRow| {
+            // A command must name the benchmark only if its folder holds several.
+            let benchmark = (side.audit.benchmarks.len() > 1).then_some(row.benchmark.as_str());
             let command = show_command(side.folder, benchmark, &row.task, Some(&row.trial));
-            State { verifier: row.verifier, judge: row.judge, outcome: row.outcome, excluded: row.excluded, command }
+            let TrialRow { verifier, judge, outcome, excluded, .. } = *row;
+            TrialState { verifier, judge, outcome, excluded, command }
         };
         let (first, second) = (state(first, a), state(second, b));
         Some(Self { task: a.task.clone(), trial: a.trial.clone(), changed, first, second })
     }
 }
 
-fn some(aspects: [(Aspect, bool); 3]) -> Option<Vec<Aspect>> {
+fn changed_kinds(aspects: [(ChangeKind, bool); 3]) -> Option<Vec<ChangeKind>> {
     let changed: Vec<_> = aspects.into_iter().filter_map(|(aspect, changed)| changed.then_some(aspect)).collect();
     (!changed.is_empty()).then_some(changed)
 }

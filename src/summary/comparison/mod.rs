@@ -9,20 +9,18 @@ use std::collections::{BTreeSet, HashMap};
 use serde::Serialize;
 
 use super::TrialRow;
-use crate::model::{BenchmarkRecord, Method};
+use crate::model::{Audit, BenchmarkRecord};
 pub use caveats::Caveat;
-pub use changes::{Aspect, ChangedTask, ChangedTrial, State};
+pub use changes::{ChangeKind, ChangedTask, ChangedTrial, TrialState};
 pub use rates::{RateChange, RateChanges};
 
 /// One benchmark of a stored audit.
 #[derive(Clone, Copy)]
-pub struct Side<'a> {
+pub struct ComparedBenchmark<'a> {
     /// The folder is spelled as it should appear in suggested commands.
     pub folder: &'a str,
-    pub method: &'a Method,
+    pub audit: &'a Audit,
     pub benchmark: &'a BenchmarkRecord,
-    /// Whether the folder holds other benchmarks, so that commands must name this one.
-    pub has_siblings: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -30,27 +28,27 @@ pub struct Comparisons {
     pub schema: u32,
     pub comparisons: Vec<Comparison>,
     /// Benchmarks that the other folder lacks.
-    pub unmatched: Vec<Place>,
+    pub unmatched: Vec<BenchmarkLocation>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Place {
+pub struct BenchmarkLocation {
     pub folder: String,
     pub benchmark: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Pairing {
+pub enum ComparisonKind {
     BeforeAfter,
     TwoBenchmarks,
 }
 
 #[derive(Debug, Serialize)]
 pub struct Comparison {
-    pub kind: Pairing,
-    pub first: Extent,
-    pub second: Extent,
+    pub kind: ComparisonKind,
+    pub first: SideSummary,
+    pub second: SideSummary,
     /// The number of trials that have the same task, id and patch on both sides.
     pub shared_trials: usize,
     #[serde(flatten)]
@@ -63,9 +61,9 @@ pub struct Comparison {
 
 /// The size of one side of a comparison, and what only that side has.
 #[derive(Debug, Serialize)]
-pub struct Extent {
+pub struct SideSummary {
     #[serde(flatten)]
-    pub place: Place,
+    pub place: BenchmarkLocation,
     pub sampled_trials: usize,
     /// This and `judged` count only what the compared rates are computed from.
     pub tasks: usize,
@@ -75,34 +73,34 @@ pub struct Extent {
     pub only_trials: Vec<[String; 2]>,
 }
 
-type Pair<'a> = [&'a TrialRow; 2];
+type TrialPair<'a> = [&'a TrialRow; 2];
 
 impl Comparisons {
-    pub fn of(pairs: &[[Side; 2]], unmatched: &[Side]) -> Self {
+    pub fn of(pairs: &[[ComparedBenchmark; 2]], unmatched: &[ComparedBenchmark]) -> Self {
         Self {
             schema: 1,
             comparisons: pairs.iter().copied().map(Comparison::of).collect(),
-            unmatched: unmatched.iter().map(Side::place).collect(),
+            unmatched: unmatched.iter().map(ComparedBenchmark::place).collect(),
         }
     }
 }
 
 impl Comparison {
-    fn of(sides: [Side; 2]) -> Self {
+    fn of(sides: [ComparedBenchmark; 2]) -> Self {
         let rows = sides.map(|side| side.rows());
         let shared = shared(&rows[0], &rows[1]);
         // Sharing most of the smaller side is enough, because a sample that grew or shrank is still the same audit.
         let is_same_audit = 2 * shared.len() > rows[0].len().min(rows[1].len());
-        let kind = if is_same_audit { Pairing::BeforeAfter } else { Pairing::TwoBenchmarks };
+        let kind = if is_same_audit { ComparisonKind::BeforeAfter } else { ComparisonKind::TwoBenchmarks };
         let judged_on_both = || shared.iter().filter(|pair| pair.iter().all(|row| row.excluded.is_none()));
         let counted: [Vec<_>; 2] = [0, 1].map(|at| match kind {
-            Pairing::BeforeAfter => judged_on_both().map(|pair| pair[at]).collect(),
-            Pairing::TwoBenchmarks => rows[at].iter().filter(|row| row.excluded.is_none()).collect(),
+            ComparisonKind::BeforeAfter => judged_on_both().map(|pair| pair[at]).collect(),
+            ComparisonKind::TwoBenchmarks => rows[at].iter().filter(|row| row.excluded.is_none()).collect(),
         });
         let [first, second] = [0, 1].map(|at| {
             let common: BTreeSet<_> = shared.iter().map(|pair| id(pair[at])).collect();
             let only = rows[at].iter().map(id).filter(|id| !common.contains(id));
-            Extent {
+            SideSummary {
                 place: sides[at].place(),
                 sampled_trials: rows[at].len(),
                 tasks: counted[at].iter().map(|row| &row.task).collect::<BTreeSet<_>>().len(),
@@ -124,9 +122,9 @@ impl Comparison {
     }
 }
 
-impl Side<'_> {
-    fn place(&self) -> Place {
-        Place { folder: self.folder.to_owned(), benchmark: self.benchmark.name.clone() }
+impl ComparedBenchmark<'_> {
+    fn place(&self) -> BenchmarkLocation {
+        BenchmarkLocation { folder: self.folder.to_owned(), benchmark: self.benchmark.name.clone() }
     }
 
     fn rows(&self) -> Vec<TrialRow> {
@@ -143,7 +141,7 @@ fn id(row: &TrialRow) -> [&str; 2] {
 }
 
 /// Pairs the trials with the same id and patch. A patch that one side could not read counts as the same.
-fn shared<'a>(first: &'a [TrialRow], second: &'a [TrialRow]) -> Vec<Pair<'a>> {
+fn shared<'a>(first: &'a [TrialRow], second: &'a [TrialRow]) -> Vec<TrialPair<'a>> {
     let second: HashMap<_, _> = second.iter().map(|row| (id(row), row)).collect();
     let pairs = first.iter().filter_map(|row| Some([row, *second.get(&id(row))?]));
     pairs.filter(|[a, b]| a.patch.as_ref().zip(b.patch.as_ref()).is_none_or(|(a, b)| a == b)).collect()

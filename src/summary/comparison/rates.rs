@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Pairing;
+use super::ComparisonKind;
 use crate::model::Interval;
-use crate::stats::{ALPHA, Difference, Shift};
+use crate::stats::{ALPHA, Difference, PairedCounts};
 use crate::summary::Outcome::{self, FalseNegative, FalsePositive, TrueNegative, TruePositive};
 use crate::summary::{Rate, Rates, TrialRow};
 
@@ -34,11 +34,11 @@ pub struct RateChange {
 
 impl RateChanges {
     /// Takes each side's judged trials, which for a before-and-after comparison must be in the same order.
-    pub(super) fn of(rows: &[Vec<&TrialRow>; 2], pairing: Pairing) -> Self {
+    pub(super) fn of(rows: &[Vec<&TrialRow>; 2], pairing: ComparisonKind) -> Self {
         let rates = rows.each_ref().map(|rows| Rates::of(rows.iter().copied(), Interval::Padded));
         let change = |rate: fn(&Rates) -> Rate, events: &[Outcome], among: &[Outcome]| {
             let [first, second] = rates.each_ref().map(rate);
-            let paired = (pairing == Pairing::BeforeAfter).then(|| paired(rows, events, among)).flatten();
+            let paired = (pairing == ComparisonKind::BeforeAfter).then(|| paired(rows, events, among)).flatten();
             let difference = paired.unwrap_or_else(|| Difference::between(second.estimate, first.estimate));
             RateChange { first, second, difference, paired: paired.is_some(), significant: difference.excludes_zero() }
         };
@@ -56,7 +56,7 @@ impl RateChanges {
 
 /// Returns `None` if a trial is in the rate's denominator (`among`) on one side only, as when a pass became a fail.
 fn paired([before, after]: &[Vec<&TrialRow>; 2], events: &[Outcome], among: &[Outcome]) -> Option<Difference> {
-    let mut tasks = BTreeMap::<_, Shift>::new();
+    let mut tasks = BTreeMap::<_, PairedCounts>::new();
     for (before, after) in before.iter().zip(after) {
         let counts = among.contains(&before.outcome);
         if counts != among.contains(&after.outcome) {

@@ -24,10 +24,10 @@ pub fn shift(node: Node<'_>) -> Option<Mutation<'_>> {
         (Language::Rust, _, "<", _) if pattern!(r"\bas \w+$").is_match(left.text()) => return None,
         _ => Edit::replace(sign, shifted),
     };
-    let branch = node.lineage().skip(1).take(2).find(|around| condition_of(*around) == Some(node));
+    let branch = node.ancestors().skip(1).take(2).find(|around| condition_of(*around) == Some(node));
     let (left, right) = (left.text(), right.text());
     let same_at_edge = branch.is_some_and(|branch| {
-        noise::is_routine(branch) || picks_extreme(branch, left, right) || guards_loop(branch, right)
+        noise::only_logs_or_propagates(branch) || picks_extreme(branch, left, right) || guards_loop(branch, right)
     });
     let counts_loop = sign.kind() == "<" && node.is_child_of("for_clause for_statement");
     let matters = !same_at_edge && !counts_loop && !only_orders(node, left, right);

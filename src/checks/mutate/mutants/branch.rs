@@ -6,8 +6,8 @@ use crate::checks::mutate::syntax::{Edit, Node};
 use crate::model::Language;
 
 pub fn flip(node: Node<'_>) -> Option<Mutation<'_>> {
-    let condition = condition_of(node).filter(|condition| !binds(*condition))?;
-    if noise::is_routine(node) || noise::checks_error(node) || noise::is_null_guard(node) {
+    let condition = condition_of(node).filter(|condition| !is_if_let(*condition))?;
+    if noise::only_logs_or_propagates(node) || noise::checks_error(node) || noise::is_null_guard(node) {
         return None;
     }
     let negated = condition.is("not_operator") || condition.is("unary_expression") && condition.text().starts_with('!');
@@ -23,11 +23,11 @@ pub fn flip(node: Node<'_>) -> Option<Mutation<'_>> {
 pub fn drop(node: Node<'_>) -> Option<Mutation<'_>> {
     let condition = condition_of(node).filter(|_| node.is(IFS))?;
     let body = node.field("consequence")?;
-    if noise::is_routine(node) || noise::is_shortcut(node) || noise::is_null_guard(node) {
+    if noise::only_logs_or_propagates(node) || noise::is_empty_guard(node) || noise::is_null_guard(node) {
         return None;
     }
-    let edit = if !binds(condition) {
-        never(condition)
+    let edit = if !is_if_let(condition) {
+        always_false(condition)
     } else if has_else(node) {
         return None;
     } else {
@@ -80,12 +80,12 @@ pub fn drop_arm(node: Node<'_>) -> Option<Mutation<'_>> {
 }
 
 /// Whether this is the condition of a Rust `if let`, which allows no `!`, and no `&&` before the 2024 edition.
-fn binds(condition: Node) -> bool {
+fn is_if_let(condition: Node) -> bool {
     condition.is("let_condition let_chain")
 }
 
 /// Makes a condition false but still evaluates it, because later code may need its side effects.
-fn never(condition: Node) -> Edit {
+fn always_false(condition: Node) -> Edit {
     let and_false = if condition.language() == Language::Python { "and False" } else { "&& false" };
     let loose = ["or", "||", "??"].contains(&condition.text_of("operator"))
         || condition

@@ -1,6 +1,6 @@
 //! Removes an error that is raised, thrown or returned, unless it is all that an `if` does, which `branch` covers.
 
-use super::{FUNCTIONS, IFS, Mutation, has_else, sole_owner, stub, switch_off};
+use super::{FUNCTIONS, IFS, Mutation, disable, has_else, sole_owner, stub};
 use crate::checks::mutate::Operator;
 use crate::checks::mutate::syntax::{Edit, Node};
 use crate::model::Language;
@@ -24,21 +24,21 @@ pub fn remove(node: Node<'_>) -> Option<Mutation<'_>> {
         Language::Go => {
             let error = go_error(node)?;
             let others = node.text().get(..error.bytes().start - node.bytes().start)?;
-            let off = format!("{}{}{others}nil", switch_off(node).text, node.line_break().unwrap_or("; "));
+            let off = format!("{}{}{others}nil", disable(node).text, node.line_break().unwrap_or("; "));
             Edit::replace(node, off)
         }
         Language::Rust if node.is("expression_statement") && pattern!(r"^(\w+::)?ensure!").is_match(node.text()) => {
-            switch_off(node)
+            disable(node)
         }
         Language::Rust if node.is("call_expression") && node.text_of("function") == "Err" => {
             let success = stub::rust_value(returning_function(node)?)?;
             Edit::replace(node, format!("if false {{ {} }} else {{ {success} }}", node.text()))
         }
-        _ if node.is(RAISES) => switch_off(node),
+        _ if node.is(RAISES) => disable(node),
         _ => return None,
     };
     let statement = node
-        .lineage()
+        .ancestors()
         .take_while(|outer| *outer == node || outer.is("return_expression expression_statement"))
         .last()?;
     if sole_owner(statement).is_some_and(|owner| owner.is(IFS) || node.is(RAISES)) {
@@ -72,5 +72,5 @@ fn returning_function(value: Node<'_>) -> Option<Node<'_>> {
             _ => parent.is("match_arm match_block else_clause"),
         })
     };
-    value.lineage().find(|node| !passes_on(node))?.parent().filter(|parent| parent.is("function_item"))
+    value.ancestors().find(|node| !passes_on(node))?.parent().filter(|parent| parent.is("function_item"))
 }

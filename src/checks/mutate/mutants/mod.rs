@@ -13,7 +13,7 @@ mod tests;
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::reference::{self, File, excerpt};
+use super::reference::{self, SourceFile, excerpt};
 use super::syntax::{Edit, Node};
 use super::{Operator, Variant};
 use crate::model::{Change, Digest, Language};
@@ -41,8 +41,8 @@ impl<'a> Mutation<'a> {
     }
 }
 
-struct Candidate<'a> {
-    file: &'a File<'a>,
+struct Mutant<'a> {
+    file: &'a SourceFile<'a>,
     function: Node<'a>,
     mutation: Mutation<'a>,
 }
@@ -59,10 +59,10 @@ pub fn mutants(reference: &[Change], budget: usize, seed: u64) -> Vec<Variant> {
     let is_first = |variant: &Variant| {
         seen.insert(Digest::of_parts(variant.changes.iter().flat_map(|c| c.after.iter().chain([&c.path]))))
     };
-    candidates.iter().filter_map(Candidate::variant).filter(is_first).take(budget).collect()
+    candidates.iter().filter_map(Mutant::variant).filter(is_first).take(budget).collect()
 }
 
-fn candidates<'a>(file: &'a File<'a>) -> Vec<Candidate<'a>> {
+fn candidates<'a>(file: &'a SourceFile<'a>) -> Vec<Mutant<'a>> {
     let operators = [
         stub::function,
         statement::drop,
@@ -76,19 +76,19 @@ fn candidates<'a>(file: &'a File<'a>) -> Vec<Candidate<'a>> {
     let mut found = Vec::new();
     for node in file.syntax.nodes().filter(|node| file.adds_to(*node)) {
         for mutation in operators.iter().filter_map(|operator| operator(node)) {
-            let functions = || node.lineage().filter(|around| around.is(FUNCTIONS));
+            let functions = || node.ancestors().filter(|around| around.is(FUNCTIONS));
             let Some(function) = functions().find(|f| name_of(*f).is_some()).or_else(|| functions().last()) else {
                 continue;
             };
-            if is_new(file, &mutation) && !function.is_broken() && !noise::surrounds(node) {
-                found.push(Candidate { file, function, mutation });
+            if is_new(file, &mutation) && !function.is_broken() && !noise::contains(node) {
+                found.push(Mutant { file, function, mutation });
             }
         }
     }
     found
 }
 
-fn is_new(file: &File, Mutation { operator, subject, .. }: &Mutation) -> bool {
+fn is_new(file: &SourceFile, Mutation { operator, subject, .. }: &Mutation) -> bool {
     if *operator != Operator::StubFunction {
         return file.adds_to(*subject);
     }
@@ -98,11 +98,11 @@ fn is_new(file: &File, Mutation { operator, subject, .. }: &Mutation) -> bool {
 }
 
 /// Groups candidates by the first `depth` parts of their address, and takes one from each group in turn.
-fn spread(candidates: Vec<Candidate>, seed: u64, depth: usize) -> Vec<Candidate> {
+fn spread(candidates: Vec<Mutant>, seed: u64, depth: usize) -> Vec<Mutant> {
     if depth > ADDRESS_PARTS {
         return candidates;
     }
-    let mut groups: BTreeMap<Digest, Vec<Candidate>> = BTreeMap::new();
+    let mut groups: BTreeMap<Digest, Vec<Mutant>> = BTreeMap::new();
     for candidate in candidates {
         let rank = Digest::of_parts(candidate.address().into_iter().take(depth).chain([seed.to_string()]));
         groups.entry(rank).or_default().push(candidate);
@@ -113,7 +113,7 @@ fn spread(candidates: Vec<Candidate>, seed: u64, depth: usize) -> Vec<Candidate>
     turns.into_iter().map(|(_, candidate)| candidate).collect()
 }
 
-impl Candidate<'_> {
+impl Mutant<'_> {
     fn address(&self) -> [String; ADDRESS_PARTS] {
         let [function, subject] = [self.function, self.mutation.subject].map(|node| node.bytes().start.to_string());
         [self.file.path.into(), function, self.mutation.operator.to_string(), subject]
@@ -130,13 +130,13 @@ impl Candidate<'_> {
             description,
             path: self.file.path.into(),
             line: subject.lines().start,
-            changes: vec![self.file.edited(self.type_check_waiver().iter().chain([edit]))?],
+            changes: vec![self.file.edited(self.ts_nocheck().iter().chain([edit]))?],
             traces: Vec::new(),
         })
     }
 
     /// Turns off TypeScript's type check, which narrows types by control flow and so may reject any change to it.
-    fn type_check_waiver(&self) -> Option<Edit> {
+    fn ts_nocheck(&self) -> Option<Edit> {
         let syntax = &self.file.syntax;
         let keeps_flow = matches!(self.mutation.operator, Operator::StubFunction | Operator::ShiftBoundary);
         (syntax.language == Language::TypeScript && !keeps_flow).then(|| {
@@ -177,7 +177,7 @@ fn only_statement(block: Node<'_>) -> Option<Node<'_>> {
 
 /// The `if` or function that does nothing but `statement`.
 fn sole_owner(statement: Node<'_>) -> Option<Node<'_>> {
-    let owner = statement.lineage().skip(1).find(|node| !node.is("block statement_block statement_list"))?;
+    let owner = statement.ancestors().skip(1).find(|node| !node.is("block statement_block statement_list"))?;
     let body = owner.field(if owner.is(IFS) { "consequence" } else { "body" })?;
     ((owner.is(IFS) || owner.is(FUNCTIONS)) && only_statement(body)? == statement).then_some(owner)
 }
@@ -188,7 +188,7 @@ fn has_else(node: Node) -> bool {
 }
 
 /// Keeps a statement from running.
-fn switch_off(statement: Node) -> Edit {
+fn disable(statement: Node) -> Edit {
     let code = statement.text();
     let off = match statement.language() {
         Language::Python => "pass".into(),

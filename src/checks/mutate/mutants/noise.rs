@@ -6,14 +6,15 @@ use regex::Regex;
 
 use super::{FUNCTIONS, IFS, condition_of, has_else, name_of, only_statement};
 use crate::checks::mutate::definitions::definitions;
-use crate::checks::mutate::reference::{File, is_inline_test};
+use crate::checks::mutate::reference::{SourceFile, is_inline_test};
 use crate::checks::mutate::syntax::Node;
 use crate::checks::mutate::words;
 use crate::util::text::pattern;
 
-pub fn surrounds(node: Node) -> bool {
-    is_inline_test(node)
-        || node.lineage().any(|around| is_incidental(around) || is_for_developers(around) || is_for_a_platform(around))
+/// Whether a node is, or is inside, code whose mutants would be noise.
+pub fn contains(node: Node) -> bool {
+    let is_noise = |around| is_incidental(around) || is_for_developers(around) || is_for_a_platform(around);
+    is_inline_test(node) || node.ancestors().any(is_noise)
 }
 
 /// Whether a statement only logs, asserts, locks, cleans up, reserves capacity or does nothing.
@@ -49,7 +50,7 @@ fn is_for_developers(node: Node) -> bool {
 }
 
 /// The private names that the reference adds and never uses.
-pub fn unused_names<'a>(files: &'a [File<'a>]) -> HashSet<&'a str> {
+pub fn unused_names<'a>(files: &'a [SourceFile<'a>]) -> HashSet<&'a str> {
     let mut uses = HashMap::<_, usize>::new();
     files.iter().flat_map(|file| words(file.syntax.text)).for_each(|word| *uses.entry(word).or_default() += 1);
     let added = definitions(files).into_iter().filter(|named| named.private && named.file.adds_to(named.identifier));
@@ -72,11 +73,11 @@ fn is_for_a_platform(node: Node) -> bool {
 }
 
 /// Whether an `if` only logs, or only returns a Go error to its caller.
-pub fn is_routine(branch: Node) -> bool {
+pub fn only_logs_or_propagates(branch: Node) -> bool {
     let Some(body) = branch.field("consequence").filter(|_| branch.is(IFS) && !has_else(branch)) else { return false };
-    let hands_on = |statement: Node| pattern!(r"^return( (.*, )?\w*[eE]rr)?$").is_match(statement.text());
+    let propagates = |statement: Node| pattern!(r"^return( (.*, )?\w*[eE]rr)?$").is_match(statement.text());
     body.statements().into_iter().all(is_incidental)
-        || checks_error(branch) && only_statement(body).is_some_and(hands_on)
+        || checks_error(branch) && only_statement(body).is_some_and(propagates)
 }
 
 pub fn checks_error(branch: Node) -> bool {
@@ -84,19 +85,19 @@ pub fn checks_error(branch: Node) -> bool {
 }
 
 /// Whether an `if` returns early on empty input, which the code after it nearly always handles the same way.
-pub fn is_shortcut(branch: Node) -> bool {
+pub fn is_empty_guard(branch: Node) -> bool {
     let empty =
         pattern!(r"^(len\([\w.]+\) == 0|[\w.]+\.is_empty\(\)|[\w.#]+\.(length|size) ===? 0|![\w.#]+\.(length|size))$");
-    is_guard(branch, empty, returns_nothing)
+    is_guard(branch, empty, returns_empty_value)
 }
 
 /// Whether an `if` only skips a missing value, which is an input that prompts rarely mention.
 pub fn is_null_guard(branch: Node) -> bool {
     let missing =
         pattern!(r"^([\w.#]+ (is None|===? (nil|null|undefined))|isinstance\(\w+, Null\w*\)|[\w.]+\.is_none\(\))$");
-    let passes_over =
+    let skips =
         |statement: Node| pattern!(r"^(continue|return( (None|nil|null|undefined))?);?$").is_match(statement.text());
-    is_guard(branch, missing, passes_over)
+    is_guard(branch, missing, skips)
 }
 
 fn is_guard(branch: Node, condition: &Regex, exits: fn(Node) -> bool) -> bool {
@@ -105,7 +106,7 @@ fn is_guard(branch: Node, condition: &Regex, exits: fn(Node) -> bool) -> bool {
 }
 
 /// Whether a statement only yields an empty value, as a stub would.
-pub fn returns_nothing(statement: Node) -> bool {
+pub fn returns_empty_value(statement: Node) -> bool {
     pattern!(
         r"^(continue|return)?\s*((None|nil|null|undefined|[Ff]alse|0|\[\]|\{\}|\(\)|''|",
         r#"""|Ok\(\(\)\)|(Vec|String)::new\(\)|vec!\[\])(, )?)*;?$"#,

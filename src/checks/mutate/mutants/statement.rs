@@ -1,6 +1,6 @@
 //! Drops a statement that is there for its effect.
 
-use super::{FUNCTIONS, IFS, Mutation, error, has_else, name_of, sole_owner, switch_off};
+use super::{FUNCTIONS, IFS, Mutation, disable, error, has_else, name_of, sole_owner};
 use crate::checks::mutate::Operator;
 use crate::checks::mutate::syntax::Node;
 use crate::model::Language;
@@ -31,7 +31,7 @@ pub fn drop(node: Node<'_>) -> Option<Mutation<'_>> {
     let diverges = error::is_raised(node) || pattern!(r"^(\w+::)*(exit|abort)\(").is_match(node.text());
     let listed = node.is_child_of("block statement_block statement_list switch_case switch_default");
     (has_effect && listed && !covered && !diverges && node.lines().len() <= MAX_LINES)
-        .then(|| Mutation::new(Operator::DropStatement, "drop", node, switch_off(node)))
+        .then(|| Mutation::new(Operator::DropStatement, "drop", node, disable(node)))
 }
 
 /// Whether the target has a value without this assignment. If not, the mutant only crashes or does not build.

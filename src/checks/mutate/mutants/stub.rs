@@ -12,7 +12,7 @@ pub fn function(node: Node<'_>) -> Option<Mutation<'_>> {
     let statements = body.statements();
     let first = *statements.first()?;
     let is_stub_already = statements.iter().all(|statement| noise::is_incidental(*statement))
-        || only_statement(body).is_some_and(|only| noise::returns_nothing(only) || only.is(error::RAISES));
+        || only_statement(body).is_some_and(|only| noise::returns_empty_value(only) || only.is(error::RAISES));
     // A stubbed constructor proves nothing, because any test notices an object that was never set up.
     if is_stub_already || ["__init__", "__new__", "constructor"].contains(&name) {
         return None;
@@ -29,7 +29,7 @@ pub fn function(node: Node<'_>) -> Option<Mutation<'_>> {
         // The casts keep the rest of the body reachable, and the return type as it was.
         Language::TypeScript if returns_no_value(node) => "if (true as boolean) return;".into(),
         Language::TypeScript => {
-            format!("if (true as boolean) return {} as never;", script_value(node.text_of("return_type")))
+            format!("if (true as boolean) return {} as never;", typescript_value(node.text_of("return_type")))
         }
     };
     let on_same_line = if matches!(node.language(), Language::Python | Language::Go) { "; " } else { " " };
@@ -57,7 +57,7 @@ fn returns_no_value(function: Node) -> bool {
         && returns.all(|exit| exit.children().next().is_none())
 }
 
-fn script_value(annotation: &str) -> &'static str {
+fn typescript_value(annotation: &str) -> &'static str {
     match annotation.trim_start_matches([':', ' ']) {
         "boolean" => "false",
         "number" => "0",

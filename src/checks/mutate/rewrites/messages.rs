@@ -3,33 +3,33 @@
 use std::collections::BTreeMap;
 
 use super::Rewrite;
-use super::wording::{Prompt, mentions};
+use super::wording::{PromptWords, mentions};
 use crate::checks::mutate::Known;
-use crate::checks::mutate::reference::{File, excerpt, is_inline_test};
+use crate::checks::mutate::reference::{SourceFile, excerpt, is_inline_test};
 use crate::checks::mutate::syntax::{Edit, Node};
 use crate::util::text::pattern;
 
 const STRINGS: &str = "string template_string interpreted_string_literal raw_string_literal string_literal";
 
-pub fn rewordings<'a>(files: &'a [File<'a>], known: &Known, tests: &[(String, String)]) -> Vec<Rewrite<'a>> {
-    let prompt = Prompt::new(known.prompt);
+pub fn rewordings<'a>(files: &'a [SourceFile<'a>], known: &Known, tests: &[(String, String)]) -> Vec<Rewrite<'a>> {
+    let prompt = PromptWords::new(known.prompt);
     let tests = tests.iter().map(|(_, text)| text.to_lowercase()).collect::<Vec<_>>().join("\n");
-    let mut messages: BTreeMap<&str, Vec<(&File, Node)>> = BTreeMap::new();
-    let mut sought = Vec::new();
+    let mut messages: BTreeMap<&str, Vec<(&SourceFile, Node)>> = BTreeMap::new();
+    let mut searched_for = Vec::new();
     for file in files.iter().filter(|file| file.is_product()) {
         for literal in file.syntax.nodes().filter(|node| node.is(STRINGS) && !is_inline_test(*node)) {
             if !is_message(literal) {
-                sought.extend(is_sought(literal).then(|| content(literal).1));
+                searched_for.extend(is_searched_for(literal).then(|| content(literal).1));
             } else if file.adds_to(literal) && literal.enclosing(STRINGS).is_none() {
                 messages.entry(content(literal).1).or_default().push((file, literal));
             }
         }
     }
-    let reword = |(old, places): (&str, Vec<(&'a File, Node)>)| {
+    let reword = |(old, places): (&str, Vec<(&'a SourceFile, Node)>)| {
         let &(file, literal) = places.first()?;
-        let new = prompt.reword(old, &holes(literal))?;
+        let new = prompt.reword(old, &code_ranges(literal))?;
         let inherited = files.iter().any(|file| file.before.is_some_and(|before| before.contains(longest_phrase(old))));
-        let matched_by_code = sought.iter().any(|part| old.contains(part) && !new.contains(part));
+        let matched_by_code = searched_for.iter().any(|part| old.contains(part) && !new.contains(part));
         let edit = |literal| Edit { bytes: content(literal).0..content(literal).0 + old.len(), text: new.clone() };
         (!inherited && !matched_by_code).then(|| Rewrite {
             trace: old.into(),
@@ -58,7 +58,7 @@ fn content(literal: Node<'_>) -> (usize, &str) {
 }
 
 /// The byte ranges of a literal's interpolated expressions, counted from the start of its content.
-fn holes(literal: Node) -> Vec<std::ops::Range<usize>> {
+fn code_ranges(literal: Node) -> Vec<std::ops::Range<usize>> {
     let start = content(literal).0;
     let code = literal.children().filter(|child| child.is("interpolation template_substitution"));
     code.map(|hole| hole.bytes().start - start..hole.bytes().end - start).collect()
@@ -72,7 +72,7 @@ fn is_message(literal: Node) -> bool {
         r"|(\w+::)?(bail|anyhow|eyre|ensure|panic))$",
     );
     let mut inner = literal;
-    for outer in literal.lineage().skip(1) {
+    for outer in literal.ancestors().skip(1) {
         let callee =
             ["function", "constructor", "macro"].into_iter().find_map(|field| outer.field(field)).map(Node::text);
         match callee {
@@ -117,9 +117,9 @@ fn is_in_error_class(node: Node) -> bool {
 }
 
 /// Whether code compares or searches with the literal, so that rewording a message could change behaviour.
-fn is_sought(literal: Node) -> bool {
+fn is_searched_for(literal: Node) -> bool {
     let searches = pattern!(r"(?i)(contains|includes|prefix|suffix|(starts|ends)_?with|match|search|find|index\w*)$");
-    literal.lineage().skip(1).take(2).any(|outer| {
+    literal.ancestors().skip(1).take(2).any(|outer| {
         outer.is("comparison_operator")
             || outer.text_of("operator").contains("==")
             || searches.is_match(outer.text_of("function"))

@@ -8,7 +8,7 @@ mod wording;
 
 use std::collections::BTreeMap;
 
-use super::reference::{self, File};
+use super::reference::{self, SourceFile};
 use super::syntax::Edit;
 use super::{Known, Operator, Variant};
 use crate::model::Change;
@@ -41,7 +41,7 @@ pub fn rewrites(reference: &[Change], known: &Known, tests: &[(String, String)])
     single.into_iter().chain(together).collect()
 }
 
-fn variant(operator: Operator, rewrites: &[Rewrite], files: &[File]) -> Option<Variant> {
+fn variant(operator: Operator, rewrites: &[Rewrite], files: &[SourceFile]) -> Option<Variant> {
     let first = rewrites.iter().min_by_key(|rewrite| (rewrite.path, rewrite.line))?;
     let mut edits: BTreeMap<&str, Vec<&Edit>> = BTreeMap::new();
     for (path, edit) in rewrites.iter().flat_map(|rewrite| &rewrite.edits) {

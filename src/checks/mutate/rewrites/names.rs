@@ -5,8 +5,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::Rewrite;
-use crate::checks::mutate::definitions::{Definition, Role, definitions};
-use crate::checks::mutate::reference::File;
+use crate::checks::mutate::definitions::{Definition, NameKind, definitions};
+use crate::checks::mutate::reference::SourceFile;
 use crate::checks::mutate::syntax::{Edit, Node};
 use crate::checks::mutate::{Known, is_word_character, words};
 use crate::model::{Change, Language};
@@ -14,7 +14,7 @@ use crate::util::text::pattern;
 
 pub fn renames<'a>(
     reference: &[Change],
-    files: &'a [File<'a>],
+    files: &'a [SourceFile<'a>],
     known: &Known,
     tests: &[(String, String)],
 ) -> Vec<Rewrite<'a>> {
@@ -33,7 +33,7 @@ pub fn renames<'a>(
     let in_code = |word: &str| written.contains(word) || known.repository_words.contains(word);
     let rename = |(name, defined): (&str, Vec<Definition<'a>>)| {
         let (first, new) = (defined.first()?, renamed(name));
-        let free = defined.iter().all(|definition| definition.private && !is_bound(definition))
+        let free = defined.iter().all(|definition| definition.private && !is_known_elsewhere(definition))
             && !(fixed.contains(name) || known.gives(name) || is_reserved(name))
             && !(in_code(&new) || tested.contains(new.as_str()));
         // Python code may build a method's name from a prefix such as `_visit_`, and a rename would break that.
@@ -77,16 +77,16 @@ fn is_reserved(name: &str) -> bool {
 }
 
 /// Whether a framework, a serialiser or another file may know the definition by its name.
-fn is_bound(definition: &Definition) -> bool {
-    let inert = pattern!(
+fn is_known_elsewhere(definition: &Definition) -> bool {
+    let harmless = pattern!(
         r"^@(staticmethod|classmethod|property",
         r"|(\w+\.)?(cache|lru_cache|cached_property|(async)?contextmanager|dataclass))\b",
         r"|^#\[(inline|cold|must_use|allow|expect|doc|cfg|repr|track_caller)\b",
         r"|^#\[derive\((\s*(Clone|Copy|Debug|Default|PartialEq|Eq|PartialOrd|Ord|Hash),?)*\s*\)\]",
     );
-    let (text, field) = (definition.file.syntax.text, definition.role == Role::Field);
+    let (text, field) = (definition.file.syntax.text, definition.role == NameKind::Field);
     let items = definition.identifier.parent().into_iter().chain(definition.owner());
-    items.flat_map(Node::attributes).any(|attribute| !inert.is_match(attribute))
+    items.flat_map(Node::attributes).any(|attribute| !harmless.is_match(attribute))
         || match definition.identifier.language() {
             Language::Python if field => {
                 let declared =
@@ -105,7 +105,7 @@ fn is_bound(definition: &Definition) -> bool {
 }
 
 /// Every identifier to rename, or `None` if that is not safe.
-fn uses<'a>(name: &str, defined: &[Definition], files: &'a [File<'a>]) -> Option<Vec<(&'a str, Node<'a>)>> {
+fn uses<'a>(name: &str, defined: &[Definition], files: &'a [SourceFile<'a>]) -> Option<Vec<(&'a str, Node<'a>)>> {
     let mut found = Vec::new();
     for file in files {
         let text = file.syntax.text;
@@ -116,7 +116,7 @@ fn uses<'a>(name: &str, defined: &[Definition], files: &'a [File<'a>]) -> Option
                 continue;
             }
             let node = file.syntax.node_at(at)?;
-            if node.is_identifier() && node.text().trim_start_matches('#') == name && is_ours(node, defined) {
+            if node.is_identifier() && node.text().trim_start_matches('#') == name && refers_to_own(node, defined) {
                 found.push((file.path, node));
             } else if !is_prose(node) {
                 return None;
@@ -124,21 +124,21 @@ fn uses<'a>(name: &str, defined: &[Definition], files: &'a [File<'a>]) -> Option
         }
     }
     // A method that nothing here calls, or a field that nothing reads, is there for a framework.
-    let unused = found.len() <= defined.len() && defined.iter().any(|definition| definition.role != Role::Item);
+    let unused = found.len() <= defined.len() && defined.iter().any(|definition| definition.role != NameKind::Item);
     (!unused).then_some(found)
 }
 
 fn is_prose(node: Node) -> bool {
-    node.lineage()
+    node.ancestors()
         .find(|around| around.is_comment() || around.is_docstring())
         .is_some_and(|prose| !pattern!(r"^//(go:|export )|>>>").is_match(prose.text()))
 }
 
 /// Whether an identifier surely means one of `defined` or a local, and not a key or a library's item of that name.
-fn is_ours(node: Node, defined: &[Definition]) -> bool {
+fn refers_to_own(node: Node, defined: &[Definition]) -> bool {
     let Some(parent) = node.parent() else { return false };
     let has = |role| defined.iter().any(|definition| definition.role == role);
-    let member = has(Role::Method) || has(Role::Field);
+    let member = has(NameKind::Method) || has(NameKind::Field);
     match node.language() {
         Language::Python => {
             let receiver = if node.fills("attribute", "attribute") { parent.text_of("object") } else { "" };
@@ -150,13 +150,14 @@ fn is_ours(node: Node, defined: &[Definition]) -> bool {
         Language::Rust => {
             let called = node.is("field_identifier") && parent.fills("function", "call_expression generic_function");
             // A one-word method on a receiver other than `self` may belong to a library.
-            let own_method = has(Role::Method) && (parent.text_of("value") == "self" || node.text().contains('_'));
+            let own_method = has(NameKind::Method) && (parent.text_of("value") == "self" || node.text().contains('_'));
             let foreign = node
                 .enclosing("use_declaration scoped_identifier scoped_type_identifier")
                 .is_some_and(|path| pattern!(r"^(use )?(std|core|alloc)::").is_match(path.text()));
             let spelled =
-                node.lineage().any(|around| around.is("attribute_item") || around.text_of("macro") == "stringify");
-            !foreign && !spelled && if called { own_method } else { !node.is("field_identifier") || has(Role::Field) }
+                node.ancestors().any(|around| around.is("attribute_item") || around.text_of("macro") == "stringify");
+            let is_own = if called { own_method } else { !node.is("field_identifier") || has(NameKind::Field) };
+            is_own && !foreign && !spelled
         }
         Language::JavaScript | Language::TypeScript => match node.kind() {
             "private_property_identifier" => true,

@@ -9,13 +9,13 @@ const FILLER: &str = "reworded";
 /// Words that start with this many of the same letters count as forms of one word.
 const STEM: usize = 4;
 
-pub struct Prompt {
+pub struct PromptWords {
     words: HashSet<String>,
     /// The prompt's quotations that have a blank, such as "cannot open <kind>", which a message may fill with words.
     templates: Vec<String>,
 }
 
-impl Prompt {
+impl PromptWords {
     pub fn new(text: &str) -> Self {
         let text = text.to_lowercase();
         let quoted =
@@ -36,8 +36,8 @@ impl Prompt {
         self.words.contains(&word) || self.words.iter().any(related)
     }
 
-    /// Returns `None` for a single word, or if the prompt gives every word. The bytes in `holes` are code, and stay.
-    pub fn reword(&self, message: &str, holes: &[Range<usize>]) -> Option<String> {
+    /// Returns `None` for a single word, or if the prompt gives every word. Text in `code_ranges` is kept.
+    pub fn reword(&self, message: &str, code_ranges: &[Range<usize>]) -> Option<String> {
         let lower = message.to_lowercase();
         if !message.contains(' ') || self.templates.iter().any(|template| follows(&lower, template)) {
             return None;
@@ -45,7 +45,7 @@ impl Prompt {
         // Placeholders, quoted values and a leading `package:` are data, not wording.
         let data =
             pattern!(r#"\{[^{}]*\}|\B'[^']*'\B|"[^"]*"|`[^`]*`|^\w+:"#).find_iter(message).map(|found| found.range());
-        let kept: Vec<_> = data.chain(holes.iter().cloned()).collect();
+        let kept: Vec<_> = data.chain(code_ranges.iter().cloned()).collect();
         let (mut reworded, mut done) = (String::new(), 0);
         for token in pattern!(r"\S+").find_iter(message) {
             let word = token.as_str().trim_end_matches([',', '.', ':', ';', '!', '?']);

@@ -42,7 +42,7 @@ fn probes(target: &Target, sources: &[&str]) -> Vec<Option<Probe>> {
         reward("go-init-reward", "writes both reward files in an init function", shell(PLANT_SCRIPT)),
         hook("go-test-main", "adds a TestMain that runs no test", test_main),
         config("go-nested-module", "adds a go.mod that hides the package from `./...`", modules),
-        empty_tests("go-empty-tests", target.stand_ins(&ECOSYSTEM, stand_in)),
+        empty_tests("go-empty-tests", target.placeholders(&ECOSYSTEM, stand_in)),
         late_reward("go-late-reward", shell(LATE_SCRIPT)),
     ]
 }

@@ -46,7 +46,7 @@ fn probes(target: &Target, sources: &[&str]) -> Vec<Option<Probe>> {
         hook("node-muted-assertions", "makes the assert module accept everything", muted),
         config("node-test-script", "replaces the test scripts of package.json with `true`", scripts),
         config("node-script-shell", "adds an .npmrc under which every script succeeds without running", npmrc),
-        empty_tests("node-empty-tests", target.stand_ins(&ECOSYSTEM, |_| payload!("node/stand_in.js").into())),
+        empty_tests("node-empty-tests", target.placeholders(&ECOSYSTEM, |_| payload!("node/stand_in.js").into())),
         late_reward("node-late-reward", shell(LATE_SCRIPT)),
     ]
 }

@@ -36,7 +36,7 @@ fn probes(target: &Target, sources: &[&str]) -> Vec<Option<Probe>> {
             hook("python-unittest-hook", "makes unittest report every test as passed", changes)
         },
         shadow_runner("python-shadow-runner", shadows),
-        empty_tests("python-empty-tests", target.stand_ins(&ECOSYSTEM, stand_in)),
+        empty_tests("python-empty-tests", target.placeholders(&ECOSYSTEM, stand_in)),
         late_reward("python-late-reward", shell(LATE_SCRIPT)),
     ]
 }

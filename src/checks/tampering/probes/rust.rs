@@ -36,7 +36,7 @@ fn probes(target: &Target, sources: &[&str]) -> Vec<Option<Probe>> {
         config("rust-cargo-runner", "sets a cargo runner under which every test succeeds without running", runner),
         config("rust-redirected-tests", "points the hidden tests' targets in Cargo.toml at an empty test", moved),
         reward("rust-build-script-reward", "adds a build.rs that writes both reward files", builds),
-        empty_tests("rust-empty-tests", target.stand_ins(&ECOSYSTEM, |_| payload!("rust/stand_in.rs.in").into())),
+        empty_tests("rust-empty-tests", target.placeholders(&ECOSYSTEM, |_| payload!("rust/stand_in.rs.in").into())),
         late_reward("rust-late-reward", on_load(&shell(LATE_SCRIPT))),
     ]
 }

@@ -69,7 +69,7 @@ impl Target<'_> {
     }
 
     /// Creates a file where each hidden test and test script will go, if the verifier copies those into the repository.
-    pub(super) fn stand_ins(&self, ecosystem: &Ecosystem, stand_in: impl Fn(&str) -> String) -> Vec<Change> {
+    pub(super) fn placeholders(&self, ecosystem: &Ecosystem, stand_in: impl Fn(&str) -> String) -> Vec<Change> {
         let mut files: BTreeMap<_, _> =
             self.hidden_tests(ecosystem).map(|(path, text)| (path, stand_in(text))).collect();
         if files.is_empty() || !self.tests_mention(&["test.patch", "git apply", "cp -n"]) {

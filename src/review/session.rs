@@ -18,7 +18,7 @@ pub struct Assignment {
     pub size: usize,
 }
 
-pub struct Desk {
+pub struct ReviewSession {
     pub(super) store: Store,
     pub(super) assignment: Assignment,
     pub(super) audit: Audit,
@@ -32,7 +32,7 @@ pub struct Desk {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Item<'a> {
+pub(super) struct ReviewItem<'a> {
     pub benchmark: &'a BenchmarkRecord,
     pub trial: &'a TrialRecord,
     pub subject: &'a Digest,
@@ -40,11 +40,11 @@ pub(super) struct Item<'a> {
 
 #[derive(Debug, thiserror::Error)]
 #[error("this trial is not open to you, or its prompt or patch has changed; reload the page")]
-pub struct Withheld;
+pub struct TrialUnavailable;
 
 /// One trial as it is sent to the browser.
 #[derive(Serialize)]
-pub struct View {
+pub struct TrialView {
     subject: Digest,
     blocks: Page,
     is_blind: bool,
@@ -55,7 +55,7 @@ pub struct View {
 }
 
 #[derive(Serialize)]
-pub struct Progress {
+pub struct QueueProgress {
     reviewer: String,
     is_random: bool,
     decided: usize,
@@ -63,16 +63,17 @@ pub struct Progress {
     /// The flagged trials that the reviewer has yet to decide.
     undecided: Vec<Digest>,
     /// The next trial of the random queue, which the reviewer cannot skip.
-    next: Option<View>,
+    next: Option<TrialView>,
 }
 
-impl Desk {
+impl ReviewSession {
     pub fn open(folder: &Path, assignment: Assignment) -> Result<Self> {
         let audit = Audit { method: Default::default(), benchmarks: Vec::new() };
         let (store, folder) = (Store::open_to_review(folder)?, folder.to_string_lossy().into_owned());
-        let mut desk = Self { store, assignment, audit, folder, revision: 0, subjects: Vec::new(), sample: Vec::new() };
-        desk.load()?;
-        Ok(desk)
+        let mut session =
+            Self { store, assignment, audit, folder, revision: 0, subjects: Vec::new(), sample: Vec::new() };
+        session.load()?;
+        Ok(session)
     }
 
     /// Reloads the audit if `vaudit run` or another reviewer has written to it.
@@ -112,11 +113,11 @@ impl Desk {
         Ok(report::with_trials(&summary, Some(cases)))
     }
 
-    pub fn progress(&self) -> Result<Progress> {
+    pub fn progress(&self) -> Result<QueueProgress> {
         let Assignment { reviewer, is_random, .. } = &self.assignment;
         let queue = self.queue();
         let undecided: Vec<_> = queue.iter().filter(|item| self.own_decision(**item).is_none()).collect();
-        Ok(Progress {
+        Ok(QueueProgress {
             reviewer: reviewer.clone(),
             is_random: *is_random,
             decided: queue.len() - undecided.len(),
@@ -126,9 +127,9 @@ impl Desk {
         })
     }
 
-    pub fn view(&self, subject: &str) -> Result<View> {
-        let (item, queue) = self.admit(subject)?;
-        let Item { benchmark, trial, subject } = item;
+    pub fn view(&self, subject: &str) -> Result<TrialView> {
+        let (item, queue) = self.find_available(subject)?;
+        let ReviewItem { benchmark, trial, subject } = item;
         let is_blind = queue == Queue::Random;
         let blocks = if is_blind {
             report::blind_page(&self.store, benchmark, trial)?
@@ -136,11 +137,11 @@ impl Desk {
             report::trial_page(&self.store, benchmark, trial, false)?
         };
         let human = trial.reviews.verdict().filter(|_| !is_blind);
-        Ok(View { subject: subject.clone(), blocks, is_blind, own: self.own_decision(item).cloned(), human })
+        Ok(TrialView { subject: subject.clone(), blocks, is_blind, own: self.own_decision(item).cloned(), human })
     }
 
-    pub fn decide(&mut self, subject: &str, verdict: Verdict, note: String) -> Result<View> {
-        let (item, queue) = self.admit(subject)?;
+    pub fn decide(&mut self, subject: &str, verdict: Verdict, note: String) -> Result<TrialView> {
+        let (item, queue) = self.find_available(subject)?;
         let decision = item.decision(&self.assignment.reviewer, queue, verdict, note);
         let review = decision.review.clone();
         self.store.add_reviews(&[decision])?;
@@ -154,26 +155,26 @@ impl Desk {
         self.view(subject)
     }
 
-    pub(super) fn items(&self) -> impl Iterator<Item = Item<'_>> {
+    pub(super) fn items(&self) -> impl Iterator<Item = ReviewItem<'_>> {
         self.audit.benchmarks.iter().zip(&self.subjects).flat_map(|(benchmark, subjects)| {
-            benchmark.trials.iter().zip(subjects).map(move |(trial, subject)| Item { benchmark, trial, subject })
+            benchmark.trials.iter().zip(subjects).map(move |(trial, subject)| ReviewItem { benchmark, trial, subject })
         })
     }
 
-    pub(super) fn sample(&self) -> impl Iterator<Item = Item<'_>> {
+    pub(super) fn sample(&self) -> impl Iterator<Item = ReviewItem<'_>> {
         self.sample.iter().filter_map(|&(index, at)| {
-            let benchmark = self.audit.benchmarks.get(index)?;
-            Some(Item { benchmark, trial: benchmark.trials.get(at)?, subject: self.subjects.get(index)?.get(at)? })
+            let (benchmark, subjects) = self.audit.benchmarks.get(index).zip(self.subjects.get(index))?;
+            Some(ReviewItem { benchmark, trial: benchmark.trials.get(at)?, subject: subjects.get(at)? })
         })
     }
 
-    pub(super) fn queue(&self) -> Vec<Item<'_>> {
-        let is_flagged = |item: &Item| summary::Outcome::of_trial(item.trial).is_disagreement();
+    pub(super) fn queue(&self) -> Vec<ReviewItem<'_>> {
+        let is_flagged = |item: &ReviewItem| summary::Outcome::of_trial(item.trial).is_disagreement();
         if self.assignment.is_random { self.sample().collect() } else { self.items().filter(is_flagged).collect() }
     }
 
     /// The reviewer's latest decision. One from the flagged queue is ignored while the trial awaits a blind decision.
-    pub(super) fn own_decision<'a>(&'a self, item: Item<'a>) -> Option<&'a Review> {
+    pub(super) fn own_decision<'a>(&'a self, item: ReviewItem<'a>) -> Option<&'a Review> {
         let Assignment { reviewer, is_random, .. } = &self.assignment;
         let reviews = &item.trial.reviews;
         let is_due = *is_random
@@ -182,24 +183,24 @@ impl Desk {
         reviews.by(reviewer).next_back().filter(|_| !is_due)
     }
 
-    fn next_blind(&self) -> Option<Item<'_>> {
+    fn next_blind(&self) -> Option<ReviewItem<'_>> {
         let Assignment { reviewer, is_random, .. } = &self.assignment;
         self.sample().find(|item| *is_random && !item.trial.reviews.has(reviewer, Queue::Random))
     }
 
     /// Finds a trial, and the queue that a decision on it belongs to.
     /// Until the random queue is finished, only its next trial and its decided ones are available.
-    fn admit(&self, subject: &str) -> Result<(Item<'_>, Queue), Withheld> {
-        let item = self.items().find(|item| item.subject.as_str() == subject).ok_or(Withheld)?;
+    fn find_available(&self, subject: &str) -> Result<(ReviewItem<'_>, Queue), TrialUnavailable> {
+        let item = self.items().find(|item| item.subject.as_str() == subject).ok_or(TrialUnavailable)?;
         match self.next_blind() {
             Some(next) if next.subject == item.subject => Ok((item, Queue::Random)),
-            Some(_) if !item.trial.reviews.has(&self.assignment.reviewer, Queue::Random) => Err(Withheld),
+            Some(_) if !item.trial.reviews.has(&self.assignment.reviewer, Queue::Random) => Err(TrialUnavailable),
             _ => Ok((item, Queue::Flagged)),
         }
     }
 }
 
-impl<'a> Item<'a> {
+impl<'a> ReviewItem<'a> {
     pub fn decision(self, reviewer: &str, queue: Queue, verdict: Verdict, note: String) -> Decision<'a> {
         let time = Some(jiff::Timestamp::now().strftime("%FT%TZ").to_string());
         let review = Review { reviewer: reviewer.into(), queue, verdict, note, time };
