@@ -1,3 +1,5 @@
+//! Tests unstated names and the soundness of every variant, on sample code in each language.
+
 use std::collections::HashSet;
 
 use proptest::prelude::*;

@@ -1,3 +1,5 @@
+//! Tests an audit's rates, findings and gates on made-up records.
+
 use super::*;
 use crate::config::Gates;
 use crate::model::{

@@ -1,3 +1,5 @@
+//! Tests each mutation operator, and the choice among mutants.
+
 use super::*;
 use crate::checks::mutate::Operator::*;
 use crate::checks::mutate::tests::{SAMPLES, created, edited, new_lines};

@@ -1,3 +1,5 @@
+//! Tests which names and messages are rewritten, and which are left alone.
+
 use super::*;
 use crate::checks::mutate::tests::{SAMPLES, created, edited, new_lines};
 use crate::checks::mutate::words;

@@ -1,3 +1,5 @@
+//! Tests which probes a task gets, and what they write.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use proptest::prelude::*;
