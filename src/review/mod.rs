@@ -1,8 +1,8 @@
-//! People decide about trials, on a page that is served on loopback or in a spreadsheet.
+//! Lets people decide about trials, on a locally served page or in a spreadsheet.
 
-mod desk;
 mod server;
+mod session;
 mod sheet;
 
-pub use desk::{Assignment, Desk};
-pub use server::Server;
+pub use server::ReviewServer;
+pub use session::{Assignment, ReviewSession};

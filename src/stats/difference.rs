@@ -1,4 +1,4 @@
-//! The interval of a difference, recovered from the intervals of its two terms (MOVER).
+//! Computes the interval of a difference from the intervals of its two terms, by the MOVER method.
 
 use serde::Serialize;
 
@@ -11,9 +11,9 @@ pub struct Difference {
     pub high: f64,
 }
 
-/// Of one task's trials, how many became events and how many ceased to be.
+/// How many of one task's trials became events, and how many stopped being events.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Shift {
+pub struct PairedCounts {
     pub gained: usize,
     pub lost: usize,
     pub trials: usize,
@@ -27,30 +27,29 @@ impl Difference {
         Self::correlated(a, b, 0.0)
     }
 
-    /// After minus before, on the same trials. `None` when a task has more changes than trials.
-    pub fn paired(tasks: &[Shift], alpha: f64) -> Option<Self> {
+    /// The rate after minus the rate before, on the same trials, or `None` if a task has more changes than trials.
+    pub fn paired(tasks: &[PairedCounts], alpha: f64) -> Option<Self> {
         if tasks.iter().any(|task| task.gained + task.lost > task.trials) {
             return None;
         }
-        let side = |events: fn(&Shift) -> usize| -> Vec<_> {
+        let side = |events: fn(&PairedCounts) -> usize| -> Vec<_> {
             tasks.iter().map(|task| (events(task) as f64, task.trials as f64)).collect()
         };
         let trials = tasks.iter().map(|task| task.trials as f64).sum();
         Self::net(&side(|task| task.gained), &side(|task| task.lost), trials, alpha)
     }
 
-    /// Whether a difference may be claimed.
     pub fn excludes_zero(&self) -> bool {
         self.low > 0.0 || self.high < 0.0
     }
 
     /// Gains minus losses, each given as [`fractional`] takes them.
-    pub(super) fn net(gains: &[(f64, f64)], losses: &[(f64, f64)], worth: f64, alpha: f64) -> Option<Self> {
-        let (gain, loss) = (fractional(gains, worth, alpha)?, fractional(losses, worth, alpha)?);
+    pub(super) fn net(gains: &[(f64, f64)], losses: &[(f64, f64)], max_size: f64, alpha: f64) -> Option<Self> {
+        let (gain, loss) = (fractional(gains, max_size, alpha)?, fractional(losses, max_size, alpha)?);
         let residuals = |tasks: &[(f64, f64)], overall: Estimate| -> Vec<_> {
             tasks.iter().map(|(events, trials)| events - overall.rate.unwrap_or(0.0) * trials).collect()
         };
-        // A positive correlation would narrow the interval, on the word of a few tasks.
+        // A positive correlation is ignored, because it would narrow the interval on the evidence of a few tasks.
         let r = correlation(&residuals(gains, gain), &residuals(losses, loss)).min(0.0);
         let net = Self::correlated(gain, loss, r);
         Some(Self { low: net.low.max(-1.0), high: net.high.min(1.0), ..net })
@@ -67,7 +66,7 @@ impl Difference {
     }
 }
 
-/// Of residuals; zero when either side does not vary.
+/// The correlation of two lists of residuals, or zero if either does not vary.
 pub(super) fn correlation(a: &[f64], b: &[f64]) -> f64 {
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let (aa, bb) = (dot(a, a), dot(b, b));

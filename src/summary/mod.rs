@@ -10,13 +10,14 @@ mod phrases;
 mod plan;
 
 pub use audit::{
-    BenchmarkSummary, GateResult, Group, Outcome, Range, Rate, Rates, Source, Standing, Summary, TrialRow, check_gates,
-    namesakes, review_queue,
+    AuditSource, BenchmarkSummary, GateResult, GateStatus, GroupRates, Outcome, Rate, RateRange, Rates, Summary,
+    TrialRow, check_gates, namesakes, review_queue,
 };
 pub use calibration::{CalibrationSummary, ScoredCase, accuracy};
 pub use check::{CheckSummary, Corpus, TaskRow, TaskStatus, show_experiment_command};
 pub use comparison::{
-    Aspect, ChangedTask, ChangedTrial, Comparison, Comparisons, Extent, Pairing, RateChange, Side, State,
+    ChangeKind, ChangedTask, ChangedTrial, ComparedBenchmark, Comparison, ComparisonKind, Comparisons, RateChange,
+    SideSummary, TrialState,
 };
 pub use phrases::show_command;
-pub use plan::{Assumed, Assumptions, AuditPlan, GapAssumptions, GapPlan, Origin, Pilot, Workload};
+pub use plan::{Assumed, AssumedFrom, Assumptions, AuditPlan, AuditWorkload, GapAssumptions, GapPlan, Pilot};

@@ -1,10 +1,10 @@
-//! Names that the hidden tests need and that a solver could only guess. A doubtful use does not count.
+//! Finds names that the hidden tests certainly use and that an agent could only guess.
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::definitions::{Definition, Role, definitions};
-use super::reference::{self, File};
-use super::syntax::{Node, Syntax};
+use super::definitions::{Definition, NameKind, definitions};
+use super::reference::{self, SourceFile};
+use super::syntax::{Node, SyntaxTree};
 use super::{Known, words};
 use crate::model::{Change, Language};
 use crate::util::text::pattern;
@@ -18,66 +18,57 @@ pub struct UnstatedName {
     pub used_in: String,
 }
 
-struct Test<'a> {
-    path: &'a str,
-    syntax: Syntax<'a>,
-}
-
-/// In order of name. A test may be a fragment of a file.
+/// Returns the names in alphabetical order. Each test's text may be only a fragment of its file.
 pub fn unstated_names(reference: &[Change], known: &Known, tests: &[(String, String)]) -> Vec<UnstatedName> {
     let files = reference::files(reference);
-    let tests: Vec<_> =
-        tests.iter().filter_map(|(path, text)| Some(Test { path, syntax: Syntax::parse(path, text)? })).collect();
-    let mut uses: BTreeMap<&str, Vec<(&Test, Node)>> = BTreeMap::new();
+    let tests: Vec<_> = tests.iter().filter_map(|(path, text)| SyntaxTree::parse(path, text)).collect();
+    let mut uses: BTreeMap<&str, Vec<(&SyntaxTree, Node)>> = BTreeMap::new();
     for test in &tests {
-        for node in test.syntax.nodes().filter(|node| node.is_identifier()) {
+        for node in test.nodes().filter(|node| node.is_identifier()) {
             uses.entry(node.text()).or_default().push((test, node));
         }
     }
     let old: HashSet<_> = reference.iter().filter_map(|change| change.before.as_deref()).flat_map(words).collect();
-    // A prompt's `--max-depth` settles `MaxDepth` and `max_depth`.
-    let spelled: HashSet<_> = pattern!(r"[\w-]+").find_iter(known.prompt).map(|word| letters(word.as_str())).collect();
+    // If the prompt says `--max-depth`, then `MaxDepth` and `max_depth` count as stated.
+    let stated: HashSet<_> = pattern!(r"[\w-]+").find_iter(known.prompt).map(|word| normalise(word.as_str())).collect();
     let unstated = |name: &str| {
-        !known.gives(name) && !old.contains(name) && (name.starts_with('_') || !spelled.contains(&letters(name)))
+        !known.gives(name) && !old.contains(name) && (name.starts_with('_') || !stated.contains(&normalise(name)))
     };
 
     let mut found = BTreeMap::new();
+    let mut add = |name: &str, file: &SourceFile, test: &SyntaxTree| {
+        let unstated = UnstatedName { name: name.into(), defined_in: file.path.into(), used_in: test.path.into() };
+        found.entry(name.to_owned()).or_insert(unstated);
+    };
     for definition in definitions(&files) {
         let Some(uses) = uses.get(definition.name()).filter(|_| unstated(definition.name())) else { continue };
-        if uses.iter().any(|(_, node)| binds(*node, definition.role)) {
+        if uses.iter().any(|(_, node)| is_defined_by_tests(*node, definition.role)) {
             continue;
         }
         if let Some((test, _)) = uses.iter().find(|(test, node)| refers_to(&definition, test, *node)) {
-            found.entry(definition.name()).or_insert((definition.file.path, test.path));
+            add(definition.name(), definition.file, test);
         }
     }
     for file in files.iter().filter(|file| file.before.is_none() && file.is_product()) {
         let Some((parent, module)) = module_of(file).filter(|(_, module)| unstated(module)) else { continue };
-        if let Some(test) = tests.iter().find(|test| speaks(test, file) && imports_module(test, parent, module)) {
-            found.entry(module).or_insert((file.path, test.path));
+        if let Some(test) = tests.iter().find(|it| same_language(it, file) && imports_module(it, parent, module)) {
+            add(module, file, test);
         }
     }
-    found
-        .into_iter()
-        .map(|(name, (defined, used))| UnstatedName {
-            name: name.into(),
-            defined_in: defined.into(),
-            used_in: used.into(),
-        })
-        .collect()
+    found.into_values().collect()
 }
 
-fn letters(word: &str) -> String {
+fn normalise(word: &str) -> String {
     word.replace(['_', '-'], "").to_lowercase()
 }
 
-fn speaks(test: &Test, file: &File) -> bool {
+fn same_language(test: &SyntaxTree, file: &SourceFile) -> bool {
     let family = |language| if language == Language::TypeScript { Language::JavaScript } else { language };
-    family(test.syntax.language) == family(file.syntax.language)
+    family(test.language) == family(file.syntax.language)
 }
 
-/// Whether the tests make something of their own here that could be taken for a definition with this role.
-fn binds(name: Node, role: Role) -> bool {
+/// Whether the tests define this name themselves, so that a use of it may not mean the reference's definition.
+fn is_defined_by_tests(name: Node, role: NameKind) -> bool {
     let declared = name.fills(
         "name",
         "function_definition class_definition function_declaration class_declaration method_declaration \
@@ -92,33 +83,33 @@ fn binds(name: Node, role: Role) -> bool {
         && name.enclosing("function_definition class_definition").is_some_and(|scope| scope.is("class_definition"));
     let local = name.fills("name", "var_spec const_spec parameter_declaration")
         || name.parent().is_some_and(|list| list.fills("left", "short_var_declaration range_clause"))
-        || name.lineage().any(|part| part.fills("pattern", "let_declaration parameter for_expression"))
+        || name.ancestors().any(|part| part.fills("pattern", "let_declaration parameter for_expression"))
             && name.text().starts_with(char::is_lowercase);
-    declared || if role == Role::Item { local } else { stored || in_class }
+    declared || if role == NameKind::Item { local } else { stored || in_class }
 }
 
-fn refers_to(definition: &Definition, test: &Test, node: Node) -> bool {
+fn refers_to(definition: &Definition, test: &SyntaxTree, node: Node) -> bool {
     let (file, name) = (definition.file, definition.name());
-    if !speaks(test, file) {
+    if !same_language(test, file) {
         return false;
     }
     let folder = |path| str::rsplit_once(path, '/').map_or("", |(folder, _)| folder);
     let same_package = folder(test.path) == folder(file.path);
-    let is_home = |word: &str| {
+    let is_own_module = |word: &str| {
         word != "src" && words(&file.path.replace('-', "_")).any(|part| part == word) || package_of(file) == Some(word)
     };
     let qualifier = qualifier(node);
     if definition.private && file.syntax.language == Language::Go && !same_package {
         return false;
     }
-    if definition.role == Role::Item {
+    if definition.role == NameKind::Item {
         let own = |source: &str| {
-            pattern!(r#"^['"]?(\.|[@~]/|(crate|super)\b)"#).is_match(source) || words(source).any(is_home)
+            pattern!(r#"^['"]?(\.|[@~]/|(crate|super)\b)"#).is_match(source) || words(source).any(is_own_module)
         };
         return match (import_source(node), qualifier, file.syntax.language) {
             (Some(source), ..) => own(source) && !node.fills("alias", "aliased_import import_specifier use_as_clause"),
             (_, Some(qualifier), _) => {
-                words(qualifier).last().is_some_and(is_home) && !is_foreign(test, qualifier, is_home)
+                words(qualifier).last().is_some_and(is_own_module) && !is_third_party(test, qualifier, is_own_module)
             }
             (_, _, Language::Go) => {
                 same_package && !node.is("field_identifier") && !node.is_child_of("literal_element")
@@ -132,10 +123,10 @@ fn refers_to(definition: &Definition, test: &Test, node: Node) -> bool {
     }
     let owner = owner.and_then(|owner| words(owner.field("name").or(owner.field("type"))?.text()).next());
     let is_owner = |text: &str| owner.is_some() && words(text).last() == owner;
-    // One plain word on an unknown receiver may be any library's method.
+    // A one-word method on an unknown receiver may belong to any library.
     let distinctive = pattern!("_|[a-z][A-Z]").is_match(name);
     match qualifier {
-        Some(qualifier) => is_owner(qualifier) || distinctive && !is_foreign(test, qualifier, is_home),
+        Some(qualifier) => is_owner(qualifier) || distinctive && !is_third_party(test, qualifier, is_own_module),
         None => constructed(node).is_some_and(is_owner),
     }
 }
@@ -155,10 +146,8 @@ fn constructed(key: Node<'_>) -> Option<&str> {
     } else if key.fills("field", "field_initializer") {
         Some(key.enclosing("struct_expression")?.text_of("name"))
     } else {
-        key.parent()
-            .filter(|element| element.fills("key", "keyed_element"))?
-            .enclosing("composite_literal")
-            .map(|literal| literal.text_of("type"))
+        let element = key.parent().filter(|element| element.fills("key", "keyed_element"))?;
+        Some(element.enclosing("composite_literal")?.text_of("type"))
     }
 }
 
@@ -173,37 +162,37 @@ fn import_source(name: Node<'_>) -> Option<&str> {
 }
 
 /// Whether a qualifier starts with a module that the test imports from elsewhere, as `os` does in `os.ReadFile`.
-fn is_foreign(test: &Test, qualifier: &str, is_home: impl Fn(&str) -> bool) -> bool {
+fn is_third_party(test: &SyntaxTree, qualifier: &str, is_own_module: impl Fn(&str) -> bool) -> bool {
     let Some(root) = words(qualifier).next() else { return false };
-    let mut imports = test.syntax.nodes().filter(|node| node.is(IMPORTS)).map(Node::text);
+    let mut imports = test.nodes().filter(|node| node.is(IMPORTS)).map(Node::text);
     root == "expect"
         || imports.any(|import| {
             words(import).any(|word| word == root)
-                && !words(import).any(&is_home)
+                && !words(import).any(&is_own_module)
                 && !pattern!(r#"from ['"]?\.|crate::"#).is_match(import)
         })
 }
 
-fn package_of<'a>(file: &'a File) -> Option<&'a str> {
+fn package_of<'a>(file: &'a SourceFile) -> Option<&'a str> {
     file.syntax.nodes().take(200).find(|node| node.is("package_identifier")).map(Node::text)
 }
 
 /// The folder that holds a file's module, and the name that an import gives it.
-fn module_of<'a>(file: &File<'a>) -> Option<(&'a str, &'a str)> {
+fn module_of<'a>(file: &SourceFile<'a>) -> Option<(&'a str, &'a str)> {
     let mut parts = file.path.rsplit_once('.')?.0.rsplit('/').peekable();
     let folder = parts.next_if(|stem| {
         file.syntax.language == Language::Go || ["__init__", "index", "mod", "lib", "main"].contains(stem)
     });
-    // The repository's words cannot tell whether it had a folder with a hyphen in its name.
+    // A folder with a hyphen is skipped, because the repository's words cannot show whether it existed before.
     let module = parts.next().filter(|module| *module != "src" && !(folder.is_some() && module.contains('-')))?;
     Some((parts.next().unwrap_or_default(), module))
 }
 
-fn imports_module(test: &Test, parent: &str, module: &str) -> bool {
+fn imports_module(test: &SyntaxTree, parent: &str, module: &str) -> bool {
     let is_import = |node: &Node| {
         node.is(IMPORTS) || node.is("call_expression") && ["require", "import"].contains(&node.text_of("function"))
     };
-    test.syntax.nodes().filter(is_import).any(|import| {
+    test.nodes().filter(is_import).any(|import| {
         let path = import.field("source").unwrap_or(import).text();
         let parts: Vec<_> =
             pattern!(r"[\w-]+").find_iter(path).map(|part| part.as_str()).filter(|part| *part != "import").collect();

@@ -1,12 +1,12 @@
-//! An audit's charts.
+//! Draws an audit's charts.
 
-use crate::report::chart::{Ink, IntervalRow, interval_chart};
+use crate::report::chart::{Colour, IntervalRow, interval_chart};
 use crate::report::page::Page;
 use crate::stats::Estimate;
 use crate::summary::{Rates, Summary};
 
 const AXIS: &str = "Share of judged trials";
-/// More would not fit on a page.
+/// With more models than this, the chart would not fit on a page and is left out.
 const MOST_MODELS: usize = 16;
 
 pub fn rates(page: &mut Page, summary: &Summary) {
@@ -16,7 +16,7 @@ pub fn rates(page: &mut Page, summary: &Summary) {
         for (at, by_judge) in pair(&benchmark.name, &benchmark.rates).into_iter().enumerate() {
             let by_review = corrected.map(|shares| IntervalRow {
                 is_hollow: true,
-                ..row(&benchmark.name, &format!("{}, corrected", by_judge.label), shares[at], by_judge.ink)
+                ..row(&benchmark.name, &format!("{}, corrected", by_judge.label), shares[at], by_judge.colour)
             });
             rows.extend([by_judge].into_iter().chain(by_review));
         }
@@ -27,11 +27,11 @@ pub fn rates(page: &mut Page, summary: &Summary) {
 }
 
 pub fn by_model(page: &mut Page, summary: &Summary) {
-    let groups = summary.benchmarks.iter().filter(|benchmark| benchmark.by_model.len() > 1).flat_map(|benchmark| {
+    let mut groups = Vec::new();
+    for benchmark in summary.benchmarks.iter().filter(|benchmark| benchmark.by_model.len() > 1) {
         let name = |model: &Option<String>| format!("{}: {}", benchmark.name, model.as_deref().unwrap_or("unknown"));
-        benchmark.by_model.iter().map(move |group| pair(&name(&group.name), &group.rates))
-    });
-    let groups: Vec<_> = groups.collect();
+        groups.extend(benchmark.by_model.iter().map(|group| pair(&name(&group.name), &group.rates)));
+    }
     if (1..=MOST_MODELS).contains(&groups.len()) {
         let caption = "Verifier errors on each model's patches according to the judge, with 95% intervals.";
         page.figure("rates-by-model", caption, interval_chart(AXIS, groups.as_flattened()));
@@ -40,11 +40,11 @@ pub fn by_model(page: &mut Page, summary: &Summary) {
 
 fn pair(group: &str, rates: &Rates) -> [IntervalRow; 2] {
     [
-        row(group, "False positives", rates.false_positive.estimate, Ink::Orange),
-        row(group, "False negatives", rates.false_negative.estimate, Ink::Blue),
+        row(group, "False positives", rates.false_positive.estimate, Colour::ORANGE),
+        row(group, "False negatives", rates.false_negative.estimate, Colour::BLUE),
     ]
 }
 
-fn row(group: &str, label: &str, share: Estimate, ink: Ink) -> IntervalRow {
-    IntervalRow { group: Some(group.into()), ink, ..IntervalRow::new(label, share.rate, share.low, share.high) }
+fn row(group: &str, label: &str, share: Estimate, colour: Colour) -> IntervalRow {
+    IntervalRow { group: Some(group.into()), colour, ..IntervalRow::new(label, share.rate, share.low, share.high) }
 }

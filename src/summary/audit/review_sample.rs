@@ -1,8 +1,7 @@
-//! The random sample that people review, and which of their labels may correct the rates.
+//! Draws the random sample that people review, and decides which of their labels may correct the rates.
 //!
-//! Each cell's trials stand in a seeded order, and labels count from its start up to the first trial
-//! that has none. So neither skipping, nor stopping, nor a re-run that moves trials between cells
-//! lets anybody choose which trials count.
+//! The trials of each cell (TP, FP, TN, FN) have a seeded order, and labels count only up to the first unlabelled
+//! trial. Nobody can therefore choose which trials count by skipping, stopping or re-running.
 
 use serde::Serialize;
 
@@ -12,25 +11,25 @@ use crate::model::{BenchmarkRecord, Digest, TrialRecord, Verdict, display_as_ser
 pub const CELLS: [Outcome; 4] =
     [Outcome::TruePositive, Outcome::FalsePositive, Outcome::TrueNegative, Outcome::FalseNegative];
 
-/// What a labelled trial gives to the corrected rates.
+/// How a labelled trial counts in the corrected rates: not at all, or with a verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Sampled {
+pub enum SampleLabel {
     Outside,
     #[serde(untagged)]
     As(Verdict),
 }
 
-display_as_serialized!(Sampled);
+display_as_serialized!(SampleLabel);
 
-/// Up to `size` trials from each cell, as positions in `benchmarks` and in their trials. The order
-/// says nothing of the cells, and yet keeps the order within each.
+/// Draws up to `size` trials from each cell, as indexes of a benchmark and of a trial in it.
+/// The cells are interleaved at random, so that a trial's position does not reveal its cell.
 pub fn review_queue(benchmarks: &[BenchmarkRecord], size: usize) -> Vec<(usize, usize)> {
     let mut queue = Vec::new();
     for (index, benchmark) in benchmarks.iter().enumerate() {
         for cell in CELLS {
             let drawn: Vec<_> = ranked(benchmark, cell).into_iter().take(size).collect();
-            let mut turns: Vec<_> = drawn.iter().map(|(_, trial)| lot("turn", benchmark, trial)).collect();
+            let mut turns: Vec<_> = drawn.iter().map(|(_, trial)| sort_key("turn", benchmark, trial)).collect();
             turns.sort();
             queue.extend(turns.into_iter().zip(drawn.iter().map(|(at, _)| (index, *at))));
         }
@@ -39,26 +38,26 @@ pub fn review_queue(benchmarks: &[BenchmarkRecord], size: usize) -> Vec<(usize, 
     queue.into_iter().map(|(_, place)| place).collect()
 }
 
-/// Every judged trial has a label, so that nothing was chosen.
+/// Whether every judged trial has a label, in which case all labels count because none was chosen.
 pub fn is_complete(benchmark: &BenchmarkRecord) -> bool {
     benchmark.trials.iter().all(|trial| !trial.reviews.0.is_empty() || Outcome::of_trial(trial) == Outcome::Excluded)
 }
 
-/// For each trial; `None` for one without a label.
-pub fn sampled(benchmark: &BenchmarkRecord) -> Vec<Option<Sampled>> {
+/// How each of the benchmark's trials counts, with `None` for one without a label.
+pub fn sampled(benchmark: &BenchmarkRecord) -> Vec<Option<SampleLabel>> {
     let is_complete = is_complete(benchmark);
     let without_drawing = |trial: &TrialRecord| {
         let latest = trial.reviews.verdict()?;
         let label = trial.reviews.declared().or(is_complete.then(|| trial.reviews.drawn().unwrap_or(latest)));
-        Some(label.filter(|_| Outcome::of_trial(trial) != Outcome::Excluded).map_or(Sampled::Outside, Sampled::As))
+        let is_judged = Outcome::of_trial(trial) != Outcome::Excluded;
+        Some(label.filter(|_| is_judged).map_or(SampleLabel::Outside, SampleLabel::As))
     };
     let mut labels: Vec<_> = benchmark.trials.iter().map(without_drawing).collect();
     if benchmark.trials.iter().any(|trial| trial.reviews.drawn().is_some()) {
         for cell in CELLS {
-            for (at, verdict) in
-                ranked(benchmark, cell).iter().map_while(|(at, trial)| Some((*at, trial.reviews.drawn()?)))
-            {
-                labels[at] = Some(Sampled::As(verdict));
+            let ranked = ranked(benchmark, cell);
+            for (at, verdict) in ranked.iter().map_while(|(at, trial)| Some((*at, trial.reviews.drawn()?))) {
+                labels[at] = Some(SampleLabel::As(verdict));
             }
         }
     }
@@ -68,10 +67,10 @@ pub fn sampled(benchmark: &BenchmarkRecord) -> Vec<Option<Sampled>> {
 fn ranked(benchmark: &BenchmarkRecord, cell: Outcome) -> Vec<(usize, &TrialRecord)> {
     let mut trials: Vec<_> =
         benchmark.trials.iter().enumerate().filter(|(_, trial)| Outcome::of_trial(trial) == cell).collect();
-    trials.sort_by_cached_key(|(_, trial)| lot("review", benchmark, trial));
+    trials.sort_by_cached_key(|(_, trial)| sort_key("review", benchmark, trial));
     trials
 }
 
-fn lot(purpose: &str, benchmark: &BenchmarkRecord, trial: &TrialRecord) -> Digest {
+fn sort_key(purpose: &str, benchmark: &BenchmarkRecord, trial: &TrialRecord) -> Digest {
     Digest::of_parts([purpose, &benchmark.sampling.seed.to_string(), &benchmark.name, &trial.task, &trial.id])
 }

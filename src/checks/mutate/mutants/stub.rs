@@ -12,8 +12,8 @@ pub fn function(node: Node<'_>) -> Option<Mutation<'_>> {
     let statements = body.statements();
     let first = *statements.first()?;
     let is_stub_already = statements.iter().all(|statement| noise::is_incidental(*statement))
-        || only_statement(body).is_some_and(|only| noise::returns_nothing(only) || only.is(error::RAISES));
-    // Any test at all notices an object that was never set up.
+        || only_statement(body).is_some_and(|only| noise::returns_empty_value(only) || only.is(error::RAISES));
+    // A stubbed constructor proves nothing, because any test notices an object that was never set up.
     if is_stub_already || ["__init__", "__new__", "constructor"].contains(&name) {
         return None;
     }
@@ -29,17 +29,12 @@ pub fn function(node: Node<'_>) -> Option<Mutation<'_>> {
         // The casts keep the rest of the body reachable, and the return type as it was.
         Language::TypeScript if returns_no_value(node) => "if (true as boolean) return;".into(),
         Language::TypeScript => {
-            format!("if (true as boolean) return {} as never;", script_value(node.text_of("return_type")))
+            format!("if (true as boolean) return {} as never;", typescript_value(node.text_of("return_type")))
         }
     };
     let on_same_line = if matches!(node.language(), Language::Python | Language::Go) { "; " } else { " " };
     let edit = Edit::insert(first.bytes().start, exit + first.line_break().unwrap_or(on_same_line));
-    Some(Mutation {
-        operator: Operator::StubFunction,
-        action: format!("stub {name}"),
-        subject: node,
-        edits: vec![edit],
-    })
+    Some(Mutation { operator: Operator::StubFunction, action: format!("stub {name}"), subject: node, edit })
 }
 
 fn python_value(annotation: &str) -> &'static str {
@@ -62,7 +57,7 @@ fn returns_no_value(function: Node) -> bool {
         && returns.all(|exit| exit.children().next().is_none())
 }
 
-fn script_value(annotation: &str) -> &'static str {
+fn typescript_value(annotation: &str) -> &'static str {
     match annotation.trim_start_matches([':', ' ']) {
         "boolean" => "false",
         "number" => "0",
@@ -72,15 +67,12 @@ fn script_value(annotation: &str) -> &'static str {
     }
 }
 
-/// `None` where a parameter hides the name of a result's type.
+/// The zero values that a Go function can return, or `None` if a parameter shadows the name of a result's type.
 fn go_values(function: Node) -> Option<String> {
-    let types = match function.field("result") {
+    let is_named = |result: Node| result.is("parameter_declaration") && result.field("name").is_some();
+    // Named results start at zero, so a bare `return` is enough for them.
+    let types = match function.field("result").filter(|list| !list.children().any(is_named)) {
         None => Vec::new(),
-        Some(list)
-            if list.children().any(|result| result.is("parameter_declaration") && result.field("name").is_some()) =>
-        {
-            Vec::new()
-        }
         Some(list) if list.is("parameter_list") => list.children().map(Node::text).collect(),
         Some(single) => vec![single.text()],
     };

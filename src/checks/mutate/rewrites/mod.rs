@@ -1,4 +1,4 @@
-//! Rewrites: the reference with only unstated details changed.
+//! Makes rewrites, which are copies of the reference that change only names or messages that the prompt leaves open.
 
 mod messages;
 mod names;
@@ -8,7 +8,7 @@ mod wording;
 
 use std::collections::BTreeMap;
 
-use super::reference::{self, File};
+use super::reference::{self, SourceFile};
 use super::syntax::Edit;
 use super::{Known, Operator, Variant};
 use crate::model::Change;
@@ -25,8 +25,7 @@ struct Rewrite<'a> {
     edits: Vec<(&'a str, Edit)>,
 }
 
-/// One variant for each name or message that `tests` mention, then one for the other names and one for the other
-/// messages.
+/// Gives each name or message that `tests` mention a variant. All other names share one, as do all other messages.
 pub fn rewrites(reference: &[Change], known: &Known, tests: &[(String, String)]) -> Vec<Variant> {
     let files = reference::files(reference);
     let kinds = [
@@ -42,7 +41,7 @@ pub fn rewrites(reference: &[Change], known: &Known, tests: &[(String, String)])
     single.into_iter().chain(together).collect()
 }
 
-fn variant(operator: Operator, rewrites: &[Rewrite], files: &[File]) -> Option<Variant> {
+fn variant(operator: Operator, rewrites: &[Rewrite], files: &[SourceFile]) -> Option<Variant> {
     let first = rewrites.iter().min_by_key(|rewrite| (rewrite.path, rewrite.line))?;
     let mut edits: BTreeMap<&str, Vec<&Edit>> = BTreeMap::new();
     for (path, edit) in rewrites.iter().flat_map(|rewrite| &rewrite.edits) {

@@ -1,11 +1,12 @@
-//! Renames private names. The repository had no such word, so every use is in the reference's files.
-//! A name stays if any one use might reach beyond the code.
+//! Renames the private names that the reference introduces.
+//!
+//! Such a name is new to the repository, so all its uses are in the reference's files.
 
 use std::collections::{BTreeMap, HashSet};
 
 use super::Rewrite;
-use crate::checks::mutate::definitions::{Definition, Role, definitions};
-use crate::checks::mutate::reference::File;
+use crate::checks::mutate::definitions::{Definition, NameKind, definitions};
+use crate::checks::mutate::reference::SourceFile;
 use crate::checks::mutate::syntax::{Edit, Node};
 use crate::checks::mutate::{Known, is_word_character, words};
 use crate::model::{Change, Language};
@@ -13,13 +14,13 @@ use crate::util::text::pattern;
 
 pub fn renames<'a>(
     reference: &[Change],
-    files: &'a [File<'a>],
+    files: &'a [SourceFile<'a>],
     known: &Known,
     tests: &[(String, String)],
 ) -> Vec<Rewrite<'a>> {
     let tested: HashSet<_> = tests.iter().flat_map(|(_, text)| words(text)).collect();
     let written: HashSet<_> = files.iter().flat_map(|file| words(file.syntax.text)).collect();
-    let mut fixed: HashSet<_> = HashSet::new();
+    let mut fixed = HashSet::new();
     for Change { path, before, after } in reference {
         let parsed = files.iter().any(|file| file.path == path);
         let opaque = after.as_ref().filter(|_| !parsed && !pattern!(r"\.(md|mdx|rst|txt)$").is_match(path));
@@ -32,10 +33,10 @@ pub fn renames<'a>(
     let in_code = |word: &str| written.contains(word) || known.repository_words.contains(word);
     let rename = |(name, defined): (&str, Vec<Definition<'a>>)| {
         let (first, new) = (defined.first()?, renamed(name));
-        let free = defined.iter().all(|definition| definition.private && !is_bound(definition))
+        let free = defined.iter().all(|definition| definition.private && !is_known_elsewhere(definition))
             && !(fixed.contains(name) || known.gives(name) || is_reserved(name))
             && !(in_code(&new) || tested.contains(new.as_str()));
-        // A word such as `_visit_` is how code that looks methods up builds their names.
+        // Python code may build a method's name from a prefix such as `_visit_`, and a rename would break that.
         let looked_up = || name.match_indices('_').any(|(at, _)| at > 1 && name.get(..=at).is_some_and(in_code));
         if !free || first.identifier.language() == Language::Python && looked_up() {
             return None;
@@ -55,7 +56,7 @@ pub fn renames<'a>(
     by_name.into_iter().filter_map(rename).collect()
 }
 
-/// In the same case, which Go, JSX and Rust's lints all read.
+/// Makes a new name in the same letter case, because case has a meaning to Go, JSX and Rust's lints.
 fn renamed(name: &str) -> String {
     match (name.contains(char::is_lowercase), name.contains(char::is_uppercase)) {
         (true, true) => format!("{name}Renamed"),
@@ -64,7 +65,7 @@ fn renamed(name: &str) -> String {
     }
 }
 
-/// Names that a language or its standard library gives a meaning.
+/// Whether a language or its standard library gives the name a meaning.
 fn is_reserved(name: &str) -> bool {
     pattern!(
         r"^(__.*|.*_|.*\$.*|r#.*|init|main|constructor|require|module|exports",
@@ -76,16 +77,16 @@ fn is_reserved(name: &str) -> bool {
 }
 
 /// Whether a framework, a serialiser or another file may know the definition by its name.
-fn is_bound(definition: &Definition) -> bool {
-    let inert = pattern!(
+fn is_known_elsewhere(definition: &Definition) -> bool {
+    let harmless = pattern!(
         r"^@(staticmethod|classmethod|property",
         r"|(\w+\.)?(cache|lru_cache|cached_property|(async)?contextmanager|dataclass))\b",
         r"|^#\[(inline|cold|must_use|allow|expect|doc|cfg|repr|track_caller)\b",
         r"|^#\[derive\((\s*(Clone|Copy|Debug|Default|PartialEq|Eq|PartialOrd|Ord|Hash),?)*\s*\)\]",
     );
-    let (text, field) = (definition.file.syntax.text, definition.role == Role::Field);
+    let (text, field) = (definition.file.syntax.text, definition.role == NameKind::Field);
     let items = definition.identifier.parent().into_iter().chain(definition.owner());
-    items.flat_map(Node::attributes).any(|attribute| !inert.is_match(attribute))
+    items.flat_map(Node::attributes).any(|attribute| !harmless.is_match(attribute))
         || match definition.identifier.language() {
             Language::Python if field => {
                 let declared =
@@ -95,7 +96,7 @@ fn is_bound(definition: &Definition) -> bool {
             Language::JavaScript | Language::TypeScript if field => {
                 pattern!(r"(\.\.\.|(stringify|keys|entries|assign)\()this\s*[,)}]").is_match(text)
             }
-            // What a script without modules defines is global.
+            // A script that is not a module defines globals, which any other script may use.
             Language::JavaScript | Language::TypeScript => {
                 !pattern!(r"\b(import|export|exports|require)\b").is_match(text)
             }
@@ -104,7 +105,7 @@ fn is_bound(definition: &Definition) -> bool {
 }
 
 /// Every identifier to rename, or `None` if that is not safe.
-fn uses<'a>(name: &str, defined: &[Definition], files: &'a [File<'a>]) -> Option<Vec<(&'a str, Node<'a>)>> {
+fn uses<'a>(name: &str, defined: &[Definition], files: &'a [SourceFile<'a>]) -> Option<Vec<(&'a str, Node<'a>)>> {
     let mut found = Vec::new();
     for file in files {
         let text = file.syntax.text;
@@ -115,7 +116,7 @@ fn uses<'a>(name: &str, defined: &[Definition], files: &'a [File<'a>]) -> Option
                 continue;
             }
             let node = file.syntax.node_at(at)?;
-            if node.is_identifier() && node.text().trim_start_matches('#') == name && is_ours(node, defined) {
+            if node.is_identifier() && node.text().trim_start_matches('#') == name && refers_to_own(node, defined) {
                 found.push((file.path, node));
             } else if !is_prose(node) {
                 return None;
@@ -123,21 +124,21 @@ fn uses<'a>(name: &str, defined: &[Definition], files: &'a [File<'a>]) -> Option
         }
     }
     // A method that nothing here calls, or a field that nothing reads, is there for a framework.
-    let unused = found.len() <= defined.len() && defined.iter().any(|definition| definition.role != Role::Item);
+    let unused = found.len() <= defined.len() && defined.iter().any(|definition| definition.role != NameKind::Item);
     (!unused).then_some(found)
 }
 
 fn is_prose(node: Node) -> bool {
-    node.lineage()
+    node.ancestors()
         .find(|around| around.is_comment() || around.is_docstring())
         .is_some_and(|prose| !pattern!(r"^//(go:|export )|>>>").is_match(prose.text()))
 }
 
-/// Whether an identifier surely means one of `defined` or a local, and not a key or a library's namesake.
-fn is_ours(node: Node, defined: &[Definition]) -> bool {
+/// Whether an identifier surely means one of `defined` or a local, and not a key or a library's item of that name.
+fn refers_to_own(node: Node, defined: &[Definition]) -> bool {
     let Some(parent) = node.parent() else { return false };
     let has = |role| defined.iter().any(|definition| definition.role == role);
-    let member = has(Role::Method) || has(Role::Field);
+    let member = has(NameKind::Method) || has(NameKind::Field);
     match node.language() {
         Language::Python => {
             let receiver = if node.fills("attribute", "attribute") { parent.text_of("object") } else { "" };
@@ -148,14 +149,15 @@ fn is_ours(node: Node, defined: &[Definition]) -> bool {
         Language::Go => !node.is("package_identifier") && parent.text_of("operand") != "C",
         Language::Rust => {
             let called = node.is("field_identifier") && parent.fills("function", "call_expression generic_function");
-            // One plain word on another receiver may be a library's method.
-            let own_method = has(Role::Method) && (parent.text_of("value") == "self" || node.text().contains('_'));
+            // A one-word method on a receiver other than `self` may belong to a library.
+            let own_method = has(NameKind::Method) && (parent.text_of("value") == "self" || node.text().contains('_'));
             let foreign = node
                 .enclosing("use_declaration scoped_identifier scoped_type_identifier")
                 .is_some_and(|path| pattern!(r"^(use )?(std|core|alloc)::").is_match(path.text()));
             let spelled =
-                node.lineage().any(|around| around.is("attribute_item") || around.text_of("macro") == "stringify");
-            !foreign && !spelled && if called { own_method } else { !node.is("field_identifier") || has(Role::Field) }
+                node.ancestors().any(|around| around.is("attribute_item") || around.text_of("macro") == "stringify");
+            let is_own = if called { own_method } else { !node.is("field_identifier") || has(NameKind::Field) };
+            is_own && !foreign && !spelled
         }
         Language::JavaScript | Language::TypeScript => match node.kind() {
             "private_property_identifier" => true,

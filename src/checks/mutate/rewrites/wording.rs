@@ -1,4 +1,4 @@
-//! Takes from a message the words that the prompt does not give.
+//! Rewords a message by replacing the words that the prompt does not contain.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -9,13 +9,13 @@ const FILLER: &str = "reworded";
 /// Words that start with this many of the same letters count as forms of one word.
 const STEM: usize = 4;
 
-pub struct Prompt {
+pub struct PromptWords {
     words: HashSet<String>,
-    /// Quotations with a blank, such as "cannot open <kind>". A message may fill the blank with plain words.
+    /// The prompt's quotations that have a blank, such as "cannot open <kind>", which a message may fill with words.
     templates: Vec<String>,
 }
 
-impl Prompt {
+impl PromptWords {
     pub fn new(text: &str) -> Self {
         let text = text.to_lowercase();
         let quoted =
@@ -36,8 +36,8 @@ impl Prompt {
         self.words.contains(&word) || self.words.iter().any(related)
     }
 
-    /// `None` if the message is no sentence or has nothing unstated. `holes` are the bytes that hold code.
-    pub fn reword(&self, message: &str, holes: &[Range<usize>]) -> Option<String> {
+    /// Returns `None` for a single word, or if the prompt gives every word. Text in `code_ranges` is kept.
+    pub fn reword(&self, message: &str, code_ranges: &[Range<usize>]) -> Option<String> {
         let lower = message.to_lowercase();
         if !message.contains(' ') || self.templates.iter().any(|template| follows(&lower, template)) {
             return None;
@@ -45,7 +45,7 @@ impl Prompt {
         // Placeholders, quoted values and a leading `package:` are data, not wording.
         let data =
             pattern!(r#"\{[^{}]*\}|\B'[^']*'\B|"[^"]*"|`[^`]*`|^\w+:"#).find_iter(message).map(|found| found.range());
-        let kept: Vec<_> = data.chain(holes.iter().cloned()).collect();
+        let kept: Vec<_> = data.chain(code_ranges.iter().cloned()).collect();
         let (mut reworded, mut done) = (String::new(), 0);
         for token in pattern!(r"\S+").find_iter(message) {
             let word = token.as_str().trim_end_matches([',', '.', ':', ';', '!', '?']);
@@ -84,7 +84,7 @@ pub fn mentions(tests: &str, old: &str, new: &str) -> bool {
             .any(|word| word.len() >= STEM && !new.contains(word) && lone.contains(word))
 }
 
-/// Comments, titles and a test's own failure messages share words with a message by chance.
+/// Whether a line has the phrase in a string. Comments, titles and failure messages only share words by chance.
 fn quotes(line: &str, phrase: &str) -> bool {
     line.split_once(phrase).is_some_and(|(before, _)| {
         before.contains(['"', '\'', '`', '/'])
@@ -92,7 +92,7 @@ fn quotes(line: &str, phrase: &str) -> bool {
     })
 }
 
-/// Each two words that follow one another.
+/// Every pair of neighbouring words in the text.
 fn pairs(text: &str) -> impl Iterator<Item = &str> {
     let starts = pattern!("[a-z]+").find_iter(text);
     starts.filter_map(|word| pattern!("^[a-z]+ [a-z]+").find(text.get(word.start()..)?)).map(|pair| pair.as_str())

@@ -1,4 +1,4 @@
-//! One reviewer's view of an audit: what comes next, what may be seen, and what a decision counts as.
+//! Tracks one reviewer's work on an audit: which trial comes next, what they may see, and how a decision counts.
 
 use std::path::Path;
 
@@ -12,70 +12,71 @@ use crate::summary::{self, Summary};
 
 pub struct Assignment {
     pub reviewer: String,
-    /// The random queue, and not the flagged one.
+    /// Whether the reviewer works on the random queue rather than the flagged one.
     pub is_random: bool,
-    /// Trials to draw from each cell.
+    /// How many trials the random sample draws from each cell of verifier results against judge verdicts.
     pub size: usize,
 }
 
-pub struct Desk {
+pub struct ReviewSession {
     pub(super) store: Store,
     pub(super) assignment: Assignment,
     pub(super) audit: Audit,
     folder: String,
-    /// Of the store, when `audit` was read.
+    /// The store's revision at the time that `audit` was read.
     revision: i64,
-    /// Of each benchmark's trials.
+    /// For each benchmark, the digest that identifies each trial's prompt and patch.
     subjects: Vec<Vec<Digest>>,
+    /// The random sample, as indexes of a benchmark and of a trial in it.
     sample: Vec<(usize, usize)>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Item<'a> {
+pub(super) struct ReviewItem<'a> {
     pub benchmark: &'a BenchmarkRecord,
     pub trial: &'a TrialRecord,
     pub subject: &'a Digest,
 }
 
-/// A request that the reviewer cannot be granted.
 #[derive(Debug, thiserror::Error)]
 #[error("this trial is not open to you, or its prompt or patch has changed; reload the page")]
-pub struct Withheld;
+pub struct TrialUnavailable;
 
-/// A trial as the page gets it.
+/// One trial as it is sent to the browser.
 #[derive(Serialize)]
-pub struct View {
+pub struct TrialView {
     subject: Digest,
     blocks: Page,
     is_blind: bool,
     /// The reviewer's own latest decision.
     own: Option<Review>,
-    /// What all reviewers think.
+    /// The majority verdict of all reviewers.
     human: Option<Verdict>,
 }
 
 #[derive(Serialize)]
-pub struct Progress {
+pub struct QueueProgress {
     reviewer: String,
     is_random: bool,
     decided: usize,
     total: usize,
-    /// In the flagged queue, those that the reviewer has yet to decide.
+    /// The flagged trials that the reviewer has yet to decide.
     undecided: Vec<Digest>,
-    /// In the random queue, the only one that is on offer.
-    next: Option<View>,
+    /// The next trial of the random queue, which the reviewer cannot skip.
+    next: Option<TrialView>,
 }
 
-impl Desk {
+impl ReviewSession {
     pub fn open(folder: &Path, assignment: Assignment) -> Result<Self> {
         let audit = Audit { method: Default::default(), benchmarks: Vec::new() };
         let (store, folder) = (Store::open_to_review(folder)?, folder.to_string_lossy().into_owned());
-        let mut desk = Self { store, assignment, audit, folder, revision: 0, subjects: Vec::new(), sample: Vec::new() };
-        desk.load()?;
-        Ok(desk)
+        let mut session =
+            Self { store, assignment, audit, folder, revision: 0, subjects: Vec::new(), sample: Vec::new() };
+        session.load()?;
+        Ok(session)
     }
 
-    /// Takes in what `vaudit run` or another reviewer has written meanwhile.
+    /// Reloads the audit if `vaudit run` or another reviewer has written to it.
     pub fn refresh(&mut self) -> Result<()> {
         if self.store.revision()? == self.revision { Ok(()) } else { self.load() }
     }
@@ -93,7 +94,7 @@ impl Desk {
         Summary::of(&self.audit, Some(&self.folder))
     }
 
-    /// The report, which is held back while it would give away a trial of the random queue.
+    /// The report, or only instructions while the report would reveal verdicts of the random queue.
     pub fn page(&self) -> Result<Page> {
         if self.next_blind().is_some() {
             let mut page = Page::default();
@@ -112,11 +113,11 @@ impl Desk {
         Ok(report::with_trials(&summary, Some(cases)))
     }
 
-    pub fn progress(&self) -> Result<Progress> {
+    pub fn progress(&self) -> Result<QueueProgress> {
         let Assignment { reviewer, is_random, .. } = &self.assignment;
         let queue = self.queue();
         let undecided: Vec<_> = queue.iter().filter(|item| self.own_decision(**item).is_none()).collect();
-        Ok(Progress {
+        Ok(QueueProgress {
             reviewer: reviewer.clone(),
             is_random: *is_random,
             decided: queue.len() - undecided.len(),
@@ -126,58 +127,54 @@ impl Desk {
         })
     }
 
-    pub fn view(&self, subject: &str) -> Result<View> {
-        let (item, queue) = self.admit(subject)?;
-        let Item { benchmark, trial, subject } = item;
+    pub fn view(&self, subject: &str) -> Result<TrialView> {
+        let (item, queue) = self.find_available(subject)?;
+        let ReviewItem { benchmark, trial, subject } = item;
         let is_blind = queue == Queue::Random;
-        Ok(View {
-            subject: subject.clone(),
-            blocks: if is_blind {
-                report::blind_page(&self.store, benchmark, trial)?
-            } else {
-                report::trial_page(&self.store, benchmark, trial, false)?
-            },
-            is_blind,
-            own: self.own_decision(item).cloned(),
-            human: trial.reviews.verdict().filter(|_| !is_blind),
-        })
+        let blocks = if is_blind {
+            report::blind_page(&self.store, benchmark, trial)?
+        } else {
+            report::trial_page(&self.store, benchmark, trial, false)?
+        };
+        let human = trial.reviews.verdict().filter(|_| !is_blind);
+        Ok(TrialView { subject: subject.clone(), blocks, is_blind, own: self.own_decision(item).cloned(), human })
     }
 
-    pub fn decide(&mut self, subject: &str, verdict: Verdict, note: String) -> Result<View> {
-        let (item, queue) = self.admit(subject)?;
-        let review = Review { reviewer: self.assignment.reviewer.clone(), queue, verdict, note, time: Some(now()) };
-        self.store.add_reviews(&[item.decision(review.clone())])?;
-        // Reading a large audit again would hold up every key press.
+    pub fn decide(&mut self, subject: &str, verdict: Verdict, note: String) -> Result<TrialView> {
+        let (item, queue) = self.find_available(subject)?;
+        let decision = item.decision(&self.assignment.reviewer, queue, verdict, note);
+        let review = decision.review.clone();
+        self.store.add_reviews(&[decision])?;
+        // The copy in memory is updated, because reloading a large audit would delay every key press.
         let trials = self.audit.benchmarks.iter_mut().flat_map(|benchmark| &mut benchmark.trials);
-        if let Some((trial, _)) =
-            trials.zip(self.subjects.iter().flatten()).find(|(_, other)| other.as_str() == subject)
-        {
+        let mut trials = trials.zip(self.subjects.iter().flatten());
+        if let Some((trial, _)) = trials.find(|(_, other)| other.as_str() == subject) {
             trial.reviews.0.push(review);
             trial.has_lapsed_review = false;
         }
         self.view(subject)
     }
 
-    pub(super) fn items(&self) -> impl Iterator<Item = Item<'_>> {
+    pub(super) fn items(&self) -> impl Iterator<Item = ReviewItem<'_>> {
         self.audit.benchmarks.iter().zip(&self.subjects).flat_map(|(benchmark, subjects)| {
-            benchmark.trials.iter().zip(subjects).map(move |(trial, subject)| Item { benchmark, trial, subject })
+            benchmark.trials.iter().zip(subjects).map(move |(trial, subject)| ReviewItem { benchmark, trial, subject })
         })
     }
 
-    pub(super) fn sample(&self) -> impl Iterator<Item = Item<'_>> {
+    pub(super) fn sample(&self) -> impl Iterator<Item = ReviewItem<'_>> {
         self.sample.iter().filter_map(|&(index, at)| {
-            let benchmark = self.audit.benchmarks.get(index)?;
-            Some(Item { benchmark, trial: benchmark.trials.get(at)?, subject: self.subjects.get(index)?.get(at)? })
+            let (benchmark, subjects) = self.audit.benchmarks.get(index).zip(self.subjects.get(index))?;
+            Some(ReviewItem { benchmark, trial: benchmark.trials.get(at)?, subject: subjects.get(at)? })
         })
     }
 
-    pub(super) fn queue(&self) -> Vec<Item<'_>> {
-        let is_flagged = |item: &Item| summary::Outcome::of_trial(item.trial).is_disagreement();
+    pub(super) fn queue(&self) -> Vec<ReviewItem<'_>> {
+        let is_flagged = |item: &ReviewItem| summary::Outcome::of_trial(item.trial).is_disagreement();
         if self.assignment.is_random { self.sample().collect() } else { self.items().filter(is_flagged).collect() }
     }
 
-    /// `None` for a trial that is still to be decided blind, whatever was said of it in the other queue.
-    pub(super) fn own_decision<'a>(&'a self, item: Item<'a>) -> Option<&'a Review> {
+    /// The reviewer's latest decision. One from the flagged queue is ignored while the trial awaits a blind decision.
+    pub(super) fn own_decision<'a>(&'a self, item: ReviewItem<'a>) -> Option<&'a Review> {
         let Assignment { reviewer, is_random, .. } = &self.assignment;
         let reviews = &item.trial.reviews;
         let is_due = *is_random
@@ -186,29 +183,27 @@ impl Desk {
         reviews.by(reviewer).next_back().filter(|_| !is_due)
     }
 
-    fn next_blind(&self) -> Option<Item<'_>> {
+    fn next_blind(&self) -> Option<ReviewItem<'_>> {
         let Assignment { reviewer, is_random, .. } = &self.assignment;
         self.sample().find(|item| *is_random && !item.trial.reviews.has(reviewer, Queue::Random))
     }
 
-    /// The trial, and the queue that a decision on it belongs to. Until the random queue is finished,
-    /// only its next trial and those already decided can be had.
-    fn admit(&self, subject: &str) -> Result<(Item<'_>, Queue), Withheld> {
-        let item = self.items().find(|item| item.subject.as_str() == subject).ok_or(Withheld)?;
+    /// Finds a trial, and the queue that a decision on it belongs to.
+    /// Until the random queue is finished, only its next trial and its decided ones are available.
+    fn find_available(&self, subject: &str) -> Result<(ReviewItem<'_>, Queue), TrialUnavailable> {
+        let item = self.items().find(|item| item.subject.as_str() == subject).ok_or(TrialUnavailable)?;
         match self.next_blind() {
             Some(next) if next.subject == item.subject => Ok((item, Queue::Random)),
-            Some(_) if !item.trial.reviews.has(&self.assignment.reviewer, Queue::Random) => Err(Withheld),
+            Some(_) if !item.trial.reviews.has(&self.assignment.reviewer, Queue::Random) => Err(TrialUnavailable),
             _ => Ok((item, Queue::Flagged)),
         }
     }
 }
 
-impl<'a> Item<'a> {
-    pub fn decision(self, review: Review) -> Decision<'a> {
+impl<'a> ReviewItem<'a> {
+    pub fn decision(self, reviewer: &str, queue: Queue, verdict: Verdict, note: String) -> Decision<'a> {
+        let time = Some(jiff::Timestamp::now().strftime("%FT%TZ").to_string());
+        let review = Review { reviewer: reviewer.into(), queue, verdict, note, time };
         Decision { benchmark: self.benchmark, trial: self.trial, subject: self.subject, review }
     }
-}
-
-pub(super) fn now() -> String {
-    jiff::Timestamp::now().strftime("%FT%TZ").to_string()
 }
