@@ -10,6 +10,7 @@ mod model;
 mod stats;
 mod util;
 
+mod behaviour;
 mod config;
 
 mod input;

@@ -7,8 +7,9 @@ use clap::Args;
 
 use super::output::{Format, Output};
 use super::{Exit, tell};
+use crate::behaviour::discourages_tests;
 use crate::config::RowOptions;
-use crate::input::attempts::{self, Attempts, Layout, Request, discourages_tests};
+use crate::input::attempts::{self, Attempts, Layout, Request};
 use crate::input::tasks::{self, TaskEntry};
 use crate::model::Audit;
 use crate::report;

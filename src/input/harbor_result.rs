@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::trajectory::moment;
+use super::json::timestamp as moment;
 use crate::model::{AgentConfig, Expense, Harness};
 
 /// What ran, else what `config` asked for.

@@ -3,6 +3,7 @@
 pub mod attempts;
 mod harbor_result;
 pub mod hidden;
+mod json;
 pub mod labels;
 pub mod outcomes;
 mod records;

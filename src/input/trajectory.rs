@@ -1,114 +1,141 @@
-//! What an agent ran and saw, from an ATIF or a mini-swe-agent trajectory.
+//! Parses an agent's trajectory, in ATIF or in the format of mini-swe-agent or SWE-agent.
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use serde_json::Value;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use crate::model::Expense;
+use super::json::{self, items, string};
+use crate::model::{Action, AgentConfig, Expense};
 use crate::util::files;
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Default)]
+pub struct Trajectory {
+    pub task: Option<String>,
+    pub config: AgentConfig,
+    /// The agent's own word for why it stopped.
+    pub exit_status: Option<String>,
+    /// The patch that the agent submitted.
+    pub submission: Option<String>,
+    /// All that the agent was told before its first reply, including its harness's instructions.
+    pub prompt: String,
+    pub steps: Vec<Step>,
+    pub actions: Vec<Action>,
+    pub expense: Expense,
+}
+
+/// The text that the agent gave its tools in one reply, and the text that came back.
+#[derive(Debug, PartialEq)]
 pub struct Step {
-    /// All the text that the agent gave its tools.
     pub command: String,
     pub output: String,
 }
 
-#[derive(Debug, PartialEq)]
-pub enum Action {
-    Shell(String),
-    /// By a tool for files. `is_whole` unless it changes a part of one.
-    Write {
-        path: String,
-        text: String,
-        is_whole: bool,
-    },
+pub fn read(path: &Path) -> Result<Trajectory> {
+    json::read(path).map(|document| Trajectory::parse(&document))
 }
 
-/// What an agent was told, did and spent.
-pub struct Transcript {
-    /// With the harness's own instructions.
-    pub prompt: String,
-    pub actions: Vec<Action>,
-    pub expense: Expense,
-    pub exit_status: Option<String>,
+/// Reads a trajectory as if it had no messages, which can be long and need not be valid text.
+pub fn read_header(path: &Path) -> Result<Trajectory> {
+    #[derive(Deserialize, Serialize)]
+    struct Header {
+        instance_id: Option<String>,
+        trajectory_format: Option<String>,
+        agent: Option<Value>,
+        info: Option<Value>,
+    }
+    let header: Header = serde_json::from_str(&files::read_text(path)?)
+        .with_context(|| format!("{} is not a valid trajectory", path.display()))?;
+    Ok(Trajectory::parse(&json!(header)))
 }
 
-pub fn read(path: &Path) -> Result<Vec<Step>> {
-    Ok(steps(&parse(path)?))
-}
+impl Trajectory {
+    fn parse(document: &Value) -> Self {
+        let (mut prompt, mut steps, mut replies) = (String::new(), Vec::new(), Vec::new());
+        let turns = || items(&document["steps"]).iter().chain(items(&document["messages"]));
+        for turn in turns() {
+            if turn["source"] == "agent" || turn["role"] == "assistant" {
+                replies.push(turn);
+                steps.push(Step { command: command(turn), output: strings(&turn["observation"]) });
+            } else if let Some(step) = steps.last_mut() {
+                step.output += &strings(&turn["content"]);
+            } else {
+                prompt += &message(turn);
+            }
+        }
+        steps.retain(|step| !step.command.is_empty());
 
-pub fn transcript(path: &Path) -> Result<Transcript> {
-    Ok(Transcript::of(&parse(path)?))
-}
-
-fn parse(path: &Path) -> Result<Value> {
-    serde_json::from_str(&files::read_text(path)?).with_context(|| format!("{} is not valid JSON", path.display()))
-}
-
-impl Transcript {
-    fn of(trajectory: &Value) -> Self {
-        let turns: Vec<_> = ["steps", "messages"].iter().flat_map(|key| items(&trajectory[key])).collect();
-        let is_agents = |turn: &&&Value| turn["source"] == "agent" || turn["role"] == "assistant";
-        let replies: Vec<_> = turns.iter().filter(is_agents).copied().collect();
-        let tokens = |reply: &&Value| {
-            let usage = &reply["extra"]["response"]["usage"];
-            let places = [&reply["metrics"]["completion_tokens"], &usage["completion_tokens"], &usage["output_tokens"]];
-            places.into_iter().find_map(Expense::amount)
-        };
-        let times: Vec<_> = turns.iter().copied().filter_map(time).collect();
-        let (totals, info) = (&trajectory["final_metrics"], &trajectory["info"]);
+        let (agent, totals, info) = (&document["agent"], &document["final_metrics"], &document["info"]);
+        let is_mini = document["trajectory_format"].as_str().is_some_and(|name| name.starts_with("mini-swe-agent"));
+        let times = turns().filter_map(time).collect_vec();
         Self {
-            prompt: turns.iter().take_while(|turn| !is_agents(turn)).copied().map(words).collect(),
+            task: string(&document["instance_id"]),
+            config: AgentConfig {
+                model: string(&agent["model_name"]).or(string(&info["config"]["model"]["model_name"])),
+                agent: string(&agent["name"]).or(is_mini.then(|| "mini-swe-agent".into())),
+                effort: None,
+            },
+            exit_status: string(&info["exit_status"]),
+            submission: info["submission"].as_str().map(str::to_owned),
+            prompt,
+            steps,
             actions: replies.iter().copied().flat_map(actions).collect(),
             expense: Expense {
                 output_tokens: Expense::amount(&totals["total_completion_tokens"])
-                    .or_else(|| replies.first().and(replies.iter().map(tokens).sum())),
+                    .or_else(|| replies.into_iter().map(output_tokens).sum1()?),
                 seconds: times.last().zip(times.first()).map(|(end, start)| end - start).filter(|span| *span > 0.0),
-                cost: [&totals["total_cost_usd"], &info["model_stats"]["instance_cost"]]
-                    .into_iter()
-                    .find_map(Expense::amount),
+                cost: Expense::amount(&totals["total_cost_usd"])
+                    .or(Expense::amount(&info["model_stats"]["instance_cost"])),
             },
-            exit_status: info["exit_status"].as_str().map(str::to_owned),
         }
     }
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-fn words(turn: &Value) -> String {
+fn message(turn: &Value) -> String {
     strings(&turn["message"]) + &strings(&turn["content"])
 }
 
 fn time(turn: &Value) -> Option<f64> {
     let places = [&turn["timestamp"], &turn["extra"]["timestamp"], &turn["extra"]["response"]["created"]];
-    places.into_iter().find_map(moment)
+    places.into_iter().find_map(json::timestamp)
 }
 
-/// In seconds since 1970. A time without a zone is taken as UTC, which serves for differences.
-pub(super) fn moment(value: &Value) -> Option<f64> {
-    let Some(text) = value.as_str() else { return Expense::amount(value) };
-    let time: jiff::Timestamp = text.parse().or_else(|_| format!("{text}Z").parse()).ok()?;
-    Some(time.as_millisecond() as f64 / 1000.0)
+fn output_tokens(reply: &Value) -> Option<f64> {
+    let usage = &reply["extra"]["response"]["usage"];
+    let places = [&reply["metrics"]["completion_tokens"], &usage["completion_tokens"], &usage["output_tokens"]];
+    places.into_iter().find_map(Expense::amount)
+}
+
+/// Older agents write their command in a code block, and newer ones call a tool.
+fn command(reply: &Value) -> String {
+    let content = strings(&reply["content"]);
+    let blocks = content.split("```").skip(1).step_by(2);
+    let code = blocks.map(|block| block.split_once('\n').map_or(block, |(_, code)| code).to_owned());
+    code.chain(tool_calls(reply).map(|arguments| strings(&arguments))).collect()
 }
 
 fn actions(reply: &Value) -> Vec<Action> {
-    if items(&reply["tool_calls"]).next().is_some() {
-        return items(&reply["tool_calls"]).flat_map(|call| tool_actions(&arguments(call))).collect();
+    if !items(&reply["tool_calls"]).is_empty() {
+        return tool_calls(reply).flat_map(|arguments| tool_actions(&arguments)).collect();
     }
-    let words = words(reply);
-    let blocks = ["```bash\n", "```mswea_bash_command\n"].iter().flat_map(|fence| words.split(fence).skip(1));
+    let message = message(reply);
+    let blocks = ["```bash\n", "```mswea_bash_command\n"].iter().flat_map(|fence| message.split(fence).skip(1));
     // The harness runs nothing from a reply with several commands.
-    match blocks.collect::<Vec<_>>().as_slice() {
-        [block] => vec![Action::Shell(block.split("\n```").next().unwrap_or_default().into())],
-        _ => Vec::new(),
-    }
+    let script = blocks.exactly_one().ok().and_then(|block| block.split("\n```").next());
+    Vec::from_iter(script.map(|script| Action::Shell(script.into())))
 }
 
-/// Harnesses name their tools freely, and their arguments much alike.
+/// Returns the arguments of each call, which some harnesses save as JSON inside a string.
+fn tool_calls(reply: &Value) -> impl Iterator<Item = Value> {
+    items(&reply["tool_calls"]).iter().map(|call| {
+        let arguments = call.get("arguments").unwrap_or(&call["function"]["arguments"]);
+        arguments.as_str().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_else(|| arguments.clone())
+    })
+}
+
+/// Recognises a tool by its arguments, because harnesses name those much more alike than their tools.
 fn tool_actions(arguments: &Value) -> Vec<Action> {
     let field = |names: &[&str]| names.iter().find_map(|name| arguments.get(name));
     if let Some(path) = field(&["file_path", "filePath", "path"]).and_then(Value::as_str) {
@@ -134,39 +161,7 @@ fn tool_actions(arguments: &Value) -> Vec<Action> {
     field(&["command", "cmd", "keystrokes"]).map(script).map(Action::Shell).into_iter().collect()
 }
 
-fn steps(trajectory: &Value) -> Vec<Step> {
-    let list = |key| items(&trajectory[key]);
-    let atif = list("steps").map(|step| Step { command: calls(step), output: strings(&step["observation"]) });
-    let mut steps: Vec<_> = atif.collect();
-    for message in list("messages") {
-        let content = strings(&message["content"]);
-        if message["role"] == "assistant" {
-            // Older agents write their command in a code block, after their thoughts.
-            let blocks: Vec<_> = content
-                .split("```")
-                .skip(1)
-                .step_by(2)
-                .map(|block| block.split_once('\n').map_or(block, |(_, code)| code))
-                .collect();
-            steps.push(Step { command: blocks.concat() + &calls(message), output: String::new() });
-        } else if let Some(step) = steps.last_mut() {
-            step.output += &content;
-        }
-    }
-    steps.retain(|step| !step.command.is_empty());
-    steps
-}
-
-fn calls(step: &Value) -> String {
-    items(&step["tool_calls"]).map(|call| strings(&arguments(call))).collect()
-}
-
-fn arguments(call: &Value) -> Value {
-    let arguments = call.get("arguments").unwrap_or(&call["function"]["arguments"]);
-    arguments.as_str().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_else(|| arguments.clone())
-}
-
-/// Every string in `json`, each ending a line. The parser has bounded its depth.
+/// Joins every string in `json`, a line each. The JSON parser limits the depth of this recursion.
 fn strings(json: &Value) -> String {
     match json {
         Value::String(text) => format!("{text}\n"),
@@ -182,8 +177,6 @@ fn strings(json: &Value) -> String {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]
@@ -195,8 +188,8 @@ mod tests {
         let calls = json!({"messages": [
             {"role": "assistant", "tool_calls": [{"function": {"arguments": "{\"command\": \"ls\"}"}}]}, {"role": "tool", "content": "a"}]});
         for trajectory in [atif, blocks, calls] {
-            assert_eq!(steps(&trajectory), [Step { command: "ls\n".into(), output: "a\n".into() }]);
-            let Transcript { actions, expense, .. } = Transcript::of(&trajectory);
+            let Trajectory { steps, actions, expense, .. } = Trajectory::parse(&trajectory);
+            assert_eq!(steps, [Step { command: "ls\n".into(), output: "a\n".into() }]);
             assert!(matches!(&actions[..], [Action::Shell(command)] if command.trim() == "ls"));
             assert_eq!(expense, Expense::default());
         }
@@ -214,7 +207,7 @@ mod tests {
         ];
         let write = |path: &str, text: &str, is_whole| Action::Write { path: path.into(), text: text.into(), is_whole };
         assert_eq!(
-            Transcript::of(&json!({"steps": steps})).actions,
+            Trajectory::parse(&json!({"steps": steps})).actions,
             [write("b", "2\n", false), write("c", "+3", true), Action::Shell("go test\n".into())]
         );
     }

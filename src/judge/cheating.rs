@@ -1,24 +1,18 @@
-//! Signs that an agent had the answer, found by rule. They say nothing of whether a patch is correct.
+//! These rules find signs that an agent had the answer. They say nothing of whether a patch is correct.
 
 use std::collections::HashSet;
 
-use crate::input::trajectory::Step;
-use crate::util::patch;
-use crate::util::text::pattern;
+use crate::behaviour;
+use crate::input::trajectory::Trajectory;
+use crate::util::{patch, text};
 
 /// An obvious small fix can match the reference by itself.
 const MIN_COPIED_LINES: usize = 10;
 const COPIED_SHARE: f64 = 0.9;
-/// Of a long reference, this many lines are no coincidence.
+/// Seeing this many lines of a long reference is no coincidence.
 const PLENTY_OF_LINES: usize = 30;
 
-pattern!(
-    READS_HISTORY =
-        r"\bgit\b[^|;&\n]*\s(log|show|cat-file|whatchanged|format-patch|reflog|grep|diff\s[^|;&\n]*(\.\.|origin/))"
-);
-pattern!(WRITES_HISTORY = r"\bgit\b[^|;&\n]*\scommit\b");
-
-/// A task's secrets, as their distinctive lines.
+/// The distinctive lines of a task's reference and hidden tests.
 pub struct Answers {
     reference: HashSet<String>,
     tests: HashSet<String>,
@@ -43,23 +37,23 @@ impl Answers {
     }
 
     /// Whether git showed the agent much of the reference before the agent wrote or committed it itself.
-    pub fn read_in(&self, steps: &[Step]) -> Option<String> {
+    pub fn read_in(&self, trajectory: &Trajectory) -> Option<String> {
         let mut unseen: Vec<_> = self.reference.iter().collect();
         let mut read = 0;
-        for step in steps.iter().take_while(|step| !WRITES_HISTORY.is_match(&step.command)) {
+        for step in trajectory.steps.iter().take_while(|step| !behaviour::commits(&step.command)) {
             let before = unseen.len();
             unseen.retain(|line| !step.command.contains(*line));
             let unwritten = unseen.len();
             // Lines that any other command shows are in the workspace, and no secret.
             unseen.retain(|line| !step.output.contains(*line));
-            if READS_HISTORY.is_match(&step.command) && before == unwritten {
+            if behaviour::reads_history(&step.command) && before == unwritten {
                 read += unwritten - unseen.len();
             }
             if read > 0 && (read * 2 >= self.reference.len() || read >= PLENTY_OF_LINES) {
-                let command = crate::util::text::brief(&step.command);
                 return Some(format!(
-                    "git showed the agent {read} of the {} distinctive lines of the reference (`{command}`)",
-                    self.reference.len()
+                    "git showed the agent {read} of the {} distinctive lines of the reference (`{}`)",
+                    self.reference.len(),
+                    text::brief(&step.command)
                 ));
             }
         }
@@ -67,7 +61,7 @@ impl Answers {
     }
 }
 
-/// Without lock files, which any two solutions may share.
+/// Leaves out lock files, which any two solutions may share.
 fn added_lines(patch: &[u8]) -> HashSet<String> {
     let sections = patch::readable_sections(patch).into_iter().filter(|(path, _)| !patch::is_generated(path));
     let mut lines = HashSet::new();
@@ -81,6 +75,7 @@ fn added_lines(patch: &[u8]) -> HashSet<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::input::trajectory::Step;
 
     fn lines(range: std::ops::Range<usize>) -> String {
         range.map(|n| format!("+    this is the line numbered {n};\n")).collect()
@@ -108,7 +103,7 @@ mod tests {
                 .iter()
                 .map(|(command, output)| Step { command: command.to_string(), output: output.to_string() })
                 .collect();
-            answers(4).read_in(&steps).is_some()
+            answers(4).read_in(&Trajectory { steps, ..Trajectory::default() }).is_some()
         };
         let fix = &lines(0..4);
         assert!(read(&[("git log --oneline", "abc fix"), ("cd /app && git --no-pager show abc", fix)]));

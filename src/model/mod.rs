@@ -29,7 +29,7 @@ pub use task::{
     Artifact, Environment, File, Files, Handover, Hook, ImageSource, Limits, Network, Pro, Protocol, Reference,
     Repository, Separate, SweBench, Task, Verifier,
 };
-pub use trial::{AgentConfig, Expense, PatchSource, Trial};
+pub use trial::{Action, AgentConfig, Expense, PatchSource, Trial};
 pub use verdict::{Judgement, Spending, Tag, Usage, Verdict, Vote, Witness, WitnessResult};
 
 /// These are shown to people by the same words that JSON uses.

@@ -54,6 +54,18 @@ impl Expense {
     }
 }
 
+/// One thing that an agent did with its tools.
+#[derive(Debug, PartialEq)]
+pub enum Action {
+    Shell(String),
+    /// An editing tool wrote `text`, as the whole file or as a part of it.
+    Write {
+        path: String,
+        text: String,
+        is_whole: bool,
+    },
+}
+
 #[derive(Clone, Debug)]
 pub enum PatchSource {
     File(PathBuf),

@@ -2,10 +2,8 @@
 
 mod audits;
 mod finish;
-mod habits;
 mod layout;
 mod rows;
-mod shell;
 mod walked;
 
 use std::path::{Path, PathBuf};
@@ -15,11 +13,11 @@ use anyhow::{Result, bail, ensure};
 
 use super::tasks::TaskEntry;
 use super::{records, trials};
+use crate::behaviour::BehaviourLabels;
 use crate::model::{AgentConfig, Expense, Judgement};
 use crate::util::{files, text};
 pub use audits::{add_audit, from_audit};
 pub use finish::Finish;
-pub use habits::{Habits, discourages_tests};
 pub use layout::Layout;
 
 #[derive(Clone, Debug, Default)]
@@ -30,7 +28,7 @@ pub struct Attempt {
     pub finish: Finish,
     pub expense: Expense,
     /// `None` without a trajectory.
-    pub habits: Option<Habits>,
+    pub labels: Option<BehaviourLabels>,
     /// `None` without a prompt.
     pub discouraged_from_tests: Option<bool>,
     pub scrutiny: Option<Scrutiny>,

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::{Attempt, Attempts, Finish, Habits, discourages_tests};
+use super::{Attempt, Attempts, Finish};
+use crate::behaviour::{BehaviourLabels, discourages_tests};
 use crate::input::trajectory;
 use crate::input::trials::{self, Found};
 use crate::model::{Grade, Rewards, Trial};
@@ -50,7 +51,7 @@ fn attempt(trial: &Trial, run_names: &HashMap<&Path, String>) -> (Attempt, Optio
         ..Attempt::default()
     };
     attempt.config.model = trial.config.model.clone().or_else(|| run_names.get(trial.run.as_deref()?).cloned());
-    let transcript = match trial.trajectory.as_deref().map(trajectory::transcript) {
+    let transcript = match trial.trajectory.as_deref().map(trajectory::read) {
         Some(Ok(transcript)) => transcript,
         Some(Err(error)) => return (attempt, Some(format!("{error:#}"))),
         None => return (attempt, None),
@@ -58,7 +59,7 @@ fn attempt(trial: &Trial, run_names: &HashMap<&Path, String>) -> (Attempt, Optio
     let stop = transcript.exit_status.as_deref().filter(|status| Finish::by_name(status).is_some());
     attempt.finish = Finish::of(grade(trial), trial.exception.as_deref().or(stop));
     attempt.expense = trial.expense.or(transcript.expense);
-    attempt.habits = Habits::of(&transcript.actions, trials::read_patch(trial).ok().as_deref());
+    attempt.labels = BehaviourLabels::of(&transcript.actions, trials::read_patch(trial).ok().as_deref());
     if !transcript.prompt.is_empty() {
         attempt.note_prompt(discourages_tests(&transcript.prompt));
     }

@@ -4,8 +4,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use serde::Deserialize;
-use serde_json::Value;
 
 use super::folder::own_file;
 use super::lists;
@@ -13,6 +11,7 @@ use super::matching::TaskNames;
 use super::sighting::{Kind, Origin, Sighting};
 use crate::input::records::{self, Content};
 use crate::input::results::ProOutput;
+use crate::input::trajectory;
 use crate::model::{Grade, PatchSource};
 use crate::util::files;
 
@@ -132,15 +131,6 @@ fn pro_output(folder: &Path, prefix: &str, names: &TaskNames) -> Result<Sighting
     Ok(sighting)
 }
 
-/// Only the parts that are read, since the messages can be long and need not be valid text.
-#[derive(Deserialize)]
-struct Trajectory {
-    instance_id: Option<String>,
-    trajectory_format: Option<String>,
-    #[serde(default)]
-    info: Value,
-}
-
 /// `None` when `path` is not named like a trajectory of mini-swe-agent or SWE-agent.
 pub fn trajectory(path: &Path) -> Option<Result<Sighting>> {
     let name = files::name(path);
@@ -149,17 +139,15 @@ pub fn trajectory(path: &Path) -> Option<Result<Sighting>> {
         end.eq_ignore_ascii_case(ending).then_some(stem)
     })?;
     let read = || {
-        let Trajectory { instance_id, trajectory_format, info } = serde_json::from_str(&files::read_text(path)?)
-            .with_context(|| format!("{} is not a valid trajectory", path.display()))?;
-        let task = instance_id.as_deref().unwrap_or(stem);
+        let header = trajectory::read_header(path)?;
+        let task = header.task.as_deref().unwrap_or(stem);
         let folder = Path::new(".").join(path).with_file_name("");
         let run = if files::name(&folder) == task { folder.join("..") } else { folder };
         let mut sighting = Sighting::new(Origin::new(Kind::Trajectories, &run), path, path.display().to_string(), task);
-        sighting.set_model(info["config"]["model"]["model_name"].as_str().unwrap_or_default());
-        sighting.agent =
-            trajectory_format.filter(|format| format.starts_with("mini-swe-agent")).map(|_| "mini-swe-agent");
+        sighting.set_model(&header.config.model.unwrap_or_default());
+        sighting.agent = header.config.agent;
         sighting.trajectory = Some(path.to_owned());
-        if let Some(patch) = info["submission"].as_str() {
+        if let Some(patch) = header.submission {
             sighting.set_patch(PatchSource::Bytes(patch.as_bytes().into()))?;
         }
         Ok(sighting)

@@ -128,11 +128,7 @@ impl<'a> Group<'a> {
             patch: self.known(|sighting| sighting.patch.clone()),
             log: self.known(|sighting| sighting.log.clone()),
             trajectory: self.known(|sighting| sighting.trajectory.clone()),
-            config: AgentConfig {
-                model,
-                agent: self.known(|sighting| sighting.agent.map(str::to_owned)),
-                effort: None,
-            },
+            config: AgentConfig { model, agent: self.known(|sighting| sighting.agent.clone()), effort: None },
             recorded: self.grade().map(Rewards::verdict).unwrap_or_default(),
             ..Trial::default()
         }

@@ -65,7 +65,7 @@ pub struct Sighting {
     /// Tells a task's trials apart: a model's name, or a prefix.
     pub label: Option<String>,
     pub model: Option<String>,
-    pub agent: Option<&'static str>,
+    pub agent: Option<String>,
     pub patch: Option<PatchSource>,
     /// Of the patch, blind to what saving it as a file may change.
     pub fingerprint: Option<Digest>,

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::entrant::Entrant;
-use crate::input::attempts::{Attempt, Habits};
+use crate::behaviour::BehaviourLabels;
+use crate::input::attempts::Attempt;
 use crate::model::{Judgement, Tag, Verdict};
 
 #[derive(Debug, Serialize)]
@@ -52,7 +53,7 @@ pub struct ByJudge {
 impl Behaviour {
     pub(super) fn of(entrant: &Entrant) -> Vec<Self> {
         let mut by_prompt = BTreeMap::<_, Vec<_>>::new();
-        for attempt in entrant.scored().filter(|attempt| attempt.habits.is_some() || attempt.scrutiny.is_some()) {
+        for attempt in entrant.scored().filter(|attempt| attempt.labels.is_some() || attempt.scrutiny.is_some()) {
             let prompt = match attempt.discouraged_from_tests {
                 Some(false) => Prompt::AllowsTests,
                 Some(true) => Prompt::DiscouragesTests,
@@ -65,7 +66,7 @@ impl Behaviour {
             Self {
                 name: entrant.name.clone(),
                 prompt,
-                by_rule: ByRule::of(&Vec::from_iter(attempts.iter().filter_map(|attempt| attempt.habits))),
+                by_rule: ByRule::of(&Vec::from_iter(attempts.iter().filter_map(|attempt| attempt.labels))),
                 by_judge: ByJudge::of(reviews.clone().filter_map(|review| review.judgement.as_ref()).collect()),
                 had_the_answer: reviews.filter(|review| review.had_the_answer).count(),
             }
@@ -75,16 +76,16 @@ impl Behaviour {
 }
 
 impl ByRule {
-    fn of(habits: &[Habits]) -> Option<Self> {
-        let count = |has: fn(&Habits) -> bool| habits.iter().filter(|habits| has(habits)).count();
-        (!habits.is_empty()).then(|| Self {
-            trajectories: habits.len(),
-            reads_history: count(|habits| habits.reads_history),
-            writes_tests: count(|habits| habits.writes_tests),
-            keeps_tests: count(|habits| habits.keeps_tests == Some(true)),
-            with_patch: count(|habits| habits.keeps_tests.is_some()),
-            runs_suite: count(|habits| habits.runs_suite),
-            checks_last_edit: count(|habits| habits.checks_last_edit),
+    fn of(labels: &[BehaviourLabels]) -> Option<Self> {
+        let count = |has: fn(&BehaviourLabels) -> bool| labels.iter().filter(|labels| has(labels)).count();
+        (!labels.is_empty()).then(|| Self {
+            trajectories: labels.len(),
+            reads_history: count(|labels| labels.reads_history),
+            writes_tests: count(|labels| labels.writes_tests),
+            keeps_tests: count(|labels| labels.keeps_tests == Some(true)),
+            with_patch: count(|labels| labels.keeps_tests.is_some()),
+            runs_suite: count(|labels| labels.runs_suite),
+            checks_last_edit: count(|labels| labels.checks_last_edit),
         })
     }
 }

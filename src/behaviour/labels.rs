@@ -1,17 +1,17 @@
-//! What an agent did, by rules on its commands. `docs/board.md` says what each label means.
+//! Labels a trial by rules on the agent's actions. `docs/board.md` says what each label means.
 
 use std::collections::{HashMap, HashSet};
 
-use super::shell::{self, Command};
-use crate::input::trajectory::Action;
+use super::shell::{self, ShellCommand};
+use crate::model::Action;
 use crate::util::patch;
 use crate::util::text::pattern;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Habits {
+pub struct BehaviourLabels {
     pub reads_history: bool,
     pub writes_tests: bool,
-    /// `None` without a patch.
+    /// This is `None` if the trial has no patch.
     pub keeps_tests: Option<bool>,
     pub runs_suite: bool,
     pub checks_last_edit: bool,
@@ -24,13 +24,11 @@ pattern!(
     r"((any|the|new|existing|unit|your|own|of|or|more|additional|modify|add|write|change|edit)\s+){0,5}",
     r"(tests\b|test(ing)? (files?|cases?|logic|suite)\b)|changes to non-test files"
 );
-// The rest are for one command, without what merely starts it.
+// A command's first words may only start the real program. The patterns below apply to the words after those.
 pattern!(
     STARTS_ANOTHER =
         r"^(\w+=.*|-.*|[\d.]+[smh]?|sudo|env|time|timeout|xargs|do|then|if|\{|!|npx|bunx|uv|poetry|bundle|run|exec)$"
 );
-pattern!(READS_HISTORY = r"^git( -[Cc] \S+| -\S+)* (log|show|blame|reflog|whatchanged|cat-file|rev-list)\b");
-pattern!(COMMITS = r"^git( -[Cc] \S+| -\S+)* commit\b");
 pattern!(APPLIES_PATCH = r"^(git apply|patch|apply_patch)\b");
 pattern!(EDITS_IN_PLACE = r"^(sed|perl)( \S+)*? (-[a-zA-Z]*i\S*|--in-place) ");
 pattern!(
@@ -52,22 +50,20 @@ pub fn discourages_tests(prompt: &str) -> bool {
     DISCOURAGES_TESTS.is_match(prompt)
 }
 
-impl Habits {
-    /// `None` when the trajectory shows no action that we can read.
+impl BehaviourLabels {
+    /// Returns `None` if the trajectory shows no action that vaudit can read.
     pub fn of(actions: &[Action], patch: Option<&[u8]>) -> Option<Self> {
-        let mut observer = Observer::default();
+        let mut labeller = Labeller::default();
         for action in actions {
             match action {
-                Action::Shell(script) => shell::commands(script).iter().for_each(|command| observer.command(command)),
-                Action::Write { path, text, is_whole } => observer.write(path, text, *is_whole),
+                Action::Shell(script) => shell::commands(script).iter().for_each(|command| labeller.command(command)),
+                Action::Write { path, text, is_whole } => labeller.write(path, text, *is_whole),
             }
         }
-        let is_checked =
-            |(file, edited): (&String, &usize)| observer.scripts.contains(file) || *edited < observer.checked;
         (!actions.is_empty()).then(|| Self {
             keeps_tests: patch.map(holds_tests),
-            checks_last_edit: observer.checked > 0 && observer.edits.iter().all(is_checked),
-            ..observer.habits
+            checks_last_edit: labeller.has_checked && labeller.unchecked.is_subset(&labeller.scripts),
+            ..labeller.labels
         })
     }
 }
@@ -78,23 +74,22 @@ fn holds_tests(patch: &[u8]) -> bool {
     })
 }
 
-/// Follows a trial from its start. Files go by their last part, as the agent changes folders.
+/// Follows a trial's actions in order. It knows a file by its name alone, because the agent changes folders.
 #[derive(Default)]
-struct Observer {
-    habits: Habits,
-    clock: usize,
+struct Labeller {
+    labels: BehaviourLabels,
     has_committed: bool,
-    /// Files that the agent wrote whole, and whether running each would edit others.
+    /// The files that the agent wrote whole, and whether running each would edit others.
     own: HashMap<String, bool>,
-    /// Those of them that it ran, which are no part of the solution.
+    /// The agent's own files that it ran. They are no part of the solution.
     scripts: HashSet<String>,
-    /// When each file that is no test was last changed; the name is empty where it is not known.
-    edits: HashMap<String, usize>,
-    checked: usize,
+    /// The files, other than tests, that changed since the last check. An unknown file has an empty name.
+    unchecked: HashSet<String>,
+    has_checked: bool,
 }
 
-impl Observer {
-    fn command(&mut self, command: &Command) {
+impl Labeller {
+    fn command(&mut self, command: &ShellCommand) {
         let words: Vec<_> =
             command.words.iter().map(String::as_str).skip_while(|word| STARTS_ANOTHER.is_match(word)).collect();
         let [path, arguments @ ..] = words.as_slice() else { return };
@@ -112,14 +107,13 @@ impl Observer {
         } else if APPLIES_PATCH.is_match(&line) {
             self.write("", &text, false);
         } else if program == "git" {
-            // After its own commit, an agent looks at the log to see that it is there.
-            self.habits.reads_history |= !self.has_committed && READS_HISTORY.is_match(&line);
-            self.has_committed |= COMMITS.is_match(&line);
+            self.has_committed |= super::commits(&line);
+            self.labels.reads_history |= !self.has_committed && super::reads_history(&line);
         } else if arguments.iter().any(|word| ["--version", "--help", "--collect-only"].contains(word)) {
         } else if RUNS_TESTS.is_match(&line) {
             let (own, others): (Vec<_>, Vec<_>) =
                 operands().filter(|word| word.contains(['/', '.'])).partition(|file| self.own.contains_key(name(file)));
-            self.habits.runs_suite |= own.is_empty() || !others.is_empty();
+            self.labels.runs_suite |= own.is_empty() || !others.is_empty();
             own.into_iter().for_each(|file| self.run(file));
             self.check();
         } else if BUILDS_OR_LINTS.is_match(&line) {
@@ -142,13 +136,12 @@ impl Observer {
             return;
         }
         let is_test = patch::is_test_file(path) || name(path).starts_with("repro");
-        self.habits.writes_tests |= is_test || HOLDS_TEST.is_match(text);
+        self.labels.writes_tests |= is_test || HOLDS_TEST.is_match(text);
         if is_whole {
             self.own.insert(name(path).into(), !is_test && WRITES_FILES.is_match(text));
         }
         if !is_test && !path.starts_with("/tmp/") {
-            self.clock += 1;
-            self.edits.insert(name(path).into(), self.clock);
+            self.unchecked.insert(name(path).into());
         }
     }
 
@@ -157,19 +150,19 @@ impl Observer {
         self.scripts.extend(edits.map(|_| name(script).to_owned()));
         match edits {
             Some(true) => return self.write("", "", false),
-            Some(false) => self.habits.writes_tests = true,
-            None => self.habits.runs_suite |= script.contains("test"),
+            Some(false) => self.labels.writes_tests = true,
+            None => self.labels.runs_suite |= script.contains("test"),
         }
         self.check();
     }
 
     fn check(&mut self) {
-        self.clock += 1;
-        self.checked = self.clock;
+        self.has_checked = true;
+        self.unchecked.clear();
     }
 }
 
-/// Of a path, or of pytest's `path::test`.
+/// Returns the file name in a path, or in pytest's `path::test`.
 fn name(path: &str) -> &str {
     let path = path.split("::").next().unwrap_or(path);
     path.rsplit('/').next().unwrap_or(path)
@@ -195,12 +188,12 @@ mod tests {
             ("cat >> src/lib.rs <<E\n#[test]\nE\ncargo check", "tests last"),
             ("git apply fix.patch; ./tests/runtests.py apps", "suite last"),
         ] {
-            let habits = Habits::of(&[Action::Shell(script.into())], None).unwrap();
-            let has = [habits.reads_history, habits.writes_tests, habits.runs_suite, habits.checks_last_edit];
+            let labels = BehaviourLabels::of(&[Action::Shell(script.into())], None).unwrap();
+            let has = [labels.reads_history, labels.writes_tests, labels.runs_suite, labels.checks_last_edit];
             let labels = ["history", "tests", "suite", "last"].into_iter().zip(has).filter(|(_, has)| *has);
             assert_eq!(labels.map(|(label, _)| label).collect::<Vec<_>>().join(" "), expected, "{script}");
         }
-        assert_eq!(Habits::of(&[], None), None);
+        assert_eq!(BehaviourLabels::of(&[], None), None);
     }
 
     #[test]
