@@ -1,7 +1,6 @@
 //! Other tools' files, read into the model. A bad task or trial is described, never fatal.
 
 pub mod attempts;
-mod harbor_result;
 pub mod hidden;
 mod json;
 pub mod labels;

@@ -11,6 +11,7 @@ mod review;
 mod run;
 mod task;
 mod trial;
+mod trial_status;
 mod verdict;
 
 pub use calibration::{Accuracy, Cells, Score};
@@ -30,6 +31,7 @@ pub use task::{
     Repository, Separate, SweBench, Task, Verifier,
 };
 pub use trial::{Action, AgentConfig, Expense, PatchSource, Trial};
+pub use trial_status::TrialStatus;
 pub use verdict::{Judgement, Spending, Tag, Usage, Verdict, Vote, Witness, WitnessResult};
 
 /// These are shown to people by the same words that JSON uses.
@@ -58,5 +60,6 @@ display_as_serialized!(
     Severity,
     TestStatus,
     Tag,
+    TrialStatus,
     Verdict
 );

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Harness, Rewards};
+use super::{Grade, Harness, Rewards, TrialStatus};
 
 /// One attempt at a task, as found on disk.
 #[derive(Clone, Debug, Default)]
 pub struct Trial {
-    /// Unique within its task.
+    /// The id is unique within its task.
     pub id: String,
     /// A task's id or, when none matched, the name that the trial gives.
     pub task: String,
@@ -18,16 +18,30 @@ pub struct Trial {
     pub patch: Option<PatchSource>,
     /// The verifier's recorded output.
     pub log: Option<PathBuf>,
-    /// What the agent did.
+    /// The file that records what the agent did.
     pub trajectory: Option<PathBuf>,
     pub config: AgentConfig,
     pub harness: Option<Harness>,
     pub recorded: Rewards,
-    /// The name of what cut it short.
+    /// The name of the exception that ended the trial early.
     pub exception: Option<String>,
     pub expense: Expense,
     /// The folder or file of the SWE-bench run that it is part of, which may be all that names its model.
     pub run: Option<PathBuf>,
+    /// The harness's id for the agent's work, which copies and regrades of a trial share.
+    pub original_id: Option<String>,
+    pub is_regrade: bool,
+}
+
+impl Trial {
+    /// The grade that the recorded reward gives, whatever exception there was.
+    pub fn recorded_grade(&self) -> Option<Grade> {
+        (self.recorded != Rewards::default()).then(|| self.recorded.grade(self.harness.unwrap_or_default()))
+    }
+
+    pub fn status(&self) -> TrialStatus {
+        TrialStatus::of(self.recorded_grade(), self.exception.as_deref())
+    }
 }
 
 /// What the agent spent on a trial. What was not recorded is unknown, not zero.
@@ -35,12 +49,12 @@ pub struct Trial {
 pub struct Expense {
     pub output_tokens: Option<f64>,
     pub seconds: Option<f64>,
-    /// In US dollars.
+    /// The cost is in US dollars.
     pub cost: Option<f64>,
 }
 
 impl Expense {
-    /// A number that can be one of the three, and that no sum makes infinite.
+    /// Accepts a number that is not negative, and is small enough that no sum of such numbers is infinite.
     pub fn amount(value: &serde_json::Value) -> Option<f64> {
         value.as_f64().filter(|amount| (0.0..1e15).contains(amount))
     }
@@ -69,7 +83,7 @@ pub enum Action {
 #[derive(Clone, Debug)]
 pub enum PatchSource {
     File(PathBuf),
-    /// From a file that holds more than the patch.
+    /// The patch was taken from a file that holds other data too.
     Bytes(Arc<[u8]>),
 }
 

@@ -1,14 +1,15 @@
-//! What an audit says about attempts.
+//! Adds an audit's trials, or its verdicts on trials that were read elsewhere, to the attempts.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 
-use super::{Attempt, Attempts, Finish, Scrutiny};
-use crate::model::{BenchmarkRecord, Ending, Grade, TrialRecord, Verdict};
+use super::{Attempt, Attempts, AuditResult};
+use crate::model::{BenchmarkRecord, Ending, Grade, TrialRecord, TrialStatus, Verdict};
 use crate::util::text::{self, count};
 
-/// The audit's own trials, with their recorded results or else those of the re-run.
+/// Adds the audit's own trials, with their recorded results or else those of the re-run.
 pub fn from_audit(audit: &BenchmarkRecord, attempts: &mut Attempts) {
     if audit.trials.len() < audit.sampling.trials_found {
         attempts.notes.push(format!(
@@ -28,65 +29,61 @@ pub fn from_audit(audit: &BenchmarkRecord, attempts: &mut Attempts) {
             task: trial.task.clone(),
             id: Some(trial.id.clone()),
             config: trial.config.clone(),
-            finish: Finish::of(grade, None),
-            scrutiny: Some(scrutiny(trial)),
+            status: TrialStatus::of(grade, None),
+            audit: Some(audit_result(trial)),
             ..Attempt::default()
         }
     }));
 }
 
-/// Gives each audited attempt what the audit found, and fails those that ran out of a time limit that the reference meets.
+/// Gives each audited attempt what the audit found. A verifier timeout becomes a failure if the reference was in time.
 pub fn add_audit(audit: &BenchmarkRecord, attempts: &mut Attempts) -> Result<()> {
     use_whole_task_names(audit, &mut attempts.all);
-    let mut by_task = HashMap::<_, Vec<_>>::new();
-    attempts.all.iter_mut().for_each(|attempt| by_task.entry(attempt.task.clone()).or_default().push(attempt));
-    let mut strays = Vec::new();
+    let mut by_task = attempts.all.iter_mut().into_group_map_by(|attempt| attempt.task.clone());
+    let mut unmatched = Vec::new();
     for trial in &audit.trials {
         match by_task.get_mut(&trial.task).and_then(|attempts| counterpart(trial, attempts)) {
             // Of two audits of one trial, the first with a verdict counts.
             Some(attempt) if attempt.is_correct().is_some() => {}
-            Some(attempt) => attempt.scrutiny = Some(scrutiny(trial)),
-            None => strays.push(format!("{} of {} by {}", trial.id, trial.task, trial.config)),
+            Some(attempt) => attempt.audit = Some(audit_result(trial)),
+            None => unmatched.push(format!("{} of {} by {}", trial.id, trial.task, trial.config)),
         }
     }
     ensure!(
-        strays.len() < audit.trials.len(),
+        unmatched.len() < audit.trials.len(),
         "none of the trials in the audit of {} is among those given ({}); name the trials that were audited, or the audit alone",
         audit.name,
-        text::some_of(&strays)
+        text::some_of(&unmatched)
     );
-    if !strays.is_empty() {
-        let (n, some) = (count(strays.len(), "audited trial"), text::some_of(&strays));
+    if !unmatched.is_empty() {
+        let (n, some) = (count(unmatched.len(), "audited trial"), text::some_of(&unmatched));
         attempts.notes.push(format!("No correction comes from {n} that could not be found among those given: {some}."));
     }
 
     let in_time = audit.tasks.iter().filter(|task| task.passing_reference().is_some());
     let late = in_time.filter_map(|task| by_task.remove(&task.id)).flatten();
-    let late: Vec<_> = late.filter(|attempt| attempt.finish == Finish::VerifierTimeout).collect();
+    let late: Vec<_> = late.filter(|attempt| attempt.status == TrialStatus::VerifierTimeout).collect();
     if !late.is_empty() {
         let late = count(late.len(), "verifier timeout");
         attempts.notes.push(format!("Counted as failing, since the audit's reference met the limit: {late}."));
     }
-    late.into_iter().for_each(|attempt| attempt.finish = Finish::Fail);
+    late.into_iter().for_each(|attempt| attempt.status = TrialStatus::Fail);
     Ok(())
 }
 
-/// A job's totals cut a task's name short, and the audit knew the task.
+/// A job's totals cut the names of tasks short, so this restores them from the audit.
 fn use_whole_task_names(audit: &BenchmarkRecord, attempts: &mut [Attempt]) {
     let tasks: HashSet<_> = audit.tasks.iter().map(|task| &task.id).collect();
-    let mut whole = HashMap::<_, HashSet<_>>::new();
-    for trial in &audit.trials {
-        if let Some((cut, _)) = trial.id.rsplit_once("__").filter(|(cut, _)| trial.task.starts_with(cut)) {
-            whole.entry(cut).or_default().insert(&trial.task);
-        }
-    }
+    let cut_names = audit.trials.iter().filter_map(|trial| Some((trial.id.rsplit_once("__")?.0, &trial.task)));
+    let whole = cut_names.filter(|(cut, task)| task.starts_with(cut)).unique().into_group_map();
     for attempt in attempts.iter_mut().filter(|attempt| !tasks.contains(&attempt.task)) {
-        let names = whole.get(attempt.task.as_str()).filter(|names| names.len() == 1);
-        names.into_iter().flatten().for_each(|name| attempt.task.clone_from(name));
+        if let Some([name]) = whole.get(attempt.task.as_str()).map(Vec::as_slice) {
+            attempt.task = name.to_string();
+        }
     }
 }
 
-/// Rows without names that agree in task, configuration and result can stand for each other.
+/// Finds the attempt that an audited trial stands for. A row without a name is matched by its configuration and result.
 fn counterpart<'a>(trial: &TrialRecord, attempts: &'a mut [&mut Attempt]) -> Option<&'a mut Attempt> {
     let agree = |a: &Option<String>, b: &Option<String>| a.is_none() || b.is_none() || a == b;
     let fits = |attempt: &Attempt| {
@@ -94,7 +91,7 @@ fn counterpart<'a>(trial: &TrialRecord, attempts: &'a mut [&mut Attempt]) -> Opt
         let is_same = match &attempt.id {
             // Ids get a prefix where they would clash, which depends on what else was read.
             Some(id) => id.rsplit('/').next() == trial.id.rsplit('/').next(),
-            None => attempt.scrutiny.is_none() && attempt.finish == Finish::of(result(trial), None),
+            None => attempt.audit.is_none() && attempt.status == TrialStatus::of(result(trial), None),
         };
         is_same
             && agree(&own.model, &audited.model)
@@ -102,8 +99,7 @@ fn counterpart<'a>(trial: &TrialRecord, attempts: &'a mut [&mut Attempt]) -> Opt
             && agree(&own.effort, &audited.effort)
     };
     let closeness = |attempt: &Attempt| (attempt.id.as_ref() == Some(&trial.id), attempt.config == trial.config);
-    let best = attempts.iter().filter(|attempt| fits(attempt)).map(|attempt| closeness(attempt)).max()?;
-    let mut candidates = attempts.iter_mut().filter(|attempt| fits(attempt) && closeness(attempt) == best);
+    let mut candidates = attempts.iter_mut().filter(|it| fits(it)).max_set_by_key(|it| closeness(it)).into_iter();
     let first = candidates.next()?;
     candidates.all(|other| other.config == first.config && other.id.is_none()).then_some(first)
 }
@@ -112,9 +108,9 @@ fn result(trial: &TrialRecord) -> Option<Grade> {
     trial.recorded.or(trial.grade())
 }
 
-fn scrutiny(trial: &TrialRecord) -> Scrutiny {
+fn audit_result(trial: &TrialRecord) -> AuditResult {
     let judgement = trial.judgement.clone().filter(|_| trial.excluded.is_none());
     let verdicts = [trial.reviews.verdict(), judgement.as_ref().map(|judgement| judgement.verdict)];
     let is_correct = verdicts.into_iter().flatten().find_map(Verdict::correct);
-    Scrutiny { judgement, is_correct, had_the_answer: !trial.cheats.is_empty() }
+    AuditResult { judgement, is_correct, had_the_answer: !trial.cheats.is_empty() }
 }

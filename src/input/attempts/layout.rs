@@ -3,12 +3,11 @@
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use super::Finish;
 use crate::input::table::options::{
     self, Renaming, check_renamings, parse_renaming, parse_threshold, renamed, unknown,
 };
 use crate::input::table::{Column, Row, Word};
-use crate::model::Grade;
+use crate::model::{Grade, TrialStatus};
 
 pub const TASK_HEADINGS: [&str; 4] = ["task", "task_name", "task_id", "instance_id"];
 /// Each with the name that DeepSWE's table of trials gives it, where that differs.
@@ -85,7 +84,7 @@ impl Layout {
         let word = Word::new(cell);
         let grade =
             self.meaning(&word).map_or_else(|| options::grade(&word, cell, self.pass_at), |given| Ok(Some(given)))?;
-        let is_no_result = word.is_blank() || word.as_str() == "unscored" || Finish::by_name(cell).is_some();
+        let is_no_result = word.is_blank() || word.as_str() == "unscored" || TrialStatus::by_name(cell).is_some();
         ensure!(grade.is_some() || is_no_result, unknown(cell, "reward", "pass, fail or error", "fail"));
         Ok(grade)
     }

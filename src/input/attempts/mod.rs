@@ -1,23 +1,20 @@
-//! Trials as a leaderboard needs them: how each ended, what it cost and what the agent did.
+//! An attempt is a trial as the leaderboard needs it: how it ended, what it cost and what the agent did.
 
 mod audits;
-mod finish;
+mod from_trials;
 mod layout;
 mod rows;
-mod walked;
 
 use std::path::{Path, PathBuf};
-use std::slice;
 
 use anyhow::{Result, bail, ensure};
 
 use super::tasks::TaskEntry;
 use super::{records, trials};
 use crate::behaviour::BehaviourLabels;
-use crate::model::{AgentConfig, Expense, Judgement};
+use crate::model::{AgentConfig, Expense, Judgement, TrialStatus};
 use crate::util::{files, text};
 pub use audits::{add_audit, from_audit};
-pub use finish::Finish;
 pub use layout::Layout;
 
 #[derive(Clone, Debug, Default)]
@@ -25,20 +22,20 @@ pub struct Attempt {
     pub task: String,
     pub id: Option<String>,
     pub config: AgentConfig,
-    pub finish: Finish,
+    pub status: TrialStatus,
     pub expense: Expense,
-    /// `None` without a trajectory.
+    /// This is `None` if the trial has no trajectory.
     pub labels: Option<BehaviourLabels>,
-    /// `None` without a prompt.
+    /// This is `None` if no prompt is known.
     pub discouraged_from_tests: Option<bool>,
-    pub scrutiny: Option<Scrutiny>,
+    pub audit: Option<AuditResult>,
 }
 
-/// What an audit found.
+/// What an audit found about one attempt.
 #[derive(Clone, Debug)]
-pub struct Scrutiny {
+pub struct AuditResult {
     pub judgement: Option<Judgement>,
-    /// By the people who reviewed it, else by the judge.
+    /// The reviewers' verdict decides this, or else the judge's.
     pub is_correct: Option<bool>,
     pub had_the_answer: bool,
 }
@@ -46,7 +43,7 @@ pub struct Scrutiny {
 #[derive(Default)]
 pub struct Attempts {
     pub all: Vec<Attempt>,
-    /// Doubts about the inputs.
+    /// Warnings about the inputs.
     pub notes: Vec<String>,
 }
 
@@ -60,7 +57,7 @@ pub struct Request<'a> {
 
 impl Attempt {
     pub fn is_correct(&self) -> Option<bool> {
-        self.scrutiny.as_ref()?.is_correct
+        self.audit.as_ref()?.is_correct
     }
 
     /// The agent may have been given several prompts, such as the task's and its harness's.
@@ -69,7 +66,7 @@ impl Attempt {
     }
 }
 
-/// `tell` hears what the paths turned out to hold.
+/// Calls `tell` with a description of what each path holds.
 pub fn read(request: &Request, tell: impl Fn(&str)) -> Result<Attempts> {
     files::require_distinct(request.paths)?;
     let (mut attempts, mut others) = (Attempts::default(), Vec::new());
@@ -96,18 +93,23 @@ pub fn read(request: &Request, tell: impl Fn(&str)) -> Result<Attempts> {
             text::some_of(&names)
         );
         tell(&format!("{}: {}", text::some_of(&names), found.describe()));
-        walked::add(found, &mut attempts);
+        from_trials::add(found, &mut attempts);
     }
     Ok(attempts)
 }
 
-/// For a file that is no table of ours, for the reason `why_not`.
+/// Says whether a file that is not a table, for the reason `why_not`, is one of SWE-bench's files of trials.
 fn holds_trials(path: &Path, tasks: &[TaskEntry], why_not: &anyhow::Error) -> Result<bool> {
-    match trials::find(slice::from_ref(&path.to_owned()), tasks) {
+    match trials::find(&[path.to_owned()], tasks) {
         Ok(found) => Ok(!found.trials.is_empty()),
         Err(error) if files::read(path).is_ok_and(|bytes| records::mentions(&bytes, &["instance_", "resolved"])) => {
             bail!("{why_not:#}.\nNor can it be read as one of SWE-bench's files: {error:#}")
         }
         Err(_) => Ok(false),
     }
+}
+
+fn overruled_note(passes: usize) -> Option<String> {
+    let trials = text::count(passes, "trial");
+    (passes > 0).then(|| format!("An exception, such as an agent's timeout, overrules the passing reward of {trials}."))
 }

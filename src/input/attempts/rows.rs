@@ -6,10 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::layout::{TASK_HEADINGS, cell};
-use super::walked::overruled_note;
-use super::{Attempt, Attempts, Finish, Request};
+use super::{Attempt, Attempts, Request, overruled_note};
 use crate::input::table::{self, MissingColumns, Place, Row, TaskIds, Word};
-use crate::model::{AgentConfig, Expense, Grade};
+use crate::model::{AgentConfig, Expense, Grade, TrialStatus};
 use crate::util::{files, text};
 
 /// Not one row could be read, so the file may be of another kind.
@@ -48,7 +47,7 @@ struct Sheet {
     task_ids: TaskIds,
     /// Of the first row.
     benchmark: Option<Option<String>>,
-    named: HashMap<(String, String, AgentConfig), (Place, Finish, Expense)>,
+    named: HashMap<(String, String, AgentConfig), (Place, TrialStatus, Expense)>,
     repeats: usize,
     overruled: usize,
 }
@@ -104,13 +103,13 @@ impl Sheet {
         let reward = row.get("reward");
         let grade = request.layout.grade(reward)?;
         let error = cell(row, "error").filter(|error| Word::new(error).yes_or_no() != Some(false));
-        let exception = Some(reward).filter(|word| grade.is_none() && Finish::by_name(word).is_some()).or(error);
+        let exception = Some(reward).filter(|word| grade.is_none() && TrialStatus::by_name(word).is_some()).or(error);
         let amount = |name| cell(row, name).map(|cell| amount(cell, name)).transpose();
         let attempt = Attempt {
             task: self.task_ids.id("", row.get("task"))?.into(),
             id: text("trial"),
             config,
-            finish: Finish::of(grade, exception),
+            status: TrialStatus::of(grade, exception),
             expense: Expense {
                 output_tokens: amount("output_tokens")?,
                 seconds: amount("seconds")?,
@@ -121,7 +120,7 @@ impl Sheet {
         if self.is_repeat(&attempt, row.place)? {
             self.repeats += 1;
         } else {
-            self.overruled += usize::from(grade == Some(Grade::Pass) && attempt.finish != Finish::Pass);
+            self.overruled += usize::from(grade == Some(Grade::Pass) && attempt.status != TrialStatus::Pass);
             self.attempts.push(attempt);
         }
         Ok(())
@@ -130,11 +129,11 @@ impl Sheet {
     fn is_repeat(&mut self, attempt: &Attempt, place: Place) -> Result<bool> {
         let Some(id) = &attempt.id else { return Ok(false) };
         let key = (attempt.task.clone(), id.clone(), attempt.config.clone());
-        let Some((first, finish, expense)) = self.named.insert(key, (place, attempt.finish, attempt.expense)) else {
+        let Some((first, status, expense)) = self.named.insert(key, (place, attempt.status, attempt.expense)) else {
             return Ok(false);
         };
         ensure!(
-            (finish, expense) == (attempt.finish, attempt.expense),
+            (status, expense) == (attempt.status, attempt.expense),
             "the trial `{}` is also on {first}, with other figures; delete one, or name them apart",
             text::brief(id)
         );

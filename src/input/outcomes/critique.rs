@@ -1,4 +1,4 @@
-//! Pier's critique runs: `<job>/.critiques/<run>/<trial>/` rates the trial in `<job>/<trial>/`.
+//! Reads Pier's critique runs, in which `<job>/.critiques/<run>/<trial>/` rates the trial in `<job>/<trial>/`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,9 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::{Entry, Marks};
-use crate::input::harbor_result::{agent_config, exception_name, string, without_suffix};
-use crate::input::results;
-use crate::model::{Exclusion, Grade, Reward, Verdict};
+use crate::input::json::{self, items, string};
+use crate::input::trials;
+use crate::model::{Exclusion, Grade, Reward, Trial, Verdict};
 use crate::util::files;
 use crate::util::text::{self, count};
 
@@ -45,7 +45,7 @@ impl Good {
     }
 }
 
-pub struct Run {
+pub struct CritiqueRun {
     folder: PathBuf,
     job: PathBuf,
 }
@@ -53,11 +53,11 @@ pub struct Run {
 pub(super) struct Critiques {
     pub entries: Vec<Entry>,
     pub notes: Vec<String>,
-    /// In words.
+    /// A description of the run, for the user.
     pub found: String,
 }
 
-impl Run {
+impl CritiqueRun {
     /// `path` is a run, or a job that has just one.
     pub fn find(path: &Path) -> Result<Self> {
         let shown = path.display();
@@ -90,24 +90,23 @@ impl Run {
             crashes.entry(files::name(&item)).or_default();
         }
         let (mut entries, mut overruled) = (Vec::new(), Vec::new());
-        for (trial, crash) in crashes {
-            let metadata = self.json(&self.folder.join(&trial).join(METADATA));
-            let source = self.json(&self.job.join(&trial).join("result.json"));
-            let task = [&metadata, &source].into_iter().flatten().find_map(|json| string(&json["task_name"]));
-            let config = source.as_ref().map(|result| agent_config(result, &result["config"])).unwrap_or_default();
+        for (name, crash) in crashes {
+            let (metadata, trial) = (self.json(&name, METADATA), trials::read_result(&self.job, &name));
+            let task = metadata.as_ref().ok().and_then(|metadata| string(&metadata["task_name"]));
+            let task = task.unwrap_or(trial.as_ref().map_or(trials::without_suffix(&name), |trial| &trial.task).into());
+            let config = trial.as_ref().map(|trial| trial.config.clone()).unwrap_or_default();
             let rating = match crash {
                 Some(crash) => Err(anyhow::anyhow!("the critique crashed: {crash}")),
-                None => metadata.and_then(|metadata| self.rating(&trial, &metadata)),
+                None => metadata.and_then(|metadata| self.rating(&name, &metadata)),
             };
-            // Pier's rule: the reward is 1, and there is no exception.
-            let passed = source.and_then(|source| {
-                let (is_full, is_clean) = (reward(&source)? == 1.0, source["exception_info"].is_null());
-                overruled.extend((is_full && !is_clean).then(|| trial.clone()));
+            // By Pier's rule, a trial passes if its reward is 1 and it has no exception at all.
+            let passed = trial.and_then(|trial| {
+                let (is_full, is_clean) = (reward(&trial)? == 1.0, trial.exception.is_none());
+                overruled.extend((is_full && !is_clean).then(|| name.clone()));
                 Ok(is_full && is_clean)
             });
             let (marks, reason) = marks(passed, rating, good);
-            let task = task.unwrap_or_else(|| without_suffix(&trial).into());
-            entries.push(Entry { task, trial: Some(trial), config, marks, reason, ..Default::default() });
+            entries.push(Entry { task, trial: Some(name), config, marks, reason, ..Default::default() });
         }
         let notes = (!overruled.is_empty()).then(|| {
             format!("by Pier's rule a reward of 1 is a fail after an exception, as in {}", text::some_of(&overruled))
@@ -123,18 +122,19 @@ impl Run {
         Ok(Critiques { entries, notes: Vec::from_iter(notes), found })
     }
 
-    /// By trial. A critique that crashed early has no folder, and only the run's result names it.
+    /// Returns the cause of each crash, by trial. A critique that crashed early has no folder, and only the run's result names it.
     fn crashes(&self) -> BTreeMap<String, Option<String>> {
-        let result = self.json(&self.folder.join("result.json")).unwrap_or_default();
-        let lines = result["failed_items"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let result = json::read_in_job(&self.job, &self.folder.join("result.json")).unwrap_or_default();
+        let lines = items(&result["failed_items"]).iter().filter_map(Value::as_str);
         lines.filter_map(|line| line.split_once(": ")).map(|(trial, why)| (trial.into(), Some(why.into()))).collect()
     }
 
-    /// Whether it is `good`, and the feedback.
+    /// Returns whether the rating is `good`, and the critic's feedback.
     fn rating(&self, trial: &str, metadata: &Value) -> Result<(bool, String)> {
-        ensure!(metadata["exception_info"].is_null(), "the critique ended in {}", exception(metadata));
+        let exception = string(&metadata["exception_info"]["exception_type"]).unwrap_or("an exception".into());
+        ensure!(metadata["exception_info"].is_null(), "the critique ended in {exception}");
         let result = match &metadata["critique_result"] {
-            Value::Null => self.json(&self.folder.join(trial).join("artifacts/critique-result.json"))?,
+            Value::Null => self.json(trial, "artifacts/critique-result.json")?,
             result => result.clone(),
         };
         let is_good = match result["rating"].as_str() {
@@ -145,16 +145,12 @@ impl Run {
         Ok((is_good, string(&result["feedback"]).unwrap_or_default()))
     }
 
-    /// Errors become reasons in the report, so they give a path from the job on.
-    fn json(&self, path: &Path) -> Result<Value> {
-        let name = path.strip_prefix(&self.job).unwrap_or(path).display();
-        let text = files::inside(&self.job, path).and_then(|path| files::read_text(&path)).ok();
-        let text = text.with_context(|| format!("{name} is missing, unreadable or outside the job"))?;
-        serde_json::from_str(&text).with_context(|| format!("{name} is not valid JSON"))
+    fn json(&self, trial: &str, file: &str) -> Result<Value> {
+        json::read_in_job(&self.job, &self.folder.join(trial).join(file))
     }
 }
 
-/// With the critic's feedback, or the reason for an exclusion.
+/// Also returns the critic's feedback, or the reason why the trial is excluded.
 fn marks(passed: Result<bool>, rating: Result<(bool, String)>, good: Good) -> (Marks, String) {
     let verifier = passed.as_ref().map_or(Grade::Error, |passed| Grade::of(*passed));
     let judge = rating.as_ref().ok().and_then(|(is_good, _)| good.verdict(*is_good, verifier.passed()));
@@ -166,21 +162,14 @@ fn marks(passed: Result<bool>, rating: Result<(bool, String)>, good: Good) -> (M
     (Marks { verifier: Some(verifier), judge, excluded, human: None, sampled: None }, reason)
 }
 
-/// Without a usable one, the verifier said nothing that a critic could dispute.
-fn reward(source: &Value) -> Result<f64> {
-    let rewards = &source["verifier_result"]["rewards"];
-    if rewards["reward"].is_null() {
-        ensure!(source["exception_info"].is_null(), "the trial has no reward, and ended in {}", exception(source));
-        bail!("the trial has no reward");
+/// Without a usable reward, the verifier said nothing that a critic could dispute.
+fn reward(trial: &Trial) -> Result<f64> {
+    match (&trial.recorded.json, &trial.exception) {
+        (Some(Reward::Value(reward)), _) => Ok(*reward),
+        (_, Some(exception)) => bail!("the trial has no reward, and ended in {exception}"),
+        (Some(unusable), None) => bail!("the trial's reward {unusable}"),
+        (None, None) => bail!("the trial has no reward"),
     }
-    match results::reward_from_object(rewards) {
-        Reward::Value(reward) => Ok(reward),
-        other => bail!("the trial's reward {other}"),
-    }
-}
-
-fn exception(result: &Value) -> String {
-    exception_name(result).unwrap_or("an exception".into())
 }
 
 fn folders(parent: &Path) -> Result<Vec<PathBuf>> {

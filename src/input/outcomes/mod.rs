@@ -61,7 +61,7 @@ pub fn read(request: &Request, tell: impl Fn(&str)) -> Result<Outcomes> {
             .benchmark
             .map_or_else(|| files::label(path, request.paths.iter().map(PathBuf::as_path)), str::to_owned);
         let found = if path.is_dir() {
-            let run = critique::Run::find(path)?;
+            let run = critique::CritiqueRun::find(path)?;
             let good = request.good.context(Good::QUESTION)?;
             judges.push(format!("the Pier critique run {}, with `good` read as \"{}\"", run.name(), good.meaning()));
             let critiques = run.read(good)?;

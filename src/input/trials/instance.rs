@@ -1,100 +1,110 @@
-//! The folder that a harness or an agent keeps for one SWE-bench instance.
+//! Reads the files of SWE-bench's tools: the folder that they keep for one instance, and their single files.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::folder::own_file;
+use super::fragment::{FragmentSource, SourceKind, TrialFragment};
 use super::lists;
 use super::matching::TaskNames;
-use super::sighting::{Kind, Origin, Sighting};
+use super::walk::{Visit, Walk, folder_of, own_file};
 use crate::input::records::{self, Content};
 use crate::input::results::ProOutput;
 use crate::input::trajectory;
 use crate::model::{Grade, PatchSource};
 use crate::util::files;
+use crate::util::text::pattern;
 
 const LOG_FILES: [&str; 3] = ["report.json", "test_output.txt", "run_instance.log"];
 const PRO_ENDINGS: [&str; 2] = ["_patch.diff", "_output.json"];
+pattern!(TRAJECTORY_ENDING = r"(?i)\.traj(\.json)?$");
 
-/// `None` when `folder` is not an instance's. Its `children` are in it.
-pub fn read(
-    folder: &Path,
-    children: &[PathBuf],
-    names: &TaskNames,
-    notes: &mut Vec<String>,
-) -> Result<Option<Vec<Sighting>>> {
-    let task = files::name(folder);
+pub fn read_folder(walk: &mut Walk, Visit { path: folder, children, .. }: Visit) -> Result<bool> {
+    let (task, start) = (files::name(folder), walk.fragments.len());
     let is_scratch =
         |path: &PathBuf| ["workspace", "image_build_dir", "image_assets"].contains(&files::name(path).as_str());
     let looks_like_one = task.contains("__") && children.iter().all(|child| !child.is_dir() || is_scratch(child));
-    if names.entry(&task).is_none() && !looks_like_one {
-        return Ok(None);
+    if walk.names.entry(&task).is_none() && !looks_like_one {
+        return Ok(false);
     }
-    let own = |name: &str| own_file(folder, &[name]);
-    let mut sightings = Vec::new();
+    let names = children.iter().map(|child| files::name(child));
+    let names: Vec<_> = names.filter(|name| own_file(folder, &[name]).is_some()).collect();
 
-    // Without any of its fellows, a `patch.diff` is a plain patch unless it lies among logs.
-    let among_logs = || files::name(&folder.join("..")) == "logs" && own("patch.diff").is_some();
+    // A `patch.diff` without any log file is a plain patch, unless its folder lies in `logs`.
+    let among_logs = || files::name(&folder.join("..")) == "logs" && own_file(folder, &["patch.diff"]).is_some();
     if own_file(folder, &LOG_FILES).is_some() || among_logs() {
-        sightings.push(logs(folder, notes)?);
+        read_logs(walk, folder)?;
     }
-    let file_names: Vec<_> =
-        children.iter().map(|child| files::name(child)).filter(|name| own(name).is_some()).collect();
-    let is_pro = task.starts_with("instance_") || file_names.iter().any(|name| name.ends_with("_stdout.log"));
-    let prefixes = file_names.iter().filter_map(|name| PRO_ENDINGS.iter().find_map(|end| name.strip_suffix(end)));
+    let is_pro = task.starts_with("instance_") || names.iter().any(|name| name.ends_with("_stdout.log"));
+    let prefixes = names.iter().filter_map(|name| PRO_ENDINGS.iter().find_map(|end| name.strip_suffix(end)));
     for prefix in prefixes.filter(|_| is_pro).collect::<BTreeSet<_>>() {
-        sightings.push(pro_output(folder, prefix, names)?);
+        walk.fragments.push(pro_output(folder, prefix, &walk.names)?);
     }
-    for file in file_names.iter().map(|name| folder.join(name)) {
-        match trajectory(&file) {
-            Some(Ok(sighting)) => sightings.push(sighting),
-            Some(Err(error)) => notes.push(format!("{error:#}; it is left out")),
-            None if file.extension().is_some_and(|end| end == "pred") => {
-                for record in records::read(&file)?.content.into_records()? {
-                    sightings.push(lists::row(Origin::new(Kind::Predictions, &folder.join("..")), &file, &record)?);
-                }
+    for (name, file) in names.iter().map(|name| (name, folder.join(name))) {
+        if TRAJECTORY_ENDING.is_match(name) {
+            let fragment = walk.or_note(from_trajectory(&file), "it is left out");
+            walk.fragments.extend(fragment);
+        } else if name.ends_with(".pred") {
+            let source = FragmentSource::new(SourceKind::Predictions, &folder.join(".."));
+            for record in records::read(&file)?.content.into_records()? {
+                walk.fragments.push(lists::row(source.clone(), &file, &record)?);
             }
-            None => {}
         }
     }
-    Ok(Some(sightings).filter(|sightings| !sightings.is_empty()))
+    Ok(walk.fragments.len() > start)
 }
 
-fn in_folder(kind: Kind, folder: &Path) -> Sighting {
-    Sighting::new(Origin::new(kind, &folder.join("..")), folder, folder.display().to_string(), &files::name(folder))
+/// A file that the user named must hold trials, so this reader takes every such file and has to come last.
+pub fn read_file(walk: &mut Walk, Visit { path, depth, .. }: Visit) -> Result<bool> {
+    let is_named = depth == 0;
+    if !(is_named || records::may_hold(path)) || !walk.is_new(path) {
+        return Ok(false);
+    }
+    let fragments = match TRAJECTORY_ENDING.is_match(&files::name(path)) {
+        true if is_named => vec![from_trajectory(path)?],
+        true => Vec::from_iter(walk.or_note(from_trajectory(path), "it is left out")),
+        false if is_named => lists::read_named(path, &walk.names)?,
+        false => lists::read_found(path, &walk.names, &mut walk.notes)?,
+    };
+    walk.fragments.extend(fragments);
+    Ok(true)
+}
+
+fn in_folder(kind: SourceKind, folder: &Path) -> TrialFragment {
+    let source = FragmentSource::new(kind, &folder.join(".."));
+    TrialFragment::new(source, folder, folder.display().to_string(), &files::name(folder))
 }
 
 /// A patch that did not apply or ran out of time has no report.
-fn logs(folder: &Path, notes: &mut Vec<String>) -> Result<Sighting> {
-    let mut sighting = in_folder(Kind::Logs, folder);
-    if let Some(path) = own_file(folder, &["report.json"]) {
-        match records::read(&path) {
-            Ok(document) => (sighting.place, sighting.grade) = verdict(&path, document.content, &sighting.task)?,
-            Err(error) => notes.push(format!("{error:#}; the trial is read without it")),
-        }
+fn read_logs(walk: &mut Walk, folder: &Path) -> Result<()> {
+    let mut fragment = in_folder(SourceKind::Logs, folder);
+    if let Some(path) = own_file(folder, &["report.json"])
+        && let Some(document) = walk.or_note(records::read(&path), "the trial is read without it")
+    {
+        (fragment.place, fragment.grade) = verdict(&path, document.content, &fragment.task)?;
     }
     if let Some(patch) = own_file(folder, &["patch.diff"]) {
-        sighting.set_patch(PatchSource::File(patch))?;
+        fragment.set_patch(PatchSource::File(patch))?;
     }
-    sighting.log = own_file(folder, &["test_output.txt", "run_instance.log"]);
+    fragment.log = own_file(folder, &["test_output.txt", "run_instance.log"]);
 
-    let above: Vec<_> = sighting.origin.path.ancestors().take(3).map(files::name).collect();
+    let above: Vec<_> = fragment.source.path.ancestors().take(3).map(files::name).collect();
     if let [model, run, top] = above.as_slice()
         && top == "run_evaluation"
     {
-        sighting.set_model(&model.replace("__", "/"));
-        (sighting.label, sighting.origin.run) = (Some(model.clone()), Some(format!("{model}.{run}")));
+        fragment.set_model(&model.replace("__", "/"));
+        (fragment.label, fragment.source.run) = (Some(model.clone()), Some(format!("{model}.{run}")));
     }
-    Ok(sighting)
+    walk.fragments.push(fragment);
+    Ok(())
 }
 
-/// A flat report that was named by itself, which only its folder ties to a task.
-pub fn report(path: &Path) -> Result<Sighting> {
-    let sighting = in_folder(Kind::Logs, &Path::new(".").join(path).with_file_name(""));
-    let (place, grade) = verdict(path, records::read(path)?.content, &sighting.task)?;
-    Ok(Sighting { place, grade, ..sighting })
+/// Reads a report that the user named and that does not state its task, so its folder's name gives the task.
+pub fn report(path: &Path) -> Result<TrialFragment> {
+    let fragment = in_folder(SourceKind::Logs, &folder_of(path));
+    let (place, grade) = verdict(path, records::read(path)?.content, &fragment.task)?;
+    Ok(TrialFragment { place, grade, ..fragment })
 }
 
 /// The harness keys a report by its task, and the leaderboard's copies are flat.
@@ -113,44 +123,33 @@ fn verdict(path: &Path, content: Content, task: &str) -> Result<(String, Option<
     Ok((record.place.clone(), Some(grade.with_context(|| format!("{}: resolved is missing", record.place))?)))
 }
 
-fn pro_output(folder: &Path, prefix: &str, names: &TaskNames) -> Result<Sighting> {
+fn pro_output(folder: &Path, prefix: &str, names: &TaskNames) -> Result<TrialFragment> {
     let own = |end: &str| own_file(folder, &[&format!("{prefix}{end}")]);
-    let mut sighting = in_folder(Kind::ProOutputs, folder);
-    sighting.set_model(prefix);
-    sighting.label = sighting.model.clone();
-    sighting.log = own("_stdout.log");
+    let mut fragment = in_folder(SourceKind::ProOutputs, folder);
+    fragment.set_model(prefix);
+    fragment.label = fragment.model.clone();
+    fragment.log = own("_stdout.log");
     if let Some(patch) = own("_patch.diff") {
-        sighting.set_patch(PatchSource::File(patch))?;
+        fragment.set_patch(PatchSource::File(patch))?;
     }
     if let Some((path, required)) =
-        own("_output.json").zip(names.entry(&sighting.task).and_then(|task| task.pro_tests()))
+        own("_output.json").zip(names.entry(&fragment.task).and_then(|task| task.pro_tests()))
     {
-        sighting.grade = ProOutput::parse(&files::read(&path)?).map(|output| Grade::of(output.passes(&required)));
-        sighting.place = path.display().to_string();
+        fragment.grade = ProOutput::parse(&files::read(&path)?).map(|output| Grade::of(output.passes(&required)));
+        fragment.place = path.display().to_string();
     }
-    Ok(sighting)
+    Ok(fragment)
 }
 
-/// `None` when `path` is not named like a trajectory of mini-swe-agent or SWE-agent.
-pub fn trajectory(path: &Path) -> Option<Result<Sighting>> {
-    let name = files::name(path);
-    let stem = [".traj.json", ".traj"].into_iter().find_map(|ending| {
-        let (stem, end) = name.split_at_checked(name.len().checked_sub(ending.len())?)?;
-        end.eq_ignore_ascii_case(ending).then_some(stem)
-    })?;
-    let read = || {
-        let header = trajectory::read_header(path)?;
-        let task = header.task.as_deref().unwrap_or(stem);
-        let folder = Path::new(".").join(path).with_file_name("");
-        let run = if files::name(&folder) == task { folder.join("..") } else { folder };
-        let mut sighting = Sighting::new(Origin::new(Kind::Trajectories, &run), path, path.display().to_string(), task);
-        sighting.set_model(&header.config.model.unwrap_or_default());
-        sighting.agent = header.config.agent;
-        sighting.trajectory = Some(path.to_owned());
-        if let Some(patch) = header.submission {
-            sighting.set_patch(PatchSource::Bytes(patch.as_bytes().into()))?;
-        }
-        Ok(sighting)
-    };
-    Some(read())
+fn from_trajectory(path: &Path) -> Result<TrialFragment> {
+    let (header, folder) = (trajectory::read_header(path)?, folder_of(path));
+    let task = header.task.unwrap_or_else(|| TRAJECTORY_ENDING.replace(&files::name(path), "").into_owned());
+    let run = if files::name(&folder) == task { folder.join("..") } else { folder };
+    let source = FragmentSource::new(SourceKind::Trajectories, &run);
+    let mut fragment = TrialFragment::new(source, path, path.display().to_string(), &task);
+    fragment.set_model(&header.config.model.unwrap_or_default());
+    if let Some(patch) = header.submission {
+        fragment.set_patch(PatchSource::Bytes(patch.as_bytes().into()))?;
+    }
+    Ok(TrialFragment { agent: header.config.agent, trajectory: Some(path.to_owned()), ..fragment })
 }

@@ -1,91 +1,79 @@
-//! A job's own `result.json`, which names each trial under its reward or its exception.
+//! Reads a Harbor or Pier job. Its own `result.json` holds totals, which list each trial under its reward or exception.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
+use anyhow::Result;
 use serde_json::Value;
 
-use super::folder::{self, Lineage};
-use super::matching::TaskNames;
-use crate::input::harbor_result::without_suffix;
+use super::harbor::harness_by_key;
+use super::matching::without_suffix;
+use super::walk::{Visit, Walk};
+use crate::input::json::{self, items};
 use crate::input::results;
-use crate::model::{AgentConfig, Harness, Reward, Rewards, Trial};
+use crate::model::{AgentConfig, Reward, Trial};
 
-/// Completes the `trials` of a job that was shared without their own results, and says if it did.
-/// Where any has its own, the others were taken out on purpose.
-pub fn add_totals(job: &Path, harness: Option<Harness>, names: &TaskNames, trials: &mut Vec<(Trial, Lineage)>) -> bool {
-    if trials.iter().any(|(trial, _)| trial.path.join("result.json").exists()) {
-        return false;
+pub fn read_folder(walk: &mut Walk, job: Visit) -> Result<bool> {
+    let [lock, result] = ["lock.json", "result.json"].map(|name| json::read(&job.path.join(name)).unwrap_or_default());
+    let (harness, evals) = (harness_by_key(&lock, "pier", "harbor"), &result["stats"]["evals"]);
+    if harness.is_none() && evals.is_null() {
+        return Ok(false);
     }
-    let result = folder::json(job, "result.json").unwrap_or_default();
-    let mut totals = BTreeMap::new();
-    for (key, eval) in entries(&result["stats"]["evals"]) {
-        let mut listed = BTreeMap::<_, Total>::new();
-        for (exception, names) in entries(&eval["exception_stats"]) {
-            let reward = Reward::Unusable(format!("was not written ({exception})"));
-            let total = Total { reward: Some(reward), exception: Some(exception.clone()), ..Total::default() };
-            listed.extend(texts(names).map(|name| (name, total.clone())));
-        }
-        // A reward comes second, since a trial whose agent timed out is graded all the same.
-        for (reward, names) in entries(&eval["reward_stats"]["reward"]) {
-            let reward = results::rewards(None, Some(reward.as_bytes())).txt;
-            texts(names).for_each(|name| listed.entry(name).or_default().reward.clone_from(&reward));
-        }
-        let own = trials.iter().filter(|(trial, _)| listed.contains_key(trial.id.as_str()));
-        let config = own.map(|(trial, _)| trial.config.clone()).find(|config| *config != AgentConfig::default());
-        let config = config.unwrap_or_else(|| config_in(key));
-        totals.extend(listed.into_iter().map(|(name, total)| (name, Total { config: config.clone(), ..total })));
+    let (harness, start) = (harness.or(job.harness), walk.trials.len());
+    walk.enter(Visit { harness, ..job })?;
+    let found = &mut walk.trials[start..];
+    // If any trial has its own result, then the missing trials were removed on purpose.
+    if found.iter().any(|trial| trial.path.join("result.json").exists()) {
+        return Ok(true);
     }
-    let any = !totals.is_empty();
-
-    for (trial, _) in trials.iter_mut() {
-        if let Some(total) = totals.remove(trial.id.as_str()) {
-            total.complete(trial);
-        }
-    }
-    trials.extend(totals.into_iter().map(|(name, total)| {
-        let task = names.of_trial(name).unwrap_or(without_suffix(name)).to_owned();
-        let mut trial = Trial { id: name.to_owned(), task, path: job.join("result.json"), harness, ..Trial::default() };
-        total.complete(&mut trial);
-        (trial, Lineage::default())
-    }));
-    any
-}
-
-/// What the totals say of one trial.
-#[derive(Clone, Default)]
-struct Total {
-    reward: Option<Reward>,
-    exception: Option<String>,
-    config: AgentConfig,
-}
-
-impl Total {
-    fn complete(self, trial: &mut Trial) {
-        if trial.recorded == Rewards::default() {
-            trial.recorded.json = self.reward;
+    let mut totals: BTreeMap<_, _> = entries(evals).flat_map(|(key, eval)| listed_trials(key, eval, found)).collect();
+    walk.formats.extend((!totals.is_empty()).then_some("a job's totals"));
+    for (total, trial) in found.iter_mut().filter_map(|trial| Some((totals.remove(trial.id.as_str())?, trial))) {
+        if trial.recorded_grade().is_none() {
+            trial.recorded = total.recorded;
         }
         if trial.config == AgentConfig::default() {
-            trial.config = self.config;
+            trial.config = total.config;
         }
-        trial.exception = self.exception;
+        trial.exception = total.exception;
     }
+    for (name, total) in totals {
+        let task = walk.names.of_trial(name).unwrap_or(without_suffix(name)).into();
+        walk.trials.push(Trial { id: name.into(), task, path: job.path.join("result.json"), harness, ..total });
+    }
+    Ok(true)
 }
 
-/// Totals are kept under `<agent>__<model>__<dataset>`, or without the model.
+/// Returns the reward, exception and configuration of each trial in one configuration's totals, by name.
+fn listed_trials<'a>(key: &str, eval: &'a Value, found: &[Trial]) -> BTreeMap<&'a str, Trial> {
+    let mut listed = BTreeMap::<_, Trial>::new();
+    for (exception, name) in names_by_key(&eval["exception_stats"]) {
+        let trial = listed.entry(name).or_default();
+        trial.recorded.json = Some(Reward::Unusable(format!("was not written ({exception})")));
+        trial.exception = Some(exception.clone());
+    }
+    // Rewards come second, because a trial whose agent timed out is still graded.
+    for (reward, name) in names_by_key(&eval["reward_stats"]["reward"]) {
+        listed.entry(name).or_default().recorded.json = results::rewards(None, Some(reward.as_bytes())).txt;
+    }
+    let known = found.iter().find(|trial| listed.contains_key(&*trial.id) && trial.config != AgentConfig::default());
+    let config = known.map_or_else(|| config_in(key), |trial| trial.config.clone());
+    listed.values_mut().for_each(|trial| trial.config = config.clone());
+    listed
+}
+
+/// A key of the totals is `<agent>__<model>__<dataset>` or `<agent>__<dataset>`.
 fn config_in(key: &str) -> AgentConfig {
-    let (agent, model) = match key.split("__").collect::<Vec<_>>()[..] {
-        [agent, _] => (Some(agent), None),
-        [agent, model, _] => (Some(agent), Some(model)),
-        _ => (None, None),
-    };
-    AgentConfig { model: model.map(str::to_owned), agent: agent.map(str::to_owned), effort: None }
+    match key.split("__").collect::<Vec<_>>()[..] {
+        [agent, _] => AgentConfig { model: None, agent: Some(agent.into()), effort: None },
+        [agent, model, _] => AgentConfig { model: Some(model.into()), agent: Some(agent.into()), effort: None },
+        _ => AgentConfig::default(),
+    }
 }
 
 fn entries(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
     object.as_object().into_iter().flatten()
 }
 
-fn texts(list: &Value) -> impl Iterator<Item = &str> {
-    list.as_array().into_iter().flatten().filter_map(Value::as_str)
+fn names_by_key(lists: &Value) -> impl Iterator<Item = (&String, &str)> {
+    entries(lists).flat_map(|(key, names)| items(names).iter().filter_map(move |name| Some((key, name.as_str()?))))
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 
+use super::fragment::{FragmentSource, SourceKind, TrialFragment};
 use super::matching::TaskNames;
-use super::sighting::{Kind, Origin, Sighting};
 use crate::input::records::{self, Content, ID, Record};
 use crate::input::table::Word;
 use crate::input::tasks;
@@ -22,7 +22,7 @@ const SUMMARY_LISTS: [(&str, Grade); 5] = [
     ("error_ids", Grade::Error),
 ];
 
-pub fn read_named(path: &Path, names: &TaskNames) -> Result<Vec<Sighting>> {
+pub fn read_named(path: &Path, names: &TaskNames) -> Result<Vec<TrialFragment>> {
     let sightings = sightings(path, records::read(path)?.content, names, true)?;
     ensure!(
         !sightings.is_empty(),
@@ -34,7 +34,7 @@ pub fn read_named(path: &Path, names: &TaskNames) -> Result<Vec<Sighting>> {
 }
 
 /// A file that was only come upon may be anything, but one that looks like ours must be readable.
-pub fn read_found(path: &Path, names: &TaskNames, notes: &mut Vec<String>) -> Result<Vec<Sighting>> {
+pub fn read_found(path: &Path, names: &TaskNames, notes: &mut Vec<String>) -> Result<Vec<TrialFragment>> {
     let bytes = match files::read(path) {
         Ok(bytes) => bytes,
         Err(error) => {
@@ -55,7 +55,7 @@ pub fn read_found(path: &Path, names: &TaskNames, notes: &mut Vec<String>) -> Re
 }
 
 /// With `is_meant`, an object of plain values is known to be one of results.
-fn sightings(path: &Path, content: Content, names: &TaskNames, is_meant: bool) -> Result<Vec<Sighting>> {
+fn sightings(path: &Path, content: Content, names: &TaskNames, is_meant: bool) -> Result<Vec<TrialFragment>> {
     let records = match content {
         Content::Object(object) if is_summary(&object) => return summary(path, &object),
         Content::Object(object) if object.has("resolved") && files::name(path) == "report.json" => {
@@ -76,13 +76,13 @@ fn sightings(path: &Path, content: Content, names: &TaskNames, is_meant: bool) -
     };
     let any = |holds: &dyn Fn(&Record) -> bool| records.iter().any(|record| record.has(ID) && holds(record));
     let kind = if any(&|record| patch_field(record).is_some()) {
-        Kind::Predictions
+        SourceKind::Predictions
     } else if any(&|record| record.has("resolved")) {
-        Kind::Results
+        SourceKind::Results
     } else {
         return Ok(Vec::new());
     };
-    let origin = Origin::new(kind, path);
+    let origin = FragmentSource::new(kind, path);
     records.iter().map(|record| row(origin.clone(), path, record)).collect()
 }
 
@@ -92,9 +92,9 @@ fn patch_field(record: &Record) -> Option<&'static str> {
     record.has("model_patch").then_some("model_patch").or(plain.then_some("patch"))
 }
 
-pub fn row(origin: Origin, path: &Path, record: &Record) -> Result<Sighting> {
-    let mut sighting = Sighting::new(origin, path, record.place.clone(), record.id()?);
-    if sighting.origin.kind == Kind::Predictions {
+pub fn row(origin: FragmentSource, path: &Path, record: &Record) -> Result<TrialFragment> {
+    let mut sighting = TrialFragment::new(origin, path, record.place.clone(), record.id()?);
+    if sighting.source.kind == SourceKind::Predictions {
         let Some(field) = patch_field(record) else { bail!("{}: model_patch is missing", record.place) };
         sighting.set_patch(PatchSource::Bytes(record.text(field)?.as_bytes().into()))?;
     }
@@ -115,11 +115,11 @@ pub fn grade(record: &Record, name: &str, value: &Value) -> Result<Option<Grade>
 }
 
 /// SWE-Bench Pro's `eval_results.json`.
-fn by_id(path: &Path, object: &Record) -> Result<Vec<Sighting>> {
-    let origin = Origin::new(Kind::Results, path);
+fn by_id(path: &Path, object: &Record) -> Result<Vec<TrialFragment>> {
+    let origin = FragmentSource::new(SourceKind::Results, path);
     let sighting = |(id, value): &(String, Value)| {
-        let sighting = Sighting::new(origin.clone(), path, format!("{}, key {id}", object.place), id.trim());
-        Ok(Sighting { grade: grade(object, id, value)?, ..sighting })
+        let sighting = TrialFragment::new(origin.clone(), path, format!("{}, key {id}", object.place), id.trim());
+        Ok(TrialFragment { grade: grade(object, id, value)?, ..sighting })
     };
     object.fields.iter().map(sighting).collect()
 }
@@ -128,15 +128,15 @@ fn is_summary(object: &Record) -> bool {
     object.has("resolved_ids") || object.get("resolved").is_ok_and(Value::is_array)
 }
 
-fn summary(path: &Path, object: &Record) -> Result<Vec<Sighting>> {
+fn summary(path: &Path, object: &Record) -> Result<Vec<TrialFragment>> {
     let run = Some(files::name(&path.with_extension(""))).filter(|name| name.contains('.'));
-    let origin = Origin { run: run.clone(), ..Origin::new(Kind::Summary, path) };
+    let origin = FragmentSource { run: run.clone(), ..FragmentSource::new(SourceKind::Summary, path) };
     let mut sightings = Vec::new();
     // Beside `resolved_ids`, `resolved` can be a count.
     let is_listed = |list: &str| !object.get(list).is_ok_and(|ids| ids.is_null() || ids.is_number());
     for (list, grade) in SUMMARY_LISTS.into_iter().filter(|(list, _)| is_listed(list)) {
         for id in object.list(list)? {
-            let mut sighting = Sighting::new(origin.clone(), path, format!("{}, {list}", object.place), id.trim());
+            let mut sighting = TrialFragment::new(origin.clone(), path, format!("{}, {list}", object.place), id.trim());
             (sighting.grade, sighting.label) = (Some(grade), run.clone());
             sightings.push(sighting);
         }

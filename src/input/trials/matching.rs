@@ -1,16 +1,16 @@
-//! Which task a trial means.
+//! Matches the names that trials use to the ids of tasks.
 
 use std::collections::HashMap;
 
-use crate::input::harbor_result::without_suffix;
 use crate::input::tasks::TaskEntry;
 
 /// Harnesses cut a task's name to this many characters in a trial's name.
 const CUT: usize = 32;
 
+#[derive(Default)]
 pub struct TaskNames<'a> {
     ids: HashMap<&'a str, &'a TaskEntry>,
-    /// Names in `task.toml` and cut names; `None` where several tasks share one.
+    /// The id for each name in a `task.toml` and each cut name. It is `None` if several tasks share the name.
     aliases: HashMap<String, Option<&'a str>>,
 }
 
@@ -33,16 +33,21 @@ impl<'a> TaskNames<'a> {
         self.ids.get(id).copied()
     }
 
-    /// By a task's own name, with or without an organisation or a path before it.
+    /// Finds a task by its own name, with or without an organisation or a path before it.
     pub fn exact(&self, name: &str) -> Option<&'a str> {
         let name = last_part(name);
         self.entry(name).map(|task| task.id.as_str()).or_else(|| *self.aliases.get(name)?)
     }
 
-    /// By a trial's name: its task's, or that with `__` and a suffix.
+    /// Finds a task by a trial's name, which is the task's name with or without a suffix.
     pub fn of_trial(&self, name: &str) -> Option<&'a str> {
         self.exact(name).or_else(|| *self.aliases.get(without_suffix(name))?)
     }
+}
+
+/// A harness names a trial `<task>__<suffix>`.
+pub fn without_suffix(trial: &str) -> &str {
+    trial.rsplit_once("__").map_or(trial, |(task, _)| task)
 }
 
 pub fn last_part(name: &str) -> &str {

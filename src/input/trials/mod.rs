@@ -1,29 +1,37 @@
-//! Trials in Harbor and Pier jobs, in the files of SWE-bench's harnesses, and in plain folders of patches.
+//! Finds and reads trials. No other module knows which files a trial has, or what they hold.
 
-mod folder;
+mod fragment;
+mod harbor;
 mod instance;
 mod job;
 mod lists;
 mod matching;
 mod merge;
-mod sighting;
+mod patch_file;
+mod runs;
 #[cfg(test)]
 mod swebench_tests;
 #[cfg(test)]
 mod tests;
-mod ties;
 mod walk;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 
 use super::tasks::TaskEntry;
-use crate::model::{Grade, PatchSource, Rewards, Trial};
+use super::trajectory::{self, Trajectory};
+use crate::model::{Grade, PatchSource, Trial, TrialStatus};
 use crate::util::{files, text};
-use folder::Lineage;
-use walk::Walk;
+pub use harbor::read_result;
+pub use matching::without_suffix;
+use walk::{Reader, Walk};
+
+/// The walk offers each folder or file to these readers in order, until one takes it.
+const FOLDER_READERS: &[Reader] = &[instance::read_folder, harbor::read_folder, job::read_folder];
+const FILE_READERS: &[Reader] = &[patch_file::read_file, instance::read_file];
 
 pub const HOW_TO_SAVE_PATCHES: &str = "Harbor keeps no patch unless the task saves one. Add this to each task.toml, with \
     BASE replaced by the base commit, and run the agents again:\n\n  \
@@ -32,37 +40,34 @@ pub const HOW_TO_SAVE_PATCHES: &str = "Harbor keeps no patch unless the task sav
     Or put the patches that you have in a folder, as <task>/<trial>.patch.";
 
 pub struct Found {
-    /// In order of task and id.
+    /// The trials are sorted by task and id.
     pub trials: Vec<Trial>,
     pub notes: Vec<String>,
     formats: BTreeSet<&'static str>,
 }
 
 impl Found {
-    /// How many trials there are, in which formats, and what they come with.
+    /// Says how many trials there are, in which formats, and what they come with.
     pub fn describe(&self) -> String {
         let with_patch = self.trials.iter().filter(|trial| trial.patch.is_some()).count();
-        let recorded = self.trials.iter().filter(|trial| trial.recorded != Rewards::default());
-        let grades: Vec<_> = recorded.map(|trial| trial.recorded.grade(trial.harness.unwrap_or_default())).collect();
+        let grades = self.trials.iter().filter_map(Trial::recorded_grade).collect_vec();
         let passes = grades.iter().filter(|grade| **grade == Grade::Pass).count();
         format!(
             "{} in {} ({with_patch} with a patch, {} with a recorded result{})",
             text::count(self.trials.len(), "trial"),
-            Vec::from_iter(self.formats.iter().copied()).join(", "),
+            self.formats.iter().join(", "),
             grades.len(),
             if grades.is_empty() { String::new() } else { format!(", {passes} passing") }
         )
     }
 }
 
-/// An error says that the files are ambiguous, or that one of many trials is unreadable.
+/// Fails if the files are ambiguous, or if a file that holds many trials is unreadable.
 pub fn find(roots: &[PathBuf], tasks: &[TaskEntry]) -> Result<Found> {
-    let mut walk = Walk::new(tasks);
-    roots.iter().try_for_each(|root| walk.start(root))?;
-    let Walk { trials, sightings, mut notes, mut formats, .. } = walk;
+    let Walk { trials, fragments, mut notes, mut formats, .. } = Walk::over(roots, tasks)?;
     let mut trials = without_repeats(trials, &mut notes);
-    formats.extend(sightings.iter().map(|sighting| sighting.origin.kind.format()));
-    trials.extend(merge::trials(sightings, &mut notes)?);
+    formats.extend(fragments.iter().map(|fragment| fragment.source.kind.format()));
+    trials.extend(merge::trials(fragments, &mut notes)?);
     make_ids_unique(&mut trials);
     trials.sort_by(|a, b| (&a.task, &a.id).cmp(&(&b.task, &b.id)));
     Ok(Found { trials, notes, formats })
@@ -83,44 +88,42 @@ pub fn no_patch(trial: &Trial) -> String {
     format!("{} holds no patch for this trial", trial.path.display())
 }
 
-/// Drops copies of a trial, and regrades of one that is here itself.
-fn without_repeats(mut trials: Vec<(Trial, Lineage)>, notes: &mut Vec<String>) -> Vec<Trial> {
-    // Of a trial and its repeats, the first that has a patch stays, and the original if it can.
-    trials.sort_by_key(|(trial, lineage)| (trial.patch.is_none(), lineage.is_regrade));
-    let mut seen = HashSet::new();
-    let (kept, repeats): (Vec<_>, Vec<_>) = trials.into_iter().partition(|(trial, lineage)| {
-        lineage.origin.clone().is_none_or(|origin| seen.insert((trial.task.clone(), origin)))
-    });
-    if !repeats.is_empty() {
-        let ids: Vec<_> = repeats.iter().map(|(trial, _)| &trial.id).collect();
-        notes.push(format!("copies or regrades of other trials are counted once: {}", text::some_of(&ids)));
-    }
-    kept.into_iter().map(|(trial, _)| trial).collect()
+/// Reads the trial's trajectory, if it has one, and fills in an exception or an expense that only that records.
+pub fn read_trajectory(trial: &mut Trial) -> Result<Option<Trajectory>> {
+    let Some(path) = &trial.trajectory else { return Ok(None) };
+    let trajectory = trajectory::read(path)?;
+    let exception = trajectory.exit_status.clone().filter(|status| TrialStatus::by_name(status).is_some());
+    trial.exception = trial.exception.take().or(exception);
+    trial.expense = trial.expense.or(trajectory.expense);
+    Ok(Some(trajectory))
 }
 
-/// Trials that share a name within a task get the nearest part of their paths that differs.
-fn make_ids_unique(trials: &mut [Trial]) {
-    let mut namesakes: HashMap<(String, String), Vec<&mut Trial>> = HashMap::new();
-    for trial in trials {
-        namesakes.entry((trial.task.clone(), trial.id.clone())).or_default().push(trial);
+/// Keeps one of a trial, its copies and its regrades. It prefers one with a patch, and then the original.
+fn without_repeats(mut trials: Vec<Trial>, notes: &mut Vec<String>) -> Vec<Trial> {
+    trials.sort_by_key(|trial| (trial.patch.is_none(), trial.is_regrade));
+    let mut seen = HashSet::new();
+    let is_repeat =
+        |trial: &mut Trial| trial.original_id.clone().is_some_and(|id| !seen.insert((trial.task.clone(), id)));
+    let ids = trials.extract_if(.., is_repeat).map(|trial| trial.id).collect_vec();
+    if !ids.is_empty() {
+        notes.push(format!("copies or regrades of other trials are counted once: {}", text::some_of(&ids)));
     }
-    for mut group in namesakes.into_values().filter(|group| group.len() > 1) {
-        let parts = |trial: &&mut Trial| -> Vec<String> {
-            std::path::absolute(&trial.path).unwrap_or_default().ancestors().map(files::name).collect()
-        };
-        let paths: Vec<_> = group.iter().map(parts).collect();
-        let differs = |level: usize| paths.iter().any(|path| path.get(level) != paths[0].get(level));
-        let mut prefixes = vec![String::new(); group.len()];
-        for level in (0..paths.iter().map(Vec::len).max().unwrap_or(0)).filter(|&level| differs(level)) {
-            if prefixes.iter().collect::<HashSet<_>>().len() == prefixes.len() {
-                break;
+    trials
+}
+
+/// Gives trials of one task that share an id a prefix: the nearest parts of their paths that differ.
+fn make_ids_unique(trials: &mut [Trial]) {
+    let by_id = trials.iter_mut().into_group_map_by(|trial| (trial.task.clone(), trial.id.clone()));
+    for mut group in by_id.into_values().filter(|group| group.len() > 1) {
+        let paths = group.iter().map(|trial| std::path::absolute(&trial.path).unwrap_or_default());
+        let paths = paths.map(|path| path.ancestors().map(files::name).collect_vec()).collect_vec();
+        for level in 0..paths.iter().map(Vec::len).max().unwrap_or(0) {
+            let parts = paths.iter().map(|path| path.get(level));
+            if !parts.clone().all_equal() && !group.iter().map(|trial| &trial.id).all_unique() {
+                for (trial, part) in group.iter_mut().zip(parts) {
+                    trial.id.insert_str(0, &part.map(|part| format!("{part}/")).unwrap_or_default());
+                }
             }
-            for (prefix, path) in prefixes.iter_mut().zip(&paths) {
-                prefix.insert_str(0, &path.get(level).map(|part| format!("{part}/")).unwrap_or_default());
-            }
-        }
-        for (trial, prefix) in group.iter_mut().zip(prefixes) {
-            trial.id.insert_str(0, &prefix);
         }
     }
 }

@@ -1,115 +1,101 @@
-//! Searching folders for whatever holds trials.
+//! Walks through folders, and offers each folder and file to the readers of trials.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::folder::{self, Lineage};
+use super::fragment::TrialFragment;
 use super::matching::TaskNames;
-use super::sighting::Sighting;
-use super::{instance, job, lists};
-use crate::input::records;
+use super::{FILE_READERS, FOLDER_READERS};
 use crate::input::tasks::{self, TaskEntry};
-use crate::model::{Harness, PatchSource, Trial};
+use crate::model::{Harness, Trial};
 use crate::util::files;
 
-/// Deep enough for folders of folders of jobs.
+/// This is deep enough for folders of folders of jobs.
 const MAX_DEPTH: usize = 8;
 
+/// A reader adds what it finds to the walk, and returns whether the path was in its format.
+/// The walk does not enter a folder that a reader took.
+pub type Reader = fn(&mut Walk, Visit) -> Result<bool>;
+
+/// A folder or file that the walk has reached.
+#[derive(Clone, Copy)]
+pub struct Visit<'a> {
+    pub path: &'a Path,
+    pub children: &'a [PathBuf],
+    /// A path that the user named has depth 0.
+    pub depth: usize,
+    /// The harness of the job that the path lies in.
+    pub harness: Option<Harness>,
+}
+
+#[derive(Default)]
 pub struct Walk<'a> {
-    names: TaskNames<'a>,
-    visited: HashSet<PathBuf>,
-    /// Those that one folder or file tells all about.
-    pub trials: Vec<(Trial, Lineage)>,
-    pub sightings: Vec<Sighting>,
-    /// Of `trials`.
+    pub names: TaskNames<'a>,
+    pub trials: Vec<Trial>,
+    /// The parts of trials that are spread over several files.
+    pub fragments: Vec<TrialFragment>,
     pub formats: BTreeSet<&'static str>,
     pub notes: Vec<String>,
+    pub visited: HashSet<PathBuf>,
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(tasks: &'a [TaskEntry]) -> Self {
-        let (visited, trials, sightings, formats, notes) = Default::default();
-        Self { names: TaskNames::new(tasks), visited, trials, sightings, formats, notes }
+    pub fn over(roots: &[PathBuf], tasks: &'a [TaskEntry]) -> Result<Self> {
+        let mut walk = Self { names: TaskNames::new(tasks), ..Self::default() };
+        roots.iter().try_for_each(|root| walk.visit(root, 0, None))?;
+        Ok(walk)
     }
 
-    pub fn start(&mut self, root: &Path) -> Result<()> {
-        if root.is_dir() { self.visit(root, None, 0) } else { self.read_file(root, true) }
+    pub fn add(&mut self, format: &'static str, trial: Trial) {
+        self.formats.insert(format);
+        self.trials.push(trial);
     }
 
-    fn is_new(&mut self, path: &Path) -> bool {
+    /// Turns an error into a note that ends in its `consequence`.
+    pub fn or_note<T>(&mut self, result: Result<T>, consequence: &str) -> Option<T> {
+        result.map_err(|error| self.notes.push(format!("{error:#}; {consequence}"))).ok()
+    }
+
+    pub fn is_new(&mut self, path: &Path) -> bool {
         self.visited.insert(path.canonicalize().unwrap_or(path.to_owned()))
     }
 
-    fn visit(&mut self, path: &Path, harness: Option<Harness>, depth: usize) -> Result<()> {
-        // A task's own patches are no trials, should tasks and trials share a parent.
-        if path.join("task.toml").exists() || tasks::is_swebench_folder(path) || !self.is_new(path) {
+    pub fn enter(&mut self, Visit { path, children, depth, harness }: Visit) -> Result<()> {
+        if depth < MAX_DEPTH {
+            return children.iter().try_for_each(|child| self.visit(child, depth + 1, harness));
+        }
+        self.notes
+            .push(format!("{} lies too deep to be searched; give --trials a folder nearer to it", path.display()));
+        Ok(())
+    }
+
+    fn visit(&mut self, path: &Path, depth: usize, harness: Option<Harness>) -> Result<()> {
+        let (readers, children) = if !path.is_dir() {
+            (FILE_READERS, Vec::new())
+        } else if path.join("task.toml").exists() || tasks::is_swebench_folder(path) || !self.is_new(path) {
+            // Tasks and trials may share a parent, and a task's own patches are not trials.
             return Ok(());
-        }
-        let children = files::list(path).unwrap_or_else(|error| {
-            self.notes.push(format!("{error:#}; its trials are not counted"));
-            Vec::new()
-        });
-        if let Some(sightings) = instance::read(path, &children, &self.names, &mut self.notes)? {
-            self.sightings.extend(sightings);
-        } else if let Some(trial) = folder::read(path, harness, &self.names, &mut self.notes) {
-            self.formats.insert(match trial.0.harness {
-                Some(Harness::Harbor) => "Harbor jobs",
-                Some(Harness::Pier) => "Pier jobs",
-                None => "trial folders",
-            });
-            self.trials.push(trial);
-        } else if depth == MAX_DEPTH {
-            self.notes
-                .push(format!("{} lies too deep to be searched; give --trials a folder nearer to it", path.display()));
         } else {
-            let (harness, before) = (folder::job_harness(path).or(harness), self.trials.len());
-            for child in children {
-                if child.is_dir() { self.visit(&child, harness, depth + 1)? } else { self.read_file(&child, false)? }
+            (FOLDER_READERS, self.or_note(files::list(path), "its trials are not counted").unwrap_or_default())
+        };
+        let visit = Visit { path, children: &children, depth, harness };
+        for read in readers {
+            if read(self, visit)? {
+                return Ok(());
             }
-            let mut inside = self.trials.split_off(before);
-            if job::add_totals(path, harness, &self.names, &mut inside) {
-                self.formats.insert("a job's totals");
-            }
-            self.trials.extend(inside);
         }
-        Ok(())
+        if path.is_dir() { self.enter(visit) } else { Ok(()) }
     }
+}
 
-    /// A file that the user named must hold trials. Others may be anything.
-    fn read_file(&mut self, path: &Path, is_named: bool) -> Result<()> {
-        let ends_in = |end: &str| path.extension().is_some_and(|other| other.eq_ignore_ascii_case(end));
-        if ends_in("patch") || ends_in("diff") {
-            // Links to one patch are several trials, so only the folder is resolved.
-            let folder = Path::new(".").join(path).with_file_name("");
-            if self.visited.insert(folder.canonicalize().unwrap_or(folder.clone()).join(files::name(path))) {
-                self.formats.insert("patch files");
-                self.trials.push((self.plain_patch(&folder, path), Lineage::default()));
-            }
-        } else if (is_named || records::may_hold(path)) && self.is_new(path) {
-            let sightings = match instance::trajectory(path) {
-                Some(Err(error)) if !is_named => {
-                    self.notes.push(format!("{error:#}; it is left out"));
-                    Vec::new()
-                }
-                Some(sighting) => vec![sighting?],
-                None if is_named => lists::read_named(path, &self.names)?,
-                None => lists::read_found(path, &self.names, &mut self.notes)?,
-            };
-            self.sightings.extend(sightings);
-        }
-        Ok(())
-    }
+/// Returns the first of `names` that is a file in `folder`, and not a link to somewhere else.
+pub fn own_file(folder: &Path, names: &[&str]) -> Option<PathBuf> {
+    names.iter().map(|name| folder.join(name)).find(|file| file.is_file() && files::inside(folder, file).is_ok())
+}
 
-    fn plain_patch(&self, folder: &Path, patch: &Path) -> Trial {
-        let (folder, id) = (files::name(folder), patch.file_stem().unwrap_or_default().to_string_lossy().into_owned());
-        Trial {
-            task: self.names.exact(&folder).or(self.names.of_trial(&id)).map_or(folder, str::to_owned),
-            id,
-            path: patch.to_owned(),
-            patch: Some(PatchSource::File(patch.to_owned())),
-            ..Trial::default()
-        }
-    }
+/// Unlike [`Path::parent`], this gives `.` for a bare file name.
+pub fn folder_of(file: &Path) -> PathBuf {
+    Path::new(".").join(file).with_file_name("")
 }

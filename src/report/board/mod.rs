@@ -14,7 +14,7 @@ use super::chart::{IntervalRow, interval_chart};
 use super::page::{Item, Page, Table};
 use super::render::{csv, on_one_line};
 use super::words::{estimate, word};
-use crate::input::attempts::Finish;
+use crate::model::TrialStatus;
 use crate::stats::Estimate;
 use crate::summary::board::{Board, Standing};
 use crate::util::text::count;
@@ -77,8 +77,8 @@ fn scores(page: &mut Page, board: &Board) {
 }
 
 fn troubles(row: &Standing) -> Option<Item> {
-    let sentence = |start: &str, finishes: &BTreeMap<Finish, usize>| {
-        let parts: Vec<_> = finishes.iter().map(|(finish, n)| count(*n, &noun(*finish))).collect();
+    let sentence = |start: &str, statuses: &BTreeMap<TrialStatus, usize>| {
+        let parts: Vec<_> = statuses.iter().map(|(status, n)| count(*n, &noun(*status))).collect();
         (!parts.is_empty()).then(|| format!("{start} {}", parts.join(", ")))
     };
     let parts = [sentence("counted as failing:", &row.stopped), sentence("left out:", &row.excluded)];
@@ -86,10 +86,10 @@ fn troubles(row: &Standing) -> Option<Item> {
     (!parts.is_empty()).then(|| format!("{}, {}.", row.name, parts.join("; ")).into())
 }
 
-fn noun(finish: Finish) -> String {
-    match finish {
-        Finish::NoResult => "missing result".into(),
-        Finish::AgentLimit => "spent budget".into(),
+fn noun(status: TrialStatus) -> String {
+    match status {
+        TrialStatus::NoResult => "missing result".into(),
+        TrialStatus::AgentLimit => "spent budget".into(),
         other => other.to_string().replace('_', " "),
     }
 }

@@ -53,7 +53,7 @@ pub struct ByJudge {
 impl Behaviour {
     pub(super) fn of(entrant: &Entrant) -> Vec<Self> {
         let mut by_prompt = BTreeMap::<_, Vec<_>>::new();
-        for attempt in entrant.scored().filter(|attempt| attempt.labels.is_some() || attempt.scrutiny.is_some()) {
+        for attempt in entrant.scored().filter(|attempt| attempt.labels.is_some() || attempt.audit.is_some()) {
             let prompt = match attempt.discouraged_from_tests {
                 Some(false) => Prompt::AllowsTests,
                 Some(true) => Prompt::DiscouragesTests,
@@ -62,7 +62,7 @@ impl Behaviour {
             by_prompt.entry(prompt).or_default().push(attempt);
         }
         let behaviour = |(prompt, attempts): (Prompt, Vec<&Attempt>)| {
-            let reviews = attempts.iter().filter_map(|attempt| attempt.scrutiny.as_ref());
+            let reviews = attempts.iter().filter_map(|attempt| attempt.audit.as_ref());
             Self {
                 name: entrant.name.clone(),
                 prompt,

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::input::attempts::{Attempt, Finish};
-use crate::model::AgentConfig;
+use crate::input::attempts::Attempt;
+use crate::model::{AgentConfig, TrialStatus};
 use crate::stats::{self, ALPHA, Cluster, Estimate};
 
 pub struct Entrant<'a> {
@@ -30,7 +30,7 @@ impl<'a> Entrant<'a> {
 
     fn new(config: &'a AgentConfig, name: String, attempts: Vec<&'a Attempt>) -> Self {
         let mut tasks = BTreeMap::<_, Vec<_>>::new();
-        for &attempt in attempts.iter().filter(|attempt| attempt.finish.passed().is_some()) {
+        for &attempt in attempts.iter().filter(|attempt| attempt.status.passed().is_some()) {
             tasks.entry(attempt.task.as_str()).or_default().push(attempt);
         }
         let entrant = Self { config, name, attempts, tasks, score: Estimate::UNKNOWN };
@@ -71,7 +71,10 @@ fn name(config: &AgentConfig, common_agent: Option<&str>) -> String {
 }
 
 pub fn cluster(attempts: &[&Attempt]) -> Cluster {
-    Cluster { events: attempts.iter().filter(|attempt| attempt.finish == Finish::Pass).count(), trials: attempts.len() }
+    Cluster {
+        events: attempts.iter().filter(|attempt| attempt.status == TrialStatus::Pass).count(),
+        trials: attempts.len(),
+    }
 }
 
 pub fn share(cluster: Cluster) -> f64 {

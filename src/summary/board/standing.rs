@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::Pair;
 use super::efficiency::{self, Efficiency};
 use super::entrant::{Entrant, exceeds};
-use crate::input::attempts::{Attempt, Finish};
-use crate::model::AgentConfig;
+use crate::input::attempts::Attempt;
+use crate::model::{AgentConfig, TrialStatus};
 use crate::stats::{self, ALPHA, AuditedTask, Cell, Estimate};
 
 #[derive(Debug, Serialize)]
@@ -25,8 +25,8 @@ pub struct Standing {
     pub trials: usize,
     pub passes: usize,
     /// Those among `trials` that failed for want of time, context or budget.
-    pub stopped: BTreeMap<Finish, usize>,
-    pub excluded: BTreeMap<Finish, usize>,
+    pub stopped: BTreeMap<TrialStatus, usize>,
+    pub excluded: BTreeMap<TrialStatus, usize>,
     pub score: Estimate,
     pub rerun_margin: Option<f64>,
     pub pass_at_k: Option<PassAtK>,
@@ -81,8 +81,8 @@ pub fn all(
             tasks: clusters.len(),
             trials: clusters.iter().map(|task| task.trials).sum(),
             passes: clusters.iter().map(|task| task.events).sum(),
-            stopped: finishes(entrant, |finish| finish != Finish::Fail && finish.passed() == Some(false)),
-            excluded: finishes(entrant, |finish| finish.passed().is_none()),
+            stopped: statuses(entrant, |status| status != TrialStatus::Fail && status.passed() == Some(false)),
+            excluded: statuses(entrant, |status| status.passed().is_none()),
             score: entrant.score,
             rerun_margin: stats::rerun_margin(&clusters, ALPHA),
             pass_at_k: k.and_then(|k| Some(PassAtK { k, estimate: stats::pass_at_k(&clusters, k, ALPHA)? })),
@@ -99,10 +99,10 @@ fn rank(rate: f64, all: &[f64]) -> usize {
     1 + all.iter().filter(|other| exceeds(**other, rate)).count()
 }
 
-fn finishes(entrant: &Entrant, counts: fn(Finish) -> bool) -> BTreeMap<Finish, usize> {
+fn statuses(entrant: &Entrant, counts: fn(TrialStatus) -> bool) -> BTreeMap<TrialStatus, usize> {
     let mut found = BTreeMap::new();
-    for attempt in entrant.attempts.iter().filter(|attempt| counts(attempt.finish)) {
-        *found.entry(attempt.finish).or_default() += 1;
+    for attempt in entrant.attempts.iter().filter(|attempt| counts(attempt.status)) {
+        *found.entry(attempt.status).or_default() += 1;
     }
     found
 }
@@ -131,13 +131,13 @@ fn audited(entrants: &[Entrant]) -> Vec<Option<Audited>> {
 }
 
 fn audited_task(attempts: &[&Attempt]) -> AuditedTask {
-    let cell = |finish: Finish| {
-        let verdicts = attempts.iter().filter(|attempt| attempt.finish == finish).map(|attempt| attempt.is_correct());
+    let cell = |status: TrialStatus| {
+        let verdicts = attempts.iter().filter(|attempt| attempt.status == status).map(|attempt| attempt.is_correct());
         Cell {
             trials: verdicts.clone().count(),
             reviewed: verdicts.clone().flatten().count(),
-            wrong: verdicts.flatten().filter(|is_correct| Some(*is_correct) != finish.passed()).count(),
+            wrong: verdicts.flatten().filter(|is_correct| Some(*is_correct) != status.passed()).count(),
         }
     };
-    AuditedTask { passes: cell(Finish::Pass), fails: cell(Finish::Fail), trials: attempts.len() }
+    AuditedTask { passes: cell(TrialStatus::Pass), fails: cell(TrialStatus::Fail), trials: attempts.len() }
 }
