@@ -56,7 +56,7 @@ impl Trajectory {
         let (mut prompt, mut steps, mut replies) = (String::new(), Vec::new(), Vec::new());
         let turns = || items(&document["steps"]).iter().chain(items(&document["messages"]));
         for turn in turns() {
-            if turn["source"] == "agent" || turn["role"] == "assistant" {
+            if turn["source"] == "agent" || turn["role"] == "assistant" || !items(&turn["tool_calls"]).is_empty() {
                 replies.push(turn);
                 steps.push(Step { command: command(turn), output: strings(&turn["observation"]) });
             } else if let Some(step) = steps.last_mut() {
