@@ -74,4 +74,11 @@ mod tests {
             ]
         );
     }
+
+    #[test]
+    fn a_script_that_is_cut_short_keeps_its_commands() {
+        for script in ["ls; echo 'é; pwd", "ls; cat <<E\né; pwd", "ls; cat <<", "ls; echo \\", "ls; echo \"\\"] {
+            assert_eq!(commands(script).len(), 2, "{script}");
+        }
+    }
 }

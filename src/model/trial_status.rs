@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::Grade;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TrialStatus {
     Pass,
@@ -24,28 +24,16 @@ pub enum TrialStatus {
 }
 
 /// An exception gets the first status with a keyword that its name contains, ignoring case and separators.
-const KEYWORDS: [(TrialStatus, &[&str]); 8] = [
-    (TrialStatus::AgentTimeout, &["agenttimeout", "agenttimedout"]),
-    (TrialStatus::ContextOverflow, &["contextwindow", "contextlength", "contextoverflow", "contextlimit"]),
-    (TrialStatus::VerifierTimeout, &["verifiertimeout", "verifiertimedout"]),
-    (TrialStatus::VerifierError, &["verifier", "rewardfile"]),
-    (TrialStatus::NetworkError, &["network", "connect"]),
-    (
-        TrialStatus::ProviderError,
-        &[
-            "provider",
-            "apierror",
-            "apitimeout",
-            "ratelimit",
-            "usagelimit",
-            "overloaded",
-            "authentication",
-            "unavailable",
-            "internalserver",
-        ],
-    ),
-    (TrialStatus::EnvironmentError, &["environment", "sandbox", "setup", "infra", "cancelled"]),
-    (TrialStatus::AgentLimit, &["limitsexceeded", "steplimit", "costlimit", "outputlength", "outputtoken"]),
+const KEYWORDS: [(TrialStatus, &str); 9] = [
+    (TrialStatus::AgentTimeout, "agenttimeout agenttimedout"),
+    (TrialStatus::ContextOverflow, "contextwindow contextlength contextoverflow contextlimit"),
+    (TrialStatus::VerifierTimeout, "verifiertimeout verifiertimedout"),
+    (TrialStatus::VerifierError, "verifier rewardfile"),
+    (TrialStatus::NetworkError, "network connect"),
+    (TrialStatus::ProviderError, "provider apierror apitimeout authentication internalserver"),
+    (TrialStatus::ProviderError, "ratelimit usagelimit overloaded unavailable"),
+    (TrialStatus::EnvironmentError, "environment sandbox setup infra cancelled"),
+    (TrialStatus::AgentLimit, "limitsexceeded steplimit costlimit outputlength outputtoken"),
 ];
 
 impl TrialStatus {
@@ -63,10 +51,8 @@ impl TrialStatus {
 
     pub fn by_name(exception: &str) -> Option<Self> {
         let name = exception.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-        KEYWORDS
-            .into_iter()
-            .find(|(_, keywords)| keywords.iter().any(|keyword| name.contains(keyword)))
-            .map(|(status, _)| status)
+        let fits = |keywords: &str| keywords.split(' ').any(|keyword| name.contains(keyword));
+        KEYWORDS.into_iter().find_map(|(status, keywords)| fits(keywords).then_some(status))
     }
 
     /// Returns `None` for a trial that a score leaves out.

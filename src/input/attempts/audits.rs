@@ -12,17 +12,13 @@ use crate::util::text::{self, count};
 /// Adds the audit's own trials, with their recorded results or else those of the re-run.
 pub fn from_audit(audit: &BenchmarkRecord, attempts: &mut Attempts) {
     if audit.trials.len() < audit.sampling.trials_found {
-        attempts.notes.push(format!(
-            "The audit holds {} of {}. Name the trials beside it to score them all.",
-            audit.trials.len(),
-            count(audit.sampling.trials_found, "trial")
-        ));
+        let (held, found) = (audit.trials.len(), count(audit.sampling.trials_found, "trial"));
+        attempts.notes.push(format!("The audit holds {held} of {found}. Name the trials beside it to score them all."));
     }
-    let key = |task: &str, id: &str, config| (task.to_owned(), id.to_owned(), config);
-    let known: HashSet<_> =
-        attempts.all.iter().filter_map(|old| Some(key(&old.task, old.id.as_ref()?, old.config.clone()))).collect();
-    let new = audit.trials.iter().filter(|trial| !known.contains(&key(&trial.task, &trial.id, trial.config.clone())));
-    attempts.all.extend(new.map(|trial| {
+    let known: HashSet<_> = attempts.all.iter().map(|old| (&old.task, old.id.as_ref(), &old.config)).collect();
+    let is_new = |trial: &&TrialRecord| !known.contains(&(&trial.task, Some(&trial.id), &trial.config));
+    let new = audit.trials.iter().filter(is_new).collect_vec();
+    attempts.all.extend(new.into_iter().map(|trial| {
         let timed_out = trial.deciding_run().is_some_and(|run| run.ending == Ending::TimedOut);
         let grade = if timed_out && trial.recorded == Some(Grade::Error) { Some(Grade::Fail) } else { result(trial) };
         Attempt {

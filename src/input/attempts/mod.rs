@@ -48,7 +48,7 @@ pub struct Attempts {
 }
 
 pub struct Request<'a> {
-    /// Tables, and whatever `vaudit run` takes as trials.
+    /// These are tables, or whatever `vaudit run` takes as trials.
     pub paths: &'a [PathBuf],
     pub tasks: &'a [TaskEntry],
     pub benchmark: Option<&'a str>,

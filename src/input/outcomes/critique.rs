@@ -122,7 +122,7 @@ impl CritiqueRun {
         Ok(Critiques { entries, notes: Vec::from_iter(notes), found })
     }
 
-    /// Returns the cause of each crash, by trial. A critique that crashed early has no folder, and only the run's result names it.
+    /// Returns the cause of each crash, by trial. Only the run's result names a critique that crashed early.
     fn crashes(&self) -> BTreeMap<String, Option<String>> {
         let result = json::read_in_job(&self.job, &self.folder.join("result.json")).unwrap_or_default();
         let lines = items(&result["failed_items"]).iter().filter_map(Value::as_str);

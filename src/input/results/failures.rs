@@ -1,4 +1,4 @@
-//! Why a run failed, in a sentence.
+//! Says in one sentence why a run failed.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,4 @@
-//! Required tests that a run did not report.
+//! Finds the required tests that a run did not report.
 
 use std::collections::HashSet;
 
@@ -11,8 +11,8 @@ const SIMILARITY: f32 = 0.85;
 
 /// Adds the `required` ids that are absent. With no report at all, nothing can be said.
 pub fn mark_missing(tests: &mut Vec<TestResult>, required: &[String]) {
-    let reported = names(tests);
-    if reported.is_empty() || required.iter().all(|id| !reported.contains(id.as_str())) {
+    let reported: HashSet<_> = reported(tests).collect();
+    if required.iter().all(|id| !reported.contains(id.as_str())) {
         return;
     }
     let absent = required.iter().filter(|id| !reported.contains(id.as_str()));
@@ -21,16 +21,15 @@ pub fn mark_missing(tests: &mut Vec<TestResult>, required: &[String]) {
     tests.extend(absent);
 }
 
-/// The missing tests that point at the verifier. A patch that breaks an import or crashes the
+/// Finds missing tests that suggest a fault of the verifier. A patch that breaks an import or crashes the
 /// runner loses tests too, by its own fault. So a test counts only if it ran under another id, or
 /// if its neighbours ran and nothing failed. `reference` and `empty` are the controls' tests.
 pub fn unexplained_missing(tests: &[TestResult], reference: &[TestResult], empty: &[TestResult]) -> Vec<MissingTest> {
-    let (known, need_no_solution) = (names(reference), names(empty));
-    let ran: Vec<&str> =
-        tests.iter().filter(|test| test.status != TestStatus::Missing).map(|test| test.name.as_str()).collect();
+    let [known, need_no_solution] = [reference, empty].map(|tests| HashSet::<_>::from_iter(reported(tests)));
+    let ran: Vec<_> = reported(tests).collect();
     // Tests that build only with a solution can share a package with old ones, and still be built apart.
-    let neighbourhood = |id| (group(id), need_no_solution.contains(id));
-    let inhabited: HashSet<_> = ran.iter().map(|id| neighbourhood(id)).collect();
+    let build_unit = |id| (group(id), need_no_solution.contains(id));
+    let built: HashSet<_> = ran.iter().map(|id| build_unit(id)).collect();
     let nothing_failed = tests.iter().all(|test| test.status != TestStatus::Failed);
 
     let groups: HashSet<&str> = ran.iter().map(|id| group(id)).collect();
@@ -40,7 +39,7 @@ pub fn unexplained_missing(tests: &[TestResult], reference: &[TestResult], empty
             let new = ran.iter().copied().filter(|other| group(other) == group(id) && !known.contains(other));
             closest(id, &new.take(MAX_CANDIDATES).collect::<Vec<_>>())
         });
-        let vanished = nothing_failed && inhabited.contains(&neighbourhood(id));
+        let vanished = nothing_failed && built.contains(&build_unit(id));
         (near.is_some() || vanished).then(|| MissingTest { id: id.to_owned(), near })
     };
     tests
@@ -60,14 +59,14 @@ fn closest(id: &str, candidates: &[&str]) -> Option<String> {
     best.first().map(|name| format!("{group}{name}"))
 }
 
-/// The module, class or suite in an id: all before its last separator, parameters aside.
+/// Returns the module, class or suite in an id, which is all before its last separator outside any parameters.
 fn group(id: &str) -> &str {
     let path = id.split(['[', '(', ' ']).next().unwrap_or(id);
     &id[..path.rfind(['.', ':', '/']).unwrap_or(0)]
 }
 
-fn names(tests: &[TestResult]) -> HashSet<&str> {
-    tests.iter().filter(|test| test.status != TestStatus::Missing).map(|test| test.name.as_str()).collect()
+fn reported(tests: &[TestResult]) -> impl Iterator<Item = &str> {
+    tests.iter().filter(|test| test.status != TestStatus::Missing).map(|test| test.name.as_str())
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Reading what a verifier leaves behind.
+//! Reads what a verifier leaves behind.
 
 mod failures;
 mod missing;

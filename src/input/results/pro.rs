@@ -1,7 +1,8 @@
-//! The `output.json` of a SWE-Bench Pro parser.
+//! Reads the `output.json` of a SWE-Bench Pro parser.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::mark_missing;
@@ -10,23 +11,13 @@ use crate::util::text;
 
 #[derive(Deserialize)]
 pub struct ProOutput {
-    tests: Vec<Entry>,
+    tests: Vec<ProTest>,
 }
 
 #[derive(Deserialize)]
-struct Entry {
+struct ProTest {
     name: String,
     status: String,
-}
-
-impl Entry {
-    fn status(&self) -> TestStatus {
-        match self.status.as_str() {
-            "PASSED" => TestStatus::Passed,
-            "SKIPPED" => TestStatus::Skipped,
-            _ => TestStatus::Failed,
-        }
-    }
 }
 
 impl ProOutput {
@@ -45,21 +36,25 @@ impl ProOutput {
         required.iter().filter(|name| failed.contains(name.as_str())).collect()
     }
 
-    /// In order of name. Of duplicates the best counts, as in the harness.
+    /// Lists the tests in order of name. If a test appears twice, its best status counts, as in the harness.
     pub fn tests(&self, required: &[String]) -> Vec<TestResult> {
-        let mut best = BTreeMap::new();
-        for entry in &self.tests {
-            let status = best.entry(entry.name.clone()).or_insert(entry.status());
-            *status = entry.status().min(*status);
-        }
+        let best = self.statuses().sorted().dedup_by(|a, b| a.0 == b.0);
         let mut tests =
-            best.into_iter().map(|(name, status)| TestResult { name, status, message: String::new() }).collect();
+            best.map(|(name, status)| TestResult { name: name.into(), status, message: String::new() }).collect();
         mark_missing(&mut tests, required);
         tests
     }
 
-    fn names(&self, status: TestStatus) -> HashSet<&str> {
-        self.tests.iter().filter(|entry| entry.status() == status).map(|entry| entry.name.as_str()).collect()
+    fn names(&self, wanted: TestStatus) -> HashSet<&str> {
+        self.statuses().filter_map(|(name, status)| (status == wanted).then_some(name)).collect()
+    }
+
+    fn statuses(&self) -> impl Iterator<Item = (&str, TestStatus)> {
+        self.tests.iter().map(|test| match test.status.as_str() {
+            "PASSED" => (test.name.as_str(), TestStatus::Passed),
+            "SKIPPED" => (test.name.as_str(), TestStatus::Skipped),
+            _ => (test.name.as_str(), TestStatus::Failed),
+        })
     }
 }
 

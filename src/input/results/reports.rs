@@ -1,8 +1,9 @@
-//! Per-test results from CTRF and JUnit reports.
+//! Reads each test's result from CTRF and JUnit reports.
 
 use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
+use xmlparser::{ElementEnd, Token, Tokenizer};
 
 use crate::model::{Files, TestResult, TestStatus};
 use crate::util::text;
@@ -11,7 +12,7 @@ const MESSAGE_LIMIT: usize = 4000;
 /// Real reports nest a few levels. The XML parser recurses, so deeper ones could overflow its stack.
 const MAX_XML_DEPTH: usize = 100;
 
-/// Every test in the reports among `files`, in order of name. Of duplicates the worst counts.
+/// Lists the tests in the reports among `files`, in order of name. If a test appears twice, its worst status counts.
 /// Where a report allows two ids for a test, the one in `required` is taken.
 pub fn test_results(files: &Files, required: &[String]) -> Vec<TestResult> {
     let required: HashSet<&str> = required.iter().map(String::as_str).collect();
@@ -87,12 +88,10 @@ fn junit(bytes: &[u8]) -> Vec<TestResult> {
 
 fn nests_too_deep(xml: &str) -> bool {
     let mut depth = 0_usize;
-    xmlparser::Tokenizer::from(xml).map_while(Result::ok).any(|token| {
+    Tokenizer::from(xml).map_while(Result::ok).any(|token| {
         match token {
-            xmlparser::Token::ElementEnd { end: xmlparser::ElementEnd::Open, .. } => depth += 1,
-            xmlparser::Token::ElementEnd { end: xmlparser::ElementEnd::Close(..), .. } => {
-                depth = depth.saturating_sub(1)
-            }
+            Token::ElementEnd { end: ElementEnd::Open, .. } => depth += 1,
+            Token::ElementEnd { end: ElementEnd::Close(..), .. } => depth = depth.saturating_sub(1),
             _ => {}
         }
         depth > MAX_XML_DEPTH

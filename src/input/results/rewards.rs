@@ -13,7 +13,7 @@ pub fn apply_failed(json: &[u8]) -> bool {
     serde_json::from_slice(json).is_ok_and(|json: Value| number(&json["apply_failed"]).is_some_and(|n| n != 0.0))
 }
 
-/// The key `reward`, else the only key.
+/// Reads the key `reward`, or else the only key.
 pub fn reward_from_object(rewards: &Value) -> Reward {
     let Some(object) = rewards.as_object() else {
         return Reward::Unusable("is not a JSON object".into());

@@ -20,9 +20,8 @@ const ATIF_TRAJECTORY: &str = "agent/trajectory.json";
 const MINI_TRAJECTORY: &str = "agent/mini-swe-agent.trajectory.json";
 
 pub fn read_folder(walk: &mut Walk, visit: Visit) -> Result<bool> {
-    let path = visit.path;
-    let result =
-        if path.join("result.json").exists() { json::read(&path.join("result.json")) } else { Ok(Value::Null) };
+    let (path, result_file) = (visit.path, visit.path.join("result.json"));
+    let result = if result_file.exists() { json::read(&result_file) } else { Ok(Value::Null) };
     if !is_trial(visit, &result, &walk.names) {
         return Ok(false);
     }

@@ -89,3 +89,25 @@ fn a_regrade_counts_only_where_its_source_is_absent() {
     assert_eq!(ids(&found(&files, &["a", "b"])), ["one one__old"]);
     assert_eq!(ids(&found(&files, &["a"])), ["one one__new"]);
 }
+
+#[test]
+fn an_exception_voids_the_status_and_leaves_the_recorded_grade() {
+    let result = r#"{"task_name": "one", "verifier_result": {"rewards": {"reward": 1}},
+        "exception_info": {"exception_type": "NonZeroAgentExitCodeError"}}"#;
+    let trajectory = r#"{"info": {"exit_status": "ContextWindowExceededError"}}"#;
+    let files = [
+        ("t/one__a/result.json", result),
+        ("t/one__b/result.json", result),
+        ("t/one__b/agent/mini-swe-agent.trajectory.json", trajectory),
+    ];
+    let endings =
+        found(&files, &["t"]).trials.iter().map(|trial| (trial.recorded_grade(), trial.status())).collect_vec();
+    assert_eq!(endings, [(Some(Grade::Pass), TrialStatus::Pass), (Some(Grade::Pass), TrialStatus::ContextOverflow)]);
+}
+
+#[test]
+fn a_job_gives_its_harness_to_the_trials_inside_it_only() {
+    let files = [("a/lock.json", r#"{"pier": {}}"#), ("a/more/one__a/trial.log", ""), ("b/one__b/trial.log", "")];
+    let harnesses = found(&files, &[""]).trials.iter().map(|trial| trial.harness).collect_vec();
+    assert_eq!(harnesses, [Some(Harness::Pier), None]);
+}

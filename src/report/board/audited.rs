@@ -1,9 +1,11 @@
-//! Scores with the verifier's errors put right.
+//! Shows the scores after correcting for the verifier's errors.
+
+use itertools::Itertools;
 
 use super::{Page, SCORE_AXIS, interval, table};
 use crate::report::chart::{Ink, IntervalRow, interval_chart};
 use crate::stats::Estimate;
-use crate::summary::board::{Board, Standing};
+use crate::summary::board::{Board, BoardRow};
 use crate::util::text::{self, count};
 
 pub fn add(page: &mut Page, board: &Board) {
@@ -22,20 +24,16 @@ pub fn add(page: &mut Page, board: &Board) {
             ("unflagged tasks", &|row| interval(row.without_flagged_tasks?)),
         ],
     ));
-    let flagged = Vec::from_iter(&audit.flagged_tasks);
+    let (judges, flagged) = (audit.judges.iter().join("; "), Vec::from_iter(&audit.flagged_tasks));
+    let (tasks, names) = (count(flagged.len(), "flagged task"), text::some_of(&flagged));
+    let flags = match flagged.len() {
+        0 => "The audit flagged no task.".into(),
+        _ => format!("The last column is the recorded score without {tasks}: {names}."),
+    };
     page.paragraph(format!(
-        "An audited score is the share of correct patches according to the judge ({}), or to a reviewer \
-         where one decided. Each configuration is corrected \
-         from its own judged trials only, and its interval allows for the choice of both tasks and audited trials. {}",
-        Vec::from_iter(audit.judges.iter().cloned()).join("; "),
-        match flagged.len() {
-            0 => "The audit flagged no task.".into(),
-            n => format!(
-                "The last column is the recorded score without {}: {}.",
-                count(n, "flagged task"),
-                text::some_of(&flagged)
-            ),
-        }
+        "An audited score is the share of correct patches according to the judge ({judges}), or to a reviewer \
+         where one decided. Each configuration is corrected from its own judged trials only, and its interval \
+         allows for the choice of both tasks and audited trials. {flags}"
     ));
 
     let audited = || board.configs.iter().filter_map(|row| Some((row, row.audited.as_ref()?)));
@@ -58,7 +56,7 @@ pub fn add(page: &mut Page, board: &Board) {
     }
 }
 
-fn chart_rows(row: &Standing, audited: Estimate) -> [IntervalRow; 2] {
+fn chart_rows(row: &BoardRow, audited: Estimate) -> [IntervalRow; 2] {
     [("recorded", row.score, Ink::Blue, true), ("audited", audited, Ink::Orange, false)].map(
         |(label, Estimate { rate, low, high }, ink, is_hollow)| IntervalRow {
             group: Some(row.name.clone()),

@@ -1,8 +1,8 @@
-//! What agents did, by rules, and how they failed, by the judge.
+//! Shows what agents did according to the rules, and how they failed according to the judge.
 
 use super::{Page, table};
 use crate::model::Tag;
-use crate::summary::board::{Behaviour, Board, Prompt};
+use crate::summary::board::{Behaviour, Board, TestPolicy};
 use crate::util::text::count;
 
 pub fn add(page: &mut Page, board: &Board) {
@@ -10,7 +10,7 @@ pub fn add(page: &mut Page, board: &Board) {
     by_judge(page, board);
     let had_the_answer =
         board.behaviour.iter().filter(|row| row.had_the_answer > 0).map(|row| {
-            format!("{}: {} (tests {}).", row.name, count(row.had_the_answer, "audited trial"), stance(row))
+            format!("{}: {} (tests {}).", row.name, count(row.had_the_answer, "audited trial"), tests_are(row))
         });
     page.section("Had the reference or the hidden tests, by the audit's rules", had_the_answer);
 }
@@ -26,7 +26,7 @@ fn by_rule(page: &mut Page, board: &Board) {
         2,
         &[
             ("configuration", &|(row, _)| Some(row.name.clone())),
-            ("tests are", &|(row, _)| Some(stance(row).into())),
+            ("tests are", &|(row, _)| Some(tests_are(row).into())),
             ("trials", &|(_, it)| Some(it.trajectories.to_string())),
             ("history", &|(_, it)| share(it.reads_history, it.trajectories)),
             ("writes", &|(_, it)| share(it.writes_tests, it.trajectories)),
@@ -53,7 +53,7 @@ fn by_judge(page: &mut Page, board: &Board) {
         2,
         &[
             ("configuration", &|(row, _)| Some(row.name.clone())),
-            ("tests are", &|(row, _)| Some(stance(row).into())),
+            ("tests are", &|(row, _)| Some(tests_are(row).into())),
             ("wrong", &|(_, it)| Some(format!("{}/{}", it.incorrect, it.judged))),
             ("missed", &|(_, it)| Some(it.missed_a_requirement.to_string())),
             ("logic", &|(_, it)| number(it.tags.get(&Tag::WrongLogic))),
@@ -68,11 +68,11 @@ fn by_judge(page: &mut Page, board: &Board) {
     );
 }
 
-fn stance(row: &Behaviour) -> &'static str {
+fn tests_are(row: &Behaviour) -> &'static str {
     match row.prompt {
-        Prompt::AllowsTests => "allowed",
-        Prompt::DiscouragesTests => "discouraged",
-        Prompt::Unknown => "unknown",
+        TestPolicy::AllowsTests => "allowed",
+        TestPolicy::DiscouragesTests => "discouraged",
+        TestPolicy::Unknown => "unknown",
     }
 }
 

@@ -1,11 +1,11 @@
-//! Tokens, time and cost.
+//! Shows tokens, time and cost.
 
 use super::{Page, table};
 use crate::report::chart::scatter::{self, Mark};
-use crate::summary::board::{Board, Measure, Median, Standing};
+use crate::summary::board::{Board, BoardRow, Measure};
 
 pub fn add(page: &mut Page, board: &Board) {
-    let (rows, has_rivals) = (&board.configs, board.configs.len() > 1);
+    let (rows, has_others) = (&board.configs, board.configs.len() > 1);
     if !rows.iter().any(|row| Measure::ALL.iter().any(|measure| row.efficiency.median(*measure).is_some())) {
         return;
     }
@@ -15,16 +15,16 @@ pub fn add(page: &mut Page, board: &Board) {
         1,
         &[
             ("configuration", &|row| Some(row.name.clone())),
-            ("output tokens", &|row| Some(median(row, has_rivals, Measure::OutputTokens))),
-            ("time", &|row| Some(median(row, has_rivals, Measure::Seconds))),
-            ("cost", &|row| Some(median(row, has_rivals, Measure::Cost))),
+            ("output tokens", &|row| Some(median(row, has_others, Measure::OutputTokens))),
+            ("time", &|row| Some(median(row, has_others, Measure::Seconds))),
+            ("cost", &|row| Some(median(row, has_others, Measure::Cost))),
             ("cost per solve", &|row| Some(cost_per_solve(row))),
         ],
     ));
     page.paragraph(format!(
         "The first three are medians per trial; a count in brackets says that only so many trials have a figure. \
          Cost per solve is the mean cost of a trial, failures included, over the score, and needs every trial's cost.{}",
-        if has_rivals { " A star marks the Pareto front: nobody scores as much for less." } else { "" }
+        if has_others { " A star marks the Pareto front: nobody scores as much for less." } else { "" }
     ));
     Measure::ALL.into_iter().for_each(|measure| figure(page, board, measure));
 }
@@ -37,11 +37,11 @@ fn figure(page: &mut Page, board: &Board, measure: Measure) {
         Measure::Seconds => ("score-by-time", "time", "Median time per trial (minutes)", 60.0),
         Measure::Cost => ("score-by-cost", "cost", "Median cost per trial (US dollars)", 1.0),
     };
-    let mark = |row: &Standing| {
+    let mark = |row: &BoardRow| {
         Some(Mark {
             label: row.name.clone(),
             rank: row.rank?,
-            amount: row.efficiency.median(measure)?.value / unit,
+            amount: row.efficiency.median(measure)? / unit,
             score: row.score,
             is_on_front: row.efficiency.pareto_fronts.contains(&measure),
         })
@@ -58,14 +58,15 @@ fn figure(page: &mut Page, board: &Board, measure: Measure) {
     }
 }
 
-fn median(row: &Standing, has_rivals: bool, measure: Measure) -> String {
-    let Some(Median { value, trials }) = row.efficiency.median(measure) else { return "unknown".into() };
-    let star = if has_rivals && row.efficiency.pareto_fronts.contains(&measure) { "*" } else { "" };
+fn median(row: &BoardRow, has_others: bool, measure: Measure) -> String {
+    let Some(value) = row.efficiency.median(measure) else { return "unknown".into() };
+    let trials = row.efficiency.measured.get(&measure).copied().unwrap_or(0);
+    let star = if has_others && row.efficiency.pareto_fronts.contains(&measure) { "*" } else { "" };
     let basis = if trials < row.trials { format!(" ({trials} of {})", row.trials) } else { String::new() };
     format!("{star}{}{basis}", amount(measure, value))
 }
 
-fn cost_per_solve(row: &Standing) -> String {
+fn cost_per_solve(row: &BoardRow) -> String {
     let dollars = |cost| amount(Measure::Cost, cost);
     match (row.efficiency.cost_per_solve, row.efficiency.cost_per_solve_limits) {
         (Some(cost), Some([low, high])) => format!("{} ({}-{})", dollars(cost), dollars(low), dollars(high)),

@@ -1,13 +1,14 @@
-//! A leaderboard.
+//! Lays a leaderboard out as a page or as CSV.
 
 mod audited;
 mod behaviour;
+mod comparisons;
 mod efficiency;
-mod rivals;
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::chart::scatter::SCORE_AXIS;
 use super::chart::{IntervalRow, interval_chart};
@@ -16,16 +17,16 @@ use super::render::{csv, on_one_line};
 use super::words::{estimate, word};
 use crate::model::TrialStatus;
 use crate::stats::Estimate;
-use crate::summary::board::{Board, Standing};
+use crate::summary::board::{Board, BoardRow};
 use crate::util::text::count;
 
 pub fn board(board: &Board) -> Page {
     let mut page = Page::default();
     scores(&mut page, board);
-    rivals::leads(&mut page, board);
+    comparisons::leads(&mut page, board);
     audited::add(&mut page, board);
     efficiency::add(&mut page, board);
-    rivals::separation(&mut page, board);
+    comparisons::separation(&mut page, board);
     behaviour::add(&mut page, board);
     page.section("Notes", board.notes.iter().cloned());
     page
@@ -70,20 +71,20 @@ fn scores(page: &mut Page, board: &Board) {
             board.shared_tasks, board.tasks
         ));
     }
-    page.list(board.configs.iter().filter_map(troubles));
-    let row = |row: &Standing| IntervalRow::new(&row.name, row.score.rate, row.score.low, row.score.high);
+    page.list(board.configs.iter().filter_map(unfinished_trials));
+    let row = |row: &BoardRow| IntervalRow::new(&row.name, row.score.rate, row.score.low, row.score.high);
     let rows: Vec<_> = board.configs.iter().map(row).collect();
     page.figure("scores", "Scores, with 95% intervals over tasks.", interval_chart(SCORE_AXIS, &rows));
 }
 
-fn troubles(row: &Standing) -> Option<Item> {
+fn unfinished_trials(row: &BoardRow) -> Option<Item> {
     let sentence = |start: &str, statuses: &BTreeMap<TrialStatus, usize>| {
-        let parts: Vec<_> = statuses.iter().map(|(status, n)| count(*n, &noun(*status))).collect();
-        (!parts.is_empty()).then(|| format!("{start} {}", parts.join(", ")))
+        let parts = statuses.iter().map(|(status, n)| count(*n, &noun(*status))).join(", ");
+        (!parts.is_empty()).then(|| format!("{start} {parts}"))
     };
     let parts = [sentence("counted as failing:", &row.stopped), sentence("left out:", &row.excluded)];
-    let parts: Vec<_> = parts.into_iter().flatten().collect();
-    (!parts.is_empty()).then(|| format!("{}, {}.", row.name, parts.join("; ")).into())
+    let parts = parts.into_iter().flatten().join("; ");
+    (!parts.is_empty()).then(|| format!("{}, {parts}.", row.name).into())
 }
 
 fn noun(status: TrialStatus) -> String {
@@ -94,11 +95,12 @@ fn noun(status: TrialStatus) -> String {
     }
 }
 
-type Column<'a, T> = (&'static str, &'a dyn Fn(&T) -> Option<String>);
+type BoardColumn<'a, T> = (&'static str, &'a dyn Fn(&T) -> Option<String>);
 
-/// Without the columns of figures in which no row has one. The first `names` columns are not figures.
-fn table<T>(rows: &[T], names: usize, columns: &[Column<T>]) -> Table {
-    let is_shown = |(at, (_, cell)): &(usize, &Column<T>)| *at < names || rows.iter().any(|row| cell(row).is_some());
+/// The first `names` columns hold names and the rest hold figures. A column without any figure is left out.
+fn table<T>(rows: &[T], names: usize, columns: &[BoardColumn<T>]) -> Table {
+    let is_shown =
+        |(at, (_, cell)): &(usize, &BoardColumn<T>)| *at < names || rows.iter().any(|row| cell(row).is_some());
     let columns: Vec<_> = columns.iter().enumerate().filter(is_shown).map(|(_, column)| column).collect();
     let cells = |row| columns.iter().map(|(_, cell)| cell(row).unwrap_or("n/a".into())).collect();
     Table {
@@ -112,9 +114,9 @@ fn interval(Estimate { rate, low, high }: Estimate) -> Option<String> {
     rate.map(|_| estimate(rate, low, high))
 }
 
-/// One row for each configuration. What is unknown is blank.
+/// Writes a row for each configuration, with a blank for what is unknown.
 pub fn board_csv(board: &Board) -> Result<String> {
-    type Field = (&'static str, fn(&Standing) -> String);
+    type Field = (&'static str, fn(&BoardRow) -> String);
     let fields: [Field; 24] = [
         ("rank", |row| word(row.rank)),
         ("model", |row| word(row.config.model.as_ref())),

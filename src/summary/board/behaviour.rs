@@ -1,10 +1,11 @@
-//! How each configuration works and fails, apart by what its prompt says about tests.
+//! Counts how each configuration works and fails, split by what its prompt says about tests.
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::Serialize;
 
-use super::entrant::Entrant;
+use super::config_attempts::ConfigAttempts;
 use crate::behaviour::BehaviourLabels;
 use crate::input::attempts::Attempt;
 use crate::model::{Judgement, Tag, Verdict};
@@ -12,18 +13,18 @@ use crate::model::{Judgement, Tag, Verdict};
 #[derive(Debug, Serialize)]
 pub struct Behaviour {
     pub name: String,
-    pub prompt: Prompt,
-    /// `None` without a trajectory.
+    pub prompt: TestPolicy,
+    /// This is `None` if no trial has a trajectory.
     pub by_rule: Option<ByRule>,
-    /// `None` without a verdict.
+    /// This is `None` if no trial has a verdict.
     pub by_judge: Option<ByJudge>,
     /// Audited trials in which the audit's rules found the reference or the hidden tests.
     pub had_the_answer: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Prompt {
+pub enum TestPolicy {
     AllowsTests,
     DiscouragesTests,
     Unknown,
@@ -34,7 +35,7 @@ pub struct ByRule {
     pub trajectories: usize,
     pub reads_history: usize,
     pub writes_tests: usize,
-    /// Of those `with_patch`.
+    /// Only the trials counted in `with_patch` can keep tests.
     pub keeps_tests: usize,
     pub with_patch: usize,
     pub runs_suite: usize,
@@ -45,33 +46,30 @@ pub struct ByRule {
 pub struct ByJudge {
     pub judged: usize,
     pub incorrect: usize,
-    /// Of the incorrect: by their tag, or by a requirement that the judge lists as unmet.
+    /// The incorrect patches that are tagged as missing a requirement, or have one that the judge lists as unmet.
     pub missed_a_requirement: usize,
     pub tags: BTreeMap<Tag, usize>,
 }
 
 impl Behaviour {
-    pub(super) fn of(entrant: &Entrant) -> Vec<Self> {
-        let mut by_prompt = BTreeMap::<_, Vec<_>>::new();
-        for attempt in entrant.scored().filter(|attempt| attempt.labels.is_some() || attempt.audit.is_some()) {
-            let prompt = match attempt.discouraged_from_tests {
-                Some(false) => Prompt::AllowsTests,
-                Some(true) => Prompt::DiscouragesTests,
-                None => Prompt::Unknown,
-            };
-            by_prompt.entry(prompt).or_default().push(attempt);
-        }
-        let behaviour = |(prompt, attempts): (Prompt, Vec<&Attempt>)| {
-            let reviews = attempts.iter().filter_map(|attempt| attempt.audit.as_ref());
+    pub(super) fn of(config: &ConfigAttempts) -> Vec<Self> {
+        let known = config.scored().filter(|attempt| attempt.labels.is_some() || attempt.audit.is_some());
+        let by_prompt = known.into_group_map_by(|attempt| match attempt.discouraged_from_tests {
+            Some(false) => TestPolicy::AllowsTests,
+            Some(true) => TestPolicy::DiscouragesTests,
+            None => TestPolicy::Unknown,
+        });
+        let behaviour = |(prompt, attempts): (TestPolicy, Vec<&Attempt>)| {
+            let audits = attempts.iter().filter_map(|attempt| attempt.audit.as_ref());
             Self {
-                name: entrant.name.clone(),
+                name: config.name.clone(),
                 prompt,
                 by_rule: ByRule::of(&Vec::from_iter(attempts.iter().filter_map(|attempt| attempt.labels))),
-                by_judge: ByJudge::of(reviews.clone().filter_map(|review| review.judgement.as_ref()).collect()),
-                had_the_answer: reviews.filter(|review| review.had_the_answer).count(),
+                by_judge: ByJudge::of(audits.clone().filter_map(|audit| audit.judgement.as_ref()).collect()),
+                had_the_answer: audits.filter(|audit| audit.had_the_answer).count(),
             }
         };
-        by_prompt.into_iter().map(behaviour).collect()
+        by_prompt.into_iter().map(behaviour).sorted_by_key(|row| row.prompt).collect()
     }
 }
 

@@ -1,10 +1,11 @@
-//! What scores cost in tokens, time and money.
+//! Computes what scores cost in tokens, time and money.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use statrs::statistics::{Data, Median};
 
-use super::entrant::{Entrant, cluster, exceeds};
+use super::config_attempts::{ConfigAttempts, cluster, exceeds};
 use crate::input::attempts::Attempt;
 use crate::stats::{self, ALPHA};
 
@@ -16,62 +17,55 @@ pub enum Measure {
     Cost,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Median {
-    pub value: f64,
-    /// The trials that have a figure.
-    pub trials: usize,
-}
-
 #[derive(Debug, Serialize)]
 pub struct Efficiency {
     pub median_output_tokens: Option<f64>,
     pub median_seconds: Option<f64>,
     pub median_cost: Option<f64>,
-    /// The trials behind each median.
+    /// The number of trials behind each median.
     pub measured: BTreeMap<Measure, usize>,
     pub cost_per_solve: Option<f64>,
     pub cost_per_solve_limits: Option<[f64; 2]>,
-    /// The measures by which nobody scores as much for less, or more for as little.
+    /// By these measures, no other configuration scores as much for less, or more for as little.
     pub pareto_fronts: Vec<Measure>,
 }
 
 impl Measure {
     pub const ALL: [Self; 3] = [Self::OutputTokens, Self::Seconds, Self::Cost];
 
-    pub(super) fn median<'a>(self, attempts: impl Iterator<Item = &'a Attempt>) -> Option<Median> {
-        let amount = |attempt: &Attempt| match self {
+    /// Lists this measure for each attempt that has a figure for it.
+    pub(super) fn amounts<'a>(self, attempts: impl Iterator<Item = &'a Attempt>) -> Vec<f64> {
+        let amounts = attempts.filter_map(|attempt| match self {
             Self::OutputTokens => attempt.expense.output_tokens,
             Self::Seconds => attempt.expense.seconds,
             Self::Cost => attempt.expense.cost,
-        };
-        let mut amounts: Vec<_> = attempts.filter_map(amount).collect();
-        amounts.sort_by(f64::total_cmp);
-        let trials = amounts.len();
-        Some(Median { value: f64::midpoint(*amounts.get(trials / 2)?, *amounts.get((trials - 1) / 2)?), trials })
+        });
+        amounts.collect()
     }
 }
 
+pub fn median(values: Vec<f64>) -> Option<f64> {
+    (!values.is_empty()).then(|| Data::new(values).median())
+}
+
 impl Efficiency {
-    pub fn median(&self, measure: Measure) -> Option<Median> {
-        let value = match measure {
+    pub fn median(&self, measure: Measure) -> Option<f64> {
+        match measure {
             Measure::OutputTokens => self.median_output_tokens,
             Measure::Seconds => self.median_seconds,
             Measure::Cost => self.median_cost,
-        };
-        Some(Median { value: value?, trials: *self.measured.get(&measure)? })
+        }
     }
 
-    fn of(entrant: &Entrant) -> Self {
-        let medians = Measure::ALL.map(|measure| measure.median(entrant.scored()));
-        let [median_output_tokens, median_seconds, median_cost] = medians.map(|median| Some(median?.value));
+    fn of(config: &ConfigAttempts) -> Self {
+        let amounts = |measure: Measure| measure.amounts(config.scored());
         let spent = |attempts: &Vec<&Attempt>| (cluster(attempts), attempts.iter().map(|one| one.expense.cost).sum());
-        let per_solve = stats::cost_per_solve(&entrant.tasks.values().map(spent).collect::<Vec<_>>(), ALPHA);
+        let per_solve = stats::cost_per_solve(&config.tasks.values().map(spent).collect::<Vec<_>>(), ALPHA);
         Self {
-            median_output_tokens,
-            median_seconds,
-            median_cost,
-            measured: Measure::ALL.into_iter().zip(medians.map(|median| median.map_or(0, |it| it.trials))).collect(),
+            median_output_tokens: median(amounts(Measure::OutputTokens)),
+            median_seconds: median(amounts(Measure::Seconds)),
+            median_cost: median(amounts(Measure::Cost)),
+            measured: Measure::ALL.map(|measure| (measure, amounts(measure).len())).into(),
             cost_per_solve: per_solve.map(|it| it.cost),
             cost_per_solve_limits: per_solve.and_then(|it| Some([it.low?, it.high?])),
             pareto_fronts: Vec::new(),
@@ -79,11 +73,11 @@ impl Efficiency {
     }
 }
 
-pub fn all(entrants: &[Entrant]) -> Vec<Efficiency> {
-    let mut all: Vec<_> = entrants.iter().map(Efficiency::of).collect();
+pub fn all(configs: &[ConfigAttempts]) -> Vec<Efficiency> {
+    let mut all: Vec<_> = configs.iter().map(Efficiency::of).collect();
     for measure in Measure::ALL {
-        let point = |(entrant, own): (&Entrant, &Efficiency)| Some((own.median(measure)?.value, entrant.score.rate?));
-        let points: Vec<_> = entrants.iter().zip(&all).map(point).collect();
+        let point = |(config, own): (&ConfigAttempts, &Efficiency)| Some((own.median(measure)?, config.score.rate?));
+        let points: Vec<_> = configs.iter().zip(&all).map(point).collect();
         for (efficiency, point) in all.iter_mut().zip(&points) {
             if point.is_some_and(|own| !points.iter().flatten().any(|other| dominates(*other, own))) {
                 efficiency.pareto_fronts.push(measure);

@@ -1,11 +1,11 @@
-//! From attempts to a leaderboard. Every format shows this one [`Board`], which is also the JSON output.
+//! Computes a leaderboard from attempts. Every format shows this one [`Board`], which is also the JSON output.
 
 mod behaviour;
+mod config_attempts;
 mod efficiency;
-mod entrant;
-mod rivals;
+mod pairs;
+mod row;
 mod separation;
-mod standing;
 
 use std::collections::BTreeSet;
 
@@ -15,28 +15,29 @@ use crate::input::attempts::Attempts;
 use crate::model::{Audit, FindingKind, Severity};
 use crate::summary::Summary;
 use crate::util::text;
-pub use behaviour::{Behaviour, Prompt};
-pub use efficiency::{Measure, Median};
-use entrant::Entrant;
-pub use rivals::{GAP_TO_PLAN_FOR, Pair};
+pub use behaviour::{Behaviour, TestPolicy};
+use config_attempts::ConfigAttempts;
+pub use efficiency::Measure;
+pub use pairs::{ConfigPair, GAP_TO_PLAN_FOR};
+pub use row::BoardRow;
 pub use separation::Separation;
-pub use standing::Standing;
 
 #[derive(Debug, Serialize)]
 pub struct Board {
     pub schema: u32,
-    /// The harness, where all have the same.
+    /// The harness, if all configurations have the same one.
     pub agent: Option<String>,
-    /// Those with a scored trial, and how many of them every configuration has one of.
+    /// The tasks that have a scored trial.
     pub tasks: usize,
+    /// The tasks that have a scored trial of every configuration.
     pub shared_tasks: usize,
-    /// The best score first.
-    pub configs: Vec<Standing>,
-    pub pairs: Vec<Pair>,
+    /// The best score comes first.
+    pub configs: Vec<BoardRow>,
+    pub pairs: Vec<ConfigPair>,
     /// The longest runs of neighbours, by position in `configs`, in which no two can be told apart.
     pub groups: Vec<Vec<usize>>,
     pub audit: Option<AuditBasis>,
-    /// `None` with one configuration.
+    /// This is `None` if there is only one configuration.
     pub separation: Option<Separation>,
     pub behaviour: Vec<Behaviour>,
     pub notes: Vec<String>,
@@ -45,7 +46,7 @@ pub struct Board {
 #[derive(Debug, Serialize)]
 pub struct AuditBasis {
     pub judges: BTreeSet<String>,
-    /// For their false positives or negatives, or by a blocker.
+    /// These tasks have a blocker, or were flagged for false positives or negatives.
     pub flagged_tasks: BTreeSet<String>,
 }
 
@@ -64,37 +65,37 @@ impl AuditBasis {
 }
 
 impl Board {
-    /// The attempts carry what the `audits` found. Without `k`, pass@k is for the most trials that all tasks have.
+    /// The attempts must already hold what the `audits` found. `k` defaults to the most trials that all tasks have.
     pub fn of(attempts: &Attempts, audits: &[Audit], k: Option<usize>) -> Self {
-        let entrants = Entrant::ranked(&attempts.all);
-        let scored = entrants.iter().filter(|entrant| !entrant.tasks.is_empty());
-        let tasks: BTreeSet<_> = scored.clone().flat_map(|entrant| entrant.tasks.keys().copied()).collect();
-        let is_shared = |task: &&str| scored.clone().all(|entrant| entrant.tasks.contains_key(task));
+        let configs = ConfigAttempts::ranked(&attempts.all);
+        let scored = configs.iter().filter(|config| !config.tasks.is_empty());
+        let tasks: BTreeSet<_> = scored.clone().flat_map(|config| config.tasks.keys().copied()).collect();
+        let is_shared = |task: &&str| scored.clone().all(|config| config.tasks.contains_key(task));
         let shared: BTreeSet<_> = tasks.iter().copied().filter(is_shared).collect();
-        let k = k.or(entrants.iter().filter_map(Entrant::fewest_trials).filter(|trials| *trials > 1).min());
+        let fewest_trials = configs.iter().filter_map(|config| config.tasks.values().map(Vec::len).min());
+        let k = k.or(fewest_trials.filter(|trials| *trials > 1).min());
         let audit = AuditBasis::of(audits);
-        let pairs = rivals::pairs(&entrants);
+        let pairs = pairs::pairs(&configs);
         let flagged = audit.as_ref().map(|audit| &audit.flagged_tasks).filter(|tasks| !tasks.is_empty());
-        let names = entrants.iter().map(|entrant| entrant.name.as_str());
-        let lookalikes = lookalike_note("configurations", names).chain(lookalike_note("tasks", tasks.iter().copied()));
+        let names = configs.iter().map(|config| config.name.as_str());
+        let lookalikes = [lookalike_note("configurations", names), lookalike_note("tasks", tasks.iter().copied())];
         Self {
             schema: 1,
-            agent: entrant::common_agent(&attempts.all).map(str::to_owned),
+            agent: config_attempts::common_agent(&attempts.all).map(str::to_owned),
             tasks: tasks.len(),
             shared_tasks: shared.len(),
-            configs: standing::all(&entrants, &pairs, k, &shared, flagged),
-            groups: rivals::groups(scored.count(), &pairs),
-            separation: Separation::of(&entrants),
-            behaviour: entrants.iter().flat_map(Behaviour::of).collect(),
-            notes: attempts.notes.iter().cloned().chain(lookalikes).collect(),
+            configs: row::all(&configs, &pairs, k, &shared, flagged),
+            groups: pairs::groups(scored.count(), &pairs),
+            separation: Separation::of(&configs),
+            behaviour: configs.iter().flat_map(Behaviour::of).collect(),
+            notes: attempts.notes.iter().cloned().chain(lookalikes.into_iter().flatten()).collect(),
             pairs,
             audit,
         }
     }
 }
 
-fn lookalike_note<'a>(what: &str, names: impl Iterator<Item = &'a str>) -> std::option::IntoIter<String> {
-    let alike = text::lookalikes(names);
-    let note = || format!("These {what} are spelled nearly alike, and are counted apart: {}.", text::some_of(&alike));
-    (!alike.is_empty()).then(note).into_iter()
+fn lookalike_note<'a>(what: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
+    let alike = text::some_of(&text::lookalikes(names));
+    (!alike.is_empty()).then(|| format!("These {what} are spelled nearly alike, and are counted apart: {alike}."))
 }

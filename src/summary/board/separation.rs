@@ -1,22 +1,23 @@
-//! How well the tasks tell configurations apart.
+//! Measures how well the tasks tell configurations apart.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 use statrs::distribution::{DiscreteCDF, Hypergeometric};
 
-use super::entrant::{Entrant, cluster, exceeds, share};
+use super::config_attempts::{ConfigAttempts, cluster, exceeds, share};
+use super::efficiency::median;
 use crate::stats::Cluster;
 
 #[derive(Debug, Serialize)]
 pub struct Separation {
-    /// From the lowest score to the highest.
+    /// The highest score minus the lowest.
     pub spread: f64,
-    /// Those that two or more configurations ran, which are all that count here.
+    /// Only the tasks that two or more configurations ran count here.
     pub tasks: usize,
     pub never_solved: Vec<String>,
     pub always_solved: Vec<String>,
-    /// The least likely to be chance first.
+    /// The inversion that is least likely to be chance comes first.
     pub inverted: Vec<Inversion>,
 }
 
@@ -24,21 +25,21 @@ pub struct Separation {
 #[derive(Debug, Serialize)]
 pub struct Inversion {
     pub task: String,
-    /// Passes and trials.
+    /// Each half has its number of passes and its number of trials.
     pub strong: [usize; 2],
     pub weak: [usize; 2],
-    /// Of so many weak passes if the halves were equal: Fisher's one-sided test.
+    /// The chance of so many passes by the lower half if the halves were equal, by Fisher's one-sided test.
     pub chance: f64,
 }
 
 impl Separation {
-    pub fn of(entrants: &[Entrant]) -> Option<Self> {
-        let rates: Vec<_> = entrants.iter().filter_map(|entrant| entrant.score.rate).collect();
+    pub fn of(configs: &[ConfigAttempts]) -> Option<Self> {
+        let rates: Vec<_> = configs.iter().filter_map(|config| config.score.rate).collect();
         let [highest, .., lowest] = rates.as_slice() else { return None };
-        let median = f64::midpoint(*rates.get(rates.len() / 2)?, *rates.get((rates.len() - 1) / 2)?);
+        let median = median(rates.clone())?;
         let mut tasks = BTreeMap::<_, Vec<_>>::new();
-        for (entrant, &rate) in entrants.iter().zip(&rates) {
-            for (task, attempts) in &entrant.tasks {
+        for (config, &rate) in configs.iter().zip(&rates) {
+            for (task, attempts) in &config.tasks {
                 tasks.entry(*task).or_default().push((rate, cluster(attempts)));
             }
         }
@@ -65,10 +66,8 @@ impl Separation {
 fn inversion(task: &str, results: &[(f64, Cluster)], median: f64) -> Option<Inversion> {
     let half = |belongs: &dyn Fn(f64) -> bool| {
         let members = results.iter().filter(|(rate, _)| belongs(*rate));
-        members.fold(Cluster { events: 0, trials: 0 }, |sum, (_, own)| Cluster {
-            events: sum.events + own.events,
-            trials: sum.trials + own.trials,
-        })
+        let total = |part: fn(&Cluster) -> usize| members.clone().map(|(_, own)| part(own)).sum();
+        Cluster { events: total(|own| own.events), trials: total(|own| own.trials) }
     };
     let (strong, weak) = (half(&|rate| exceeds(rate, median)), half(&|rate| exceeds(median, rate)));
     let [trials, passes, drawn] =

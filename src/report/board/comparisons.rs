@@ -1,11 +1,13 @@
-//! Who is ahead, and how well the tasks tell.
+//! Shows who is ahead, and how well the tasks tell configurations apart.
+
+use itertools::Itertools;
 
 use super::{Page, table};
-use crate::report::words::percent;
-use crate::summary::board::{Board, GAP_TO_PLAN_FOR, Measure, Pair, Separation};
+use crate::report::words::{percent, word};
+use crate::summary::board::{Board, ConfigPair, GAP_TO_PLAN_FOR, Measure, Separation};
 use crate::util::text::{self, count};
 
-/// With more, only neighbours and one model's harnesses are shown.
+/// A board with more pairs than this shows only neighbours, and one model under different harnesses.
 const MOST_PAIRS: usize = 6;
 const MOST_INVERSIONS: usize = 10;
 
@@ -13,9 +15,10 @@ pub fn leads(page: &mut Page, board: &Board) {
     if board.pairs.is_empty() {
         return;
     }
-    let is_shown = |pair: &&Pair| board.pairs.len() <= MOST_PAIRS || pair.second == pair.first + 1 || pair.same_model;
+    let is_shown =
+        |pair: &&ConfigPair| board.pairs.len() <= MOST_PAIRS || pair.second == pair.first + 1 || pair.same_model;
     let pairs: Vec<_> = board.pairs.iter().filter(is_shown).collect();
-    let tokens = |pair: &Pair| {
+    let tokens = |pair: &ConfigPair| {
         let [first, second] =
             pair.median_output_tokens.map(|it| it.map(|n| super::efficiency::amount(Measure::OutputTokens, n)));
         Some(format!("{} : {}", first?, second?))
@@ -29,14 +32,7 @@ pub fn leads(page: &mut Page, board: &Board) {
             ("second", &|pair| Some(name(board, pair.second))),
             ("tasks", &|pair| Some(pair.tasks.to_string())),
             ("wins", &|pair| Some(format!("{} : {}", pair.first_wins, pair.second_wins))),
-            ("lead", &|pair| {
-                Some(format!(
-                    "{} ({} to {})",
-                    points(pair.lead.difference?),
-                    points(pair.lead.low),
-                    points(pair.lead.high)
-                ))
-            }),
+            ("lead", &|pair| Some(format!("{} ({})", points(pair.lead.difference?), range(pair)))),
             ("clear", &|pair| Some(if pair.clear { "yes" } else { "no" }.into())),
             ("tokens", &|pair| tokens(pair).filter(|_| pairs.iter().any(|pair| pair.same_model))),
         ],
@@ -49,17 +45,15 @@ pub fn leads(page: &mut Page, board: &Board) {
         "Wins are the shared tasks on which each did better. A lead is in points on those shared tasks, with its \
          95% interval. {rule}"
     ));
-    let is_told = |pair: &&&Pair| !pair.clear && (pair.same_model || (pair.first, pair.second) == (0, 1));
-    page.list(pairs.iter().filter(is_told).map(|pair| doubt(board, pair)));
+    let is_told = |pair: &&&ConfigPair| !pair.clear && (pair.same_model || (pair.first, pair.second) == (0, 1));
+    page.list(pairs.iter().filter(is_told).map(|pair| why_unclear(board, pair)));
 
-    let group = |members: &Vec<usize>| {
-        let names: Vec<_> = members.iter().map(|member| name(board, *member)).collect();
-        format!("Cannot be told apart: {}.", names.join(", "))
-    };
-    page.list(board.groups.iter().filter(|members| members.len() > 1 && board.pairs.len() > 1).map(group));
+    let groups = board.groups.iter().filter(|members| members.len() > 1 && board.pairs.len() > 1);
+    let names = groups.map(|members| members.iter().map(|member| name(board, *member)).join(", "));
+    page.list(names.map(|names| format!("Cannot be told apart: {names}.")));
 }
 
-fn doubt(board: &Board, pair: &Pair) -> String {
+fn why_unclear(board: &Board, pair: &ConfigPair) -> String {
     let (first, second) = (name(board, pair.first), name(board, pair.second));
     if pair.tasks == 0 {
         return format!("{first} and {second} share no task, so nothing can be concluded.");
@@ -71,13 +65,9 @@ fn doubt(board: &Board, pair: &Pair) -> String {
     }
     let gap = GAP_TO_PLAN_FOR * 100.0;
     let needed = pair.tasks_needed.filter(|needed| *needed > pair.tasks);
-    format!(
-        "On {}, {first} cannot be told from {second}: its lead could be anything from {} to {} points.{}",
-        count(pair.tasks, "task"),
-        points(pair.lead.low),
-        points(pair.lead.high),
-        needed.map(|n| format!(" Finding a gap of {gap:.0} points would take about {n} tasks.")).unwrap_or_default()
-    )
+    let advice = word(needed.map(|n| format!(" Finding a gap of {gap:.0} points would take about {n} tasks.")));
+    let (tasks, range) = (count(pair.tasks, "task"), range(pair));
+    format!("On {tasks}, {first} cannot be told from {second}: its lead could be anything from {range} points.{advice}")
 }
 
 pub fn separation(page: &mut Page, board: &Board) {
@@ -101,7 +91,7 @@ pub fn separation(page: &mut Page, board: &Board) {
         listed("Solved every time", always_solved),
         format!("Passed more often by the lower half of the board than by the upper: {}.", inverted.len()),
     ]);
-    // With one trial on each side, an inversion is a coin's toss.
+    // With one trial on each side, an inversion is as likely as not to be chance.
     let telling: Vec<_> = inverted.iter().filter(|task| task.chance < 0.4).take(MOST_INVERSIONS).collect();
     if !telling.is_empty() {
         let passed = |[passes, trials]: [usize; 2]| Some(format!("{passes}/{trials}"));
@@ -123,6 +113,10 @@ pub fn separation(page: &mut Page, board: &Board) {
 
 fn name(board: &Board, position: usize) -> String {
     board.configs.get(position).map(|row| row.name.clone()).unwrap_or_default()
+}
+
+fn range(pair: &ConfigPair) -> String {
+    format!("{} to {}", points(pair.lead.low), points(pair.lead.high))
 }
 
 fn points(share: f64) -> String {
