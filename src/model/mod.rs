@@ -12,6 +12,7 @@ mod review;
 mod run;
 mod task;
 mod trial;
+mod trial_status;
 mod verdict;
 
 pub use calibration::{Accuracy, Cells, Score};
@@ -31,7 +32,8 @@ pub use task::{
     Artifact, Environment, File, Files, Handover, Hook, ImageSource, Limits, Network, Pro, Protocol, Reference,
     Repository, Separate, SweBench, Task, Verifier,
 };
-pub use trial::{AgentConfig, Expense, PatchSource, Trial};
+pub use trial::{Action, AgentConfig, Expense, PatchSource, Trial};
+pub use trial_status::TrialStatus;
 pub use verdict::{Judgement, Spending, Tag, Usage, Verdict, Vote, Witness, WitnessResult};
 
 /// People are shown these types by the same words that JSON uses.
@@ -59,5 +61,6 @@ display_as_serialized!(
     Severity,
     TestStatus,
     Tag,
+    TrialStatus,
     Verdict
 );
