@@ -2,13 +2,15 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 
 use super::output::{Format, Output};
+use super::table_flags::TableFlags;
 use super::{Exit, tell};
 use crate::config::RowOptions;
-use crate::input::attempts::{self, Attempts, Layout, Request, discourages_tests};
+use crate::input::attempts::{self, Attempts, Request, discourages_tests};
+use crate::input::table::dialect::{Dialect, WideColumns};
 use crate::input::tasks::{self, TaskEntry};
 use crate::model::Audit;
 use crate::report;
@@ -44,7 +46,10 @@ pub struct Board {
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
-    layout: Layout,
+    tables: TableFlags,
+    /// These columns each hold the rewards of one model, agent or effort, as in agent=maka,opencode
+    #[arg(long, value_name = "NAME=COLUMNS", value_parser = parse_wide, help_heading = "Tables")]
+    wide: Option<WideColumns>,
 }
 
 /// Whether each task's prompt discourages writing tests.
@@ -70,8 +75,8 @@ impl Board {
     fn read(&self) -> Result<(Attempts, Vec<Audit>)> {
         let tasks = self.tasks.as_deref().map_or(Ok(Vec::new()), |path| tasks::find(path, &RowOptions::default()))?;
         let (folders, paths): (Vec<_>, Vec<_>) = self.paths.iter().cloned().partition(|path| Store::is_in(path));
-        let request =
-            Request { paths: &paths, tasks: &tasks, benchmark: self.benchmark.as_deref(), layout: &self.layout };
+        let dialect = Dialect { wide: self.wide.clone(), ..self.tables.dialect() };
+        let request = Request { paths: &paths, tasks: &tasks, benchmark: self.benchmark.as_deref(), dialect: &dialect };
         let mut attempts = attempts::read(&request, tell)?;
 
         let mut prompts = Prompts::new();
@@ -92,7 +97,7 @@ impl Board {
         Ok((attempts, audits))
     }
 
-    /// With only the chosen benchmark.
+    /// Reads an audit folder, and keeps only the chosen benchmark.
     fn audit(&self, folder: &Path, prompts: &mut Prompts) -> Result<Audit> {
         let store = Store::open(folder)?;
         let mut audit = store.audit()?;
@@ -109,6 +114,15 @@ impl Board {
         tell(&format!("{}: an audit of {}", folder.display(), text::count(record.trials.len(), "trial")));
         Ok(audit)
     }
+}
+
+fn parse_wide(option: &str) -> Result<WideColumns> {
+    let (field, headings) = option.split_once('=').unwrap_or(("model", option));
+    let field = ["model", "agent", "effort"].into_iter().find(|known| *known == field.trim());
+    let headings: Vec<_> = headings.split(',').map(|heading| heading.trim().to_owned()).collect();
+    let distinct: BTreeSet<_> = headings.iter().filter(|heading| !heading.is_empty()).collect();
+    ensure!(distinct.len() == headings.len(), "name each column once, as in agent=maka,opencode");
+    Ok(WideColumns { field: field.context("before the `=` goes model, agent or effort")?, headings })
 }
 
 fn read_prompts(tasks: &[TaskEntry], attempts: &mut Attempts) -> Prompts {

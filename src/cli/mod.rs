@@ -18,6 +18,7 @@ mod folder;
 mod output;
 mod progress;
 mod sitting;
+mod table_flags;
 #[cfg(test)]
 mod tests;
 

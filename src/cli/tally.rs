@@ -2,11 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use clap::builder::NonEmptyStringValueParser;
+use clap::builder::{NonEmptyStringValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
 
+use super::table_flags::TableFlags;
 use super::{Exit, json, print, tell};
 use crate::config::{Gates, Share};
-use crate::input::outcomes::{self, Dialect, Good, Request};
+use crate::input::outcomes::{self, Good, OutcomeRequest};
 use crate::model::{Audit, Interval, Method, Results};
 use crate::report;
 use crate::summary::{self, Summary};
@@ -26,20 +27,20 @@ Exit codes: 0 finished, 1 a gate failed, 2 unusable input, 3 some trials are pen
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Tally {
-    /// CSV, TSV, JSON or JSON Lines with a row for each trial; or the folder of a Pier job or critique run
+    /// CSV, TSV, JSON, JSON Lines or Parquet with a row for each trial; or the folder of a Pier job or critique run
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// The benchmark of rows that name none [default: the name of their file]
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     benchmark: Option<String>,
     /// What `good` means in your Pier critique prompt. There is no default
-    #[arg(long, value_name = "MEANING")]
+    #[arg(long, value_name = "MEANING", value_parser = good_parser())]
     good: Option<Good>,
     /// Print the result as one JSON document
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    dialect: Dialect,
+    tables: TableFlags,
 
     /// A sentence about the judge for the report, such as who made the labels
     #[arg(long, value_name = "TEXT", help_heading = "Results")]
@@ -61,10 +62,16 @@ pub struct Tally {
     strict: bool,
 }
 
+fn good_parser() -> impl TypedValueParser<Value = Good> {
+    let correct = PossibleValue::new("correct").help("The patch is correct");
+    let fair = PossibleValue::new("fair").help("The verifier's result is right, as in Pier's example prompt");
+    PossibleValuesParser::new([correct, fair]).map(|name| if name == "fair" { Good::Fair } else { Good::Correct })
+}
+
 impl Tally {
     pub fn execute(self) -> Result<Exit> {
         let mut summary = Summary::of(&self.audit()?, None);
-        // A gate is no verdict on half an audit.
+        // Gates are not checked while trials are pending, because the rates may still change.
         if summary.finished {
             let [max_fp, max_fn] = [self.max_fp, self.max_fn].map(|limit| limit.map(|share| share.0));
             summary.gates = summary::check_gates(&summary.benchmarks, Gates { max_fp, max_fn, strict: self.strict });
@@ -78,10 +85,10 @@ impl Tally {
     }
 
     fn audit(&self) -> Result<Audit> {
-        let request = Request {
+        let request = OutcomeRequest {
             paths: &self.files,
             benchmark: self.benchmark.as_deref(),
-            dialect: &self.dialect,
+            dialect: &self.tables.dialect(),
             good: self.good,
         };
         let outcomes = outcomes::read(&request, tell)?;

@@ -1,16 +1,16 @@
-//! Verdicts made elsewhere: a table of `task`, `trial` and `judge`, with `benchmark` and `reason`
-//! if there are any.
+//! Reads verdicts that were made elsewhere, from a table of `task`, `trial` and `judge`. It may also
+//! have `benchmark` and `reason`.
 
 use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::table::{self, Column, TaskIds, Word};
-use crate::model::Judgement;
+use super::table::{self, Columns, Row, TaskIds, Word};
+use crate::model::{Judgement, Verdict};
 use crate::util::text;
 
-/// By benchmark (empty for any), task and trial.
+/// Verdicts keyed by benchmark, task and trial. An empty benchmark matches any.
 pub struct Labels(HashMap<[String; 3], Judgement>);
 
 impl Labels {
@@ -18,10 +18,10 @@ impl Labels {
         Self::from_columns(path, "judge", &["benchmark", "reason"])
     }
 
-    /// The true answers, for any benchmark: a `human` column that is filled in, or else a `judge` one.
+    /// Reads the true answers for any benchmark, from `human` if that is filled in and else from `judge`.
     pub fn read_truth(path: &Path) -> Result<Self> {
         let mut has_human = false;
-        table::read(path, &[Column::required("task"), Column::required("trial"), Column::optional("human")], |row| {
+        table::read(path, &Columns::fixed(&["task", "trial"], &["human"]), |row| {
             has_human |= !Word::new(row.get("human")).is_blank();
             Ok(())
         })?;
@@ -29,20 +29,14 @@ impl Labels {
     }
 
     fn from_columns(path: &Path, verdicts: &'static str, optional: &[&'static str]) -> Result<Self> {
-        let required = ["task", "trial", verdicts].map(Column::required);
-        let columns: Vec<_> = required.into_iter().chain(optional.iter().copied().map(Column::optional)).collect();
-        let (mut labels, mut tasks) = (HashMap::new(), TaskIds::default());
-        table::read(path, &columns, |row| {
-            let [benchmark, task, trial, judge] = ["benchmark", "task", "trial", verdicts].map(|name| row.get(name));
-            let word = Word::new(judge);
-            if word.is_blank() {
-                return Ok(());
-            }
-            let verdict = word.verdict().with_context(|| {
-                format!("`{}` is no verdict; write correct, incorrect or unsure", text::brief(judge))
-            })?;
-            ensure!(!task.is_empty() && !trial.is_empty(), "the verdict names no task or no trial; fill in both");
-            let key = key(benchmark, tasks.id(benchmark, task)?, trial);
+        let mut labels = HashMap::new();
+        read_verdicts(path, verdicts, optional, |row, task, verdict| {
+            let trial = row.get("trial");
+            ensure!(
+                !row.get("task").is_empty() && !trial.is_empty(),
+                "the verdict names no task or no trial; fill in both"
+            );
+            let key = key(row.get("benchmark"), task, trial);
             let first = labels.entry(key).or_insert(Judgement::new(verdict, row.get("reason"))).verdict;
             ensure!(
                 first == verdict,
@@ -51,7 +45,6 @@ impl Labels {
             );
             Ok(())
         })?;
-        ensure!(!labels.is_empty(), "{} holds no verdict; fill in its {verdicts} column", path.display());
         Ok(Self(labels))
     }
 
@@ -63,7 +56,29 @@ impl Labels {
     }
 }
 
-/// A trial's id can hold a part of its path.
+/// Hands each row that has a verdict in `column` to `visit`, with the id of its task.
+pub(super) fn read_verdicts(
+    path: &Path,
+    column: &'static str,
+    optional: &[&'static str],
+    mut visit: impl FnMut(&Row, &str, Verdict) -> Result<()>,
+) -> Result<()> {
+    let (mut tasks, mut has_verdict) = (TaskIds::default(), false);
+    table::read(path, &Columns::fixed(&["task", "trial", column], optional), |row| {
+        let word = Word::new(row.get(column));
+        if word.is_blank() {
+            return Ok(());
+        }
+        let error = || format!("`{}` is no verdict; write correct, incorrect or unsure", text::brief(row.get(column)));
+        let verdict = word.verdict().with_context(error)?;
+        has_verdict = true;
+        visit(row, tasks.id(row.get("benchmark"), row.get("task"))?, verdict)
+    })?;
+    ensure!(has_verdict, "{} holds no verdict; fill in its {column} column", path.display());
+    Ok(())
+}
+
+/// A trial's id can hold a part of its path, which Windows writes with backslashes.
 fn key(benchmark: &str, task: &str, trial: &str) -> [String; 3] {
     [benchmark.into(), task.into(), trial.replace('\\', "/")]
 }
@@ -71,7 +86,6 @@ fn key(benchmark: &str, task: &str, trial: &str) -> [String; 3] {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Verdict;
 
     fn read(bytes: impl AsRef<[u8]>) -> Result<Labels> {
         let file = tempfile::NamedTempFile::new().unwrap();

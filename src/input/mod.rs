@@ -1,15 +1,13 @@
-//! Other tools' files, read into the model. A bad task or trial is described, never fatal.
+//! Reads other tools' files into the model. A bad task or trial is reported and stops nothing else.
 
 pub mod attempts;
 mod harbor_result;
 pub mod hidden;
 pub mod labels;
 pub mod outcomes;
-mod records;
 pub mod results;
 pub mod reviews;
-mod splitter;
-mod table;
+pub mod table;
 pub mod tasks;
 pub mod trajectory;
 pub mod trials;

@@ -3,21 +3,29 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::Encoding;
 use icu_normalizer::ComposingNormalizer;
 
 use crate::model::Digest;
 
-/// Decodes what a byte-order mark names, else UTF-8, else Windows-1252.
+/// Turns the bytes of a file into text. Bytes that are invalid in its encoding become U+FFFD.
 pub fn decode(bytes: &[u8]) -> String {
-    decode_fully(bytes).0.into_owned()
+    decode_with_encoding(bytes).0.into_owned()
 }
 
-/// The text, its encoding, and whether some bytes had to be replaced.
-pub fn decode_fully(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding, bool) {
-    // One damaged byte in a UTF-8 log must not garble all its other letters.
-    let is_legacy = !bytes.is_ascii() && bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii());
-    if is_legacy { WINDOWS_1252 } else { UTF_8 }.decode(bytes)
+/// Like [`decode`], but also returns the encoding and whether any bytes were invalid in it.
+/// A byte-order mark names the encoding. Without one, `chardetng` guesses it.
+pub fn decode_with_encoding(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding, bool) {
+    // The detector sees only the first bytes that are not ASCII. More would be slow (4 MB a second), would
+    // make it take `£3` or `µs` for East Asian text, and would let one damaged byte garble a UTF-8 log.
+    const SAMPLE_BYTES: usize = 3;
+    // With a Western European domain, it guesses Windows-1252 for a sample that is not UTF-8.
+    const DOMAIN_HINT: &[u8] = b"fr";
+    let rest = &bytes[Encoding::ascii_valid_up_to(bytes)..];
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&rest[..rest.len().min(SAMPLE_BYTES)], rest.len() <= SAMPLE_BYTES);
+    detector.guess(Some(DOMAIN_HINT), Utf8Detection::Allow).decode(bytes)
 }
 
 /// Keeps about `limit` bytes from the two ends of `text`, and says what is missing between them.
@@ -138,6 +146,18 @@ mod tests {
         assert_eq!(decode(b"caf\xe9 \x80"), "café €");
         assert_eq!(decode(b"caf\xc3\xa9 \x80"), "café \u{fffd}");
         assert_eq!(decode(b"\xff\xfe\xe9\0"), "é");
+    }
+
+    #[test]
+    fn short_and_long_western_tables_keep_their_letters() {
+        for word in ["café", "Müller", "ñ", "“it’s”", "5 €", "£3", "µs", "½", "tâches", "naïve", "œuvre", "São João"]
+        {
+            for rows in [1, 200] {
+                let table = format!("verifier,task{}", format!("\npass,{word}").repeat(rows));
+                assert_eq!(decode(&encoding_rs::WINDOWS_1252.encode(&table).0), table);
+                assert_eq!(decode(table.as_bytes()), table);
+            }
+        }
     }
 
     #[test]

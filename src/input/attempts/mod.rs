@@ -3,7 +3,6 @@
 mod audits;
 mod finish;
 mod habits;
-mod layout;
 mod rows;
 mod shell;
 mod walked;
@@ -13,14 +12,16 @@ use std::slice;
 
 use anyhow::{Result, bail, ensure};
 
+use super::table::dialect::Dialect;
+use super::table::records;
 use super::tasks::TaskEntry;
-use super::{records, trials};
+use super::trials;
 use crate::model::{AgentConfig, Expense, Judgement};
 use crate::util::{files, text};
 pub use audits::{add_audit, from_audit};
 pub use finish::Finish;
 pub use habits::{Habits, discourages_tests};
-pub use layout::Layout;
+use rows::FileContent;
 
 #[derive(Clone, Debug, Default)]
 pub struct Attempt {
@@ -57,7 +58,7 @@ pub struct Request<'a> {
     pub paths: &'a [PathBuf],
     pub tasks: &'a [TaskEntry],
     pub benchmark: Option<&'a str>,
-    pub layout: &'a Layout,
+    pub dialect: &'a Dialect,
 }
 
 impl Attempt {
@@ -76,17 +77,17 @@ pub fn read(request: &Request, tell: impl Fn(&str)) -> Result<Attempts> {
     files::require_distinct(request.paths)?;
     let (mut attempts, mut others) = (Attempts::default(), Vec::new());
     for path in request.paths {
-        match (!path.is_dir()).then(|| rows::read(path, request, &mut attempts)) {
-            Some(Ok(found)) => tell(&format!("{}: {found}", path.display())),
-            Some(Err(error)) if error.is::<rows::NoTable>() && holds_trials(path, request.tasks, &error)? => {
+        match (!path.is_dir()).then(|| rows::read(path, request, &mut attempts)).transpose()? {
+            Some(FileContent::Table(found)) => tell(&format!("{}: {found}", path.display())),
+            Some(FileContent::Other(error)) if holds_trials(path, request.tasks, &error)? => {
                 others.push(path.clone());
             }
-            Some(Err(error)) => return Err(error),
+            Some(FileContent::Other(error)) => return Err(error),
             None => others.push(path.clone()),
         }
     }
     ensure!(
-        request.layout.is_plain() || others.len() < request.paths.len(),
+        request.dialect.is_plain() || others.len() < request.paths.len(),
         "--column, --wide, --word and --pass-at are for tables, and none was read; leave them out, or check the columns"
     );
     if !others.is_empty() {

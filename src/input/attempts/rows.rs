@@ -1,82 +1,95 @@
-//! Attempts from a table with a row for each trial, or with a column for each configuration.
+//! Reads attempts from a table with a row for each trial, or with a column for each configuration.
 
 use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::layout::{TASK_HEADINGS, cell};
 use super::walked::overruled_note;
 use super::{Attempt, Attempts, Finish, Request};
-use crate::input::table::{self, MissingColumns, Place, Row, TaskIds, Word};
+use crate::input::table::dialect::{MeaningKind, kind_of};
+use crate::input::table::{self, Column, Columns, Place, Row, TaskIds, Word};
 use crate::model::{AgentConfig, Expense, Grade};
 use crate::util::{files, text};
 
-/// Not one row could be read, so the file may be of another kind.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct NoTable(String);
+const REQUIRED: [&str; 2] = ["task", "reward"];
+/// Each column has our name first, and then those that DeepSWE's and SWE-bench's tables give it.
+const COLUMNS: [&[&str]; 11] = [
+    &["task", "task_name", "task_id", "instance_id"],
+    &["reward"],
+    &["benchmark"],
+    &["model"],
+    &["agent", "harness"],
+    &["effort", "reasoning_effort"],
+    &["trial", "trial_name"],
+    &["error", "error_category"],
+    &["output_tokens", "n_output_tokens"],
+    &["seconds", "agent_duration_seconds"],
+    &["cost", "cost_usd"],
+];
+const ADVICE: &str =
+    "say which to read, as in --column reward=passed, or as in --wide model=A,B where each has a column";
 
-/// Returns what was found, in words.
-pub fn read(path: &Path, request: &Request, attempts: &mut Attempts) -> Result<String> {
-    request.layout.check()?;
-    let mut sheet = Sheet::default();
-    let found = match &request.layout.wide {
-        None => sheet.read(path, request, request.layout.mapped("reward").unwrap_or("reward"))?,
-        Some(wide) => {
-            let found = wide.headings.iter().map(|heading| sheet.read(path, request, heading));
-            found.collect::<Result<Vec<_>>>()?.join(". Then ")
+pub enum FileContent {
+    /// The file was a table of attempts, and this describes it for the user.
+    Table(String),
+    /// The error came before the first row, so the file may be of another kind.
+    Other(anyhow::Error),
+}
+
+pub fn read(path: &Path, request: &Request, attempts: &mut Attempts) -> Result<FileContent> {
+    let dialect = request.dialect;
+    for (_, meaning) in &dialect.words {
+        let fits_rewards = matches!(kind_of(meaning), Some(MeaningKind::Grade | MeaningKind::Blank));
+        ensure!(
+            fits_rewards,
+            "--word cannot read a reward as {meaning}; after the `=` goes pass, fail, error or blank"
+        );
+    }
+    let mut columns = Columns { list: dialect.columns(&COLUMNS, &REQUIRED)?, advice: ADVICE };
+    let (mut collector, mut found) = (AttemptCollector::default(), Vec::new());
+    // A wide table is read once for each of its columns of rewards.
+    let passes = dialect.wide.as_ref().map_or(vec![None], |wide| wide.headings.iter().map(Some).collect());
+    for wide_heading in passes {
+        if let Some((reward, heading)) =
+            columns.list.iter_mut().find(|column| column.name == "reward").zip(wide_heading)
+        {
+            *reward = Column::required("reward", &[heading]);
         }
-    };
-    ensure!(!sheet.attempts.is_empty(), "no row of {} is of that benchmark; check --benchmark", path.display());
-    for attempt in sheet.attempts.iter_mut().filter(|attempt| attempt.config == AgentConfig::default()) {
+        let mut has_rows = false;
+        match table::read(path, &columns, |row| {
+            has_rows = true;
+            collector.add(row, request, wide_heading)
+        }) {
+            Err(error) if !has_rows => return Ok(FileContent::Other(error)),
+            description => found.push(description?),
+        }
+    }
+    ensure!(!collector.attempts.is_empty(), "no row of {} is of that benchmark; check --benchmark", path.display());
+    for attempt in collector.attempts.iter_mut().filter(|attempt| attempt.config == AgentConfig::default()) {
         attempt.config.model = Some(files::stem(path));
     }
-    attempts.all.extend(sheet.attempts);
-    attempts.notes.extend(overruled_note(sheet.overruled));
-    attempts.notes.extend(
-        (sheet.repeats > 0).then(|| {
-            format!("Trials that {} repeats count once: {}.", path.display(), text::count(sheet.repeats, "row"))
-        }),
-    );
-    Ok(found)
+    attempts.all.extend(collector.attempts);
+    attempts.notes.extend(overruled_note(collector.overruled));
+    attempts.notes.extend((collector.repeats > 0).then(|| {
+        format!("Trials that {} repeats count once: {}.", path.display(), text::count(collector.repeats, "row"))
+    }));
+    Ok(FileContent::Table(found.join(". Then ")))
 }
 
 #[derive(Default)]
-struct Sheet {
+struct AttemptCollector {
     attempts: Vec<Attempt>,
     task_ids: TaskIds,
-    /// Of the first row.
+    /// The benchmark that the first row names, once that row is read.
     benchmark: Option<Option<String>>,
     named: HashMap<(String, String, AgentConfig), (Place, Finish, Expense)>,
     repeats: usize,
     overruled: usize,
 }
 
-impl Sheet {
-    fn read(&mut self, path: &Path, request: &Request, reward: &str) -> Result<String> {
-        let layout = request.layout;
-        let mut complaints = Vec::new();
-        for task in layout.mapped("task").map_or(TASK_HEADINGS.to_vec(), |heading| vec![heading]) {
-            let mut has_rows = false;
-            let found = table::read(path, &layout.columns(task, reward), |row| {
-                has_rows = true;
-                self.add(row, request, reward)
-            });
-            match found {
-                Err(error) if error.is::<MissingColumns>() => complaints.push(format!("{error:#}")),
-                Err(error) if !has_rows => bail!(NoTable(format!("{error:#}"))),
-                found => return found,
-            }
-        }
-        // The shortest lacks the fewest columns.
-        let missing = complaints.into_iter().min_by_key(String::len).unwrap_or_default();
-        bail!(NoTable(format!(
-            "{missing}; say which to read, as in --column reward=passed, or as in --wide model=A,B where each has a column"
-        )))
-    }
-
-    fn add(&mut self, row: &Row, request: &Request, reward_heading: &str) -> Result<()> {
+impl AttemptCollector {
+    fn add(&mut self, row: &Row, request: &Request, wide_heading: Option<&String>) -> Result<()> {
         let text = |name| cell(row, name).map(str::to_owned);
         let benchmark = text("benchmark");
         if request.benchmark.zip(benchmark.as_deref()).is_some_and(|(wanted, named)| wanted != named) {
@@ -89,10 +102,10 @@ impl Sheet {
         ensure!(!row.get("task").is_empty(), "the row names no task; fill it in, or delete the row");
 
         let mut config = AgentConfig { model: text("model"), agent: text("agent"), effort: text("effort") };
-        match request.layout.wide.as_ref().map(|wide| wide.field) {
-            Some("agent") => config.agent = Some(reward_heading.into()),
-            Some("effort") => config.effort = Some(reward_heading.into()),
-            Some(_) => config.model = Some(reward_heading.into()),
+        match request.dialect.wide.as_ref().map(|wide| wide.field) {
+            Some("agent") => config.agent = wide_heading.cloned(),
+            Some("effort") => config.effort = wide_heading.cloned(),
+            Some(_) => config.model = wide_heading.cloned(),
             None => {}
         }
         // Merged cells leave a name in the first row of its group only.
@@ -102,7 +115,12 @@ impl Sheet {
         );
 
         let reward = row.get("reward");
-        let grade = request.layout.grade(reward)?;
+        // In place of a reward, a table may say that there is none, or name an exception.
+        let is_no_result = || Word::new(reward).as_str() == "unscored" || Finish::by_name(reward).is_some();
+        let grade = match request.dialect.grade(reward, "reward") {
+            Err(_) if is_no_result() => None,
+            grade => grade?,
+        };
         let error = cell(row, "error").filter(|error| Word::new(error).yes_or_no() != Some(false));
         let exception = Some(reward).filter(|word| grade.is_none() && Finish::by_name(word).is_some()).or(error);
         let amount = |name| cell(row, name).map(|cell| amount(cell, name)).transpose();
@@ -140,6 +158,14 @@ impl Sheet {
         );
         Ok(true)
     }
+}
+
+/// Returns the first filled cell under any of an optional column's names.
+fn cell<'a>(row: &'a Row, name: &str) -> Option<&'a str> {
+    let names = COLUMNS.into_iter().find(|names| names[0] == name)?;
+    // To a provider, `none` is an effort.
+    let is_filled = |cell: &&str| !Word::new(cell).is_blank() || (name, *cell) == ("effort", "none");
+    names.iter().map(|name| row.get(name)).find(is_filled)
 }
 
 /// Reads `$1,234.5` and `1234,5`, and refuses `1,234` wherever it could be a fraction.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use super::{Entry, Marks};
+use super::{Decisions, TrialOutcome};
 use crate::input::harbor_result::{agent_config, exception_name, string, without_suffix};
 use crate::input::results;
 use crate::model::{Exclusion, Grade, Reward, Verdict};
@@ -17,7 +17,7 @@ const RUNS: &str = ".critiques";
 const METADATA: &str = "critique-metadata.json";
 
 /// What the user's prompt asked the critic to call `good`.
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy)]
 pub enum Good {
     /// The patch is correct
     Correct,
@@ -51,7 +51,7 @@ pub struct Run {
 }
 
 pub(super) struct Critiques {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<TrialOutcome>,
     pub notes: Vec<String>,
     /// In words.
     pub found: String,
@@ -107,7 +107,14 @@ impl Run {
             });
             let (marks, reason) = marks(passed, rating, good);
             let task = task.unwrap_or_else(|| without_suffix(&trial).into());
-            entries.push(Entry { task, trial: Some(trial), config, marks, reason, ..Default::default() });
+            entries.push(TrialOutcome {
+                task,
+                trial: Some(trial),
+                config,
+                decisions: marks,
+                reason,
+                ..Default::default()
+            });
         }
         let notes = (!overruled.is_empty()).then(|| {
             format!("by Pier's rule a reward of 1 is a fail after an exception, as in {}", text::some_of(&overruled))
@@ -155,7 +162,7 @@ impl Run {
 }
 
 /// With the critic's feedback, or the reason for an exclusion.
-fn marks(passed: Result<bool>, rating: Result<(bool, String)>, good: Good) -> (Marks, String) {
+fn marks(passed: Result<bool>, rating: Result<(bool, String)>, good: Good) -> (Decisions, String) {
     let verifier = passed.as_ref().map_or(Grade::Error, |passed| Grade::of(*passed));
     let judge = rating.as_ref().ok().and_then(|(is_good, _)| good.verdict(*is_good, verifier.passed()));
     let (excluded, reason) = match (rating, passed) {
@@ -163,7 +170,7 @@ fn marks(passed: Result<bool>, rating: Result<(bool, String)>, good: Good) -> (M
         (_, Err(error)) => (Some(Exclusion::VerifierError), format!("{error:#}")),
         (Ok((_, feedback)), Ok(_)) => (None, feedback),
     };
-    (Marks { verifier: Some(verifier), judge, excluded, human: None, sampled: None }, reason)
+    (Decisions { verifier: Some(verifier), judge, excluded, human: None, sampled: None }, reason)
 }
 
 /// Without a usable one, the verifier said nothing that a critic could dispute.

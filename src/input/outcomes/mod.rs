@@ -1,35 +1,34 @@
-//! Results and verdicts that were both made elsewhere: in tables, or in Pier's critique runs.
+//! Reads results and verdicts that were both made elsewhere, from tables or from Pier's critique runs.
 
+mod collector;
 mod critique;
-mod dialect;
-mod ledger;
 mod rows;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
+use super::table::dialect::Dialect;
 use crate::model::{AgentConfig, BenchmarkRecord, Exclusion, Grade, Verdict};
 use crate::util::{files, text};
+use collector::Collector;
 pub use critique::Good;
-pub use dialect::Dialect;
-use ledger::Ledger;
 
-/// One trial, as its source tells it.
+/// What a table or a critique says about one trial.
 #[derive(Default)]
-struct Entry {
+struct TrialOutcome {
     pub task: String,
-    /// Without a name, it is a trial of its own whatever else there is.
+    /// A trial without a name is never taken for a repeat of another.
     pub trial: Option<String>,
     pub language: Option<String>,
     pub config: AgentConfig,
-    pub marks: Marks,
+    pub decisions: Decisions,
     pub reason: String,
 }
 
-/// What two entries for one trial must agree on.
+/// What the verifier, the judge and people decided about a trial. Two rows for one trial must agree on it.
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Marks {
+struct Decisions {
     pub verifier: Option<Grade>,
     pub judge: Option<Verdict>,
     pub human: Option<Verdict>,
@@ -44,18 +43,18 @@ pub struct Outcomes {
     pub judge: String,
 }
 
-pub struct Request<'a> {
+pub struct OutcomeRequest<'a> {
     pub paths: &'a [PathBuf],
-    /// For trials that name none.
+    /// The benchmark of trials that name none.
     pub benchmark: Option<&'a str>,
     pub dialect: &'a Dialect,
     pub good: Option<Good>,
 }
 
-/// `tell` hears what each path turned out to hold.
-pub fn read(request: &Request, tell: impl Fn(&str)) -> Result<Outcomes> {
+/// Reads every path, and gives `tell` a line for the user about what each one held.
+pub fn read(request: &OutcomeRequest, tell: impl Fn(&str)) -> Result<Outcomes> {
     check(request)?;
-    let (mut ledger, mut judges) = (Ledger::default(), Vec::new());
+    let (mut collector, mut judges) = (Collector::default(), Vec::new());
     for path in request.paths {
         let benchmark = request
             .benchmark
@@ -65,18 +64,18 @@ pub fn read(request: &Request, tell: impl Fn(&str)) -> Result<Outcomes> {
             let good = request.good.context(Good::QUESTION)?;
             judges.push(format!("the Pier critique run {}, with `good` read as \"{}\"", run.name(), good.meaning()));
             let critiques = run.read(good)?;
-            for entry in critiques.entries {
-                ledger.add(&benchmark, entry, path, None).with_context(|| path.display().to_string())?;
+            for outcome in critiques.entries {
+                collector.add(&benchmark, outcome, path, None).with_context(|| path.display().to_string())?;
             }
-            critiques.notes.into_iter().for_each(|note| ledger.note(&benchmark, note));
+            critiques.notes.into_iter().for_each(|note| collector.note(&benchmark, note));
             critiques.found
         } else {
             judges.push(format!("the table {}", files::name(path)));
-            rows::read(path, request, &benchmark, &mut ledger)?
+            rows::read(path, request, &benchmark, &mut collector)?
         };
         tell(&format!("{}: {found}", path.display()));
     }
-    let benchmarks = ledger.close();
+    let benchmarks = collector.finish();
     if let Some(name) = request.benchmark.filter(|name| benchmarks.iter().all(|benchmark| benchmark.name != *name)) {
         tell(&format!(
             "warning: every row names its benchmark, so none is called {name}; --column benchmark= pools them"
@@ -92,8 +91,8 @@ pub fn read(request: &Request, tell: impl Fn(&str)) -> Result<Outcomes> {
     Ok(Outcomes { benchmarks, judge: judges.join(" and ") })
 }
 
-/// An option that would be ignored, or a file that would count twice, is a wrong call.
-fn check(request: &Request) -> Result<()> {
+/// Refuses an option that would be ignored, and a file that would count twice.
+fn check(request: &OutcomeRequest) -> Result<()> {
     files::require_distinct(request.paths)?;
     ensure!(
         request.good.is_none() || request.paths.iter().any(|path| path.is_dir()),
@@ -103,5 +102,5 @@ fn check(request: &Request) -> Result<()> {
         request.dialect.is_plain() || request.paths.iter().any(|path| !path.is_dir()),
         "--column, --word and --pass-at are for tables, and only folders were named; leave them out"
     );
-    request.dialect.check()
+    Ok(())
 }

@@ -1,32 +1,52 @@
-//! A table with one row for each trial.
+//! Reads a table with one row for each trial.
 
 use std::path::Path;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 
-use super::{Dialect, Entry, Ledger, Marks, Request};
-use crate::input::table::{self, MissingColumns, Row, Word};
+use super::{Collector, Decisions, Dialect, OutcomeRequest, TrialOutcome};
+use crate::input::table::{self, Columns, Row, Word};
 use crate::model::AgentConfig;
 
-/// Returns what was found, in words. `default` is the benchmark of rows that name none.
-pub fn read<'a>(path: &'a Path, request: &Request, default: &str, ledger: &mut Ledger<'a>) -> Result<String> {
+const REQUIRED: [&str; 3] = ["task", "verifier", "judge"];
+const COLUMNS: [&[&str]; 13] = [
+    &["benchmark"],
+    &["task"],
+    &["trial"],
+    &["verifier"],
+    &["judge"],
+    &["human"],
+    &["human_sample"],
+    &["model"],
+    &["agent"],
+    &["effort"],
+    &["language"],
+    &["reason"],
+    &["excluded"],
+];
+
+/// Returns a description of the table for the user. `default` is the benchmark of rows that name none.
+pub fn read<'a>(
+    path: &'a Path,
+    request: &OutcomeRequest,
+    default: &str,
+    collector: &mut Collector<'a>,
+) -> Result<String> {
+    let list = request.dialect.columns(&COLUMNS, &REQUIRED)?;
+    let columns = Columns { list, advice: "say which to read, as in --column verifier=reward" };
     let mut first_is_named = None;
-    let found = table::read(path, &request.dialect.columns(), |row| {
+    table::read(path, &columns, |row| {
         let named = filled(row, "benchmark");
         // Merged cells leave a name in the first row of its group only.
         ensure!(
             *first_is_named.get_or_insert(named.is_some()) == named.is_some() || request.benchmark.is_some(),
             "some rows name a benchmark and some do not; fill in the column, or name the rest with --benchmark"
         );
-        ledger.add(named.as_deref().unwrap_or(default), entry(row, request.dialect)?, path, Some(row.place))
-    });
-    found.map_err(|error| match error.downcast_ref::<MissingColumns>() {
-        Some(missing) => anyhow!("{missing}; say which to read, as in --column verifier=reward"),
-        None => error,
+        collector.add(named.as_deref().unwrap_or(default), outcome(row, request.dialect)?, path, Some(row.place))
     })
 }
 
-fn entry(row: &Row, dialect: &Dialect) -> Result<Entry> {
+fn outcome(row: &Row, dialect: &Dialect) -> Result<TrialOutcome> {
     let task = row.get("task");
     ensure!(!task.is_empty(), "the row names no task; fill it in, or delete the row");
     let human = dialect.verdict(row.get("human"), "human")?;
@@ -34,13 +54,13 @@ fn entry(row: &Row, dialect: &Dialect) -> Result<Entry> {
         cell if Word::new(cell).as_str() == "outside" => None,
         cell => dialect.verdict(cell, "human")?.or(human),
     };
-    Ok(Entry {
+    Ok(TrialOutcome {
         task: task.into(),
         trial: filled(row, "trial").filter(|trial| !Word::new(trial).is_blank()),
         language: filled(row, "language").map(|language| language.to_lowercase()),
         config: AgentConfig { model: filled(row, "model"), agent: filled(row, "agent"), effort: filled(row, "effort") },
-        marks: Marks {
-            verifier: dialect.grade(row.get("verifier"))?,
+        decisions: Decisions {
+            verifier: dialect.grade(row.get("verifier"), "verifier result")?,
             judge: dialect.verdict(row.get("judge"), "judge")?,
             human,
             sampled,

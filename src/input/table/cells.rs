@@ -12,7 +12,7 @@ const BLANK: [&str; 9] = ["", "-", "null", "none", "nan", "na", "n/a", "#n/a", "
 const YES: [&str; 9] = ["1", "true", "yes", "y", "pass", "passed", "resolved", "success", "correct"];
 const NO: [&str; 9] = ["0", "false", "no", "n", "fail", "failed", "unresolved", "failure", "incorrect"];
 
-/// A cell in one spelling: in lower case, and with `1.0` and `1,00` as `1`.
+/// A cell in its standard spelling: letters are in lower case, and `1.0` and `1,00` are `1`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Word(String);
 
@@ -53,7 +53,7 @@ impl Word {
 /// A task's id is its folder's name, which a table may give with a path or an organisation before it.
 #[derive(Default)]
 pub struct TaskIds {
-    /// What stood before each id, by benchmark and id.
+    /// The path that first stood before each id, keyed by benchmark and id.
     parents: HashMap<(String, String), String>,
 }
 

@@ -1,118 +1,125 @@
-//! Delimited text. The delimiter and the header are the ones that give the required columns.
+//! Delimited text. The reader chooses the delimiter and the header line that give the required columns.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::iter::successors;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Column, Place, Reader, heading, trim};
-use crate::input::splitter::{DELIMITERS, Splitter};
+use super::splitter::Splitter;
+use super::{Columns, Mode, Place, TableFile, normalize, trim};
 use crate::util::text::{self, count};
 
-/// How far down, in lines and in bytes, the header is looked for.
+const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
+/// The header must be within this many lines that are not empty, and within this many bytes.
 const HEADER_LINES: usize = 50;
 const HEADER_BYTES: usize = 1 << 20;
 
-/// Returns the format, in words.
-pub fn read(text: &str, reader: &mut Reader) -> Result<String> {
-    let header = Header::find(text, reader)?;
-    let positions = reader.columns.iter().map(|column| header.position(column));
-    let positions = positions.collect::<Result<Vec<_>>>().with_context(|| reader.at(Place::Line(header.line)))?;
+/// Hands the wanted cells of each row to `take`. Returns the format in words, and each column's heading.
+pub fn read_columns<'c>(
+    table: &TableFile,
+    columns: &'c Columns,
+    mut take: impl FnMut(Place, Vec<Option<Cow<str>>>) -> Result<()>,
+) -> Result<(String, Vec<&'c str>)> {
+    let header = Header::find(table, columns)?;
+    let headings: Vec<_> = columns.list.iter().map(|column| column.heading(|name| header.has(name))).collect();
+    let positions = headings.iter().map(|heading| header.position(heading));
+    let positions = positions.collect::<Result<Vec<_>>>().with_context(|| table.at(Place::Line(header.line)))?;
 
-    let mut rows = Splitter::new(text, header.delimiter);
-    while rows.line < header.line {
-        let is_row = { rows }.row().is_ok_and(|cells| header.could_head(&cells, reader));
+    // Sorting a sheet can move its header down, and the rows above it must not pass for titles.
+    let required = || columns.list.iter().zip(&positions).filter(|(column, _)| column.is_required);
+    for mut above in lines(&table.text, header.delimiter).take_while(|above| above.line < header.line) {
+        let (place, cells) = (Place::Line(above.line), above.row().unwrap_or_default());
+        let is_filled = |at: Option<usize>| at.and_then(|at| cells.get(at)).is_some_and(|cell| !trim(cell).is_empty());
         ensure!(
-            !is_row,
+            cells.len() < width(&header.headings) || !required().all(|(_, position)| is_filled(*position)),
             "{}: this looks like a row, yet the header is on line {}; move the header up, or delete this line",
-            reader.at(Place::Line(rows.line)),
+            table.at(place),
             header.line
         );
-        rows.skip_line();
     }
-    rows.row().with_context(|| reader.at(Place::Line(header.line)))?;
-
-    while !rows.rest.is_empty() {
-        let (place, start) = (Place::Line(rows.line), rows.rest);
-        let cells = rows.row().with_context(|| reader.at(place))?;
-        if width(&cells) == 0 || header.is_repeated_by(&cells) {
-            continue;
-        }
-        // Even a blank cell too many can come from an unquoted `1,0` further left.
-        ensure!(
-            (width(&header.headings)..=header.headings.len()).contains(&cells.len()),
-            "{}: `{}` has {} and the header has {}; give it one for each column, and quote any that holds a `{}`",
-            reader.at(place),
-            text::brief(start.lines().next().unwrap_or_default()),
-            count(cells.len(), "cell"),
-            header.headings.len(),
-            header.delimiter.escape_default()
-        );
-        let cell = |position: &Option<usize>| Some(without_guard(cells.get((*position)?)?).into());
-        reader.take(place, Ok(positions.iter().map(cell).collect()))?;
-    }
-    Ok(header.describe())
+    header.read_rows(table, |place, cells| {
+        let cell = |position: &Option<usize>| Some(without_formula_guard(cells.get((*position)?)?).into());
+        take(place, positions.iter().map(cell).collect())
+    })?;
+    Ok((header.describe(), headings))
 }
 
-struct Header {
+pub struct Header {
     delimiter: char,
     line: usize,
-    headings: Vec<String>,
+    pub headings: Vec<String>,
 }
 
 impl Header {
-    fn find(text: &str, reader: &Reader) -> Result<Self> {
-        let top = &text[..text.floor_char_boundary(HEADER_BYTES)];
+    pub fn find(table: &TableFile, columns: &Columns) -> Result<Self> {
+        let top = &table.text[..table.text.floor_char_boundary(HEADER_BYTES)];
         let delimiters = declared_delimiter(top).map_or(DELIMITERS.to_vec(), |delimiter| vec![delimiter]);
-        let required = reader.required();
-        let missing = |header: &Self| -> Vec<_> {
-            required.iter().copied().filter(|column| !header.headings.contains(&column.heading)).collect()
-        };
-        // Where none has every column, the widest is the likeliest, and the one to show.
-        let rank = |header: &Self| match missing(header).len() {
+        // If no line has every column, the widest one is the likeliest header, and the error shows it.
+        let rank = |header: &Self| match columns.missing(|name| header.has(name)).count() {
             0 => (0, Reverse(0), header.line),
-            lacking => (lacking, Reverse(header.headings.len()), header.line),
+            missing => (missing, Reverse(header.headings.len()), header.line),
         };
         let best = delimiters.into_iter().flat_map(|delimiter| Self::candidates(top, delimiter)).min_by_key(rank);
-        let best = best.with_context(|| {
-            format!("{} has no header in its first {HEADER_LINES} lines; add one", reader.path.display())
-        })?;
-        match missing(&best).as_slice() {
-            [] => Ok(best),
-            missing => Err(reader.lacks(missing, &best.headings)),
-        }
+        let best =
+            best.with_context(|| format!("{} has no header in its first {HEADER_LINES} lines; add one", table.name))?;
+        columns.require(&table.name, |name| best.has(name), &best.headings)?;
+        Ok(best)
     }
 
-    /// Each line is tried afresh, since a title need not follow the rules of quoting.
     fn candidates(text: &str, delimiter: char) -> impl Iterator<Item = Self> {
-        let mut rows = Splitter::new(text, delimiter);
-        (1..=HEADER_LINES).filter_map(move |line| {
-            let cells = { rows }.row();
-            rows.skip_line();
-            let cells = cells.ok().filter(|cells| width(cells) > 0)?;
-            Some(Self { delimiter, line, headings: cells.iter().map(|cell| heading(cell)).collect() })
+        lines(text, delimiter).take(HEADER_LINES).filter_map(move |mut start| {
+            let line = start.line;
+            let cells = start.row().ok().filter(|cells| width(cells) > 0)?;
+            Some(Self { delimiter, line, headings: cells.iter().map(|cell| normalize(cell).into()).collect() })
         })
     }
 
-    fn position(&self, column: &Column) -> Result<Option<usize>> {
-        let mut positions = self.headings.iter().enumerate().filter(|(_, heading)| **heading == column.heading);
-        let first = positions.next().map(|(position, _)| position);
-        ensure!(positions.next().is_none(), "two columns are called `{}`; rename or delete one", column.heading);
+    /// Hands each row below the header to `visit`, and adds the file and the line to its errors.
+    pub fn read_rows(
+        &self,
+        table: &TableFile,
+        mut visit: impl FnMut(Place, Vec<Cow<str>>) -> Result<()>,
+    ) -> Result<()> {
+        let mut rows = Splitter::new(&table.text, self.delimiter);
+        (1..self.line).for_each(|_| rows.skip_line());
+        while !rows.rest.is_empty() {
+            let (place, start) = (Place::Line(rows.line), rows.rest);
+            let cells = rows.row().with_context(|| table.at(place))?;
+            if width(&cells) == 0 || self.is_same_as(&cells) {
+                continue;
+            }
+            // Among typed cells, even a blank one too many can come from an unquoted `1,0` further left.
+            let counted = if table.mode == Mode::Columns { cells.len() } else { width(&cells) };
+            ensure!(
+                cells.len() >= width(&self.headings) && counted <= self.headings.len(),
+                "{}: `{}` has {} and the header has {}; give it one for each column, and quote any that holds a `{}`",
+                table.at(place),
+                text::brief(start.lines().next().unwrap_or_default()),
+                count(cells.len(), "cell"),
+                self.headings.len(),
+                self.delimiter.escape_default()
+            );
+            visit(place, cells).with_context(|| table.at(place))?;
+        }
+        Ok(())
+    }
+
+    fn has(&self, heading: &str) -> bool {
+        self.headings.iter().any(|own| own == heading)
+    }
+
+    fn position(&self, heading: &str) -> Result<Option<usize>> {
+        let mut positions = (0..self.headings.len()).filter(|position| self.headings[*position] == heading);
+        let first = positions.next();
+        ensure!(positions.next().is_none(), "two columns are called `{heading}`; rename or delete one");
         Ok(first)
     }
 
-    /// Sorting a sheet can move its header down among the rows, which must not pass for titles.
-    fn could_head(&self, cells: &[Cow<str>], reader: &Reader) -> bool {
-        let is_filled = |column: &&Column| {
-            self.headings.iter().zip(cells).any(|(heading, cell)| *heading == column.heading && !trim(cell).is_empty())
-        };
-        cells.len() >= width(&self.headings) && reader.required().iter().all(is_filled)
-    }
-
-    /// As in files that were joined.
-    fn is_repeated_by(&self, cells: &[Cow<str>]) -> bool {
+    /// Files that were joined repeat their header.
+    fn is_same_as(&self, cells: &[Cow<str>]) -> bool {
         cells.len() == self.headings.len()
-            && cells.iter().zip(&self.headings).all(|(cell, name)| heading(cell) == *name)
+            && cells.iter().zip(&self.headings).all(|(cell, name)| normalize(cell) == *name)
     }
 
     fn describe(&self) -> String {
@@ -127,18 +134,27 @@ impl Header {
     }
 }
 
-/// Excel's first line `sep=;`.
+/// Starts a splitter at each line that is not empty, because a title need not follow the rules of quoting.
+fn lines(text: &str, delimiter: char) -> impl Iterator<Item = Splitter<'_>> {
+    let starts = successors(Some(Splitter::new(text, delimiter)), |&(mut next)| {
+        next.skip_line();
+        (!next.rest.is_empty()).then_some(next)
+    });
+    starts.filter(|start| !start.rest.starts_with(['\n', '\r']))
+}
+
+/// Excel can name the delimiter in a first line such as `sep=;`.
 fn declared_delimiter(text: &str) -> Option<char> {
     let (key, value) = text.lines().next()?.trim_start_matches('"').split_once('=')?;
     value.chars().next().filter(|delimiter| key.eq_ignore_ascii_case("sep") && *delimiter != '"')
 }
 
-/// Without the blank cells at the end.
+/// Counts the cells, without the blank ones at the end.
 fn width(cells: &[impl AsRef<str>]) -> usize {
     cells.iter().rposition(|cell| !trim(cell.as_ref()).is_empty()).map_or(0, |last| last + 1)
 }
 
-/// Our own CSV, like many, has an apostrophe before what a spreadsheet would run as a formula.
-fn without_guard(cell: &str) -> &str {
+/// Many writers, vaudit included, put an apostrophe before what a spreadsheet would run as a formula.
+fn without_formula_guard(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|rest| rest.trim_start().starts_with(['=', '+', '-', '@'])).unwrap_or(cell)
 }

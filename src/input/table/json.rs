@@ -2,86 +2,87 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::iter::from_fn;
+use std::marker::PhantomData;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Column, MAX_ROWS, Place, Reader, heading};
-use crate::input::splitter::MAX_COLUMNS;
+use super::{Columns, MAX_COLUMNS, MAX_ROWS, Place, TableFile, normalize};
 use crate::util::text;
 
-type Rows<'a> = Vec<(Place, &'a RawValue)>;
+type RawRows<'a> = Vec<(Place, &'a RawValue)>;
 
+/// The content decides, because `.json` files often hold JSON Lines and sometimes CSV.
 pub fn is_json(path: &Path, text: &str) -> bool {
     let is_named_so = |end: &std::ffi::OsStr| ["json", "jsonl", "ndjson"].iter().any(|e| end.eq_ignore_ascii_case(e));
-    // A title may start with a bracket, as in `[Draft]`.
-    let start = text.trim_start_matches(|c: char| c == '[' || c.is_whitespace());
-    path.extension().is_some_and(is_named_so) || start.starts_with('{')
+    // A title may start with a bracket too, as in `[Draft]`.
+    let inside = text.trim_start_matches(|c: char| c == '[' || c.is_whitespace());
+    let is_list = inside.is_empty() || inside.starts_with([']', '"']) || path.extension().is_some_and(is_named_so);
+    inside.starts_with('{') || is_list && text.trim_start().starts_with('[')
 }
 
-/// Returns the format, in words.
-pub fn read(text: &str, reader: &mut Reader) -> Result<String> {
-    let file = reader.path.display();
-    let documents = documents(text).with_context(|| format!("cannot read {file} as JSON or JSON Lines"))?;
-    let (format, rows) = match documents.as_slice() {
-        [(_, only)] if !missing(&documents, reader).is_empty() => list_in(only, reader)
-            .with_context(|| format!("cannot find the rows of {file}"))?
-            .unwrap_or(lines(documents)),
-        _ => lines(documents),
-    };
-    let (first_place, first) = rows.first().with_context(|| format!("{file} has no rows; fill it in"))?;
-    let first = entries(first).with_context(|| reader.at(*first_place))?;
-    let missing = missing(&rows, reader);
-    if !missing.is_empty() {
-        return Err(reader.lacks(&missing, &Vec::from_iter(first.iter().map(|(key, _)| key))));
-    }
-    let columns = reader.columns;
-    for (place, row) in rows {
-        reader.take(place, entries(row).and_then(|row| columns.iter().map(|column| cell(&row, column)).collect()))?;
-    }
-    Ok(format)
-}
-
-fn lines(rows: Rows) -> (String, Rows) {
-    ("JSON Lines".into(), rows)
-}
-
-fn documents(text: &str) -> Result<Rows<'_>> {
-    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+/// Parses each top-level value of the file, and notes the line on which it starts.
+pub fn documents<'a, T: Deserialize<'a>>(table: &'a TableFile) -> Result<Vec<(Place, T)>> {
+    let mut stream = serde_json::Deserializer::from_str(&table.text).into_iter();
     let (mut documents, mut line, mut counted) = (Vec::new(), 1, 0);
-    while let Some(document) = stream.next().transpose().map_err(|error| quote(&error, text))? {
-        ensure!(documents.len() < MAX_ROWS, "it is over the limit of {MAX_ROWS} rows; use a sample");
-        let start = stream.byte_offset().saturating_sub(document.get().len());
-        line += text.get(counted..start).unwrap_or_default().matches('\n').count();
+    loop {
+        let start = table.text.len() - table.text[stream.byte_offset()..].trim_start().len();
+        let Some(document) = stream.next() else { return Ok(documents) };
+        let document = document.map_err(|error| syntax_error(table, &error))?;
+        ensure!(documents.len() < MAX_ROWS, "{} is over the limit of {MAX_ROWS} rows; use a sample", table.name);
+        line += table.text[counted..start].matches('\n').count();
         counted = start;
         documents.push((Place::Line(line), document));
     }
-    Ok(documents)
 }
 
-/// With the text at the fault, such as Python's `NaN`.
-fn quote(error: &serde_json::Error, text: &str) -> anyhow::Error {
-    let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+/// The message quotes the text at the fault, such as Python's `NaN`.
+fn syntax_error(table: &TableFile, error: &serde_json::Error) -> anyhow::Error {
+    let line = table.text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
     let [start, end] = [error.column().saturating_sub(20), error.column() + 20].map(|at| line.floor_char_boundary(at));
-    anyhow!("{error}, near `{}`; correct it there", line[start..end].trim())
+    anyhow!("{} is not valid JSON: {error}, near `{}`; correct it there", table.name, line[start..end].trim())
 }
 
-/// The list that `document` is or holds. Of several, it is the one with the required columns.
-fn list_in<'a>(document: &'a RawValue, reader: &Reader) -> Result<Option<(String, Rows<'a>)>> {
-    let numbered = |rows: Vec<_>| (1..).map(Place::Row).zip(rows).collect::<Rows>();
-    let entries = match Level::of(document)? {
-        Level::List(rows) => return Ok(Some(("a JSON list".into(), numbered(rows)))),
-        Level::Object(entries) => entries,
+/// Hands the wanted cells of each row to `take`. Returns the format in words, and each column's heading.
+pub fn read_columns<'c>(
+    table: &TableFile,
+    columns: &'c Columns,
+    mut take: impl FnMut(Place, Vec<Option<Cow<str>>>) -> Result<()>,
+) -> Result<(String, Vec<&'c str>)> {
+    let lines = documents(table)?;
+    let list = match lines.as_slice() {
+        [(_, only)] if columns.missing(|name| has(&lines, name)).next().is_some() => {
+            list_in(only, columns).with_context(|| format!("cannot find the rows of {}", table.name))?
+        }
+        _ => None,
     };
+    let (format, rows) = list.unwrap_or(("JSON Lines".into(), lines));
+    let (place, first) = rows.first().with_context(|| format!("{} has no rows; fill it in", table.name))?;
+    let keys: Vec<_> = fields(first).with_context(|| table.at(*place))?.into_iter().map(|(key, _)| key).collect();
+    columns.require(&table.name, |name| has(&rows, name), &keys)?;
+
+    let headings: Vec<_> = columns.list.iter().map(|column| column.heading(|name| has(&rows, name))).collect();
+    for (place, row) in rows {
+        let cells = fields(row).and_then(|row| headings.iter().map(|heading| cell(&row, heading)).collect());
+        cells.and_then(|cells| take(place, cells)).with_context(|| table.at(place))?;
+    }
+    Ok((format, headings))
+}
+
+/// Finds the list that `document` is or holds. Of several lists, it takes the one with the required columns.
+fn list_in<'a>(document: &'a RawValue, columns: &Columns) -> Result<Option<(String, RawRows<'a>)>> {
+    let numbered = |rows: Vec<_>| (1..).map(Place::Row).zip(rows).collect::<RawRows>();
+    if let Some(rows) = items(document)? {
+        return Ok(Some(("a JSON list".into(), numbered(rows))));
+    }
     let mut lists = Vec::new();
-    for (key, value) in entries.into_iter().filter(|(_, value)| value.get().starts_with('[')) {
-        if let Level::List(rows) = Level::of(value)?
-            && rows.iter().any(|row| is_object(row))
-        {
-            let rows = numbered(rows);
-            lists.push((missing(&rows, reader).len(), key, rows));
+    for (key, value) in fields(document)? {
+        if let Some(rows) = items(value)?.filter(|rows| rows.iter().any(|row| is_object(row))).map(numbered) {
+            let missing = columns.missing(|name| has(&rows, name)).count();
+            lists.push((missing, key, rows));
         }
     }
     let complete: Vec<_> = lists.iter().filter(|(missing, ..)| *missing == 0).map(|(_, key, _)| key).collect();
@@ -90,24 +91,16 @@ fn list_in<'a>(document: &'a RawValue, reader: &Reader) -> Result<Option<(String
     Ok(best.map(|(_, key, rows)| (format!("the JSON list `{}`", text::brief(&key)), rows)))
 }
 
-/// The required columns that no row has. Some writers leave out a key whose value is null.
-fn missing<'r>(rows: &Rows, reader: &'r Reader) -> Vec<&'r Column> {
-    let mut missing = reader.required();
-    for row in rows.iter().filter_map(|(_, row)| entries(row).ok()) {
-        missing.retain(|column| matches!(find(&row, &column.heading), Ok(None)));
-        if missing.is_empty() {
-            break;
-        }
-    }
-    missing
+/// One row with the heading is enough, because some writers leave out a key whose value is null.
+fn has(rows: &RawRows, heading: &str) -> bool {
+    rows.iter().filter_map(|(_, row)| fields(row).ok()).any(|row| !matches!(find(&row, heading), Ok(None)))
 }
 
-fn cell<'a>(row: &[(String, &'a RawValue)], column: &Column) -> Result<Option<Cow<'a, str>>> {
-    let Some(value) = find(row, &column.heading)?.map(RawValue::get) else { return Ok(None) };
+fn cell<'a>(row: &[(String, &'a RawValue)], heading: &str) -> Result<Option<Cow<'a, str>>> {
+    let Some(value) = find(row, heading)?.map(RawValue::get) else { return Ok(None) };
     ensure!(
         !value.starts_with(['{', '[']),
-        "`{}` holds `{}` and not one value; save a list of rows, each with one value for it",
-        column.heading,
+        "`{heading}` holds `{}` and not one value; save a list of rows, each with one value for it",
         text::brief(value)
     );
     // A number stays as it was written, so that a long id loses no digit.
@@ -118,13 +111,13 @@ fn cell<'a>(row: &[(String, &'a RawValue)], column: &Column) -> Result<Option<Co
     }))
 }
 
-/// Goes only as deep as `path` has dots. A key may hold dots itself.
+/// Follows a `path` such as `review.verdict` into nested objects. A key may hold dots itself.
 fn find<'a>(object: &[(String, &'a RawValue)], path: &str) -> Result<Option<&'a RawValue>> {
     let mut found = None;
     for (key, value) in object {
         let here = match path.strip_prefix(key.as_str()).map(|rest| (rest, rest.strip_prefix('.'))) {
             Some(("", _)) => Some(*value),
-            Some((_, Some(inner))) if is_object(value) => find(&entries(value)?, inner)?,
+            Some((_, Some(inner))) if is_object(value) => find(&fields(value)?, inner)?,
             _ => None,
         };
         ensure!(found.is_none() || here.is_none(), "two keys are called `{path}`; rename or delete one");
@@ -137,59 +130,55 @@ fn is_object(value: &RawValue) -> bool {
     value.get().starts_with('{')
 }
 
-fn entries(row: &RawValue) -> Result<Vec<(String, &RawValue)>> {
-    match is_object(row).then(|| Level::of(row)).transpose()? {
-        Some(Level::Object(entries)) => Ok(entries),
-        _ => bail!("`{}` is no row; save each row as an object, with its columns as keys", text::brief(row.get())),
+/// Returns `None` if `value` is not a list.
+fn items(value: &RawValue) -> Result<Option<Vec<&RawValue>>> {
+    match value.get().starts_with('[').then(|| serde_json::from_str(value.get())).transpose()? {
+        Some(Container::List(items)) => Ok(Some(items)),
+        _ => Ok(None),
     }
 }
 
-/// One level of JSON. Unlike a `Value`, it keeps a repeated key and builds nothing of what lies deeper.
-enum Level<'a> {
-    List(Vec<&'a RawValue>),
-    Object(Vec<(String, &'a RawValue)>),
+/// Splits an object into its normalised keys and their unparsed values.
+fn fields(row: &RawValue) -> Result<Vec<(String, &RawValue)>> {
+    let Some(Container::Object(fields)) = is_object(row).then(|| serde_json::from_str(row.get())).transpose()? else {
+        bail!("`{}` is no row; save each row as an object, with its columns as keys", text::brief(row.get()))
+    };
+    ensure!(fields.len() <= MAX_COLUMNS, "an object is over the limit of {MAX_COLUMNS} keys; drop some");
+    Ok(fields.into_iter().map(|(key, value)| (normalize(&key).into(), value)).collect())
 }
 
-impl<'a> Level<'a> {
-    fn of(value: &'a RawValue) -> Result<Self> {
-        Ok(serde_json::from_str(value.get())?)
-    }
+/// A JSON list or object of bounded length. Unlike a `Value`, it keeps a repeated key, which may
+/// be one trial with two verdicts.
+pub enum Container<T> {
+    List(Vec<T>),
+    Object(Vec<(String, T)>),
 }
 
-impl<'de> Deserialize<'de> for Level<'de> {
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Container<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(LevelVisitor)
+        deserializer.deserialize_any(ContainerVisitor(PhantomData))
     }
 }
 
-struct LevelVisitor;
+struct ContainerVisitor<T>(PhantomData<T>);
 
-impl<'de> Visitor<'de> for LevelVisitor {
-    type Value = Level<'de>;
+impl<'de, T: Deserialize<'de>> Visitor<'de> for ContainerVisitor<T> {
+    type Value = Container<T>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a list of rows")
+        f.write_str("a list or an object")
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
-        let mut items = Vec::new();
-        while let Some(item) = list.next_element()? {
-            if items.len() == MAX_ROWS {
-                return Err(de::Error::custom(format!("a list is over the limit of {MAX_ROWS} rows")));
-            }
-            items.push(item);
-        }
-        Ok(Level::List(items))
+        collect_bounded(|| list.next_element()).map(Container::List)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Self::Value, A::Error> {
-        let mut entries = Vec::new();
-        while let Some((key, value)) = object.next_entry::<String, _>()? {
-            if entries.len() == MAX_COLUMNS {
-                return Err(de::Error::custom(format!("an object is over the limit of {MAX_COLUMNS} keys")));
-            }
-            entries.push((heading(&key), value));
-        }
-        Ok(Level::Object(entries))
+        collect_bounded(|| object.next_entry()).map(Container::Object)
     }
+}
+
+fn collect_bounded<T, E: de::Error>(mut next: impl FnMut() -> Result<Option<T>, E>) -> Result<Vec<T>, E> {
+    let items = from_fn(|| next().transpose()).take(MAX_ROWS + 1).collect::<Result<Vec<_>, _>>()?;
+    if items.len() > MAX_ROWS { Err(E::custom(format!("it is over the limit of {MAX_ROWS} rows"))) } else { Ok(items) }
 }

@@ -1,10 +1,20 @@
-//! Tables as people save them: delimited text, JSON and JSON Lines. What could be read in two ways
-//! is an error.
+//! The one reader of tables: delimited text, JSON, JSON Lines and Parquet. It accepts them as people
+//! save them, and refuses whatever could be read in two ways.
+//!
+//! [`read`] streams a few chosen columns as text, which suits millions of rows. [`records`] keeps
+//! whole rows exactly as they were written, which suits SWE-bench's files.
 
 mod cells;
+mod columns;
 mod delimited;
+pub mod dialect;
 mod json;
-pub mod options;
+mod parquet;
+mod python_list;
+#[cfg(test)]
+mod record_tests;
+pub mod records;
+mod splitter;
 #[cfg(test)]
 mod tests;
 
@@ -12,62 +22,29 @@ use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use encoding_rs::{Encoding, UTF_8};
 
 use crate::util::{files, text};
 pub use cells::{TaskIds, Word};
+pub use columns::{Column, Columns, Row};
 
 pub const MAX_ROWS: usize = 2_000_000;
+/// A spreadsheet has this many columns.
+const MAX_COLUMNS: usize = 16_384;
 
-/// A column that the caller wants.
-#[derive(Clone)]
-pub struct Column {
-    pub name: &'static str,
-    /// What the file calls it, spelled by [`heading`].
-    heading: String,
-    is_required: bool,
-}
+/// The first bytes of files that are often mistaken for tables, and what to tell the user.
+const NOT_TABLES: [(&[u8], &str); 3] = [
+    (b"\x1f\x8b", "a gzip file; unpack it"),
+    (b"PK\x03\x04", "a zip or Excel file; unpack it, or save it as CSV"),
+    (b"version https://git-lfs", "only a Git LFS pointer; run `git lfs pull` in its repository"),
+];
 
-impl Column {
-    pub fn required(name: &'static str) -> Self {
-        Self::renamed(name, name)
-    }
-
-    pub fn optional(name: &'static str) -> Self {
-        Self { is_required: false, ..Self::required(name) }
-    }
-
-    /// In JSON, dots in `in_file` lead into nested objects.
-    pub fn renamed(name: &'static str, in_file: &str) -> Self {
-        Self { name, heading: heading(in_file), is_required: true }
-    }
-}
-
-impl fmt::Display for Column {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.name == self.heading { f.write_str(self.name) } else { write!(f, "{}={}", self.name, self.heading) }
-    }
-}
-
-pub struct Row<'a> {
-    pub place: Place,
-    columns: &'a [Column],
-    /// One for each column; `None` where the file lacks it.
-    cells: Vec<Option<Cow<'a, str>>>,
-}
-
-impl Row<'_> {
-    /// Without the space around it, and empty when the table has no such column.
-    pub fn get(&self, name: &str) -> &str {
-        let cell = self.columns.iter().zip(&self.cells).find(|(column, _)| column.name == name);
-        cell.and_then(|(_, cell)| cell.as_deref()).map_or("", trim)
-    }
-}
-
+/// Where a row is in its file.
 #[derive(Clone, Copy)]
 pub enum Place {
     Line(usize),
-    /// Of a JSON list, which may be all on one line.
+    /// The position in a Parquet file, or in a JSON list, which may be all on one line.
     Row(usize),
 }
 
@@ -80,83 +57,111 @@ impl fmt::Display for Place {
     }
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("{file} has no column {missing}, only {present}")]
-pub struct MissingColumns {
-    file: String,
-    missing: String,
-    present: String,
-}
-
-/// Hands each row to `visit`, whose errors get the file and the place. Returns what was found, in words.
-pub fn read(path: &Path, columns: &[Column], mut visit: impl FnMut(&Row) -> Result<()>) -> Result<String> {
+/// Hands each row to `visit`, and adds the file and the place to its errors.
+/// Returns a description of the table for the user.
+pub fn read(path: &Path, columns: &Columns, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<String> {
     let bytes = files::read(path)?;
-    let (text, encoding, is_damaged) = text::decode_fully(&bytes);
-    let file = path.display();
-    ensure!(
-        !text.contains('\0'),
-        "{file} holds NUL bytes, as a workbook or another binary file does; save it as CSV in UTF-8"
-    );
-    let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text };
-    ensure!(!trim(&text).is_empty(), "{file} is empty; name a table with a header and rows");
+    let table = TableFile::open(path, &bytes, Mode::Columns)?;
+    let (mut rows, mut is_used) = (0, vec![false; columns.list.len()]);
+    let take = |place, cells: Vec<Option<Cow<str>>>| {
+        rows += 1;
+        ensure!(rows <= MAX_ROWS, "the table is over the limit of {MAX_ROWS} rows; use a sample");
+        is_used.iter_mut().zip(&cells).for_each(|(is_used, cell)| *is_used |= cell.is_some());
+        visit(&Row { place, columns, cells })
+    };
+    let (format, headings) = match table.format {
+        Format::Delimited => delimited::read_columns(&table, columns, take)?,
+        Format::Json | Format::Parquet => json::read_columns(&table, columns, take)?,
+    };
+    ensure!(rows > 0, "{} has a header and no rows; fill it in", table.name);
 
-    let mut reader = Reader { path, columns, visit: &mut visit, rows: 0, is_used: vec![false; columns.len()] };
-    if is_damaged {
-        let line = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
-        bail!("{}: some bytes are not {}; save the whole file as UTF-8", reader.at(Place::Line(line)), encoding.name());
+    let used = columns.list.iter().zip(headings).zip(is_used).filter(|(_, is_used)| *is_used);
+    let used: Vec<_> = used.map(|((column, heading), _)| column.describe(heading)).collect();
+    let format = if table.format == Format::Parquet { "Parquet" } else { &format };
+    Ok(format!("{format}; {}; {}; columns {}", table.encoding.name(), text::count(rows, "row"), used.join(", ")))
+}
+
+/// A file whose format is known and whose bytes are decoded.
+struct TableFile<'a> {
+    name: String,
+    format: Format,
+    mode: Mode,
+    /// The rows of a Parquet file are here as a JSON list.
+    text: Cow<'a, str>,
+    encoding: &'static Encoding,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Delimited,
+    Json,
+    Parquet,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    /// The cells are short and often typed by hand, so line ends are unified and the checks are strict.
+    Columns,
+    /// A cell may hold a patch, so it may contain any character and is never changed.
+    Records,
+}
+
+impl<'a> TableFile<'a> {
+    fn open(path: &Path, bytes: &'a [u8], mode: Mode) -> Result<Self> {
+        let name = path.display().to_string();
+        if bytes.starts_with(parquet::MAGIC) {
+            let advice = || format!("cannot read {name} as Parquet (fetch it again, or save it as JSONL)");
+            let text = parquet::to_json(bytes.to_vec()).with_context(advice)?.into();
+            return Ok(Self { name, format: Format::Parquet, mode, text, encoding: UTF_8 });
+        }
+        for (start, problem) in NOT_TABLES {
+            ensure!(!bytes.starts_with(start), "{name} is {problem}");
+        }
+        let (mut text, encoding, is_damaged) = text::decode_with_encoding(bytes);
+        let is_binary = match mode {
+            Mode::Columns => text.contains('\0'),
+            Mode::Records => text.chars().take(2).any(|c| c == '\0'),
+        };
+        ensure!(!is_binary, "{name} holds NUL bytes, as a binary file does; save the file as UTF-8, in CSV or JSON");
+        ensure!(!trim(&text).is_empty(), "{name} is empty; name a table with a header and rows");
+        if mode == Mode::Columns && text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+        }
+        let format = if json::is_json(path, &text) { Format::Json } else { Format::Delimited };
+        let table = Self { name, format, mode, text, encoding };
+        if is_damaged {
+            return Err(table.invalid_bytes(&table.text, encoding));
+        }
+        // A file that was joined from UTF-8 and another encoding would spell one name in two ways.
+        // A CSV of records is exempt, because the issues that it quotes may be about garbled text.
+        let is_checked = encoding.output_encoding() != UTF_8 && (mode, format) != (Mode::Records, Format::Delimited);
+        if is_checked && bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii()) {
+            return Err(table.invalid_bytes(&String::from_utf8_lossy(bytes), UTF_8));
+        }
+        Ok(table)
     }
-    let format =
-        if json::is_json(path, &text) { json::read(&text, &mut reader)? } else { delimited::read(&text, &mut reader)? };
-    ensure!(reader.rows > 0, "{file} has a header and no rows; fill it in");
-    let used = columns.iter().zip(&reader.is_used).filter(|(_, is_used)| **is_used);
-    let used: Vec<_> = used.map(|(column, _)| column.to_string()).collect();
-    Ok(format!("{format}; {}; {}; columns {}", encoding.name(), text::count(reader.rows, "row"), used.join(", ")))
-}
 
-/// What the formats share.
-struct Reader<'a> {
-    path: &'a Path,
-    columns: &'a [Column],
-    visit: &'a mut dyn FnMut(&Row) -> Result<()>,
-    rows: usize,
-    is_used: Vec<bool>,
-}
-
-impl Reader<'_> {
-    fn take(&mut self, place: Place, cells: Result<Vec<Option<Cow<str>>>>) -> Result<()> {
-        let row = Row { place, columns: self.columns, cells: cells.with_context(|| self.at(place))? };
-        self.rows += 1;
-        ensure!(self.rows <= MAX_ROWS, "{} is over the limit of {MAX_ROWS} rows; use a sample", self.path.display());
-        self.is_used.iter_mut().zip(&row.cells).for_each(|(is_used, cell)| *is_used |= cell.is_some());
-        (self.visit)(&row).with_context(|| self.at(place))
+    /// The error for `text` in which U+FFFD stands for bytes that are invalid in `encoding`.
+    fn invalid_bytes(&self, text: &str, encoding: &'static Encoding) -> anyhow::Error {
+        let line = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
+        anyhow!("{}: some bytes are not {}; save the whole file as UTF-8", self.at(Place::Line(line)), encoding.name())
     }
 
     fn at(&self, place: Place) -> String {
-        format!("{}, {place}", self.path.display())
-    }
-
-    fn required(&self) -> Vec<&Column> {
-        self.columns.iter().filter(|column| column.is_required).collect()
-    }
-
-    fn lacks(&self, missing: &[&Column], present: &[impl AsRef<str>]) -> anyhow::Error {
-        let missing: Vec<_> = missing.iter().map(|column| format!("`{}`", column.heading)).collect();
-        let present: Vec<_> = present.iter().map(|name| format!("`{}`", trim(name.as_ref()))).collect();
-        anyhow!(MissingColumns {
-            file: self.path.display().to_string(),
-            missing: missing.join(" or "),
-            present: text::brief(&present.join(", ")),
-        })
+        format!("{}, {place}", self.name)
     }
 }
 
-/// One spelling for `Task ID`, `task-id` and `task_id`.
-fn heading(name: &str) -> String {
-    let words = trim(name).split(|c: char| c.is_whitespace() || c == '-').filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join("_").to_lowercase()
+/// Gives `Task ID`, `task-id` and `task_id` one spelling.
+fn normalize(heading: &str) -> Cow<'_, str> {
+    if heading.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_')) {
+        return heading.into();
+    }
+    let words = trim(heading).split(|c: char| c.is_whitespace() || c == '-').filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("_").to_lowercase().into()
 }
 
-/// Pasting and joining files leave invisible marks too.
+/// Removes spaces, and the invisible marks that pasting and joining files leave behind.
 fn trim(cell: &str) -> &str {
     cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}'))
 }

@@ -2,14 +2,13 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::input::splitter::MAX_COLUMNS;
 
 /// Each row's `a`, `b` and optional `c`, or the error.
 fn rows(bytes: impl AsRef<[u8]>) -> Result<Vec<[String; 3]>, String> {
-    rows_of(bytes, &[Column::required("a"), Column::required("b"), Column::optional("c")])
+    rows_of(bytes, &Columns::fixed(&["a", "b"], &["c"]))
 }
 
-fn rows_of(bytes: impl AsRef<[u8]>, columns: &[Column]) -> Result<Vec<[String; 3]>, String> {
+fn rows_of(bytes: impl AsRef<[u8]>, columns: &Columns) -> Result<Vec<[String; 3]>, String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
     let mut rows = Vec::new();
@@ -40,11 +39,45 @@ fn every_form_gives_the_same_rows() {
 
 #[test]
 fn dots_lead_into_objects_or_are_part_of_a_key() {
-    let columns = [Column::required("a"), Column::renamed("b", "My Review.verdict")];
+    let mut columns = Columns::fixed(&["a"], &[]);
+    columns.list.push(Column::required("b", &["My Review.verdict"]));
     let json = r#"[{"a": 12345678901234567890123, "my_review": {"verdict": true}},
         {"a": 2, "my_review.verdict": "no"}, {"a": 3, "my_review": null}]"#;
     let expected = [["12345678901234567890123", "true", ""], ["2", "no", ""], ["3", "", ""]];
     assert_eq!(rows_of(json, &columns).unwrap(), expected);
+}
+
+#[test]
+fn a_column_has_the_first_of_its_headings_that_the_file_has() {
+    let columns = Columns { list: vec![Column::required("a", &["a", "x", "y"])], advice: "add it" };
+    for table in ["y,x\n1,2", r#"[{"y": 1, "x": 2}]"#] {
+        assert_eq!(rows_of(table, &columns).unwrap(), [["2", "", ""]]);
+    }
+    assert!(rows_of("z\n1", &columns).unwrap_err().ends_with("has no column `a`, only `z`; add it"));
+}
+
+#[test]
+fn columns_are_read_from_parquet() {
+    let columns = Columns { list: vec![Column::required("a", &["instance_id"])], advice: "" };
+    let rows = rows_of(include_bytes!("../../../fixtures/swebench/rows.parquet"), &columns);
+    assert_eq!(rows.unwrap(), [["acme__answer-1", "", ""]]);
+}
+
+#[test]
+fn a_dialect_refuses_unknown_and_contradictory_settings() {
+    let columns = |headings: &[(&str, &str)], words: &[(&str, &str)]| {
+        let dialect = dialect::Dialect {
+            headings: headings.iter().map(|(name, heading)| (name.to_string(), heading.to_string())).collect(),
+            words: words.iter().map(|(word, meaning)| (Word::new(word), meaning.to_string())).collect(),
+            ..Default::default()
+        };
+        dialect.columns(&[&["a"], &["b", "alias"]], &["a"]).map(|list| list.len()).map_err(|error| error.to_string())
+    };
+    assert_eq!(columns(&[], &[("ok", "pass"), ("ok", "correct")]), Ok(3));
+    assert_eq!(columns(&[("b", "")], &[]), Ok(1));
+    assert!(columns(&[("a", "")], &[]).unwrap_err().contains("is needed"));
+    assert!(columns(&[("c", "x")], &[]).unwrap_err().contains("one of a, b"));
+    assert!(columns(&[], &[("ok", "blank"), ("OK", "pass")]).unwrap_err().contains("two meanings"));
 }
 
 #[test]

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::records::Record;
+use super::table::records::Record;
 use crate::config::RowOptions;
 use crate::model::{Excluded, Exclusion, Task, TaskRecord};
 use crate::util::{files, text};

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::rows::{self, Particulars};
 use crate::config::RowOptions;
-use crate::input::records::Record;
+use crate::input::table::records::Record;
 use crate::model::{File, Files, Pro, Protocol, Task};
 use crate::util::files;
 

@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::{Source, TaskEntry, pro, swebench};
 use crate::config::RowOptions;
-use crate::input::records::{self, Record};
+use crate::input::table::records::{self, Record};
 use crate::model::{
     Digest, Environment, File, Files, ImageSource, Language, Protocol, Reference, Repository, Task, Verifier,
 };
@@ -38,7 +38,7 @@ pub fn in_file(file: &Path, options: &RowOptions) -> Result<Vec<TaskEntry>> {
         "{} holds no task: no row has a base_commit or a problem_statement; predictions and results go to --trials",
         file.display()
     );
-    without_repeats(entries(rows, document.form, file, file, options)?)
+    without_repeats(entries(rows, document.format, file, file, options)?)
 }
 
 /// Files that hold something else are passed over, but one that cannot be read might hold tasks.
@@ -53,7 +53,7 @@ pub fn in_folder(folder: &Path, options: &RowOptions) -> Result<Vec<TaskEntry>> 
         if let Ok(rows) = document.content.into_records()
             && rows.iter().any(is_task)
         {
-            all.extend(entries(rows, document.form, file, folder, options)?);
+            all.extend(entries(rows, document.format, file, folder, options)?);
         }
     }
     without_repeats(all)

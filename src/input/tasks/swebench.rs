@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::TaskProblem;
 use super::rows::{self, Particulars};
 use crate::config::RowOptions;
-use crate::input::records::{self, Content, ID, Record};
+use crate::input::table::records::{self, Content, ID, Record};
 use crate::model::{File, Files, Protocol, SweBench, Task};
 use crate::util::files;
 

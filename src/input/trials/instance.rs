@@ -11,8 +11,8 @@ use super::folder::own_file;
 use super::lists;
 use super::matching::TaskNames;
 use super::sighting::{Kind, Origin, Sighting};
-use crate::input::records::{self, Content};
 use crate::input::results::ProOutput;
+use crate::input::table::records::{self, Content};
 use crate::model::{Grade, PatchSource};
 use crate::util::files;
 

@@ -1,4 +1,4 @@
-//! Files about many trials: predictions, summaries, and lists of results.
+//! Reads files about many trials: predictions, summaries, and lists of results.
 
 use std::path::Path;
 
@@ -7,13 +7,13 @@ use serde_json::Value;
 
 use super::matching::TaskNames;
 use super::sighting::{Kind, Origin, Sighting};
-use crate::input::records::{self, Content, ID, Record};
 use crate::input::table::Word;
+use crate::input::table::records::{self, Content, ID, Record};
 use crate::input::tasks;
 use crate::model::{Grade, PatchSource};
 use crate::util::files;
 
-/// The lists of a run's summary: the harness's, and those of the leaderboard's `results.json`.
+/// The lists of ids in the harness's summary of a run, and in the leaderboard's `results.json`.
 const SUMMARY_LISTS: [(&str, Grade); 5] = [
     ("resolved_ids", Grade::Pass),
     ("resolved", Grade::Pass),
@@ -22,6 +22,7 @@ const SUMMARY_LISTS: [(&str, Grade); 5] = [
     ("error_ids", Grade::Error),
 ];
 
+/// Reads a file that the user named, which must hold trials.
 pub fn read_named(path: &Path, names: &TaskNames) -> Result<Vec<Sighting>> {
     let sightings = sightings(path, records::read(path)?.content, names, true)?;
     ensure!(
@@ -33,7 +34,8 @@ pub fn read_named(path: &Path, names: &TaskNames) -> Result<Vec<Sighting>> {
     Ok(sightings)
 }
 
-/// A file that was only come upon may be anything, but one that looks like ours must be readable.
+/// Reads a file that was found in a folder. It may hold anything, but if it looks like a list of
+/// trials, it must be readable.
 pub fn read_found(path: &Path, names: &TaskNames, notes: &mut Vec<String>) -> Result<Vec<Sighting>> {
     let bytes = match files::read(path) {
         Ok(bytes) => bytes,
@@ -43,19 +45,19 @@ pub fn read_found(path: &Path, names: &TaskNames, notes: &mut Vec<String>) -> Re
         }
     };
     let name = files::name(path);
-    let is_ours = || {
+    let looks_like_trials = || {
         ["eval_results.", "preds.", "all_preds.", "predictions."].iter().any(|start| name.starts_with(start))
             || files::read(path).is_ok_and(|bytes| records::mentions(&bytes, &[ID, "resolved_ids"]))
     };
     match records::parse(path, bytes) {
         Ok(document) => sightings(path, document.content, names, name.starts_with("eval_results.")),
-        Err(error) if is_ours() => Err(error),
+        Err(error) if looks_like_trials() => Err(error),
         Err(_) => Ok(Vec::new()),
     }
 }
 
-/// With `is_meant`, an object of plain values is known to be one of results.
-fn sightings(path: &Path, content: Content, names: &TaskNames, is_meant: bool) -> Result<Vec<Sighting>> {
+/// With `holds_results`, the caller knows that an object of plain values maps task ids to results.
+fn sightings(path: &Path, content: Content, names: &TaskNames, holds_results: bool) -> Result<Vec<Sighting>> {
     let records = match content {
         Content::Object(object) if is_summary(&object) => return summary(path, &object),
         Content::Object(object) if object.has("resolved") && files::name(path) == "report.json" => {
@@ -63,11 +65,16 @@ fn sightings(path: &Path, content: Content, names: &TaskNames, is_meant: bool) -
         }
         Content::Object(object) if !object.fields.iter().any(|(_, value)| value.is_object()) => {
             let is_result = |(key, value): &(String, Value)| value.is_boolean() && names.entry(key).is_some();
-            return if is_meant || object.fields.iter().any(is_result) { by_id(path, &object) } else { Ok(Vec::new()) };
+            return if holds_results || object.fields.iter().any(is_result) {
+                by_id(path, &object)
+            } else {
+                Ok(Vec::new())
+            };
         }
         Content::Object(object) => {
-            let is_ours = |value: &Value| ["model_patch", ID, "resolved"].iter().any(|key| value.get(key).is_some());
-            if !object.fields.iter().any(|(_, value)| is_ours(value)) {
+            let looks_like_trials =
+                |value: &Value| ["model_patch", ID, "resolved"].iter().any(|key| value.get(key).is_some());
+            if !object.fields.iter().any(|(_, value)| looks_like_trials(value)) {
                 return Ok(Vec::new());
             }
             Content::Object(object).into_records()?
@@ -86,7 +93,7 @@ fn sightings(path: &Path, content: Content, names: &TaskNames, is_meant: bool) -
     records.iter().map(|record| row(origin.clone(), path, record)).collect()
 }
 
-/// In a row of a task, `patch` is the reference.
+/// Finds the field with a trial's patch. In the row of a task, `patch` is the reference instead.
 fn patch_field(record: &Record) -> Option<&'static str> {
     let plain = record.has("patch") && !tasks::is_task(record);
     record.has("model_patch").then_some("model_patch").or(plain.then_some("patch"))
@@ -105,7 +112,7 @@ pub fn row(origin: Origin, path: &Path, record: &Record) -> Result<Sighting> {
     Ok(sighting)
 }
 
-/// `None` for a result that was left blank.
+/// Returns `None` for a result that was left blank.
 pub fn grade(record: &Record, name: &str, value: &Value) -> Result<Option<Grade>> {
     let word = Word::new(&value.as_str().map_or(value.to_string(), str::to_owned));
     if ["", "null"].contains(&word.as_str()) {
@@ -114,7 +121,7 @@ pub fn grade(record: &Record, name: &str, value: &Value) -> Result<Option<Grade>
     word.grade().map(Some).ok_or_else(|| record.wrong(name, value, "true or false"))
 }
 
-/// SWE-Bench Pro's `eval_results.json`.
+/// Reads SWE-Bench Pro's `eval_results.json`.
 fn by_id(path: &Path, object: &Record) -> Result<Vec<Sighting>> {
     let origin = Origin::new(Kind::Results, path);
     let sighting = |(id, value): &(String, Value)| {

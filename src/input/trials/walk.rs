@@ -9,7 +9,7 @@ use super::folder::{self, Lineage};
 use super::matching::TaskNames;
 use super::sighting::Sighting;
 use super::{instance, job, lists};
-use crate::input::records;
+use crate::input::table::records;
 use crate::input::tasks::{self, TaskEntry};
 use crate::model::{Harness, PatchSource, Trial};
 use crate::util::files;

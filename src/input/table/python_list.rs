@@ -1,8 +1,8 @@
-//! Python's lists of strings, which SWE-Bench Pro's own scripts hand to `eval`.
+//! Parses Python's lists of strings. SWE-Bench Pro's own scripts hand them to `eval`.
 
 use std::str::Chars;
 
-/// `None` for anything but string literals between brackets and commas. Python would join two
+/// Returns `None` for anything but string literals between brackets and commas. Python would join two
 /// that lack a comma, but that is how NumPy prints a list, so it is refused.
 pub fn strings(source: &str) -> Option<Vec<String>> {
     let mut rest = source.trim().strip_prefix('[')?.strip_suffix(']')?.trim();

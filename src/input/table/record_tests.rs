@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
+use super::records::{ID, Record, parse};
 use super::*;
 
 fn records(bytes: impl Into<Vec<u8>>) -> Result<Vec<Record>> {
@@ -28,9 +29,9 @@ fn repr(text: &str) -> String {
 
 #[test]
 fn python_lists_are_read_and_never_evaluated() {
-    assert_eq!(literal::strings(r#"[ 'a\'s', "b\d\101\t" , ]"#).unwrap(), ["a's", "b\\dA\t"]);
+    assert_eq!(python_list::strings(r#"[ 'a\'s', "b\d\101\t" , ]"#).unwrap(), ["a's", "b\\dA\t"]);
     for source in ["", "[", "['a' 'b']", "['a", "[1]", "[,]", "['a'] + ['b']", "[__import__('os')]", r"['\ud800']"] {
-        assert_eq!(literal::strings(source), None, "{source}");
+        assert_eq!(python_list::strings(source), None, "{source}");
     }
 }
 
@@ -39,6 +40,14 @@ fn a_table_may_come_from_a_spreadsheet() {
     let table = b"\"Rows\" of 2025\r\n\r\n Instance ID ;PATCH;\r\n;;\r\na;\" caf\xe9\r\n\";\r\n";
     let rows = records(*table).unwrap();
     assert_eq!((rows.len(), rows[0].id().unwrap(), rows[0].text("patch").unwrap()), (1, "a", " café\r\n"));
+}
+
+#[test]
+fn padded_titles_repeated_columns_and_blank_cells_are_accepted() {
+    let table = "Run 1,2025,x\nInstance-ID,patch,instance_id\na,'-x,a,,\ninstance_id,patch,id\nb,\0,b";
+    let rows = records(table).unwrap();
+    let read: Vec<_> = rows.iter().map(|row| (row.id().unwrap(), row.text("patch").unwrap())).collect();
+    assert_eq!(read, [("a", "'-x"), ("b", "\0")]);
 }
 
 #[test]
@@ -58,14 +67,14 @@ fn what_cannot_be_read_is_named() {
         (b"\x1f\x8b", "gzip"),
         (b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),
         (b"{\"instance_id\": \"a\"}\n{\"instance_id\": ", "line 2"),
-        (b"[\n\"\xe9\"]", "f, line 2: the text is not valid UTF-8"),
+        (b"[\"\xc3\xa9\",\n\"\xe9\"]", "f, line 2: some bytes are not UTF-8"),
         (b"[\0]\0", "save the file as UTF-8"),
         (b"[{}, 3]", "f, row 2: 3 is no record"),
         (deep.as_bytes(), "recursion limit"),
-        (b"instance_id,patch,repo\na,cut", "f, line 2: the row has 2 cells"),
+        (b"instance_id,patch,repo\na,cut", "f, line 2: `a,cut` has 2 cells"),
         (b"instance_id,patch\na,\"cut", "f, line 2: the quote before `cut` is not closed"),
         (b"instance_id,patch\na,\"open\nb,\"whole\"\n", "f, line 2: the quote before `open` is not closed"),
-        (b"a,b\n1,2", "instance_id column"),
+        (b"a,b\n1,2", "f has no column `instance_id`, only `a`, `b`"),
         (b"PAR1 and no more", "cannot read f as Parquet"),
     ];
     for (bytes, expected) in cases {

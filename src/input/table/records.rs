@@ -1,25 +1,22 @@
-//! Files of records about SWE-bench instances, in any of the forms in which such files are saved.
-//! Unlike a table's cells, a record's text is kept exactly, since it may be a patch.
-
-mod delimited;
-mod json;
-mod literal;
-mod parquet;
-#[cfg(test)]
-mod tests;
+//! Reads whole rows about SWE-bench instances. Their text is kept exactly, because it may be a patch.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
 
+use super::delimited::Header;
+use super::json::{self, Container};
+use super::{Columns, Format, Mode, Place, TableFile, normalize, python_list};
 use crate::util::{files, text};
 
 pub const ID: &str = "instance_id";
+/// The limit is low because each record holds a copy of the header.
+const MAX_HEADER_BYTES: usize = 4096;
 
 pub struct Document {
-    /// As a message names it.
-    pub form: &'static str,
+    /// The name of the file's format, for messages.
+    pub format: &'static str,
     pub content: Content,
 }
 
@@ -31,19 +28,20 @@ pub enum Content {
 
 #[derive(Clone, Debug)]
 pub struct Record {
-    /// The file, and where in it.
+    /// The file and the place in it, for messages.
     pub place: String,
-    /// In the file's order, with any repeats.
+    /// The names and values in the file's order. A name may repeat.
     pub fields: Vec<(String, Value)>,
 }
 
-/// Whether the file's name is that of a file of records.
+/// Tells by its extension whether a file may hold records.
 pub fn may_hold(path: &Path) -> bool {
     let known = ["json", "jsonl", "ndjson", "csv", "tsv", "parquet"];
     path.extension().is_some_and(|end| known.iter().any(|known| end.eq_ignore_ascii_case(known)))
 }
 
-/// Tells a damaged file of ours from somebody else's, whatever its encoding and the case of its header.
+/// Searches a file for any of `words`, whatever its encoding and case. Callers use this to tell a
+/// damaged file of records from a file that holds something else.
 pub fn mentions(bytes: &[u8], words: &[&str]) -> bool {
     let text = text::decode(bytes).to_ascii_lowercase().replace('\0', "").replace(' ', "_");
     words.iter().any(|word| text.contains(word))
@@ -53,34 +51,55 @@ pub fn read(path: &Path) -> Result<Document> {
     parse(path, files::read(path)?)
 }
 
-/// The content decides the form, since `.json` files often hold lines.
 pub fn parse(path: &Path, bytes: Vec<u8>) -> Result<Document> {
-    let file = path.display().to_string();
-    if bytes.starts_with(b"PAR1") {
-        return parquet::parse(&file, bytes);
+    let table = TableFile::open(path, &bytes, Mode::Records)?;
+    let (format, content) = match table.format {
+        Format::Delimited => ("CSV", from_delimited(&table)?),
+        Format::Json => from_json(&table)?,
+        Format::Parquet => ("Parquet", from_json(&table)?.1),
+    };
+    Ok(Document { format, content })
+}
+
+fn from_delimited(table: &TableFile) -> Result<Content> {
+    let header = Header::find(table, &Columns::fixed(&[ID], &[]))?;
+    let size: usize = header.headings.iter().map(|heading| heading.len() + 1).sum();
+    ensure!(size <= MAX_HEADER_BYTES, "the header of {} is over the limit of 4 KiB; drop some columns", table.name);
+    let mut records = Vec::new();
+    header.read_rows(table, |place, cells| {
+        // The headers of files that were joined need not be identical.
+        if !cells.iter().any(|cell| cell.len() <= MAX_HEADER_BYTES && normalize(cell) == ID) {
+            let fields = header.headings.iter().cloned().zip(cells.into_iter().map(Value::from)).collect();
+            records.push(Record { place: table.at(place), fields });
+        }
+        Ok(())
+    })?;
+    Ok(Content::Records(records))
+}
+
+fn from_json(table: &TableFile) -> Result<(&'static str, Content)> {
+    let documents = json::documents(table)?;
+    let (is_single, mut records) = (documents.len() == 1, Vec::new());
+    for (line, document) in documents {
+        match document {
+            Container::List(items) => {
+                for item in items {
+                    records.push(Record::of(table.at(Place::Row(records.len() + 1)), item)?);
+                }
+            }
+            Container::Object(fields) if is_single => {
+                let object = Record { place: table.name.clone(), fields };
+                let content = if object.has(ID) { Content::Records(vec![object]) } else { Content::Object(object) };
+                return Ok(("JSON", content));
+            }
+            Container::Object(fields) => records.push(Record { place: table.at(line), fields }),
+        }
     }
-    for (start, kind) in [(b"\x1f\x8b".as_slice(), "gzip"), (b"PK\x03\x04", "zip or Excel")] {
-        ensure!(!bytes.starts_with(start), "{file} is a {kind} file; unpack it, or save it as JSONL or CSV");
-    }
-    ensure!(
-        !bytes.starts_with(b"version https://git-lfs"),
-        "{file} is only a Git LFS pointer; run `git lfs pull` in its repository"
-    );
-    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(!text.trim().is_empty(), "{file} is empty");
-    let is_json = text.trim_start().starts_with(['{', '[']);
-    if is_malformed && !is_json && encoding == encoding_rs::UTF_8 {
-        return delimited::parse(&file, &encoding_rs::WINDOWS_1252.decode(&bytes).0);
-    }
-    if is_malformed || text.chars().take(2).any(|c| c == '\0') {
-        let line = text.split(['\u{fffd}', '\0']).next().unwrap_or_default().matches('\n').count() + 1;
-        bail!("{file}, line {line}: the text is not valid {}; save the file as UTF-8", encoding.name());
-    }
-    if is_json { json::parse(&file, &text) } else { delimited::parse(&file, &text) }
+    Ok((if is_single { "JSON" } else { "JSONL" }, Content::Records(records)))
 }
 
 impl Content {
-    /// An object's values are records if all are objects, and their keys are their ids.
+    /// Reads a single object as records that are keyed by their ids.
     pub fn into_records(self) -> Result<Vec<Record>> {
         let object = match self {
             Self::Records(records) => return Ok(records),
@@ -104,12 +123,17 @@ impl Record {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.fields.iter().any(|(key, _)| is_named(key, name))
+        self.values(name).next().is_some()
     }
 
-    /// `Null` when there is no such field.
+    fn values(&self, name: &str) -> impl Iterator<Item = &Value> + use<'_> {
+        let name = normalize(name).into_owned();
+        self.fields.iter().filter(move |(key, _)| normalize(key) == name).map(|(_, value)| value)
+    }
+
+    /// Returns `Null` when there is no such field.
     pub fn get(&self, name: &str) -> Result<&Value> {
-        let mut values = self.fields.iter().filter(|(key, _)| is_named(key, name)).map(|(_, value)| value);
+        let mut values = self.values(name);
         let first = values.next().unwrap_or(&Value::Null);
         match values.find(|other| *other != first) {
             Some(other) => bail!("{}: {name} is both {} and {}; keep one", self.place, shown(first), shown(other)),
@@ -117,7 +141,7 @@ impl Record {
         }
     }
 
-    /// Exactly as written, and empty when absent.
+    /// Returns the text exactly as it was written, or an empty one when there is no such field.
     pub fn text(&self, name: &str) -> Result<&str> {
         match self.get(name)? {
             Value::Null => Ok(""),
@@ -126,7 +150,7 @@ impl Record {
         }
     }
 
-    /// A short value, without the spaces around it.
+    /// Returns a short text without the spaces around it, or `None` when it is blank.
     pub fn word(&self, name: &str) -> Result<Option<&str>> {
         Ok(Some(self.text(name)?.trim()).filter(|word| !word.is_empty()))
     }
@@ -135,19 +159,19 @@ impl Record {
         self.word(name)?.with_context(|| format!("{}: {name} is missing or empty", self.place))
     }
 
-    /// Ids become names of folders and images.
+    /// The id must be a plain name, because folders and images are named after it.
     pub fn id(&self) -> Result<&str> {
         let id = self.required(ID)?;
         let is_plain = !id.starts_with('.') && !id.contains(|c: char| c.is_control() || c == '/' || c == '\\');
         is_plain.then_some(id).ok_or_else(|| self.wrong(ID, &id.into(), "a name that a folder could have"))
     }
 
-    /// A list of texts: as such, or written in a text as JSON or as Python.
+    /// Reads a list of texts, or a text that holds such a list as JSON or Python.
     pub fn list(&self, name: &str) -> Result<Vec<String>> {
         ensure!(self.has(name), "{}: {name} is missing", self.place);
         let value = self.get(name)?;
         let list = match value {
-            Value::String(text) => serde_json::from_str(text).ok().or_else(|| literal::strings(text)),
+            Value::String(text) => serde_json::from_str(text).ok().or_else(|| python_list::strings(text)),
             other => serde_json::from_value(other.clone()).ok(),
         };
         list.ok_or_else(|| self.wrong(name, value, r#"a list of texts, such as ["a", "b"] or []"#))
@@ -156,12 +180,6 @@ impl Record {
     pub fn wrong(&self, name: &str, value: &Value, wanted: &str) -> anyhow::Error {
         anyhow!("{}: {} is {}; it must be {wanted}", self.place, text::brief(name), shown(value))
     }
-}
-
-/// Spreadsheets and people change a header's case and spaces.
-fn is_named(key: &str, name: &str) -> bool {
-    let plain = |c: char| if c == ' ' { '_' } else { c.to_ascii_lowercase() };
-    key.trim().chars().map(plain).eq(name.chars().map(plain))
 }
 
 fn shown(value: &Value) -> String {

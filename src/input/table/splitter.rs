@@ -6,17 +6,14 @@ use std::iter::successors;
 
 use anyhow::{Context, Result, ensure};
 
+use super::MAX_COLUMNS;
 use crate::util::text;
-
-pub const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
-/// As many as a spreadsheet has.
-pub const MAX_COLUMNS: usize = 16_384;
 
 #[derive(Clone, Copy)]
 pub struct Splitter<'a> {
     pub rest: &'a str,
     delimiter: char,
-    /// Where `rest` starts.
+    /// The line on which `rest` starts.
     pub line: usize,
 }
 
@@ -25,7 +22,7 @@ impl<'a> Splitter<'a> {
         Self { rest: text, delimiter, line: 1 }
     }
 
-    /// Line ends inside quotes are kept as they are.
+    /// Reads the next row. Line ends inside quotes are kept as they are.
     pub fn row(&mut self) -> Result<Vec<Cow<'a, str>>> {
         let mut cells = vec![self.cell()?];
         while let Some(rest) = self.rest.strip_prefix(self.delimiter) {

@@ -1,4 +1,4 @@
-//! Gathers entries into benchmarks, with each trial once.
+//! Gathers outcomes into benchmarks, and counts each trial once.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
 
-use super::{Entry, Marks};
+use super::{Decisions, TrialOutcome};
 use crate::input::table::{MAX_ROWS, Place, TaskIds};
 use crate::model::{
     AgentConfig, BenchmarkRecord, Exclusion, Grade, Judgement, Queue, Review, Reviews, Rewards, Run, Sampling,
@@ -17,90 +17,95 @@ use crate::util::files;
 use crate::util::text::{brief, count, lookalikes, some_of};
 
 #[derive(Default)]
-pub struct Ledger<'a> {
-    /// With the order in which they first appeared.
-    books: HashMap<String, (usize, Book<'a>)>,
+pub struct Collector<'a> {
+    /// Each benchmark has a number, which gives the order in which they first appeared.
+    benchmarks: HashMap<String, (usize, BenchmarkBuilder<'a>)>,
     task_ids: TaskIds,
-    entries: usize,
+    rows: usize,
 }
 
-/// One benchmark.
 #[derive(Default)]
-struct Book<'a> {
-    tasks: BTreeMap<String, TaskPage<'a>>,
+struct BenchmarkBuilder<'a> {
+    tasks: BTreeMap<String, SeenTask<'a>>,
     trials: Vec<TrialRecord>,
     repeats: usize,
     notes: Vec<String>,
 }
 
-/// One table for all tasks would outgrow the processor's cache.
+/// Each task has its own map of trials, because one map for all would outgrow the processor's cache.
 #[derive(Default)]
-struct TaskPage<'a> {
+struct SeenTask<'a> {
     language: Option<String>,
-    /// By trial and configuration, since tables often number each model's trials from 1.
-    seen: HashMap<Box<str>, (Marks, Origin<'a>)>,
+    /// The key is the trial and its configuration, because tables often number each model's trials from 1.
+    seen: HashMap<Box<str>, (Decisions, RowLocation<'a>)>,
 }
 
 #[derive(Clone, Copy)]
-struct Origin<'a>(&'a Path, Option<Place>);
+struct RowLocation<'a>(&'a Path, Option<Place>);
 
-impl<'a> Ledger<'a> {
-    pub fn add(&mut self, benchmark: &str, mut entry: Entry, path: &'a Path, place: Option<Place>) -> Result<()> {
-        self.entries += 1;
-        ensure!(self.entries <= MAX_ROWS, "the files together are over the limit of {MAX_ROWS} rows; use a sample");
-        entry.task = self.task_ids.id(benchmark, &entry.task)?.to_owned();
-        self.book(benchmark).add(entry, Origin(path, place))
+impl<'a> Collector<'a> {
+    pub fn add(
+        &mut self,
+        benchmark: &str,
+        mut outcome: TrialOutcome,
+        path: &'a Path,
+        place: Option<Place>,
+    ) -> Result<()> {
+        self.rows += 1;
+        ensure!(self.rows <= MAX_ROWS, "the files together are over the limit of {MAX_ROWS} rows; use a sample");
+        outcome.task = self.task_ids.id(benchmark, &outcome.task)?.to_owned();
+        self.benchmark(benchmark).add(outcome, RowLocation(path, place))
     }
 
     pub fn note(&mut self, benchmark: &str, note: String) {
-        self.book(benchmark).notes.push(note);
+        self.benchmark(benchmark).notes.push(note);
     }
 
-    pub fn close(self) -> Vec<BenchmarkRecord> {
-        let mut books = Vec::from_iter(self.books);
-        books.sort_by_key(|(_, (order, _))| *order);
-        books.into_iter().map(|(name, (_, book))| book.close(name)).collect()
+    pub fn finish(self) -> Vec<BenchmarkRecord> {
+        let mut benchmarks = Vec::from_iter(self.benchmarks);
+        benchmarks.sort_by_key(|(_, (order, _))| *order);
+        benchmarks.into_iter().map(|(name, (_, benchmark))| benchmark.finish(name)).collect()
     }
 
-    fn book(&mut self, benchmark: &str) -> &mut Book<'a> {
-        let order = self.books.len();
-        &mut self.books.entry(benchmark.into()).or_insert_with(|| (order, Book::default())).1
+    fn benchmark(&mut self, benchmark: &str) -> &mut BenchmarkBuilder<'a> {
+        let order = self.benchmarks.len();
+        &mut self.benchmarks.entry(benchmark.into()).or_insert_with(|| (order, BenchmarkBuilder::default())).1
     }
 }
 
-impl<'a> Book<'a> {
-    fn add(&mut self, entry: Entry, origin: Origin<'a>) -> Result<()> {
-        let TaskPage { language, seen } = self.tasks.entry(entry.task.clone()).or_default();
-        if let Some(here) = &entry.language {
+impl<'a> BenchmarkBuilder<'a> {
+    fn add(&mut self, outcome: TrialOutcome, location: RowLocation<'a>) -> Result<()> {
+        let SeenTask { language, seen } = self.tasks.entry(outcome.task.clone()).or_default();
+        if let Some(here) = &outcome.language {
             let first = language.get_or_insert_with(|| here.clone());
             ensure!(
                 first == here,
                 "task {} is in {} here and in {} earlier; keep one",
-                brief(&entry.task),
+                brief(&outcome.task),
                 brief(here),
                 brief(first)
             );
         }
-        if let Some(trial) = &entry.trial {
-            let AgentConfig { model, agent, effort } = &entry.config;
+        if let Some(trial) = &outcome.trial {
+            let AgentConfig { model, agent, effort } = &outcome.config;
             let key = format!("{:?}", (trial, [model, agent, effort].map(|part| part.as_deref().unwrap_or_default())));
-            if let Some((marks, first)) = seen.insert(key.into(), (entry.marks, origin)) {
+            if let Some((decisions, first)) = seen.insert(key.into(), (outcome.decisions, location)) {
                 ensure!(
-                    marks == entry.marks,
-                    "trial {} of task {} has ({}) here and ({marks}) in {first}; keep one, or give each its own name",
+                    decisions == outcome.decisions,
+                    "trial {} of task {} has ({}) here and ({decisions}) in {first}; keep one, or give each its own name",
                     brief(trial),
-                    brief(&entry.task),
-                    entry.marks
+                    brief(&outcome.task),
+                    outcome.decisions
                 );
                 self.repeats += 1;
                 return Ok(());
             }
         }
-        self.trials.push(record(entry, origin));
+        self.trials.push(record(outcome, location));
         Ok(())
     }
 
-    fn close(mut self, name: String) -> BenchmarkRecord {
+    fn finish(mut self, name: String) -> BenchmarkRecord {
         if self.repeats > 0 {
             self.notes
                 .push(format!("each trial counts once, which leaves out {}", count(self.repeats, "repeated row")));
@@ -117,7 +122,7 @@ impl<'a> Book<'a> {
             self.notes.push(format!("tasks that are spelled nearly alike are counted apart: {}", some_of(&alike)));
         }
         let (tasks, trials) = (self.tasks.len(), self.trials.len());
-        let task = |(id, page): (String, TaskPage)| TaskRecord { id, language: page.language, ..Default::default() };
+        let task = |(id, seen): (String, SeenTask)| TaskRecord { id, language: seen.language, ..Default::default() };
         BenchmarkRecord {
             name,
             sampling: Sampling {
@@ -133,9 +138,9 @@ impl<'a> Book<'a> {
     }
 }
 
-fn record(entry: Entry, Origin(path, place): Origin) -> TrialRecord {
-    let Entry { marks, reason, .. } = entry;
-    let excluded = match (marks.excluded, marks.verifier, marks.judge) {
+fn record(outcome: TrialOutcome, RowLocation(path, place): RowLocation) -> TrialRecord {
+    let TrialOutcome { decisions, reason, .. } = outcome;
+    let excluded = match (decisions.excluded, decisions.verifier, decisions.judge) {
         (Some(cause), ..) if !reason.is_empty() => Some(cause.because(&reason)),
         (Some(cause), ..) => Some(cause.because("the table excludes it")),
         (None, None, _) => Some(Exclusion::VerifierError.because("the verifier's result is blank")),
@@ -143,22 +148,24 @@ fn record(entry: Entry, Origin(path, place): Origin) -> TrialRecord {
         (None, _, None) => Some(Exclusion::JudgeError.because("the judge's verdict is blank")),
         (None, Some(_), Some(_)) => None,
     };
-    let unnamed = || Origin(Path::new(&files::name(path)), place).to_string();
+    let unnamed = || RowLocation(Path::new(&files::name(path)), place).to_string();
     TrialRecord {
-        task: entry.task,
-        id: entry.trial.unwrap_or_else(unnamed),
-        config: entry.config,
-        runs: marks.verifier.map_or(Vec::new(), |grade| vec![run(grade)]),
-        judgement: marks.judge.map(|verdict| Judgement::new(verdict, reason)),
+        task: outcome.task,
+        id: outcome.trial.unwrap_or_else(unnamed),
+        config: outcome.config,
+        runs: decisions.verifier.map_or(Vec::new(), |grade| vec![run(grade)]),
+        judgement: decisions.judge.map(|verdict| Judgement::new(verdict, reason)),
         excluded,
-        reviews: reviews(marks),
+        reviews: reviews(decisions),
         ..Default::default()
     }
 }
 
-fn reviews(marks: Marks) -> Reviews {
-    let labels =
-        [(Queue::Declared, marks.sampled), (Queue::Imported, marks.human.filter(|_| marks.human != marks.sampled))];
+fn reviews(decisions: Decisions) -> Reviews {
+    let labels = [
+        (Queue::Declared, decisions.sampled),
+        (Queue::Imported, decisions.human.filter(|_| decisions.human != decisions.sampled)),
+    ];
     let review = |(queue, verdict): (_, Option<_>)| {
         Some(Review {
             reviewer: "the table's reviewers".into(),
@@ -183,14 +190,14 @@ fn run(grade: Grade) -> Run {
     }
 }
 
-impl fmt::Display for Origin<'_> {
+impl fmt::Display for RowLocation<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.0.display())?;
         self.1.iter().try_for_each(|place| write!(f, ", {place}"))
     }
 }
 
-impl fmt::Display for Marks {
+impl fmt::Display for Decisions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let words = [
             self.verifier.map(|grade| format!("verifier {grade}")),
