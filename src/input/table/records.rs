@@ -115,7 +115,7 @@ impl Content {
 }
 
 impl Record {
-    fn of(place: String, value: Value) -> Result<Self> {
+    pub fn of(place: String, value: Value) -> Result<Self> {
         match value {
             Value::Object(fields) => Ok(Self { place, fields: fields.into_iter().collect() }),
             other => bail!("{place}: {} is no record; write an object with an {ID}", shown(&other)),

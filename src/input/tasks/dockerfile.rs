@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-/// The last stage's `WORKDIR`, unless it depends on a variable or on the base image.
+/// Returns the last stage's `WORKDIR`, unless it depends on a variable or on the base image.
 pub fn workdir(dockerfile: &str) -> Option<String> {
     let mut workdir = PathBuf::new();
     for (keyword, argument) in instructions(dockerfile) {
@@ -19,7 +19,7 @@ pub fn adds_files(dockerfile: &str) -> bool {
     instructions(dockerfile).any(|(keyword, _)| ["RUN", "COPY", "ADD"].contains(&keyword.as_str()))
 }
 
-/// The files of the build context that it copies by their plain names.
+/// Lists the files of the build context that the Dockerfile copies by their plain names.
 pub fn copied_files(dockerfile: &str) -> impl Iterator<Item = &str> {
     let is_plain =
         |argument: &str| !argument.contains("--from") && !argument.contains(['$', '*', '?', '[', '<', '"', '\'', '\\']);

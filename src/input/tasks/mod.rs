@@ -1,4 +1,5 @@
-//! Tasks in Harbor's format, SWE-bench's and SWE-Bench Pro's.
+//! Finds and loads tasks. To add a format, write a module with a [`Finder`] and a [`TaskDefinition`],
+//! and add the finder to [`FORMATS`].
 
 pub mod dockerfile;
 mod harbor;
@@ -7,51 +8,76 @@ mod rows;
 mod swebench;
 
 use std::collections::BTreeMap;
+use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::table::records::Record;
 use crate::config::RowOptions;
 use crate::model::{Excluded, Exclusion, Task, TaskRecord};
 use crate::util::{files, text};
-use harbor::Manifest;
 pub(super) use rows::is_task;
 pub(super) use swebench::is_folder as is_swebench_folder;
 
-/// A task as far as sampling needs it. Its tests are read only if it is chosen.
+/// The first finder that returns tasks for a path wins. Rows come last, because that finder refuses
+/// any other file that the user names.
+const FORMATS: &[Finder] = &[harbor::find, swebench::find, rows::find];
+
+/// Returns the tasks of one format that the file or folder `path` holds, which may be none.
+/// `root` is the path that the user named: `path` itself, or the folder above it.
+type Finder = fn(root: &Path, path: &Path, options: &RowOptions) -> Result<Vec<TaskEntry>>;
+
+/// What a format remembers about one task in order to load it later.
+trait TaskDefinition: Debug + Send + Sync {
+    /// `passed` holds the only host variables that the task may read.
+    fn load(&self, entry: &TaskEntry, passed: &BTreeMap<String, String>) -> Result<Task, TaskProblem>;
+
+    /// Looks for problems. A format overrides this if loading a task is slow.
+    fn check(&self, entry: &TaskEntry) -> Result<(), TaskProblem> {
+        self.load(entry, &BTreeMap::new()).map(drop)
+    }
+
+    /// The tests that must pass, if the format's trials record results for single tests only.
+    fn graded_tests(&self) -> Option<Vec<String>> {
+        None
+    }
+}
+
+/// As much of a task as sampling needs. Its tests are read only if it is chosen.
 #[derive(Debug)]
 pub struct TaskEntry {
     pub id: String,
     /// The name in `task.toml`, which trials may use in place of the id.
     pub name: Option<String>,
     pub language: Option<String>,
-    /// Its folder, or the file with its row.
+    /// The task's folder, or the file that holds its row.
     pub folder: PathBuf,
     /// No link in the task may lead out of this folder.
     root: PathBuf,
-    source: Source,
-}
-
-#[derive(Debug)]
-enum Source {
-    Harbor(Result<Box<Manifest>, String>),
-    SweBenchFolder { row: Result<Record, String>, python: PathBuf },
-    SweBench { row: Record, form: &'static str, python: PathBuf },
-    Pro { row: Record, form: &'static str, scripts: Option<PathBuf> },
+    /// What messages call a task of this format, such as "Harbor task".
+    noun: &'static str,
+    /// For a task that is a row, these are the row's place and the name of its file's format.
+    row: Option<(String, &'static str)>,
+    definition: Box<dyn TaskDefinition>,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum TaskProblem {
-    /// The task's fault.
+    /// The task itself is broken.
     #[error("{0}")]
     Invalid(String),
-    /// Our limit.
+    /// The task needs something that vaudit cannot do.
     #[error("{0}")]
     Unsupported(String),
     /// The user can supply what is missing and resume.
     #[error("{0}")]
     NeedsVariable(String),
+}
+
+impl From<anyhow::Error> for TaskProblem {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Invalid(format!("{error:#}"))
+    }
 }
 
 impl TaskProblem {
@@ -65,18 +91,15 @@ impl TaskProblem {
     }
 }
 
-/// The tasks in a folder or a file of rows, or the one that a folder is.
+/// Finds the tasks at `path` itself, or else in its subfolders, or else in its files.
 pub fn find(path: &Path, options: &RowOptions) -> Result<Vec<TaskEntry>> {
-    if !path.is_dir() {
-        return rows::in_file(path, options);
-    }
-    if let Some(entry) = TaskEntry::of_folder(path, path, options) {
-        return Ok(vec![entry]);
-    }
-    let mut entries: Vec<_> =
-        files::list(path)?.iter().filter_map(|folder| TaskEntry::of_folder(path, folder, options)).collect();
-    if entries.is_empty() {
-        entries = rows::in_folder(path, options)?;
+    let mut entries = find_at(path, &[path.to_owned()], options)?;
+    if entries.is_empty() && path.is_dir() {
+        let (folders, files): (Vec<_>, Vec<_>) = files::list(path)?.into_iter().partition(|child| child.is_dir());
+        entries = find_at(path, &folders, options)?;
+        if entries.is_empty() {
+            entries = find_at(path, &files, options)?;
+        }
     }
     if entries.is_empty() {
         if let Some(inner) = ["tasks", "data"].iter().map(|name| path.join(name)).find(|inner| inner.is_dir()) {
@@ -87,107 +110,87 @@ pub fn find(path: &Path, options: &RowOptions) -> Result<Vec<TaskEntry>> {
             path.display()
         );
     }
+    without_repeats(entries)
+}
+
+fn find_at(root: &Path, paths: &[PathBuf], options: &RowOptions) -> Result<Vec<TaskEntry>> {
+    let mut entries = Vec::new();
+    for path in paths {
+        let mut results = FORMATS.iter().map(|find| find(root, path, options));
+        entries.extend(results.find(|result| !result.as_ref().is_ok_and(Vec::is_empty)).unwrap_or(Ok(Vec::new()))?);
+    }
     Ok(entries)
 }
 
-/// How many tasks there are of each format.
+/// SWE-bench Lite and Verified are parts of the full set, so one folder can well hold a task twice.
+fn without_repeats(mut entries: Vec<TaskEntry>) -> Result<Vec<TaskEntry>> {
+    let content = |entry: &TaskEntry| entry.load(&BTreeMap::new()).ok().map(|task| (task.digest, task.prompt));
+    entries.sort_by(|a, b| a.id.cmp(&b.id));
+    if let Some([a, b]) = entries.array_windows().find(|[a, b]| a.id == b.id && content(a) != content(b)) {
+        bail!("{} and {} are different tasks with the id {}; keep one", a.place(), b.place(), a.id);
+    }
+    entries.dedup_by(|a, b| a.id == b.id);
+    Ok(entries)
+}
+
+/// Says how many tasks there are of each format.
 pub fn describe<'a>(entries: impl IntoIterator<Item = &'a TaskEntry>) -> String {
     let mut counts = BTreeMap::<_, usize>::new();
     for entry in entries {
-        let format = match &entry.source {
-            Source::Harbor(_) => ("Harbor task", None),
-            Source::SweBenchFolder { .. } => ("SWE-bench task folder", None),
-            Source::SweBench { form, .. } => ("SWE-bench task", Some(form)),
-            Source::Pro { form, .. } => ("SWE-Bench Pro task", Some(form)),
-        };
-        *counts.entry(format).or_default() += 1;
+        let in_file = entry.row.as_ref().map_or(String::new(), |(_, format)| format!(" in {format}"));
+        *counts.entry((entry.noun, in_file)).or_default() += 1;
     }
-    let phrases = counts.into_iter().map(|((noun, form), n)| match form {
-        Some(form) => format!("{} in {form}", text::count(n, noun)),
-        None => text::count(n, noun),
-    });
-    phrases.collect::<Vec<_>>().join(", ")
+    counts.into_iter().map(|((noun, in_file), n)| text::count(n, noun) + &in_file).collect::<Vec<_>>().join(", ")
+}
+
+/// People pick tasks by linking to them. Such a task is its own root, which its links may not leave.
+fn root_of<'a>(root: &'a Path, folder: &'a Path) -> &'a Path {
+    if files::inside(root, folder).is_ok() { root } else { folder }
 }
 
 impl TaskEntry {
-    /// Any one of its files marks a task, so that one with the others missing is reported.
-    fn of_folder(root: &Path, folder: &Path, options: &RowOptions) -> Option<Self> {
-        let is_harbor = ["task.toml", "instruction.md", "tests/test.sh"].iter().any(|file| folder.join(file).exists());
-        // People pick tasks by linking to them; such a task is its own root.
-        let root = if files::inside(root, folder).is_ok() { root } else { folder };
-        let (name, language, source) = if is_harbor {
-            let manifest = Manifest::read(root, &folder.join("task.toml")).map_err(|error| format!("{error:#}"));
-            let known = manifest.as_ref().ok();
-            let language = known.and_then(|manifest| Some(manifest.metadata("language")?.to_lowercase()));
-            (known.and_then(|manifest| manifest.task.name.clone()), language, Source::Harbor(manifest.map(Box::new)))
-        } else if swebench::is_folder(folder) {
-            let row = swebench::read_folder(root, folder).map_err(|error| format!("{error:#}"));
-            let language = row.as_ref().ok().and_then(rows::language);
-            (None, language, Source::SweBenchFolder { row, python: swebench::python(options) })
-        } else {
-            return None;
-        };
-        Some(Self { id: files::name(folder), name, language, folder: folder.to_owned(), root: root.to_owned(), source })
+    /// Makes an entry whose id is the last part of `path`.
+    fn new(root: &Path, path: &Path, noun: &'static str, definition: Box<dyn TaskDefinition>) -> Self {
+        let (folder, root) = (path.to_owned(), root.to_owned());
+        Self { id: files::name(path), name: None, language: None, folder, root, noun, row: None, definition }
     }
 
-    /// Its folder, or its row in a file.
+    /// Names the task's folder, or its row in a file.
     pub fn place(&self) -> String {
-        match &self.source {
-            Source::SweBench { row, .. } | Source::Pro { row, .. } => row.place.clone(),
-            _ => self.folder.display().to_string(),
-        }
+        self.row.as_ref().map_or_else(|| self.folder.display().to_string(), |(place, _)| place.clone())
     }
 
-    /// What holds it and its fellows: the folder above its own, or the rows that were asked for.
+    /// The path that holds this task and the others: the folder above its own, or the rows that the user named.
     pub fn collection(&self) -> &Path {
-        match &self.source {
-            Source::SweBench { .. } | Source::Pro { .. } => &self.root,
-            _ => self.folder.parent().filter(|path| *path != Path::new("")).unwrap_or(Path::new(".")),
+        match self.row {
+            Some(_) => &self.root,
+            None => self.folder.parent().filter(|path| *path != Path::new("")).unwrap_or(Path::new(".")),
         }
     }
 
     pub fn is_harbor(&self) -> bool {
-        matches!(self.source, Source::Harbor(_))
+        self.noun == harbor::NOUN
     }
 
     /// The tests that a SWE-Bench Pro trial must pass.
     pub(super) fn pro_tests(&self) -> Option<Vec<String>> {
-        let Source::Pro { row, .. } = &self.source else { return None };
-        rows::required_tests(row).ok()
+        self.definition.graded_tests()
     }
 
-    /// Of a task that has not run yet.
+    /// Makes the record of a task that has not run yet.
     pub fn record(&self) -> TaskRecord {
         TaskRecord { id: self.id.clone(), language: self.language.clone(), ..TaskRecord::default() }
     }
 
-    /// What is wrong with the task as far as can be told without reading its tests.
+    /// Says what is wrong with the task, as far as that shows without reading its tests.
     pub fn flaw(&self) -> Option<String> {
-        let checked = match &self.source {
-            Source::Harbor(Ok(manifest)) => harbor::check_files(self, manifest),
-            Source::Pro { row, .. } => pro::load(&self.id, row, None).map(drop),
-            _ => self.read(&BTreeMap::new()).map(drop),
-        };
-        checked.err().filter(|error| !error.is::<TaskProblem>()).map(|error| format!("{error:#}"))
+        let Err(TaskProblem::Invalid(flaw)) = self.definition.check(self) else { return None };
+        Some(flaw)
     }
 
     /// `passed` holds the only host variables that `${NAME}` can name.
     pub fn load(&self, passed: &BTreeMap<String, String>) -> Result<Task, TaskProblem> {
-        self.read(passed)
-            .map_err(|error| error.downcast().unwrap_or_else(|other| TaskProblem::Invalid(format!("{other:#}"))))
-    }
-
-    fn read(&self, passed: &BTreeMap<String, String>) -> Result<Task> {
-        match &self.source {
-            Source::Harbor(Err(error)) | Source::SweBenchFolder { row: Err(error), .. } => bail!("{error}"),
-            Source::Harbor(Ok(manifest)) => harbor::load(self, manifest, passed),
-            Source::SweBenchFolder { row: Ok(row), python } => {
-                let can_build = files::inside(&self.root, &self.folder.join("Dockerfile")).is_ok();
-                swebench::load(&self.id, row, python, can_build.then(|| self.folder.clone()))
-            }
-            Source::SweBench { row, python, .. } => swebench::load(&self.id, row, python, None),
-            Source::Pro { row, scripts, .. } => pro::load(&self.id, row, scripts.as_deref()),
-        }
+        self.definition.load(self, passed)
     }
 }
 

@@ -1,11 +1,13 @@
-//! A SWE-Bench Pro row, with its scripts from a checkout of that benchmark's repository.
+//! Loads a SWE-Bench Pro row, with its scripts from a checkout of that benchmark's repository.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::rows::{self, Particulars};
+use super::rows::{self, TaskParts};
+use super::{TaskDefinition, TaskEntry, TaskProblem};
 use crate::config::RowOptions;
 use crate::input::table::records::Record;
 use crate::model::{File, Files, Pro, Protocol, Task};
@@ -21,8 +23,28 @@ pub fn is_row(row: &Record) -> bool {
     ["before_repo_set_cmd", "selected_test_files_to_run", "dockerhub_tag"].iter().any(|field| row.has(field))
 }
 
-/// The folder that holds `run_scripts`: the one given, or that of the rows, or the one above either.
-pub fn locate(rows: &Path, options: &RowOptions) -> Result<Option<PathBuf>> {
+pub fn entry(root: &Path, file: &Path, row: Record, options: &RowOptions) -> Result<TaskEntry> {
+    Ok(TaskEntry::new(root, file, "SWE-Bench Pro task", Box::new(ProTask { row, scripts: locate(file, options)? })))
+}
+
+#[derive(Debug)]
+struct ProTask {
+    row: Record,
+    scripts: Option<PathBuf>,
+}
+
+impl TaskDefinition for ProTask {
+    fn load(&self, entry: &TaskEntry, _: &BTreeMap<String, String>) -> Result<Task, TaskProblem> {
+        Ok(load(&entry.id, &self.row, self.scripts.as_deref())?)
+    }
+
+    fn graded_tests(&self) -> Option<Vec<String>> {
+        rows::required_tests(&self.row).ok()
+    }
+}
+
+/// Finds the folder that holds `run_scripts`: the one given, or that of the rows, or the one above either.
+fn locate(rows: &Path, options: &RowOptions) -> Result<Option<PathBuf>> {
     let near =
         |start: &Path| [start.to_owned(), start.join("..")].into_iter().find(|path| path.join("run_scripts").is_dir());
     match &options.pro_scripts {
@@ -33,7 +55,7 @@ pub fn locate(rows: &Path, options: &RowOptions) -> Result<Option<PathBuf>> {
     }
 }
 
-pub fn load(id: &str, row: &Record, folder: Option<&Path>) -> Result<Task> {
+fn load(id: &str, row: &Record, folder: Option<&Path>) -> Result<Task> {
     let found = folder.context("no run_scripts folder is beside the rows").and_then(|folder| scripts(id, folder));
     let lacking = found.as_ref().err().map(|error| format!("{error:#}; {ADVICE}"));
     let (scripts, exports) = found.unwrap_or_default();
@@ -46,7 +68,7 @@ pub fn load(id: &str, row: &Record, folder: Option<&Path>) -> Result<Task> {
         lacking,
     };
     let tag = row.word("dockerhub_tag")?.map_or_else(|| published_tag(id, row), |tag| Ok(tag.to_owned()))?;
-    let particulars = Particulars {
+    let parts = TaskParts {
         prompt: prompt(row)?,
         image: format!("jefzda/sweap-images:{tag}"),
         workdir: "/app",
@@ -55,10 +77,10 @@ pub fn load(id: &str, row: &Record, folder: Option<&Path>) -> Result<Task> {
         rest: [&pro.exports, &pro.install_tests, &pro.selection].map(String::as_str).join("\0"),
         protocol: Protocol::Pro(pro),
     };
-    rows::task(id, row, None, particulars)
+    rows::task(id, row, None, parts)
 }
 
-/// As agents get it.
+/// Builds the prompt as agents get it.
 fn prompt(row: &Record) -> Result<String> {
     let mut prompt = row.text("problem_statement")?.to_owned();
     for (field, heading) in [("requirements", "Requirements"), ("interface", "New interfaces introduced")] {
@@ -69,7 +91,7 @@ fn prompt(row: &Record) -> Result<String> {
     Ok(prompt)
 }
 
-/// The two scripts, and the exports.
+/// Reads the run script and the parser, and turns the Dockerfiles' `ENV` lines into exports.
 fn scripts(id: &str, folder: &Path) -> Result<(Files, String)> {
     // The harness reads these as text, which makes every line end a plain one.
     let read =
@@ -87,7 +109,7 @@ fn scripts(id: &str, folder: &Path) -> Result<(Files, String)> {
     Ok((scripts, exports))
 }
 
-/// For rows from before `dockerhub_tag`.
+/// Derives the image's tag for old rows, which have no `dockerhub_tag`.
 fn published_tag(id: &str, row: &Record) -> Result<String> {
     let (owner, name) = rows::repo(row)?;
     let (repository, instance) = (format!("{owner}.{name}").to_lowercase(), id.replace("instance_", ""));

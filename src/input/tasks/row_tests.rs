@@ -60,6 +60,18 @@ fn a_row_is_the_same_task_as_jsonl_as_parquet_and_as_a_folder() {
 }
 
 #[test]
+fn task_folders_hide_the_rows_beside_them_and_each_format_is_counted() {
+    let root = tempfile::tempdir().unwrap();
+    let found = || describe(&find(root.path(), &RowOptions::default()).unwrap());
+    fs::write(root.path().join("rows.json"), json!([row("rows.jsonl"), row("pro/rows.jsonl")]).to_string()).unwrap();
+    assert_eq!(found(), "1 SWE-Bench Pro task in JSON, 1 SWE-bench task in JSON");
+    for (folder, file) in [("a", "task.toml"), ("b", "gold.patch")] {
+        files::write(&root.path().join(folder).join(file), "").unwrap();
+    }
+    assert_eq!(found(), "1 Harbor task, 1 SWE-bench task folder");
+}
+
+#[test]
 fn images_have_their_published_names() {
     let image = |row: Value| load(&[row]).unwrap().environment.image.name.unwrap();
     let old = with(with(row("rows.jsonl"), "image", Value::Null), "instance_id", json!("A__b-1"));

@@ -1,14 +1,15 @@
-//! A SWE-bench row, or the folder that holds one as files.
+//! Loads a SWE-bench row, or a folder that holds one as files.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::TaskProblem;
-use super::rows::{self, Particulars};
+use super::rows::{self, TaskParts};
+use super::{TaskDefinition, TaskEntry, TaskProblem, root_of};
 use crate::config::RowOptions;
 use crate::input::table::records::{self, Content, ID, Record};
 use crate::model::{File, Files, Protocol, SweBench, Task};
@@ -25,15 +26,46 @@ const FILES: [(&str, &str); 4] = [
     ("problem_statement", "problem_statement.md"),
 ];
 
-pub fn python(options: &RowOptions) -> PathBuf {
-    options.swebench_python.clone().unwrap_or("python3".into())
+/// Finds a task that is a folder. [`rows::find`] finds those that are rows.
+pub fn find(root: &Path, folder: &Path, options: &RowOptions) -> Result<Vec<TaskEntry>> {
+    if !is_folder(folder) {
+        return Ok(Vec::new());
+    }
+    let root = root_of(root, folder);
+    let row = read_folder(root, folder).map_err(TaskProblem::from);
+    let language = row.as_ref().ok().and_then(rows::language);
+    let definition = Box::new(SweBenchTask { row, python: options.swebench_python.clone() });
+    Ok(vec![TaskEntry { language, ..TaskEntry::new(root, folder, "SWE-bench task folder", definition) }])
+}
+
+pub fn entry(root: &Path, file: &Path, row: Record, options: &RowOptions) -> Result<TaskEntry> {
+    let definition = Box::new(SweBenchTask { row: Ok(row), python: options.swebench_python.clone() });
+    Ok(TaskEntry::new(root, file, "SWE-bench task", definition))
+}
+
+#[derive(Debug)]
+struct SweBenchTask {
+    row: Result<Record, TaskProblem>,
+    python: Option<PathBuf>,
+}
+
+impl TaskDefinition for SweBenchTask {
+    fn load(&self, entry: &TaskEntry, _: &BTreeMap<String, String>) -> Result<Task, TaskProblem> {
+        let row = self.row.as_ref().map_err(Clone::clone)?;
+        if has_assets(row.get("image_assets")?) {
+            return Err(TaskProblem::Unsupported(format!(
+                "{} needs image_assets, which vaudit cannot stage",
+                row.place
+            )));
+        }
+        let can_build = files::inside(&entry.root, &entry.folder.join("Dockerfile")).is_ok();
+        let python = self.python.as_deref().unwrap_or(Path::new("python3"));
+        Ok(load(&entry.id, row, python, can_build.then(|| entry.folder.clone()))?)
+    }
 }
 
 /// `context` is a folder from which the image can be built.
-pub fn load(id: &str, row: &Record, python: &Path, context: Option<PathBuf>) -> Result<Task> {
-    if has_assets(row.get("image_assets")?) {
-        bail!(TaskProblem::Unsupported(format!("{} needs image_assets, which vaudit cannot stage", row.place)));
-    }
+fn load(id: &str, row: &Record, python: &Path, context: Option<PathBuf>) -> Result<Task> {
     row.required("test_patch")?;
     let version = match row.get("version")? {
         Value::Number(number) => number.to_string(),
@@ -57,7 +89,7 @@ pub fn load(id: &str, row: &Record, python: &Path, context: Option<PathBuf>) -> 
     }
     // Docker Hub allows no double underscore.
     let published = || format!("swebench/sweb.eval.x86_64.{}:latest", id.to_lowercase().replace("__", "_1776_"));
-    let particulars = Particulars {
+    let parts = TaskParts {
         prompt: row.text("problem_statement")?.to_owned(),
         image: row.word("image")?.map_or_else(published, str::to_owned),
         workdir: "/testbed",
@@ -66,10 +98,10 @@ pub fn load(id: &str, row: &Record, python: &Path, context: Option<PathBuf>) -> 
         rest: instance.to_string(),
         protocol: Protocol::SweBench(SweBench { python: python.to_owned(), row: instance }),
     };
-    rows::task(id, row, context, particulars)
+    rows::task(id, row, context, parts)
 }
 
-/// SWE-bench Multimodal's pictures, which its harness downloads for the tests.
+/// Tells whether the tests need pictures, which SWE-bench Multimodal's harness downloads.
 fn has_assets(assets: &Value) -> bool {
     let parsed = assets.as_str().and_then(|text| serde_json::from_str(text).ok());
     let assets = parsed.as_ref().unwrap_or(assets);
@@ -82,8 +114,8 @@ pub fn is_folder(folder: &Path) -> bool {
     has("gold.patch") || has("task.yaml") && ["tests.json", "eval.sh", "test.patch"].into_iter().any(has)
 }
 
-/// As texts, so that version 4.10 stays that.
-#[derive(Deserialize)]
+/// The fields of `task.yaml`. They are read as text, so that version 4.10 does not become 4.1.
+#[derive(Deserialize, Serialize)]
 struct Metadata {
     repo: Option<String>,
     version: Option<String>,
@@ -95,7 +127,7 @@ struct Metadata {
     image_assets: Value,
 }
 
-pub fn read_folder(root: &Path, folder: &Path) -> Result<Record> {
+fn read_folder(root: &Path, folder: &Path) -> Result<Record> {
     let path = |name| files::inside(root, &folder.join(name)).map(|_| folder.join(name));
     let yaml = path("task.yaml")?;
     let source = files::read_text(&yaml)?;
@@ -104,19 +136,9 @@ pub fn read_folder(root: &Path, folder: &Path) -> Result<Record> {
         "{} is over the limit of 64 KiB or {MAX_YAML_BRACKETS} opening brackets",
         yaml.display()
     );
-    let Metadata { repo, version, base_commit, image, log_parser, eval_type, image_assets } =
+    let metadata: Metadata =
         serde_yaml_ng::from_str(&source).with_context(|| format!("{} is not a task's YAML", yaml.display()))?;
-    let stated = [
-        ("repo", repo),
-        ("version", version),
-        ("base_commit", base_commit),
-        ("image", image),
-        ("log_parser", log_parser),
-        ("eval_type", eval_type),
-    ];
-    let mut fields: Vec<_> = stated.into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect();
-    fields.push(("image_assets".into(), image_assets));
-
+    let mut fields = Record::of(String::new(), json!(metadata))?.fields;
     for (field, name) in FILES {
         let file = path(name)?;
         let text = String::from_utf8(files::read(&file)?).ok();

@@ -8,13 +8,13 @@ use toml::Value;
 
 use super::manifest::{EnvironmentTable, Mode, NetworkMode};
 use super::{DEFAULT_SECONDS, Loader, plain};
-use crate::input::tasks::dockerfile;
+use crate::input::tasks::{TaskProblem, dockerfile};
 use crate::model::{Artifact, Environment, Files, Handover, Hook, ImageSource, Limits, Network, Repository, Separate};
 
 const PATCH_ARTIFACT: &str = "/logs/artifacts/model.patch";
 
 impl Loader<'_> {
-    pub fn agent_environment(&self) -> Result<Environment> {
+    pub fn agent_environment(&self) -> Result<Environment, TaskProblem> {
         let table = &self.manifest.environment;
         let dockerfile = self.text("environment/Dockerfile")?.unwrap_or_default();
         let repository = Repository {
@@ -33,7 +33,7 @@ impl Loader<'_> {
         table: &EnvironmentTable,
         context: Option<PathBuf>,
         repository: Repository,
-    ) -> Result<Environment> {
+    ) -> Result<Environment, TaskProblem> {
         let old_memory = table.memory.as_deref().map(|size| {
             megabytes(size)
                 .with_context(|| self.in_manifest(format!("memory = {size:?} is no size; write it like \"2G\"")))
@@ -58,7 +58,7 @@ impl Loader<'_> {
         })
     }
 
-    pub fn separate(&self, agent: &Environment, tests: &Files) -> Result<Option<Separate>> {
+    pub fn separate(&self, agent: &Environment, tests: &Files) -> Result<Option<Separate>, TaskProblem> {
         let verifier = &self.manifest.verifier;
         if !verifier.environment_mode.map_or(verifier.environment.is_some(), |mode| mode == Mode::Separate) {
             return Ok(None);

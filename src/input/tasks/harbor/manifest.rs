@@ -1,4 +1,4 @@
-//! `task.toml` as written. Keys that an audit does not need are ignored.
+//! The contents of `task.toml`. Keys that an audit does not need are ignored.
 
 use std::collections::BTreeMap;
 use std::path::Path;

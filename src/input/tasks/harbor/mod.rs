@@ -1,28 +1,55 @@
-//! From a task's folder to a [`Task`], with Harbor's defaults and order of precedence.
+//! Loads a task in Harbor's format, with Harbor's defaults and order of precedence.
 
 mod environments;
 mod manifest;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use toml::Value;
 
-pub use manifest::Manifest;
-
-use super::{TaskEntry, TaskProblem};
+use super::{TaskDefinition, TaskEntry, TaskProblem, root_of};
+use crate::config::RowOptions;
 use crate::model::{Digest, Environment, Files, Protocol, Reference, Task, Verifier};
 use crate::util::files;
+use manifest::Manifest;
 
+pub const NOUN: &str = "Harbor task";
 const DEFAULT_SECONDS: f64 = 600.0;
 
-pub fn check_files(entry: &TaskEntry, manifest: &Manifest) -> Result<()> {
-    // A task with steps keeps these files elsewhere, and a Windows task has others.
-    if unsupported(entry, manifest).is_some() {
-        return Ok(());
+/// Any one of its files marks a task, so that a task that lacks the others is reported.
+pub fn find(root: &Path, folder: &Path, _: &RowOptions) -> Result<Vec<TaskEntry>> {
+    if !["task.toml", "instruction.md", "tests/test.sh"].iter().any(|file| folder.join(file).exists()) {
+        return Ok(Vec::new());
     }
+    let root = root_of(root, folder);
+    let manifest = Manifest::read(root, &folder.join("task.toml")).map_err(TaskProblem::from);
+    let name = manifest.as_ref().ok().and_then(|manifest| manifest.task.name.clone());
+    let language = manifest.as_ref().ok().and_then(|manifest| Some(manifest.metadata("language")?.to_lowercase()));
+    Ok(vec![TaskEntry { name, language, ..TaskEntry::new(root, folder, NOUN, Box::new(HarborTask(manifest))) }])
+}
+
+#[derive(Debug)]
+struct HarborTask(Result<Manifest, TaskProblem>);
+
+impl TaskDefinition for HarborTask {
+    fn load(&self, entry: &TaskEntry, passed: &BTreeMap<String, String>) -> Result<Task, TaskProblem> {
+        self.check(entry)?;
+        load(entry, self.0.as_ref().map_err(Clone::clone)?, passed)
+    }
+
+    fn check(&self, entry: &TaskEntry) -> Result<(), TaskProblem> {
+        // This comes first, because a task with steps keeps its files elsewhere, and a Windows task has others.
+        if let Some(reason) = unsupported(entry, self.0.as_ref().map_err(Clone::clone)?) {
+            return Err(TaskProblem::Unsupported(format!("{} {reason}, which vaudit cannot run", entry.place())));
+        }
+        Ok(check_files(entry)?)
+    }
+}
+
+fn check_files(entry: &TaskEntry) -> Result<()> {
     let path = |name| entry.folder.join(name);
     for name in ["instruction.md", "tests/test.sh"] {
         ensure!(path(name).is_file(), "{} is missing; every task needs one", path(name).display());
@@ -54,11 +81,7 @@ fn unsupported(entry: &TaskEntry, manifest: &Manifest) -> Option<&'static str> {
     .find_map(|(applies, reason)| applies.then_some(reason))
 }
 
-pub fn load(entry: &TaskEntry, manifest: &Manifest, passed: &BTreeMap<String, String>) -> Result<Task> {
-    if let Some(reason) = unsupported(entry, manifest) {
-        bail!(TaskProblem::Unsupported(format!("{} {reason}, which vaudit cannot run", entry.folder.display())));
-    }
-    check_files(entry, manifest)?;
+fn load(entry: &TaskEntry, manifest: &Manifest, passed: &BTreeMap<String, String>) -> Result<Task, TaskProblem> {
     let loader = Loader { entry, manifest, passed };
     let tests = loader.folder("tests")?;
     let mut environment = loader.agent_environment()?;
@@ -92,7 +115,7 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    /// The path of something optional, once it is known to stay among the tasks.
+    /// Returns the path of an optional file or folder, after checking that no link leads out of the tasks.
     fn path(&self, name: &str) -> Result<Option<PathBuf>> {
         let path = self.entry.folder.join(name);
         path.exists().then(|| files::inside(&self.entry.root, &path).map(|_| path)).transpose()
@@ -122,7 +145,7 @@ impl Loader<'_> {
         })
     }
 
-    fn variables(&self, table: &BTreeMap<String, Value>) -> Result<BTreeMap<String, String>> {
+    fn variables(&self, table: &BTreeMap<String, Value>) -> Result<BTreeMap<String, String>, TaskProblem> {
         table.iter().map(|(name, value)| Ok((name.clone(), self.fill(plain(value))?))).collect()
     }
 
@@ -140,7 +163,7 @@ impl Loader<'_> {
         })
     }
 
-    /// The environment's own files are covered by the image's id.
+    /// The digest leaves out the environment's own files, because the image's id covers them.
     fn digest(&self, environment: &Environment, verifier: &Verifier, reference: &Reference) -> Result<Digest> {
         let files = |files: &Files| {
             Digest::of_parts(
@@ -166,7 +189,7 @@ fn plain(value: &Value) -> String {
     value.as_str().map_or(value.to_string(), str::to_owned)
 }
 
-/// The ids that DeepSWE's grader demands.
+/// Lists the tests that DeepSWE's grader requires to pass.
 fn required_tests(tests: &Files) -> Vec<String> {
     let config: Option<serde_json::Value> =
         tests.get("config.json").and_then(|file| serde_json::from_slice(&file.bytes).ok());
