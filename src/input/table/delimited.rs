@@ -93,7 +93,8 @@ impl Header {
             let counted = if table.mode == Mode::Columns { cells.len() } else { width(&cells) };
             ensure!(
                 cells.len() >= width(&self.headings) && counted <= self.headings.len(),
-                "{}: `{}` has {} and the header has {}; give it one for each column, and quote any that holds a `{}`",
+                "{}: `{}` has {} and the header has {}; give it one for each column, \
+                 quote any that holds a `{}`, and check that the file is not cut off",
                 table.at(place),
                 text::brief(start.lines().next().unwrap_or_default()),
                 count(cells.len(), "cell"),

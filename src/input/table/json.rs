@@ -15,13 +15,13 @@ use crate::util::text;
 
 type RawRows<'a> = Vec<(Place, &'a RawValue)>;
 
-/// The content decides, because `.json` files often hold JSON Lines and sometimes CSV.
+/// A file is JSON if its extension says so, or if it starts as JSON does.
 pub fn is_json(path: &Path, text: &str) -> bool {
     let is_named_so = |end: &std::ffi::OsStr| ["json", "jsonl", "ndjson"].iter().any(|e| end.eq_ignore_ascii_case(e));
     // A title may start with a bracket too, as in `[Draft]`.
     let inside = text.trim_start_matches(|c: char| c == '[' || c.is_whitespace());
-    let is_list = inside.is_empty() || inside.starts_with([']', '"']) || path.extension().is_some_and(is_named_so);
-    inside.starts_with('{') || is_list && text.trim_start().starts_with('[')
+    let is_list = text.trim_start().starts_with('[') && (inside.is_empty() || inside.starts_with([']', '"']));
+    path.extension().is_some_and(is_named_so) || inside.starts_with('{') || is_list
 }
 
 /// Parses each top-level value of the file, and notes the line on which it starts.

@@ -51,6 +51,13 @@ fn padded_titles_repeated_columns_and_blank_cells_are_accepted() {
 }
 
 #[test]
+fn a_file_named_like_json_holds_csv_or_is_refused_as_json() {
+    let read = |text: &str| parse(Path::new("f.json"), text.into()).map(|document| document.format);
+    assert_eq!(read("instance_id\na").unwrap(), "CSV");
+    assert!(read("// a comment\n[]").unwrap_err().to_string().contains("not valid JSON: expected value at line 1"));
+}
+
+#[test]
 fn any_line_end_closes_a_row_and_is_kept_inside_quotes() {
     for end in ["\n", "\r\n", "\r"] {
         let rows = records(format!("instance_id,patch{end}a,\"x{end}y\"{end}{end}b,z{end}")).unwrap();

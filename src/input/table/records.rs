@@ -55,6 +55,13 @@ pub fn parse(path: &Path, bytes: Vec<u8>) -> Result<Document> {
     let table = TableFile::open(path, &bytes, Mode::Records)?;
     let (format, content) = match table.format {
         Format::Delimited => ("CSV", from_delimited(&table)?),
+        // A file that is named like JSON may hold CSV.
+        Format::Json
+            if !table.text.trim_start().starts_with(['{', '['])
+                && let Ok(content) = from_delimited(&table) =>
+        {
+            ("CSV", content)
+        }
         Format::Json => from_json(&table)?,
         Format::Parquet => ("Parquet", from_json(&table)?.1),
     };
