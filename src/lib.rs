@@ -62,7 +62,7 @@ pub use config::SandboxSettings;
 pub use error::{Error, ErrorKind, Result};
 pub use judge::Judge;
 pub use model::{
-    Candidate, Evidence, File, Finding, FindingKind, Grade, Judgement, Severity, Submission, Task, TestResult,
+    Candidate, Evidence, File, Finding, FindingKind, Grade, Judgement, Severity, Step, Submission, Task, TestResult,
     TestStatus, Verdict,
 };
 pub use runner::TaskRunner;

@@ -2,14 +2,16 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 
+use super::options::TableOptions;
 use super::output::{Format, Output};
 use super::{Exit, tell};
 use crate::behaviour::discourages_tests;
 use crate::config::RowOptions;
-use crate::input::attempts::{self, Attempts, Layout, Request};
+use crate::input::attempts::{self, Attempts, Request};
+use crate::input::table::dialect::{Dialect, WideColumns};
 use crate::input::tasks::{self, TaskEntry};
 use crate::model::Audit;
 use crate::report;
@@ -45,7 +47,10 @@ pub struct Board {
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
-    layout: Layout,
+    tables: TableOptions,
+    /// These columns each hold the rewards of one model, agent or effort, as in agent=maka,opencode
+    #[arg(long, value_name = "NAME=COLUMNS", value_parser = parse_wide, help_heading = "Tables")]
+    wide: Option<WideColumns>,
 }
 
 /// Whether each task's prompt discourages writing tests.
@@ -71,8 +76,8 @@ impl Board {
     fn read(&self) -> Result<(Attempts, Vec<Audit>)> {
         let tasks = self.tasks.as_deref().map_or(Ok(Vec::new()), |path| tasks::find(path, &RowOptions::default()))?;
         let (folders, paths): (Vec<_>, Vec<_>) = self.paths.iter().cloned().partition(|path| Store::is_in(path));
-        let request =
-            Request { paths: &paths, tasks: &tasks, benchmark: self.benchmark.as_deref(), layout: &self.layout };
+        let dialect = Dialect { wide: self.wide.clone(), ..self.tables.dialect() };
+        let request = Request { paths: &paths, tasks: &tasks, benchmark: self.benchmark.as_deref(), dialect: &dialect };
         let mut attempts = attempts::read(&request, tell)?;
 
         let mut prompts = Prompts::new();
@@ -93,7 +98,7 @@ impl Board {
         Ok((attempts, audits))
     }
 
-    /// With only the chosen benchmark.
+    /// Reads an audit folder, and keeps only the chosen benchmark.
     fn audit(&self, folder: &Path, prompts: &mut Prompts) -> Result<Audit> {
         let store = Store::open(folder)?;
         let mut audit = store.audit()?;
@@ -112,11 +117,20 @@ impl Board {
     }
 }
 
+fn parse_wide(option: &str) -> Result<WideColumns> {
+    let (field, headings) = option.split_once('=').unwrap_or(("model", option));
+    let field = ["model", "agent", "effort"].into_iter().find(|known| *known == field.trim());
+    let headings: Vec<_> = headings.split(',').map(|heading| heading.trim().to_owned()).collect();
+    let distinct: BTreeSet<_> = headings.iter().filter(|heading| !heading.is_empty()).collect();
+    ensure!(distinct.len() == headings.len(), "name each column once, as in agent=maka,opencode");
+    Ok(WideColumns { field: field.context("before the `=` goes model, agent or effort")?, headings })
+}
+
 fn read_prompts(tasks: &[TaskEntry], attempts: &mut Attempts) -> Prompts {
     let tried: BTreeSet<_> = attempts.all.iter().map(|attempt| &attempt.task).collect();
     let loaded =
         tasks.iter().filter(|task| tried.contains(&task.id)).filter_map(|task| task.load(&BTreeMap::new()).ok());
-    let prompts: Prompts = loaded.map(|task| (task.id, discourages_tests(&task.prompt))).collect();
+    let prompts: Prompts = loaded.map(|task| (task.id, discourages_tests(&task.prompt()))).collect();
     let unread: Vec<_> = tried.into_iter().filter(|task| !prompts.contains_key(*task)).collect();
     if !tasks.is_empty() && !unread.is_empty() {
         attempts.notes.push(format!("--tasks has no usable task for {}.", text::some_of(&unread)));

@@ -29,7 +29,7 @@ fn is_patch(path: &str) -> bool {
 }
 
 fn patched(task: &Task) -> Vec<(String, String)> {
-    let patches = task.verifier.tests.iter().filter(|(path, _)| is_patch(path));
+    let patches = task.verifier().tests.iter().filter(|(path, _)| is_patch(path));
     patches
         .flat_map(|(_, file)| patch::files(&file.bytes).unwrap_or_default())
         .map(|diff| (diff.path, diff.added))
@@ -37,6 +37,6 @@ fn patched(task: &Task) -> Vec<(String, String)> {
 }
 
 fn shipped(task: &Task) -> impl Iterator<Item = (String, String)> {
-    let files = task.verifier.tests.iter().filter(|(path, _)| !is_patch(path));
+    let files = task.verifier().tests.iter().filter(|(path, _)| !is_patch(path));
     files.filter_map(|(path, file)| Some((path.clone(), String::from_utf8(file.bytes.clone()).ok()?)))
 }

@@ -30,7 +30,7 @@ pub use review::{Queue, Review, Reviews};
 pub use run::{Ending, Grade, Harness, Reward, Rewards, Run, TestResult, TestStatus};
 pub use task::{
     Artifact, Environment, File, Files, Handover, Hook, ImageSource, Limits, Network, Pro, Protocol, Reference,
-    Repository, Separate, SweBench, Task, Verifier,
+    Repository, Separate, Step, SweBench, Task, Verifier,
 };
 pub use trial::{Action, AgentConfig, Expense, PatchSource, Trial};
 pub use trial_status::TrialStatus;

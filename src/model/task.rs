@@ -1,42 +1,81 @@
+//! A task, as all input formats give it.
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use super::Digest;
 
-/// A prompt, a verifier and a reference solution.
+/// A benchmark task. Most tasks have one step, and so one prompt, one verifier and one reference solution.
 #[derive(Clone, Debug)]
 pub struct Task {
+    /// The name of the task's folder, or its row's `instance_id`.
     pub id: String,
-    /// Covers everything that can change a verifier's result, so not the prompt.
-    pub digest: Digest,
+    /// Where the agent works.
+    pub(crate) environment: Environment,
+    /// These two are private, so that no step can change while the digest stays the same.
+    steps: Vec<Step>,
+    digest: Digest,
+}
+
+/// One prompt of a [`Task`], with the verifier that grades the agent's work on it.
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// What the agent is asked to do.
     pub prompt: String,
-    /// Where the agent worked.
-    pub environment: Environment,
-    pub verifier: Verifier,
-    pub reference: Reference,
+    pub(crate) verifier: Verifier,
+    pub(crate) reference: Reference,
 }
 
 impl Task {
-    pub fn verifier(&self) -> &Verifier {
-        &self.verifier
+    /// `digest` must cover all that can change a verifier's result, which the prompts cannot.
+    pub(crate) fn new(id: &str, environment: Environment, earlier: Vec<Step>, last: Step, digest: Digest) -> Self {
+        Self { id: id.into(), environment, steps: earlier.into_iter().chain([last]).collect(), digest }
     }
-    pub fn reference(&self) -> &Reference {
-        &self.reference
+
+    /// Gives the task's steps in order. There is at least one.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
     }
-    pub fn prompt(&self) -> &str {
-        &self.prompt
+
+    /// Gives all that the agent is asked to do, over all steps.
+    pub fn prompt(&self) -> String {
+        self.steps.iter().map(|step| &step.prompt).join("\n\n")
     }
-    pub fn digest(&self) -> &Digest {
-        &self.digest
-    }
+
+    /// Adds or replaces a file among the last step's tests. No stored run of the old verifier is used for the new.
     pub fn with_test_file(mut self, path: &str, file: File) -> Self {
-        self.verifier.tests.insert(path.into(), file);
+        let last = self.steps.len() - 1;
+        let tests = &mut self.steps[last].verifier.tests;
+        tests.insert(path.into(), file);
+        self.digest = Digest::of_parts([&self.digest, &Digest::of_files(tests)]);
+        // An image that holds the tests has the old ones.
+        self.steps[last].verifier.separate.iter_mut().for_each(|separate| separate.bundles_tests = false);
         self
     }
 
-    pub fn verifier_environment(&self) -> &Environment {
-        self.verifier.separate.as_ref().map_or(&self.environment, |separate| &separate.environment)
+    /// The runner takes one step in one container. This names what a task of another shape has beyond that.
+    pub(crate) fn runner_lacks(has_steps: bool, has_services: bool) -> Option<&'static str> {
+        has_steps.then_some("has several steps").or(has_services.then_some("needs Docker Compose"))
+    }
+
+    pub(crate) fn digest(&self) -> &Digest {
+        &self.digest
+    }
+
+    /// Gives the verifier of the last step, which grades the finished work.
+    pub(crate) fn verifier(&self) -> &Verifier {
+        &self.steps[self.steps.len() - 1].verifier
+    }
+
+    pub(crate) fn reference(&self) -> &Reference {
+        &self.steps[self.steps.len() - 1].reference
+    }
+
+    pub(crate) fn verifier_environment(&self) -> &Environment {
+        self.verifier().separate.as_ref().map_or(&self.environment, |separate| &separate.environment)
     }
 }
 
@@ -50,7 +89,7 @@ pub struct Verifier {
     pub variables: BTreeMap<String, String>,
     /// Test ids that must be in the suite's report, where the task lists them.
     pub required_tests: Vec<String>,
-    /// `None` when the verifier shares the agent's environment.
+    /// This is `None` when the verifier shares the agent's environment.
     pub separate: Option<Separate>,
 }
 
@@ -65,13 +104,13 @@ pub enum Protocol {
 
 #[derive(Clone, Debug)]
 pub struct SweBench {
-    /// Has the `swebench` package, which gives the scripts and the grades.
+    /// This Python has the `swebench` package, which gives the scripts and the grades.
     pub python: PathBuf,
-    /// As that package reads it.
+    /// The task's row, as that package reads it.
     pub row: serde_json::Value,
 }
 
-/// SWE-Bench Pro. Its two scripts are among the tests.
+/// A SWE-Bench Pro task. Its two scripts are among the tests.
 #[derive(Clone, Debug)]
 pub struct Pro {
     pub base_commit: String,
@@ -94,7 +133,7 @@ impl Pro {
 #[derive(Clone, Debug)]
 pub struct Separate {
     pub environment: Environment,
-    /// Its image holds `/tests` already.
+    /// Whether its image holds `/tests` already.
     pub bundles_tests: bool,
     pub handover: Handover,
 }
@@ -102,9 +141,9 @@ pub struct Separate {
 /// How an agent's work reaches a separate verifier.
 #[derive(Clone, Debug)]
 pub enum Handover {
-    /// As `/logs/artifacts/model.patch`, which the verifier applies.
+    /// It arrives as `/logs/artifacts/model.patch`, which the verifier applies.
     Patch,
-    /// As files taken from the agent's environment after the hooks ran there.
+    /// It arrives as files, taken from the agent's environment after the hooks ran there.
     Artifacts { hooks: Vec<Hook>, artifacts: Vec<Artifact> },
 }
 
@@ -149,11 +188,13 @@ pub struct Environment {
     pub repository: Repository,
     /// `None` leaves it to the image.
     pub workdir: Option<String>,
-    /// The image's entry point is not run.
+    /// Whether the image's entry point is left out.
     pub skips_entry_point: bool,
     pub user: Option<String>,
     pub variables: BTreeMap<String, String>,
     pub limits: Limits,
+    /// The Docker Compose file that defines further services beside the task's own container.
+    pub services: Option<PathBuf>,
 }
 
 /// How a container engine gets the image: by name, else by building it.
@@ -168,11 +209,11 @@ pub struct ImageSource {
 /// Where a sandbox without images finds the code, and where the image would have put it.
 #[derive(Clone, Debug, Default)]
 pub struct Repository {
-    /// The task's own copy.
+    /// The task's own copy of the repository.
     pub bundled: Option<PathBuf>,
     pub url: Option<String>,
     pub commit: Option<String>,
-    /// The agent starts from nothing.
+    /// Whether the agent starts from an empty folder.
     pub starts_empty: bool,
     pub workdir: Option<String>,
 }
@@ -188,7 +229,7 @@ pub struct Limits {
 pub enum Network {
     #[default]
     Public,
-    /// Only named hosts. No sandbox filters by host, so this runs with no network.
+    /// The task allows only some hosts. No sandbox filters by host, so this runs with no network.
     Allowlist,
     None,
 }
@@ -196,13 +237,17 @@ pub enum Network {
 /// Files by their relative path.
 pub type Files = BTreeMap<String, File>;
 
+/// A file of a task or of a submission.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct File {
+    /// The content.
     pub bytes: Vec<u8>,
+    /// Whether it may be run as a program.
     pub executable: bool,
 }
 
 impl File {
+    /// Makes a file that is not executable.
     pub fn plain(bytes: impl Into<Vec<u8>>) -> Self {
         Self { bytes: bytes.into(), executable: false }
     }

@@ -43,7 +43,7 @@ pub trait Sandbox: Send + Sync {
 impl dyn Sandbox + '_ {
     /// Of the agent's environment and of the verifier's.
     pub fn needs(&self, task: &Task, cancel: &Cancel) -> Result<Vec<Need>> {
-        let separate = task.verifier.separate.iter().map(|separate| &separate.environment);
+        let separate = task.verifier().separate.iter().map(|separate| &separate.environment);
         let environments = [&task.environment].into_iter().chain(separate);
         let mut needs = environments
             .filter_map(|environment| self.survey(&task.id, environment, cancel).transpose())

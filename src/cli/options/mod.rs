@@ -16,6 +16,7 @@ mod check;
 mod file;
 mod resolve;
 mod shared;
+mod table;
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -32,6 +33,7 @@ use crate::store::FolderPart;
 pub use audit::AuditOptions;
 pub use check::CheckOptions;
 pub use file::AuditFile;
+pub use table::TableOptions;
 
 /// Lets flags take the enums of lower layers, which know nothing of clap.
 macro_rules! flag_values {

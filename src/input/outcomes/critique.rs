@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use super::{Entry, Marks};
+use super::{Decisions, TrialOutcome};
 use crate::input::json::{self, items, string};
 use crate::input::trials;
 use crate::model::{Exclusion, Grade, Reward, Trial, Verdict};
@@ -17,7 +17,7 @@ const RUNS: &str = ".critiques";
 const METADATA: &str = "critique-metadata.json";
 
 /// What the user's prompt asked the critic to call `good`.
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy)]
 pub enum Good {
     /// The patch is correct
     Correct,
@@ -51,7 +51,7 @@ pub struct CritiqueRun {
 }
 
 pub(super) struct Critiques {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<TrialOutcome>,
     pub notes: Vec<String>,
     /// A description of the run, for the user.
     pub found: String,
@@ -105,8 +105,8 @@ impl CritiqueRun {
                 overruled.extend((is_full && !is_clean).then(|| name.clone()));
                 Ok(is_full && is_clean)
             });
-            let (marks, reason) = marks(passed, rating, good);
-            entries.push(Entry { task, trial: Some(name), config, marks, reason, ..Default::default() });
+            let (decisions, reason) = decisions(passed, rating, good);
+            entries.push(TrialOutcome { task, trial: Some(name), config, decisions, reason, ..Default::default() });
         }
         let notes = (!overruled.is_empty()).then(|| {
             format!("by Pier's rule a reward of 1 is a fail after an exception, as in {}", text::some_of(&overruled))
@@ -151,7 +151,7 @@ impl CritiqueRun {
 }
 
 /// Also returns the critic's feedback, or the reason why the trial is excluded.
-fn marks(passed: Result<bool>, rating: Result<(bool, String)>, good: Good) -> (Marks, String) {
+fn decisions(passed: Result<bool>, rating: Result<(bool, String)>, good: Good) -> (Decisions, String) {
     let verifier = passed.as_ref().map_or(Grade::Error, |passed| Grade::of(*passed));
     let judge = rating.as_ref().ok().and_then(|(is_good, _)| good.verdict(*is_good, verifier.passed()));
     let (excluded, reason) = match (rating, passed) {
@@ -159,7 +159,7 @@ fn marks(passed: Result<bool>, rating: Result<(bool, String)>, good: Good) -> (M
         (_, Err(error)) => (Some(Exclusion::VerifierError), format!("{error:#}")),
         (Ok((_, feedback)), Ok(_)) => (None, feedback),
     };
-    (Marks { verifier: Some(verifier), judge, excluded, human: None, sampled: None }, reason)
+    (Decisions { verifier: Some(verifier), judge, excluded, human: None, sampled: None }, reason)
 }
 
 /// Without a usable reward, the verifier said nothing that a critic could dispute.

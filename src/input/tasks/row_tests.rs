@@ -29,9 +29,9 @@ fn load(rows: &[Value]) -> Result<Task> {
 #[test]
 fn a_row_is_the_same_task_as_jsonl_as_parquet_and_as_a_folder() {
     let task = first(&Path::new(FIXTURES).join("rows.jsonl")).unwrap();
-    assert_eq!(task.verifier.tests.keys().collect::<Vec<_>>(), ["eval.sh", "test.patch"]);
-    assert_eq!(task.verifier.required_tests, ["test_answer (tests)", "test_exists (tests)"]);
-    assert_eq!(first(&Path::new(FIXTURES).join("rows.parquet")).unwrap().digest, task.digest);
+    assert_eq!(task.verifier().tests.keys().collect::<Vec<_>>(), ["eval.sh", "test.patch"]);
+    assert_eq!(task.verifier().required_tests, ["test_answer (tests)", "test_exists (tests)"]);
+    assert_eq!(first(&Path::new(FIXTURES).join("rows.parquet")).unwrap().digest(), task.digest());
     assert_eq!(find(Path::new(FIXTURES), &RowOptions::default()).unwrap().len(), 1);
 
     let (root, row) = (tempfile::tempdir().unwrap(), row("rows.jsonl"));
@@ -52,11 +52,23 @@ fn a_row_is_the_same_task_as_jsonl_as_parquet_and_as_a_folder() {
     ] {
         fs::write(folder.join(name), content).unwrap();
     }
-    assert_eq!(first(root.path()).unwrap().digest, task.digest);
+    assert_eq!(first(root.path()).unwrap().digest(), task.digest());
     fs::remove_file(folder.join("eval.sh")).unwrap();
     assert!(first(root.path()).unwrap_err().to_string().contains("eval.sh"));
     fs::write(folder.join("task.yaml"), "[".repeat(60_000)).unwrap();
     assert!(first(root.path()).unwrap_err().to_string().contains("task.yaml is over the limit"));
+}
+
+#[test]
+fn task_folders_hide_the_rows_beside_them_and_each_format_is_counted() {
+    let root = tempfile::tempdir().unwrap();
+    let found = || describe(&find(root.path(), &RowOptions::default()).unwrap());
+    fs::write(root.path().join("rows.json"), json!([row("rows.jsonl"), row("pro/rows.jsonl")]).to_string()).unwrap();
+    assert_eq!(found(), "1 SWE-Bench Pro task in JSON, 1 SWE-bench task in JSON");
+    for (folder, file) in [("a", "task.toml"), ("b", "gold.patch")] {
+        files::write(&root.path().join(folder).join(file), "").unwrap();
+    }
+    assert_eq!(found(), "1 Harbor task, 1 SWE-bench task folder");
 }
 
 #[test]
@@ -72,9 +84,9 @@ fn images_have_their_published_names() {
 #[test]
 fn a_pro_row_has_its_whole_prompt_and_loads_without_its_scripts() {
     let task = first(&Path::new(FIXTURES).join("pro/rows.jsonl")).unwrap();
-    assert!(task.prompt.ends_with("Requirements:\n- The file ends with a newline.\n\nNew interfaces introduced:\nNo new interfaces are introduced."));
-    assert_eq!(task.verifier.tests.keys().collect::<Vec<_>>(), ["parser.py", "run_script.sh", "test.patch"]);
-    let Protocol::Pro(pro) = load(&[row("pro/rows.jsonl")]).unwrap().verifier.protocol else { panic!() };
+    assert!(task.prompt().ends_with("Requirements:\n- The file ends with a newline.\n\nNew interfaces introduced:\nNo new interfaces are introduced."));
+    assert_eq!(task.verifier().tests.keys().collect::<Vec<_>>(), ["parser.py", "run_script.sh", "test.patch"]);
+    let Protocol::Pro(pro) = load(&[row("pro/rows.jsonl")]).unwrap().verifier().protocol else { panic!() };
     assert!(pro.lacking.unwrap().contains("--pro-scripts"));
 }
 

@@ -24,10 +24,10 @@ fn load(manifest: &str, extra: &[(&str, &str)]) -> Result<Task, TaskProblem> {
 #[test]
 fn an_empty_manifest_gets_harbors_defaults() {
     let task = load("", &[("instruction.md", "<!-- CANARY 1 -->\n# canary 2\n\n# Title\n")]).unwrap();
-    assert_eq!(task.prompt, "# Title\n");
-    assert_eq!(task.verifier.timeout, Duration::from_secs(600));
+    assert_eq!(task.prompt(), "# Title\n");
+    assert_eq!(task.verifier().timeout, Duration::from_secs(600));
     assert_eq!(task.environment.limits.network, Network::Public);
-    assert!(task.verifier.separate.is_none());
+    assert!(task.verifier().separate.is_none());
 }
 
 #[test]
@@ -46,26 +46,26 @@ fn old_keys_are_read_and_new_ones_beat_them() {
 fn a_verifiers_environment_replaces_the_agents() {
     let manifest = "artifacts = ['/logs/artifacts/model.patch']\n\
         [environment]\ndocker_image = 'agent'\ncpus = 4\n[verifier.environment]\nmemory_mb = 64";
-    let built = load(manifest, &[("tests/Dockerfile", "FROM agent")]).unwrap().verifier.separate.unwrap();
+    let built = load(manifest, &[("tests/Dockerfile", "FROM agent")]).unwrap().verifier().separate.unwrap();
     assert_eq!((built.environment.limits.cpus, built.environment.limits.memory_mb), (None, Some(64)));
     assert!(built.bundles_tests && built.environment.image.name.is_none());
     assert!(matches!(built.handover, Handover::Patch));
 
-    let borrowed = load(manifest, &[]).unwrap().verifier.separate.unwrap();
+    let borrowed = load(manifest, &[]).unwrap().verifier().separate.unwrap();
     assert_eq!((borrowed.bundles_tests, borrowed.environment.image.name.as_deref()), (false, Some("agent")));
 }
 
 #[test]
 fn variables_come_only_from_those_passed() {
     let task = load("[verifier.env]\nA = '${PASSED:-no}'\nB = '${HOME:-unset}'\nC = 'x${HOME}'\nD = 3", &[]).unwrap();
-    assert_eq!(task.verifier.variables.values().collect::<Vec<_>>(), ["yes", "unset", "x${HOME}", "3"]);
+    assert_eq!(task.verifier().variables.values().collect::<Vec<_>>(), ["yes", "unset", "x${HOME}", "3"]);
     let problem = load("[verifier.env]\nA = '${HOME}'", &[]).unwrap_err();
     assert!(matches!(&problem, TaskProblem::NeedsVariable(advice) if advice.contains("--env HOME")), "{problem}");
 }
 
 #[test]
 fn the_digest_follows_the_verifier_and_not_the_prompt() {
-    let digest = |extra| load("", extra).unwrap().digest;
+    let digest = |extra| load("", extra).unwrap().digest().clone();
     assert_eq!(digest(&[]), digest(&[("instruction.md", "Other words.")]));
     assert_ne!(digest(&[]), digest(&[("tests/more.py", "")]));
 }
@@ -84,6 +84,26 @@ fn problems_name_the_file() {
     }
     assert!(matches!(load("[[steps]]\nname = 'one'", &[]), Err(TaskProblem::Unsupported(_))));
     assert!(matches!(load("", &[("environment/docker-compose.yaml", "")]), Err(TaskProblem::Unsupported(_))));
+}
+
+#[test]
+fn a_step_has_its_own_files_over_the_tasks_and_every_edit_changes_the_digest() {
+    let read = |first_test| {
+        let files = [
+            ("steps/a/instruction.md", "A"),
+            ("steps/a/tests/more", first_test),
+            ("steps/b/instruction.md", "B"),
+            ("steps/b/solution/own", ""),
+        ];
+        let root = folder("[[steps]]\nname = 'a'\nverifier.timeout_sec = 7\n[[steps]]\nname = 'b'", &files);
+        find(root.path(), &Default::default()).unwrap()[0].read(&Default::default()).unwrap()
+    };
+    let task = read("x");
+    let [a, b] = task.steps() else { panic!("{task:?}") };
+    assert_eq!([a, b].map(|step| (step.verifier.tests.len(), step.verifier.timeout.as_secs())), [(2, 7), (1, 600)]);
+    assert_eq!([a, b].map(|step| step.reference.has_script()), [true, false]);
+    assert_ne!(task.digest(), read("y").digest());
+    assert_ne!(task.digest(), task.clone().with_test_file("test.sh", crate::model::File::plain("y")).digest());
 }
 
 #[test]

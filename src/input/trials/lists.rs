@@ -1,4 +1,4 @@
-//! Files about many trials: predictions, summaries, and lists of results.
+//! Reads files about many trials: predictions, summaries, and lists of results.
 
 use std::path::Path;
 
@@ -7,13 +7,13 @@ use serde_json::Value;
 
 use super::fragment::{FragmentSource, SourceKind, TrialFragment};
 use super::matching::TaskNames;
-use crate::input::records::{self, Content, ID, Record};
 use crate::input::table::Word;
+use crate::input::table::records::{self, Content, ID, Record};
 use crate::input::tasks;
 use crate::model::{Grade, PatchSource};
 use crate::util::files;
 
-/// The lists of a run's summary: the harness's, and those of the leaderboard's `results.json`.
+/// The lists of ids in the harness's summary of a run, and in the leaderboard's `results.json`.
 const SUMMARY_LISTS: [(&str, Grade); 5] = [
     ("resolved_ids", Grade::Pass),
     ("resolved", Grade::Pass),
@@ -22,18 +22,20 @@ const SUMMARY_LISTS: [(&str, Grade); 5] = [
     ("error_ids", Grade::Error),
 ];
 
+/// Reads a file that the user named, which must hold trials.
 pub fn read_named(path: &Path, names: &TaskNames) -> Result<Vec<TrialFragment>> {
-    let sightings = sightings(path, records::read(path)?.content, names, true)?;
+    let fragments = fragments(path, records::read(path)?.content, names, true)?;
     ensure!(
-        !sightings.is_empty(),
+        !fragments.is_empty(),
         "{} holds no trial; predictions have {ID} and model_patch, results have {ID} and resolved, \
          and rows of tasks go to --tasks",
         path.display()
     );
-    Ok(sightings)
+    Ok(fragments)
 }
 
-/// A file that was only come upon may be anything, but one that looks like ours must be readable.
+/// Reads a file that was found in a folder. It may hold anything, but if it looks like a list of
+/// trials, it must be readable.
 pub fn read_found(path: &Path, names: &TaskNames, notes: &mut Vec<String>) -> Result<Vec<TrialFragment>> {
     let bytes = match files::read(path) {
         Ok(bytes) => bytes,
@@ -43,19 +45,19 @@ pub fn read_found(path: &Path, names: &TaskNames, notes: &mut Vec<String>) -> Re
         }
     };
     let name = files::name(path);
-    let is_ours = || {
+    let looks_like_trials = || {
         ["eval_results.", "preds.", "all_preds.", "predictions."].iter().any(|start| name.starts_with(start))
             || files::read(path).is_ok_and(|bytes| records::mentions(&bytes, &[ID, "resolved_ids"]))
     };
     match records::parse(path, bytes) {
-        Ok(document) => sightings(path, document.content, names, name.starts_with("eval_results.")),
-        Err(error) if is_ours() => Err(error),
+        Ok(document) => fragments(path, document.content, names, name.starts_with("eval_results.")),
+        Err(error) if looks_like_trials() => Err(error),
         Err(_) => Ok(Vec::new()),
     }
 }
 
-/// With `is_meant`, an object of plain values is known to be one of results.
-fn sightings(path: &Path, content: Content, names: &TaskNames, is_meant: bool) -> Result<Vec<TrialFragment>> {
+/// With `holds_results`, the caller knows that an object of plain values maps task ids to results.
+fn fragments(path: &Path, content: Content, names: &TaskNames, holds_results: bool) -> Result<Vec<TrialFragment>> {
     let records = match content {
         Content::Object(object) if is_summary(&object) => return summary(path, &object),
         Content::Object(object) if object.has("resolved") && files::name(path) == "report.json" => {
@@ -63,11 +65,16 @@ fn sightings(path: &Path, content: Content, names: &TaskNames, is_meant: bool) -
         }
         Content::Object(object) if !object.fields.iter().any(|(_, value)| value.is_object()) => {
             let is_result = |(key, value): &(String, Value)| value.is_boolean() && names.entry(key).is_some();
-            return if is_meant || object.fields.iter().any(is_result) { by_id(path, &object) } else { Ok(Vec::new()) };
+            return if holds_results || object.fields.iter().any(is_result) {
+                by_id(path, &object)
+            } else {
+                Ok(Vec::new())
+            };
         }
         Content::Object(object) => {
-            let is_ours = |value: &Value| ["model_patch", ID, "resolved"].iter().any(|key| value.get(key).is_some());
-            if !object.fields.iter().any(|(_, value)| is_ours(value)) {
+            let looks_like_trials =
+                |value: &Value| ["model_patch", ID, "resolved"].iter().any(|key| value.get(key).is_some());
+            if !object.fields.iter().any(|(_, value)| looks_like_trials(value)) {
                 return Ok(Vec::new());
             }
             Content::Object(object).into_records()?
@@ -86,26 +93,26 @@ fn sightings(path: &Path, content: Content, names: &TaskNames, is_meant: bool) -
     records.iter().map(|record| row(origin.clone(), path, record)).collect()
 }
 
-/// In a row of a task, `patch` is the reference.
+/// Finds the field with a trial's patch. In the row of a task, `patch` is the reference instead.
 fn patch_field(record: &Record) -> Option<&'static str> {
     let plain = record.has("patch") && !tasks::is_task(record);
     record.has("model_patch").then_some("model_patch").or(plain.then_some("patch"))
 }
 
 pub fn row(origin: FragmentSource, path: &Path, record: &Record) -> Result<TrialFragment> {
-    let mut sighting = TrialFragment::new(origin, path, record.place.clone(), record.id()?);
-    if sighting.source.kind == SourceKind::Predictions {
+    let mut fragment = TrialFragment::new(origin, path, record.place.clone(), record.id()?);
+    if fragment.source.kind == SourceKind::Predictions {
         let Some(field) = patch_field(record) else { bail!("{}: model_patch is missing", record.place) };
-        sighting.set_patch(PatchSource::Bytes(record.text(field)?.as_bytes().into()))?;
+        fragment.set_patch(PatchSource::Bytes(record.text(field)?.as_bytes().into()))?;
     }
     let (model, prefix) = (record.word("model_name_or_path")?.or(record.word("model")?), record.word("prefix")?);
-    sighting.set_model(model.or(prefix).unwrap_or_default());
-    sighting.label = prefix.map(str::to_owned).or(sighting.model.clone());
-    sighting.grade = grade(record, "resolved", record.get("resolved")?)?;
-    Ok(sighting)
+    fragment.set_model(model.or(prefix).unwrap_or_default());
+    fragment.label = prefix.map(str::to_owned).or(fragment.model.clone());
+    fragment.grade = grade(record, "resolved", record.get("resolved")?)?;
+    Ok(fragment)
 }
 
-/// `None` for a result that was left blank.
+/// Returns `None` for a result that was left blank.
 pub fn grade(record: &Record, name: &str, value: &Value) -> Result<Option<Grade>> {
     let word = Word::new(&value.as_str().map_or(value.to_string(), str::to_owned));
     if ["", "null"].contains(&word.as_str()) {
@@ -114,14 +121,14 @@ pub fn grade(record: &Record, name: &str, value: &Value) -> Result<Option<Grade>
     word.grade().map(Some).ok_or_else(|| record.wrong(name, value, "true or false"))
 }
 
-/// SWE-Bench Pro's `eval_results.json`.
+/// Reads SWE-Bench Pro's `eval_results.json`.
 fn by_id(path: &Path, object: &Record) -> Result<Vec<TrialFragment>> {
     let origin = FragmentSource::new(SourceKind::Results, path);
-    let sighting = |(id, value): &(String, Value)| {
-        let sighting = TrialFragment::new(origin.clone(), path, format!("{}, key {id}", object.place), id.trim());
-        Ok(TrialFragment { grade: grade(object, id, value)?, ..sighting })
+    let fragment = |(id, value): &(String, Value)| {
+        let fragment = TrialFragment::new(origin.clone(), path, format!("{}, key {id}", object.place), id.trim());
+        Ok(TrialFragment { grade: grade(object, id, value)?, ..fragment })
     };
-    object.fields.iter().map(sighting).collect()
+    object.fields.iter().map(fragment).collect()
 }
 
 fn is_summary(object: &Record) -> bool {
@@ -131,15 +138,15 @@ fn is_summary(object: &Record) -> bool {
 fn summary(path: &Path, object: &Record) -> Result<Vec<TrialFragment>> {
     let run = Some(files::name(&path.with_extension(""))).filter(|name| name.contains('.'));
     let origin = FragmentSource { run: run.clone(), ..FragmentSource::new(SourceKind::Summary, path) };
-    let mut sightings = Vec::new();
+    let mut fragments = Vec::new();
     // Beside `resolved_ids`, `resolved` can be a count.
     let is_listed = |list: &str| !object.get(list).is_ok_and(|ids| ids.is_null() || ids.is_number());
     for (list, grade) in SUMMARY_LISTS.into_iter().filter(|(list, _)| is_listed(list)) {
         for id in object.list(list)? {
-            let mut sighting = TrialFragment::new(origin.clone(), path, format!("{}, {list}", object.place), id.trim());
-            (sighting.grade, sighting.label) = (Some(grade), run.clone());
-            sightings.push(sighting);
+            let mut fragment = TrialFragment::new(origin.clone(), path, format!("{}, {list}", object.place), id.trim());
+            (fragment.grade, fragment.label) = (Some(grade), run.clone());
+            fragments.push(fragment);
         }
     }
-    Ok(sightings)
+    Ok(fragments)
 }

@@ -71,14 +71,14 @@ pub struct PreparedTask<'a> {
 
 impl<'a> PreparedTask<'a> {
     pub fn new(task: &'a Task, sandbox: &dyn Sandbox, secrets: Secrets, cancel: &Cancel) -> Result<Self> {
-        let procedure = match &task.verifier.protocol {
+        let procedure = match &task.verifier().protocol {
             Protocol::Harbor => Procedure::Harbor,
             Protocol::SweBench(instance) => Procedure::SweBench(Bridge::open(instance, cancel)?),
             Protocol::Pro(Pro { lacking: Some(why), .. }) => bail!(HarnessFault(why.clone())),
             Protocol::Pro(pro) => Procedure::Pro(pro),
         };
         let agent: Arc<dyn Image> = sandbox.prepare(&task.id, &task.environment, cancel)?.into();
-        let verifier = match &task.verifier.separate {
+        let verifier = match &task.verifier().separate {
             Some(separate) => sandbox.prepare(&task.id, &separate.environment, cancel)?.into(),
             None => Arc::clone(&agent),
         };

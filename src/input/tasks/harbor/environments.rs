@@ -1,20 +1,19 @@
 //! Where a task's agent and verifier work, and how the work gets from one to the other.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use toml::Value;
 
 use super::manifest::{EnvironmentTable, Mode, NetworkMode};
-use super::{DEFAULT_SECONDS, Loader, plain};
-use crate::input::tasks::dockerfile;
+use super::{DEFAULT_SECONDS, Loader, compose_file, plain};
+use crate::input::tasks::{TaskProblem, dockerfile};
 use crate::model::{Artifact, Environment, Files, Handover, Hook, ImageSource, Limits, Network, Repository, Separate};
 
 const PATCH_ARTIFACT: &str = "/logs/artifacts/model.patch";
 
 impl Loader<'_> {
-    pub fn agent_environment(&self) -> Result<Environment> {
+    pub fn agent_environment(&self) -> Result<Environment, TaskProblem> {
         let table = &self.manifest.environment;
         let dockerfile = self.text("environment/Dockerfile")?.unwrap_or_default();
         let repository = Repository {
@@ -24,16 +23,16 @@ impl Loader<'_> {
             starts_empty: table.docker_image.is_none() && !dockerfile::adds_files(&dockerfile),
             workdir: dockerfile::workdir(&dockerfile),
         };
-        let environment = self.environment(table, self.build_context("environment")?, repository)?;
+        let environment = self.environment(table, "environment", repository)?;
         Ok(Environment { user: self.manifest.agent.user.as_ref().map(plain), ..environment })
     }
 
     fn environment(
         &self,
         table: &EnvironmentTable,
-        context: Option<PathBuf>,
+        folder: &str,
         repository: Repository,
-    ) -> Result<Environment> {
+    ) -> Result<Environment, TaskProblem> {
         let old_memory = table.memory.as_deref().map(|size| {
             megabytes(size)
                 .with_context(|| self.in_manifest(format!("memory = {size:?} is no size; write it like \"2G\"")))
@@ -42,13 +41,14 @@ impl Loader<'_> {
         Ok(Environment {
             image: ImageSource {
                 name: table.docker_image.clone().filter(|name| !name.is_empty()),
-                context,
+                context: self.build_context(folder)?,
                 build_timeout: self.seconds(table.build_timeout_sec, DEFAULT_SECONDS)?,
             },
             repository,
             workdir: table.workdir.clone(),
             skips_entry_point: false,
             user: None,
+            services: compose_file(&self.entry.folder.join(folder)),
             variables: self.variables(&table.env)?,
             limits: Limits {
                 cpus: table.cpus.filter(|cpus| *cpus > 0.0),
@@ -58,13 +58,13 @@ impl Loader<'_> {
         })
     }
 
-    pub fn separate(&self, agent: &Environment, tests: &Files) -> Result<Option<Separate>> {
+    pub fn separate(&self, agent: &Environment, tests: &Files) -> Result<Option<Separate>, TaskProblem> {
         let verifier = &self.manifest.verifier;
         if !verifier.environment_mode.map_or(verifier.environment.is_some(), |mode| mode == Mode::Separate) {
             return Ok(None);
         }
         let table = verifier.environment.as_ref().unwrap_or(&self.manifest.environment);
-        let mut environment = self.environment(table, self.build_context("tests")?, agent.repository.clone())?;
+        let mut environment = self.environment(table, "tests", agent.repository.clone())?;
         if verifier.environment.is_none() {
             environment.image.name = None;
         }

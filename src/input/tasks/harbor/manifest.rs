@@ -1,4 +1,4 @@
-//! `task.toml` as written. Keys that an audit does not need are ignored.
+//! The contents of `task.toml`. Keys that an audit does not need are ignored.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -19,7 +19,15 @@ pub struct Manifest {
     pub environment: EnvironmentTable,
     pub verifier: VerifierTable,
     pub solution: Solution,
-    pub steps: Vec<Value>,
+    pub steps: Vec<StepTable>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct StepTable {
+    pub name: Option<String>,
+    pub agent: Agent,
+    pub verifier: VerifierTable,
 }
 
 #[derive(Debug, Default, Deserialize)]

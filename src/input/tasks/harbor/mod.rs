@@ -1,28 +1,66 @@
-//! From a task's folder to a [`Task`], with Harbor's defaults and order of precedence.
+//! Loads a task in Harbor's format, with Harbor's defaults and order of precedence.
 
 mod environments;
 mod manifest;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use toml::Value;
 
-pub use manifest::Manifest;
-
-use super::{TaskEntry, TaskProblem};
-use crate::model::{Digest, Environment, Files, Protocol, Reference, Task, Verifier};
+use super::{TaskDefinition, TaskEntry, TaskProblem, root_of};
+use crate::config::RowOptions;
+use crate::model::{Digest, Environment, Files, Protocol, Reference, Step, Task, Verifier};
 use crate::util::files;
+use manifest::{Manifest, StepTable};
 
+pub const NOUN: &str = "Harbor task";
 const DEFAULT_SECONDS: f64 = 600.0;
 
-pub fn check_files(entry: &TaskEntry, manifest: &Manifest) -> Result<()> {
-    // A task with steps keeps these files elsewhere, and a Windows task has others.
-    if unsupported(entry, manifest).is_some() {
-        return Ok(());
+/// Any one of its files marks a task, so that a task that lacks the others is reported.
+pub fn find(root: &Path, folder: &Path, _: &RowOptions) -> Result<Vec<TaskEntry>> {
+    if !["task.toml", "instruction.md", "tests/test.sh"].iter().any(|file| folder.join(file).exists()) {
+        return Ok(Vec::new());
     }
+    let root = root_of(root, folder);
+    let manifest = Manifest::read(root, &folder.join("task.toml")).map_err(TaskProblem::from);
+    let name = manifest.as_ref().ok().and_then(|manifest| manifest.task.name.clone());
+    let language = manifest.as_ref().ok().and_then(|manifest| Some(manifest.metadata("language")?.to_lowercase()));
+    Ok(vec![TaskEntry { name, language, ..TaskEntry::new(root, folder, NOUN, Box::new(HarborTask(manifest))) }])
+}
+
+#[derive(Debug)]
+struct HarborTask(Result<Manifest, TaskProblem>);
+
+impl TaskDefinition for HarborTask {
+    fn load(&self, entry: &TaskEntry, passed: &BTreeMap<String, String>) -> Result<Task, TaskProblem> {
+        self.check(entry)?;
+        Loader { entry, manifest: self.0.as_ref().map_err(Clone::clone)?, passed }.task()
+    }
+
+    fn check(&self, entry: &TaskEntry) -> Result<(), TaskProblem> {
+        let manifest = self.0.as_ref().map_err(Clone::clone)?;
+        // These come first, because a Windows task has other files.
+        for table in [&manifest.environment].into_iter().chain(&manifest.verifier.environment) {
+            if table.os.as_ref().is_some_and(|os| !os.eq_ignore_ascii_case("linux")) {
+                return Err(TaskProblem::unsupported(&entry.place(), "needs another system than Linux"));
+            }
+            if table.gpus.is_some_and(|gpus| gpus > 0) {
+                return Err(TaskProblem::unsupported(&entry.place(), "needs a GPU"));
+            }
+        }
+        Ok(if manifest.steps.is_empty() { check_files(entry) } else { Ok(()) }?)
+    }
+
+    fn runner_lacks(&self, entry: &TaskEntry) -> Option<&'static str> {
+        let has_services = ["environment", "tests"].iter().any(|name| compose_file(&entry.folder.join(name)).is_some());
+        Task::runner_lacks(!self.0.as_ref().ok()?.steps.is_empty(), has_services)
+    }
+}
+
+fn check_files(entry: &TaskEntry) -> Result<()> {
     let path = |name| entry.folder.join(name);
     for name in ["instruction.md", "tests/test.sh"] {
         ensure!(path(name).is_file(), "{} is missing; every task needs one", path(name).display());
@@ -36,53 +74,8 @@ pub fn check_files(entry: &TaskEntry, manifest: &Manifest) -> Result<()> {
     Ok(())
 }
 
-fn unsupported(entry: &TaskEntry, manifest: &Manifest) -> Option<&'static str> {
-    let tables = || [&manifest.environment].into_iter().chain(&manifest.verifier.environment);
-    let composed = |folder| {
-        ["yaml", "yml"].iter().any(|end| entry.folder.join(folder).join(format!("docker-compose.{end}")).exists())
-    };
-    [
-        (!manifest.steps.is_empty(), "has several steps"),
-        (composed("environment") || composed("tests"), "needs Docker Compose"),
-        (
-            tables().any(|table| table.os.as_ref().is_some_and(|os| !os.eq_ignore_ascii_case("linux"))),
-            "needs another system than Linux",
-        ),
-        (tables().any(|table| table.gpus.is_some_and(|gpus| gpus > 0)), "needs a GPU"),
-    ]
-    .into_iter()
-    .find_map(|(applies, reason)| applies.then_some(reason))
-}
-
-pub fn load(entry: &TaskEntry, manifest: &Manifest, passed: &BTreeMap<String, String>) -> Result<Task> {
-    if let Some(reason) = unsupported(entry, manifest) {
-        bail!(TaskProblem::Unsupported(format!("{} {reason}, which vaudit cannot run", entry.folder.display())));
-    }
-    check_files(entry, manifest)?;
-    let loader = Loader { entry, manifest, passed };
-    let tests = loader.folder("tests")?;
-    let mut environment = loader.agent_environment()?;
-    let separate = loader.separate(&environment, &tests)?;
-    if let (None, Some(mode)) = (&separate, manifest.verifier.network_mode) {
-        environment.limits.network = mode.into();
-    }
-    let verifier = Verifier {
-        protocol: Protocol::Harbor,
-        required_tests: required_tests(&tests),
-        tests,
-        timeout: loader.seconds(manifest.verifier.timeout_sec, DEFAULT_SECONDS)?,
-        user: manifest.verifier.user.as_ref().map(plain),
-        variables: loader.variables(&manifest.verifier.env)?,
-        separate,
-    };
-    let reference = Reference {
-        files: loader.folder("solution")?,
-        variables: loader.variables(&manifest.solution.env)?,
-        timeout: loader.seconds(manifest.agent.timeout_sec, DEFAULT_SECONDS)?,
-    };
-    let digest = loader.digest(&environment, &verifier, &reference)?;
-    let prompt = without_canary(&loader.text("instruction.md")?.unwrap_or_default());
-    Ok(Task { id: entry.id.clone(), digest, prompt, environment, verifier, reference })
+fn compose_file(folder: &Path) -> Option<PathBuf> {
+    ["yaml", "yml"].map(|end| folder.join(format!("docker-compose.{end}"))).into_iter().find(|path| path.exists())
 }
 
 struct Loader<'a> {
@@ -92,7 +85,48 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    /// The path of something optional, once it is known to stay among the tasks.
+    fn task(&self) -> Result<Task, TaskProblem> {
+        let mut environment = self.agent_environment()?;
+        let only = StepTable::default();
+        let (last, earlier) = self.manifest.steps.split_last().unwrap_or((&only, &[]));
+        let earlier = earlier.iter().map(|step| self.step(step, &environment)).collect::<Result<Vec<_>, _>>()?;
+        let last = self.step(last, &environment)?;
+        if let (None, Some(mode)) = (&last.verifier.separate, self.manifest.verifier.network_mode) {
+            environment.limits.network = mode.into();
+        }
+        let digest = earlier.iter().try_fold(self.digest(&environment, &last)?, |digest, step| {
+            self.digest(&environment, step).map(|own| Digest::of_parts([digest, own]))
+        })?;
+        Ok(Task::new(&self.entry.id, environment, earlier, last, digest))
+    }
+
+    /// A step's own tests lie over the task's. Its own solution and settings replace the task's.
+    fn step(&self, step: &StepTable, environment: &Environment) -> Result<Step, TaskProblem> {
+        let Manifest { verifier, agent, solution, .. } = self.manifest;
+        let own = |name: &str| step.name.as_ref().map(|step| format!("steps/{step}/{name}"));
+        let mut tests = self.folder("tests")?;
+        tests.extend(own("tests").map(|path| self.folder(&path)).transpose()?.unwrap_or_default());
+        let verifier = Verifier {
+            protocol: Protocol::Harbor,
+            separate: self.separate(environment, &tests)?,
+            required_tests: required_tests(&tests),
+            tests,
+            timeout: self.seconds(step.verifier.timeout_sec.or(verifier.timeout_sec), DEFAULT_SECONDS)?,
+            user: step.verifier.user.as_ref().or(verifier.user.as_ref()).map(plain),
+            variables: self.variables(verifier.env.iter().chain(&step.verifier.env))?,
+        };
+        let folder = own("solution").filter(|path| self.entry.folder.join(path).exists());
+        let reference = Reference {
+            files: self.folder(folder.as_deref().unwrap_or("solution"))?,
+            variables: self.variables(&solution.env)?,
+            timeout: self.seconds(step.agent.timeout_sec.or(agent.timeout_sec), DEFAULT_SECONDS)?,
+        };
+        let instruction = self.entry.folder.join(own("instruction.md").unwrap_or("instruction.md".into()));
+        let prompt = without_canary(&files::read_text(&files::inside(&self.entry.root, &instruction)?)?);
+        Ok(Step { prompt, verifier, reference })
+    }
+
+    /// Returns the path of an optional file or folder, after checking that no link leads out of the tasks.
     fn path(&self, name: &str) -> Result<Option<PathBuf>> {
         let path = self.entry.folder.join(name);
         path.exists().then(|| files::inside(&self.entry.root, &path).map(|_| path)).transpose()
@@ -122,8 +156,11 @@ impl Loader<'_> {
         })
     }
 
-    fn variables(&self, table: &BTreeMap<String, Value>) -> Result<BTreeMap<String, String>> {
-        table.iter().map(|(name, value)| Ok((name.clone(), self.fill(plain(value))?))).collect()
+    fn variables<'t>(
+        &self,
+        table: impl IntoIterator<Item = (&'t String, &'t Value)>,
+    ) -> Result<BTreeMap<String, String>, TaskProblem> {
+        table.into_iter().map(|(name, value)| Ok((name.clone(), self.fill(plain(value))?))).collect()
     }
 
     /// Fills a value that is wholly `${NAME}` or `${NAME:-default}`.
@@ -140,23 +177,16 @@ impl Loader<'_> {
         })
     }
 
-    /// The environment's own files are covered by the image's id.
-    fn digest(&self, environment: &Environment, verifier: &Verifier, reference: &Reference) -> Result<Digest> {
-        let files = |files: &Files| {
-            Digest::of_parts(
-                files
-                    .iter()
-                    .flat_map(|(name, file)| [name.as_bytes(), if file.executable { b"x" } else { b"-" }, &file.bytes]),
-            )
-        };
+    /// The digest leaves out the environment's own files, because the image's id covers them.
+    fn digest(&self, environment: &Environment, Step { verifier, reference, .. }: &Step) -> Result<Digest> {
         let tables = [&environment.variables, &verifier.variables, &reference.variables].into_iter();
         let tables = tables.chain(verifier.separate.iter().map(|separate| &separate.environment.variables));
         Ok(Digest::of_parts([
             Digest::of(self.text("task.toml")?.unwrap_or_default()),
             Digest::of(self.text("pre_artifacts.sh")?.unwrap_or_default()),
             Digest::of(environment.repository.workdir.as_deref().unwrap_or_default()),
-            files(&verifier.tests),
-            files(&reference.files),
+            Digest::of_files(&verifier.tests),
+            Digest::of_files(&reference.files),
             Digest::of_parts(tables.flat_map(BTreeMap::values)),
         ]))
     }
@@ -166,7 +196,7 @@ fn plain(value: &Value) -> String {
     value.as_str().map_or(value.to_string(), str::to_owned)
 }
 
-/// The ids that DeepSWE's grader demands.
+/// Lists the tests that DeepSWE's grader requires to pass.
 fn required_tests(tests: &Files) -> Vec<String> {
     let config: Option<serde_json::Value> =
         tests.get("config.json").and_then(|file| serde_json::from_slice(&file.bytes).ok());
