@@ -36,7 +36,10 @@ pub struct Demo {
 
 impl Demo {
     pub fn execute(mut self) -> Result<Exit> {
-        if self.options.sandbox.is_none_or(|sandbox| sandbox == SandboxChoice::Local) {
+        if !cfg!(target_os = "linux") {
+            // The demo's audit file names the local sandbox, which only Linux has.
+            self.options.sandbox.get_or_insert(SandboxChoice::Docker);
+        } else if self.options.sandbox.is_none_or(|sandbox| sandbox == SandboxChoice::Local) {
             check_programs()?;
         }
         let inputs = self.options.out.get_or_insert("vaudit-demo".into()).join("demo-inputs");

@@ -1,4 +1,4 @@
-//! Any program as a model: the prompt on standard input, the answer on standard output.
+//! Uses any program as a model. It reads the prompt on standard input and prints the answer.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -38,11 +38,15 @@ impl Llm for CommandLlm {
                 let text = self.secrets.hide(&String::from_utf8_lossy(&output.stdout));
                 Ok(plain::read(request, Reply { text, ..Reply::default() }))
             }
-            // The shell's codes for a program that is not there, or cannot be run.
+            // The shell exits with these codes when a program is missing or cannot be run.
             Exit::Code(126 | 127) => {
                 bail!(LlmError::Rejected(format!("the judge command cannot be run: {}; correct --judge", complaint())))
             }
-            _ => bail!(LlmError::unavailable(format!("the judge command failed: {}", complaint()))),
+            _ => {
+                // A shell may quote the command line in an error, and that line may hold a key.
+                let complaint = Secrets::new([self.command.clone()]).hide(&complaint());
+                bail!(LlmError::unavailable(format!("the judge command failed: {complaint}")))
+            }
         }
     }
 }

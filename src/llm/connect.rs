@@ -1,19 +1,20 @@
-//! From a judge's spec to a model: each provider's address, key and wire format.
+//! Turns a judge's spec into a model, using each provider's address, key and wire format.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName};
 
 use super::Llm;
 use super::command::CommandLlm;
 use super::http::Endpoint;
-use super::server::Server;
+use super::server::HttpLlm;
 use super::wire::{ChatCompletions, Interactions, Messages, Model, Responses, Wire};
 use crate::config::{JudgeSettings, JudgeSpec};
 use crate::util::text::Secrets;
+use crate::util::web;
 
 const OPENAI: &str = "https://api.openai.com/v1";
 const ANTHROPIC: &str = "https://api.anthropic.com";
@@ -23,13 +24,13 @@ const OLLAMA_PORT: u16 = 11434;
 
 #[derive(Clone, Default)]
 pub struct Connection {
-    /// Replaces the provider's base URL.
+    /// This replaces the provider's base URL.
     pub url: Option<String>,
     pub effort: Option<String>,
     pub max_output_tokens: Option<u32>,
-    /// For one call.
+    /// The time limit for one call.
     pub timeout: Option<Duration>,
-    /// Where a command runs.
+    /// The folder in which a command runs.
     pub folder: Option<PathBuf>,
     /// The environment, which holds keys and base URLs.
     pub variables: BTreeMap<String, String>,
@@ -40,10 +41,10 @@ struct Provider<'a> {
     wire: &'static dyn Wire,
     /// The base URL that its own variable names.
     base: Option<String>,
-    /// Its hosted service, which needs a key.
-    home: &'static str,
+    /// The address of its own service, which needs a key.
+    hosted_url: &'static str,
     path: String,
-    /// The first that is set counts.
+    /// The key comes from the first of these that is set.
     key_variables: &'static [&'static str],
     key_header: &'a str,
     version: Option<(&'static str, &'a str)>,
@@ -54,7 +55,7 @@ pub fn connect(spec: &JudgeSpec, connection: &Connection) -> Result<Box<dyn Llm>
     let openai = Provider {
         wire: &ChatCompletions,
         base: variable("OPENAI_BASE_URL").map(str::to_owned),
-        home: OPENAI,
+        hosted_url: OPENAI,
         path: "chat/completions".into(),
         key_variables: &["OPENAI_API_KEY"],
         key_header: "authorization",
@@ -63,13 +64,8 @@ pub fn connect(spec: &JudgeSpec, connection: &Connection) -> Result<Box<dyn Llm>
     let (model, provider) = match spec {
         JudgeSpec::Labels(_) => bail!("{spec} is a table, not a model; name a model or a command"),
         JudgeSpec::Command(command) => {
-            let (command, folder) = (command.clone(), connection.folder.clone());
-            return Ok(Box::new(CommandLlm {
-                command,
-                folder,
-                secrets: connection.secrets(),
-                timeout: connection.timeout(),
-            }));
+            let (folder, secrets, timeout) = (connection.folder.clone(), connection.secrets(), connection.timeout());
+            return Ok(Box::new(CommandLlm { command: command.clone(), folder, secrets, timeout }));
         }
         JudgeSpec::OpenAi(model) if connection.url.is_some() => (model, openai),
         JudgeSpec::OpenAi(model) => (model, Provider { wire: &Responses, path: "responses".into(), ..openai }),
@@ -87,7 +83,7 @@ fn anthropic(connection: &Connection) -> Provider<'_> {
     Provider {
         wire: &Messages,
         base: connection.variable("ANTHROPIC_BASE_URL").map(str::to_owned),
-        home: ANTHROPIC,
+        hosted_url: ANTHROPIC,
         path: "v1/messages".into(),
         key_variables: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
         key_header: connection.variable("ANTHROPIC_AUTH_HEADER").unwrap_or("authorization"),
@@ -100,7 +96,7 @@ fn gemini(model: &str, connection: &Connection) -> Provider<'static> {
     Provider {
         wire: &Interactions,
         base: connection.variable("GOOGLE_GEMINI_BASE_URL").map(str::to_owned),
-        home: GEMINI,
+        hosted_url: GEMINI,
         path: format!("{}/interactions", connection.variable("GOOGLE_GENAI_API_VERSION").unwrap_or(version)),
         key_variables: &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
         key_header: "x-goog-api-key",
@@ -120,9 +116,9 @@ fn ollama_url(host: Option<&str>) -> String {
 }
 
 impl Provider<'_> {
-    fn serve(&self, model: &str, connection: &Connection) -> Result<Server> {
-        let base = connection.url.as_deref().or(self.base.as_deref()).unwrap_or(self.home);
-        let is_hosted = base.starts_with(self.home);
+    fn serve(&self, model: &str, connection: &Connection) -> Result<HttpLlm> {
+        let base = connection.url.as_deref().or(self.base.as_deref()).unwrap_or(self.hosted_url);
+        let is_hosted = base.starts_with(self.hosted_url);
         let key = self.key_variables.iter().find_map(|name| Some((name, connection.variable(name)?)));
         ensure!(
             key.is_some() || !is_hosted,
@@ -135,10 +131,8 @@ impl Provider<'_> {
             let name = HeaderName::try_from(self.key_header)
                 .context("ANTHROPIC_AUTH_HEADER is not a header's name; set it to x-api-key or unset it")?;
             let value = if name == AUTHORIZATION { format!("Bearer {key}") } else { key.to_owned() };
-            let mut value =
-                HeaderValue::try_from(value).with_context(|| format!("{variable} holds characters that no key has"))?;
-            value.set_sensitive(true);
-            headers.insert(name, value);
+            let value = web::secret_header(&value);
+            headers.insert(name, value.with_context(|| format!("{variable} holds characters that no key has"))?);
         }
         if let Some((name, version)) = self.version {
             headers.insert(name, version.parse().context("ANTHROPIC_VERSION is not a version such as 2023-06-01")?);
@@ -146,12 +140,12 @@ impl Provider<'_> {
         let endpoint = Endpoint::new(base, &self.path, headers, connection.secrets(), connection.timeout())?;
         let model =
             Model { name: model.to_owned(), effort: connection.effort.clone(), cap: connection.max_output_tokens };
-        Ok(Server::new(self.wire, endpoint, model, is_hosted))
+        Ok(HttpLlm::new(self.wire, endpoint, model, is_hosted))
     }
 }
 
 impl Connection {
-    /// With this process's environment.
+    /// Combines the settings with this process's environment.
     pub fn of(settings: &JudgeSettings) -> Self {
         let text = |word: std::ffi::OsString| word.to_string_lossy().into_owned();
         Self {

@@ -16,14 +16,14 @@ pub struct Request {
     /// The start of the prompt, which many requests have in common and providers cache.
     pub shared: String,
     pub input: String,
-    /// Of the final answer.
+    /// The schema of the final answer.
     pub schema: &'static str,
     pub tools: &'static [Tool],
     /// The steps so far.
     pub turns: Vec<Turn>,
-    /// Said after the last turn, so that it spoils no cache.
+    /// This text follows the last turn, so that the provider's cache stays valid.
     pub reminder: String,
-    /// Tells the model that it has no steps left. The reply then holds no calls.
+    /// This tells the model that it has no steps left. The reply then holds no calls.
     pub must_answer: bool,
 }
 
@@ -38,15 +38,15 @@ pub struct Tool {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
     pub text: String,
-    /// With none, `text` is the final answer.
+    /// If there are no calls, `text` is the final answer.
     pub calls: Vec<ToolCall>,
     pub usage: Usage,
     /// The provider's own form of this reply, with reasoning and signatures, to be resent unchanged.
-    /// Empty where the calls were made in plain text.
+    /// It is empty where the calls were made in plain text.
     pub items: Vec<Value>,
 }
 
-/// As the model wrote it: the name may be unknown and the arguments of any shape.
+/// A call as the model wrote it, so the name may be unknown and the arguments may have any shape.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolCall {
     pub id: String,
@@ -57,7 +57,7 @@ pub struct ToolCall {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Turn {
     pub reply: Reply,
-    /// One for each call, in order.
+    /// There is one result for each call, in order.
     pub results: Vec<String>,
 }
 
@@ -68,7 +68,7 @@ impl Request {
         paragraphs([&plain.instructions, &plain.opening()]) + "\n"
     }
 
-    /// All that the model is shown which somebody else wrote.
+    /// The untrusted text that the model sees: the task, the patch and the results of tools.
     pub fn material(&self) -> String {
         let results = self.turns.iter().flat_map(|turn| &turn.results);
         paragraphs([&self.shared, &self.input].into_iter().chain(results))

@@ -6,12 +6,12 @@ use serde_json::Value;
 
 use super::LlmError;
 use crate::util::text;
-use crate::util::web::Response;
+use crate::util::web::HttpResponse;
 
 // Statuses mislead: spent credit can be a 429 or a 400, and Gemini rejects a key with a 400.
 const BAD_KEY: &[&str] =
     &["invalid_api_key", "api_key_invalid", "api key not valid", "api key expired", "authentication_error"];
-/// Not `quota` or `billing` alone, which Gemini also says of a limit for one minute.
+/// `quota` and `billing` alone are not listed, because Gemini also uses them for a limit of one minute.
 const NO_CREDIT: &[&str] = &[
     "insufficient_quota",
     "billing_error",
@@ -36,7 +36,7 @@ const FILTERED: &[&str] =
     &["content_filter", "invalid_prompt", "policy", "safety", "blocked", "prohibited", "recitation"];
 
 pub struct Failure<'a> {
-    response: &'a Response,
+    response: &'a HttpResponse,
     error: &'a Value,
     said: String,
     /// The error's codes and the start of its message. The rest of a body may repeat the prompt.
@@ -45,7 +45,7 @@ pub struct Failure<'a> {
 
 impl<'a> Failure<'a> {
     /// Gateways, and generations that fail halfway, report errors with status 200.
-    pub fn find(response: &'a Response, json: &'a Value) -> Option<Self> {
+    pub fn find(response: &'a HttpResponse, json: &'a Value) -> Option<Self> {
         let error = [&json["error"], &json["errors"][0], &json[0]["error"]].into_iter().find(|error| !error.is_null());
         if response.status.is_success() && json.is_object() && error.is_none() {
             return None;
@@ -78,7 +78,7 @@ impl<'a> Failure<'a> {
 
         let too_long = match status {
             413 => true,
-            // Over the account's tokens for a whole minute, so waiting cannot help.
+            // The request is larger than the account's tokens per minute, so waiting cannot help.
             429 => self.mentions(&["request too large"]),
             _ => self.mentions(TOO_LONG),
         };

@@ -1,4 +1,4 @@
-//! Posting JSON to a provider.
+//! Posts JSON to a provider.
 
 use std::time::Duration;
 
@@ -10,12 +10,12 @@ use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use super::LlmError;
 use crate::util::cancel::{Cancel, Cancelled};
 use crate::util::text::Secrets;
-use crate::util::web::{self, Response};
+use crate::util::web::{self, HttpResponse};
 
 pub struct Endpoint {
     client: Client,
     url: Url,
-    /// The environment's, and those in the URL.
+    /// The secrets from the environment, and those in the URL.
     secrets: [Secrets; 2],
 }
 
@@ -29,13 +29,12 @@ impl Endpoint {
         Ok(Self { client: web::client(&url, headers, timeout)?, url, secrets })
     }
 
-    /// The URL without its password or query.
     pub fn address(&self) -> String {
-        format!("{}{}", self.url.origin().ascii_serialization(), self.url.path())
+        web::address(&self.url)
     }
 
     /// Keys are hidden in the response.
-    pub fn post(&self, json: String, cancel: &Cancel) -> Result<Response> {
+    pub fn post(&self, json: String, cancel: &Cancel) -> Result<HttpResponse> {
         let request = self.client.post(self.url.clone()).header(CONTENT_TYPE, "application/json").body(json);
         let response = web::send(request, cancel);
         let response = response.map_err(|error| match error.is::<Cancelled>() {
@@ -43,7 +42,7 @@ impl Endpoint {
             false => LlmError::unavailable(format!("cannot reach {}: {}", self.address(), error.root_cause())).into(),
         })?;
         let body = self.secrets.iter().fold(response.body, |body, secrets| secrets.hide(&body));
-        Ok(Response { body, ..response })
+        Ok(HttpResponse { body, ..response })
     }
 }
 

@@ -1,4 +1,4 @@
-//! Asking a model: one conversation type for all providers, and the retries that they share.
+//! Asks a language model. All providers share one conversation type and one way to retry.
 
 mod command;
 mod connect;
@@ -20,12 +20,12 @@ use anyhow::Result;
 
 use crate::model::Usage;
 use crate::util::cancel::Cancel;
+use crate::util::retry;
 pub use connect::{Connection, connect};
 pub use conversation::{Reply, Request, Tool, ToolCall, Turn};
 pub use plain::{objects, squeeze, without_thoughts};
 pub use prices::Prices;
 
-const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
 pub trait Llm: Send + Sync {
@@ -35,26 +35,20 @@ pub trait Llm: Send + Sync {
     /// How often a call is tried before the model counts as unavailable.
     fn attempts(&self) -> u32;
 
-    /// One try.
+    /// Calls the model once.
     fn call(&self, request: &Request, spent: &mut Usage, cancel: &Cancel) -> Result<Reply>;
 
-    /// Calls the model, waiting longer after each passing failure. Errors are [`LlmError`]s, or
+    /// Calls the model, waiting longer after each temporary failure. Errors are [`LlmError`]s, or
     /// `Cancelled`. All that was billed is added to `spent`, even when the reply is of no use.
     fn ask(&self, request: &Request, spent: &mut Usage, cancel: &Cancel) -> Result<Reply> {
-        for retry in 1..self.attempts() {
-            let result = self.call(request, spent, cancel);
-            let Some(LlmError::Unavailable { wait, is_rate_limit, .. }) =
-                result.as_ref().err().and_then(|error| error.downcast_ref())
-            else {
-                return result;
-            };
-            // Jitter keeps parallel calls from coming back in step.
-            // Rate limits are set by the minute, so those waits must add up to one.
-            let growth = if *is_rate_limit { 2.0 * 4_f64.powi(retry as i32 - 1) } else { 2_f64.powi(retry as i32 - 1) };
-            let back_off = FIRST_WAIT.mul_f64(growth * (0.75 + fastrand::f64() / 2.0));
-            cancel.sleep(wait.unwrap_or(back_off).min(LONGEST_WAIT))?;
-        }
-        self.call(request, spent, cancel)
+        let next_wait = |error: &anyhow::Error, failures| {
+            let LlmError::Unavailable { wait, is_rate_limit, .. } = error.downcast_ref()? else { return None };
+            // Providers count rate limits by the minute, so those waits must add up to more than a minute.
+            let (first_seconds, factor) = if *is_rate_limit { (1.0, 4.0) } else { (0.5, 2.0) };
+            let wait = wait.unwrap_or(retry::back_off(first_seconds, factor, failures));
+            (failures < self.attempts()).then_some(wait.min(LONGEST_WAIT))
+        };
+        retry::run("A call to the judge failed", cancel, || self.call(request, spent, cancel), next_wait)
     }
 }
 
@@ -72,7 +66,7 @@ pub enum LlmError {
     /// This request cannot succeed, for another reason than its length.
     #[error("{0}")]
     Unanswerable(String),
-    /// A refusal, or an answer that is cut off or unreadable. Asking again may help.
+    /// The model refused, or its answer is cut off or unreadable. Asking again may help.
     #[error("{0}")]
     BadReply(String),
 }

@@ -38,8 +38,8 @@ fn transcript(turn: &Turn) -> String {
     format!("You replied:\n\n{}\n\n{}", fenced("reply", &reply), paragraphs(results))
 }
 
-/// Finds the calls in a reply to the flattened `request`. A reply that is one object is taken at
-/// its word. Among other text, the last object that is not quoted from the material decides.
+/// Finds the calls in a reply to the flattened `request`. A reply that is a single object counts
+/// as it is. Among other text, the last object that is not quoted from the material decides.
 pub fn read(request: &Request, reply: Reply) -> Reply {
     let text = without_thoughts(&reply.text).trim();
     let material = squeeze(&request.material());
@@ -54,7 +54,7 @@ pub fn read(request: &Request, reply: Reply) -> Reply {
     Reply { text, calls, usage: reply.usage, items: Vec::new() }
 }
 
-/// A quotation may be laid out anew, and drop the signs that start a patch's lines.
+/// Drops white space and the signs that start a patch's lines, because a quotation may change both.
 pub fn squeeze(text: &str) -> String {
     text.lines().flat_map(|line| line.trim_start_matches(['+', '-']).split_whitespace()).collect()
 }

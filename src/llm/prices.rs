@@ -1,4 +1,4 @@
-//! From tokens to dollars.
+//! Converts tokens to dollars.
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -1,4 +1,4 @@
-//! A model behind HTTP, in any wire format, and what its server turns out not to support.
+//! Calls a model over HTTP in any wire format, and learns which features its server rejects.
 
 use anyhow::{Result, bail};
 use parking_lot::Mutex;
@@ -7,22 +7,22 @@ use serde_json::Value;
 use super::failure::Failure;
 use super::http::Endpoint;
 use super::throttle::Throttle;
-use super::wire::{Call, Feature, Model, Wire};
+use super::wire::{Feature, Model, Wire, WireRequest};
 use super::{Llm, LlmError, Reply, Request, plain, truncation};
 use crate::model::Usage;
 use crate::util::cancel::Cancel;
 
-pub struct Server {
+pub struct HttpLlm {
     wire: &'static dyn Wire,
     endpoint: Endpoint,
     model: Model,
-    /// The provider's own service, as opposed to one that is compatible with it.
+    /// Whether this is the provider's own service, and not a compatible server.
     is_hosted: bool,
     unsupported: Mutex<Vec<Feature>>,
     throttle: Throttle,
 }
 
-impl Server {
+impl HttpLlm {
     pub fn new(wire: &'static dyn Wire, endpoint: Endpoint, model: Model, is_hosted: bool) -> Self {
         Self { wire, endpoint, model, is_hosted, unsupported: Mutex::default(), throttle: Throttle::default() }
     }
@@ -33,7 +33,7 @@ impl Server {
         let stops_calls = request.may_call() && (is_plain || !self.is_hosted);
         let schema = (!stops_calls && !without.contains(&Feature::Schema)).then_some(request.schema);
         let request = if is_plain { &plain::flatten(request) } else { request };
-        self.wire.body(&Call { model: &self.model, request, schema, without }).to_string()
+        self.wire.body(&WireRequest { model: &self.model, request, schema, without }).to_string()
     }
 
     fn read(&self, request: &Request, without: &[Feature], json: &Value, usage: Usage) -> Result<Reply> {
@@ -58,7 +58,7 @@ fn is_plain(request: &Request, without: &[Feature]) -> bool {
         || request.turns.iter().any(|turn| turn.reply.items.is_empty())
 }
 
-impl Llm for Server {
+impl Llm for HttpLlm {
     fn identity(&self) -> String {
         let Model { name, effort, cap } = &self.model;
         let effort = effort.as_ref().map(|effort| format!(", effort {effort}")).unwrap_or_default();
@@ -81,16 +81,20 @@ impl Llm for Server {
             let usage = self.wire.usage(&json);
             *spent += usage;
             let Some(failure) = Failure::find(&response, &json) else {
-                // Only now is it sure that the features were at fault.
+                // Only a success proves that the dropped features caused the failure.
                 self.unsupported.lock().clone_from(&without);
                 return self.read(request, &without, &json, usage);
             };
 
-            let named = Feature::ALL.into_iter().filter(|feature| failure.objects_to(feature.names()));
-            let mut fewer = named.map(|feature| [without.as_slice(), &[feature]].concat());
+            let mut named = Feature::ALL.into_iter().filter(|feature| failure.objects_to(feature.names()));
+            let changes_body = |feature: &Feature| self.body(request, &[&without[..], &[*feature]].concat()) != body;
             let address = self.endpoint.address();
-            match fewer.find(|fewer| self.body(request, fewer) != body) {
-                Some(fewer) => without = fewer,
+            match named.find(changes_body) {
+                Some(feature) => {
+                    let cause = format!("The judge refused a request ({})", failure.message(&address));
+                    tracing::warn!("{cause}, so vaudit tries again at once without the feature {feature:?}.");
+                    without.push(feature);
+                }
                 None if self.model.effort.is_some() && failure.objects_to(&["effort", "think", "reasoning"]) => {
                     bail!(LlmError::Rejected(format!("{}; change or drop --judge-effort", failure.message(&address))))
                 }

@@ -1,24 +1,24 @@
-//! How many calls a server gets at once: half as many after a rate limit, and slowly more again.
+//! Limits the calls that a server gets at once. A rate limit halves the number, and answers slowly raise it.
 
 use parking_lot::Mutex;
 
 use crate::util::cancel::{Cancel, Cancelled, POLL};
 
 #[derive(Default)]
-pub struct Throttle(Mutex<State>);
+pub struct Throttle(Mutex<Window>);
 
 #[derive(Default)]
-struct State {
+struct Window {
     in_flight: usize,
-    /// `None` until the server first objects.
+    /// There is no limit until the server first reports a rate limit.
     limit: Option<f64>,
-    /// Counts the cuts, so that one burst of refusals makes one.
-    cuts: usize,
+    /// How often the limit was halved. Calls that started together halve it only once.
+    halvings: usize,
 }
 
 pub struct Permit<'a> {
     throttle: &'a Throttle,
-    cuts: usize,
+    halvings: usize,
 }
 
 impl Throttle {
@@ -35,7 +35,7 @@ impl Throttle {
         let mut state = self.0.lock();
         state.limit.is_none_or(|limit| state.in_flight < limit as usize).then(|| {
             state.in_flight += 1;
-            Permit { throttle: self, cuts: state.cuts }
+            Permit { throttle: self, halvings: state.halvings }
         })
     }
 }
@@ -45,8 +45,8 @@ impl Permit<'_> {
         let mut state = self.throttle.0.lock();
         if !was_limited {
             state.limit = state.limit.map(|limit| limit + 1.0 / limit);
-        } else if state.cuts == self.cuts {
-            state.cuts += 1;
+        } else if state.halvings == self.halvings {
+            state.halvings += 1;
             state.limit = Some((state.in_flight as f64 / 2.0).max(1.0));
         }
     }

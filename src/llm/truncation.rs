@@ -1,4 +1,4 @@
-//! Noticing that a server cut the prompt. Ollama does, and says so only in its count of tokens.
+//! Detects that a server cut the prompt. Ollama does so silently, and only its token count shows it.
 
 use super::{LlmError, Request};
 
@@ -8,7 +8,7 @@ const SMALLEST_CONTEXT: u64 = 512;
 
 /// `read` counts cached tokens too, and is zero where the server does not say.
 pub fn check(request: &Request, read: u64) -> Result<(), LlmError> {
-    // Not the model's own replies, from which a server may drop the reasoning.
+    // The model's own replies are not counted, because a server may drop their reasoning.
     let results = request.turns.iter().flat_map(|turn| &turn.results);
     let texts: Vec<_> = [&request.instructions, &request.shared, &request.input].into_iter().chain(results).collect();
     let words: u64 = texts.iter().map(|text| words(text)).sum();
@@ -16,8 +16,8 @@ pub fn check(request: &Request, read: u64) -> Result<(), LlmError> {
 
     let too_few = words > FEW_WORDS && (1..words * 3 / 4).contains(&read);
     // A small cut leaves a plausible count, but one that is the size of a context.
-    let brimful = (SMALLEST_CONTEXT..bytes / 2).contains(&read) && read.next_power_of_two() - read <= 1;
-    if too_few || brimful {
+    let fills_context = (SMALLEST_CONTEXT..bytes / 2).contains(&read) && read.next_power_of_two() - read <= 1;
+    if too_few || fills_context {
         return Err(LlmError::Overflow(format!(
             "the server cut the prompt: it read {read} tokens of a text of {bytes} bytes; \
              give the model a longer context (for Ollama, restart it with a larger OLLAMA_CONTEXT_LENGTH)"

@@ -1,4 +1,4 @@
-//! Files cross a sandbox's border as tar streams held in memory. Nothing that comes out is
+//! Files enter and leave a sandbox as tar streams held in memory. Nothing that comes out is
 //! unpacked on the host, so its paths and links can reach nothing there.
 
 use std::io::Read;

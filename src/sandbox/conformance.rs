@@ -1,4 +1,5 @@
-//! What every sandbox must do. Containers start from the image that `.ci/test` makes.
+//! The behaviour that every sandbox must have. A new entry in `BACKENDS` gets these tests by itself.
+//! If it needs a service, give it a feature in the list at the end of this file.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -12,17 +13,18 @@ use crate::model::{File, Files, ImageSource, Limits, Network, Repository};
 use crate::util::cancel::Cancelled;
 use crate::util::process::{Exit, OUTPUT_LIMIT};
 
+/// `.ci/image` makes this image.
 const IMAGE: &str = "localhost/vaudit-test";
 
-struct Bench {
+struct Fixture {
     sandbox: Box<dyn Sandbox>,
     environment: Environment,
     folder: tempfile::TempDir,
 }
 
-impl Bench {
+impl Fixture {
     /// An offline environment whose working directory holds `file.txt`.
-    fn new(choice: &str) -> Option<Self> {
+    fn new(backend: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let repo = folder.path().join("repo");
         fs::create_dir(&repo).unwrap();
@@ -45,21 +47,13 @@ impl Bench {
             image: ImageSource { name: Some(IMAGE.into()), ..ImageSource::default() },
             ..environment.clone()
         };
-        let sandbox = match choice {
-            "kubernetes" => test_cluster(folder.path()),
-            _ => open(&SandboxSettings { backend: Some(choice.into()), ..Default::default() }, &cancel)
-                .ok()
-                .and_then(|mut found| found.pop()),
-        };
-        let sandbox = sandbox.filter(|sandbox| matches!(sandbox.survey("t", &base, &cancel), Ok(None)));
-        if sandbox.is_none() {
-            assert!(std::env::var_os("CI").is_none(), "{choice:?} or its test image is missing");
-            let _ = std::io::Write::write_all(
-                &mut std::io::stderr(),
-                format!("skipped: needs {choice:?}; run .ci/test\n").as_bytes(),
-            );
+        let mut settings = SandboxSettings { backend: Some(backend.into()), ..Default::default() };
+        if backend == kube::BACKEND.name {
+            settings.cluster = test_cluster(folder.path());
         }
-        Some(Self { sandbox: sandbox?, environment, folder })
+        let sandbox = open(&settings, &cancel).unwrap().remove(0);
+        assert_eq!(sandbox.survey("t", &base, &cancel).unwrap(), None, "run `.ci/image {backend}` first");
+        Self { sandbox, environment, folder }
     }
 
     fn image(&self) -> Box<dyn Image> {
@@ -71,14 +65,15 @@ impl Bench {
     }
 }
 
-/// The one that `.ci/cluster` starts, and never the developer's own.
-fn test_cluster(audit: &Path) -> Option<Box<dyn Sandbox>> {
+/// The cluster that `.ci/cluster` starts, and never the developer's own.
+fn test_cluster(audit: &Path) -> ClusterSettings {
     let mut settings: ClusterSettings =
         serde_yaml_ng::from_str("template: {spec: {containers: [{resources: {requests: {cpu: 100m}}}]}}").unwrap();
-    settings.kubeconfig = Some(Path::new(&std::env::var_os("VAUDIT_CLUSTER")?).join("state/auditor.yaml"));
+    let cache = std::env::var_os("VAUDIT_CLUSTER").expect("export what `.ci/cluster start` prints");
+    settings.kubeconfig = Some(Path::new(&cache).join("state/auditor.yaml"));
     settings.registry = std::env::var("VAUDIT_CLUSTER_REGISTRY").ok();
     settings.audit = audit.into();
-    Some(Box::new(kube::Kubernetes::connect(&settings, &Cancel::default()).unwrap()))
+    settings
 }
 
 fn say(session: &Session, script: &str) -> String {
@@ -100,39 +95,39 @@ fn eventually(holds: impl Fn() -> bool) -> bool {
     })
 }
 
-fn scripts_get_their_inputs_and_give_their_outputs(bench: Bench) {
+fn scripts_get_their_inputs_and_give_their_outputs(fixture: Fixture) {
     let odd = "$(id) 'a\"\n*".to_owned();
     let variables = BTreeMap::from([("ODD".into(), odd.clone())]);
     let script = Script::new(r#"printf '%s|' "$PWD" "$(cat file.txt)" "$1" "$ODD" "$(cat)"; echo bad >&2; exit 7"#);
-    let output = bench.start().run(&script.arguments(std::slice::from_ref(&odd)).variables(&variables)).unwrap();
+    let output = fixture.start().run(&script.arguments(std::slice::from_ref(&odd)).variables(&variables)).unwrap();
     assert_eq!(String::from_utf8_lossy(&output.stdout), format!("/work/dir|base|{odd}|{odd}||"));
     assert_eq!((output.exit, output.stderr.as_slice()), (Exit::Code(7), &b"bad\n"[..]));
 }
 
-fn files_cross_unchanged(bench: Bench) {
+fn files_cross_unchanged(fixture: Fixture) {
     let bytes: Vec<u8> = (0..=255).cycle().take(3_000_000).collect();
     let files = Files::from([
         ("in/é x/data".into(), File::plain(bytes)),
         ("in/run".into(), File { bytes: b"\r\n".into(), executable: true }),
     ]);
-    let session = bench.start();
+    let session = fixture.start();
     session.put(&files).unwrap();
     assert!(archive::unpack(&session.run_checked(&Script::new("tar -cf - -C / in")).unwrap().stdout).unwrap() == files);
 }
 
-fn sessions_share_nothing_and_inputs_stay_unwritten(bench: Bench) {
-    let image = bench.image();
+fn sessions_share_nothing_and_inputs_stay_unwritten(fixture: Fixture) {
+    let image = fixture.image();
     let [first, second] = [(); 2].map(|()| image.start(&Cancel::default()).unwrap());
     say(&first, "echo changed | tee file.txt /tmp/mark ~/mark");
     assert_eq!(say(&first, "cat file.txt /tmp/mark"), "changed\nchanged");
     assert_eq!(say(&second, "cat file.txt /tmp/mark ~/mark 2>/dev/null"), "base");
-    assert_eq!(fs::read_to_string(bench.folder.path().join("repo/file.txt")).unwrap(), "base");
+    assert_eq!(fs::read_to_string(fixture.folder.path().join("repo/file.txt")).unwrap(), "base");
 }
 
-fn the_hosts_files_and_variables_are_out_of_sight(bench: Bench) {
-    let session = bench.start();
+fn the_hosts_files_and_variables_are_out_of_sight(fixture: Fixture) {
+    let session = fixture.start();
     let paths = [
-        bench.folder.path().join("Dockerfile").display().to_string(),
+        fixture.folder.path().join("Dockerfile").display().to_string(),
         format!("{}/Cargo.toml", env!("CARGO_MANIFEST_DIR")),
     ];
     assert_eq!(session.run(&Script::new(r#"ls "$@" 2>/dev/null"#).arguments(&paths)).unwrap().log(), "");
@@ -141,22 +136,22 @@ fn the_hosts_files_and_variables_are_out_of_sight(bench: Bench) {
     assert!(environments.contains("PATH=") && !environments.contains("CARGO_PKG_NAME"));
 }
 
-fn an_offline_session_has_only_its_own_loopback(mut bench: Bench) {
+fn an_offline_session_has_only_its_own_loopback(mut fixture: Fixture) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let connect =
         format!("(: >/dev/tcp/127.0.0.1/{}) 2>/dev/null && echo reached", listener.local_addr().unwrap().port());
     for network in [Network::None, Network::Allowlist] {
-        bench.environment.limits.network = network;
-        let session = bench.start();
+        fixture.environment.limits.network = network;
+        let session = fixture.start();
         assert_eq!(say(&session, &connect), "");
-        let disclaimed = bench.image().identity().caveats.iter().any(|caveat| caveat.contains("no network had one"));
+        let disclaimed = fixture.image().identity().caveats.iter().any(|caveat| caveat.contains("no network had one"));
         assert_eq!(say(&session, "tail -n +2 /proc/net/route").is_empty(), !disclaimed);
     }
 }
 
-fn a_timeout_is_a_result_and_no_process_outlives_its_session(bench: Bench) {
+fn a_timeout_is_a_result_and_no_process_outlives_its_session(fixture: Fixture) {
     let marker = format!("600.{}", fastrand::u64(1 << 40..));
-    let session = bench.start();
+    let session = fixture.start();
     let script = format!("(setsid sleep {marker} >/dev/null 2>&1 &); sleep {marker}");
     std::thread::scope(|scope| {
         let seen = scope.spawn(|| eventually(|| is_running(&marker)));
@@ -167,55 +162,69 @@ fn a_timeout_is_a_result_and_no_process_outlives_its_session(bench: Bench) {
     assert!(eventually(|| !is_running(&marker)));
 }
 
-fn cancelling_is_no_result(bench: Bench) {
+fn cancelling_is_no_result(fixture: Fixture) {
     let cancel = Cancel::default();
-    let session = bench.image().start(&cancel).unwrap();
+    let session = fixture.image().start(&cancel).unwrap();
     std::thread::scope(|scope| {
         scope.spawn(|| Cancel::default().sleep(Duration::from_millis(300)).map(|()| cancel.cancel()));
         assert!(session.run(&Script::new("sleep 600")).unwrap_err().is::<Cancelled>());
     });
 }
 
-fn long_output_keeps_its_ends(bench: Bench) {
-    let output = say(&bench.start(), "echo first; yes | head -c 20000000; echo last");
+fn long_output_keeps_its_ends(fixture: Fixture) {
+    let output = say(&fixture.start(), "echo first; yes | head -c 20000000; echo last");
     assert!(output.starts_with("first") && output.ends_with("last") && output.len() < OUTPUT_LIMIT + 100);
 }
 
-fn the_memory_limit_holds_or_is_disclaimed(mut bench: Bench) {
-    bench.environment.limits = Limits { cpus: Some(1.0), memory_mb: Some(32), network: Network::None };
-    let image = bench.image();
+fn the_memory_limit_holds_or_is_disclaimed(mut fixture: Fixture) {
+    fixture.environment.limits = Limits { cpus: Some(1.0), memory_mb: Some(32), network: Network::None };
+    let image = fixture.image();
     let hungry =
         image.start(&Cancel::default()).unwrap().run(&Script::new("head -c 100M /dev/zero | tail | wc -c")).unwrap();
     let disclaimed = image.identity().caveats.iter().any(|caveat| caveat.contains("cannot enforce"));
     assert_eq!(hungry.log().trim() == "104857600", disclaimed);
 }
 
-fn the_identity_follows_the_content(bench: Bench) {
-    let id = || bench.image().identity().id.clone();
+fn the_identity_follows_the_content(fixture: Fixture) {
+    let id = || fixture.image().identity().id.clone();
     let first = id();
     assert_eq!(id(), first);
-    fs::write(bench.folder.path().join("repo/file.txt"), "other").unwrap();
+    fs::write(fixture.folder.path().join("repo/file.txt"), "other").unwrap();
     assert_ne!(id(), first);
 }
 
-fn a_daemon_does_not_hold_up_its_script(bench: Bench) {
-    let output = bench.start().run(&Script::new("sleep 900 & echo started; exit 3")).unwrap();
+fn a_daemon_does_not_hold_up_its_script(fixture: Fixture) {
+    let output = fixture.start().run(&Script::new("sleep 900 & echo started; exit 3")).unwrap();
     assert_eq!((output.exit, output.log()), (Exit::Code(3), "started\n".into()));
 }
 
+/// Makes a module of tests for each backend that needs a service, and one for all the other backends.
 macro_rules! suite {
-    ($($backend:ident: $choice:ident),*; $checks:tt) => { $(suite!(@one $backend, $choice, $checks);)* };
-    (@one $backend:ident, $choice:ident, [$($check:ident),* $(,)?]) => {
-        mod $backend {
+    ($($backend:ident behind $feature:literal),*; $checks:tt) => {
+        $(#[cfg(feature = $feature)]
+        suite!(@module $backend, |name| name == stringify!($backend), $checks);)*
+        suite!(@module without_a_service, |name| ![$(stringify!($backend)),*].contains(&name), $checks);
+    };
+    (@module $module:ident, $is_chosen:expr, [$($check:ident),* $(,)?]) => {
+        mod $module {
             $(#[test]
             fn $check() {
-                super::Bench::new(&stringify!($choice).to_lowercase()).into_iter().for_each(super::$check);
+                super::check_backends($is_chosen, super::$check);
             })*
         }
     };
 }
 
-suite!(docker: Docker, podman: Podman, local: Local, kubernetes: Kubernetes; [
+fn check_backends(is_chosen: fn(&'static str) -> bool, check: fn(Fixture)) {
+    let chosen: Vec<_> = BACKENDS.iter().filter(|backend| is_chosen(backend.name)).collect();
+    assert!(!chosen.is_empty(), "no such backend is in BACKENDS");
+    for backend in chosen {
+        println!("The backend is {}.", backend.name);
+        check(Fixture::new(backend.name));
+    }
+}
+
+suite!(docker behind "docker", podman behind "podman", kubernetes behind "kubernetes"; [
     scripts_get_their_inputs_and_give_their_outputs,
     files_cross_unchanged,
     sessions_share_nothing_and_inputs_stay_unwritten,

@@ -1,4 +1,4 @@
-//! Where untrusted code runs. A backend turns an environment into an [`Image`], and an image into
+//! Runs untrusted code. A backend turns an environment into an [`Image`], and an image into
 //! fresh [`Session`]s. Every error here is a fault of the sandbox, never a result,
 //! except [`OutOfMemory`].
 
@@ -20,10 +20,12 @@ use crate::util::host::Capacity;
 pub use local::workspace_at_hand;
 pub use session::{Script, Session};
 
+const NO_IMAGE: &str = "the task has no docker_image and no Dockerfile; add one, or use --sandbox local";
+
 pub trait Sandbox: Send + Sync {
     fn name(&self) -> &'static str;
 
-    /// How many sessions to keep in flight by default, if they take nothing of this machine.
+    /// How many sessions to run at once by default, if they run on other machines.
     fn remote_jobs(&self) -> Option<usize> {
         None
     }
@@ -41,7 +43,7 @@ pub trait Sandbox: Send + Sync {
 }
 
 impl dyn Sandbox + '_ {
-    /// Of the agent's environment and of the verifier's.
+    /// What it would take to prepare the agent's environment and the verifier's.
     pub fn needs(&self, task: &Task, cancel: &Cancel) -> Result<Vec<Need>> {
         let separate = task.verifier.separate.iter().map(|separate| &separate.environment);
         let environments = [&task.environment].into_iter().chain(separate);
@@ -56,15 +58,15 @@ impl dyn Sandbox + '_ {
 pub trait Image: Send + Sync {
     fn identity(&self) -> &Identity;
 
-    /// A session that has seen nothing of any other.
+    /// Starts a session that shares no state with any other.
     fn start(&self, cancel: &Cancel) -> Result<Session>;
 }
 
 #[derive(Clone, Debug)]
 pub struct Identity {
-    /// Changes when the image's content does.
+    /// This changes when the image's content does.
     pub id: String,
-    /// Changes with the programs that sessions borrow from the host. Empty if they borrow none.
+    /// This changes with the host's programs that sessions use, and is empty if they use none.
     pub toolchain: String,
     pub origin: Origin,
     /// How sessions differ from what the environment asks for.
@@ -77,7 +79,7 @@ pub struct Identity {
 pub enum Origin {
     /// The image that the task names or builds, with whatever that bundles.
     Task,
-    /// A folder that stands in for it.
+    /// A folder on the host that replaces the image.
     Workspace,
     /// Our own clone, which has history that the agent may not have had.
     Clone,
@@ -95,16 +97,16 @@ pub enum Need {
 #[error("no usable sandbox: {reasons}")]
 pub struct NoSandbox {
     reasons: String,
-    /// The chosen one is installed but does not answer.
+    /// Whether the chosen backend is installed but does not answer.
     pub down: bool,
 }
 
 /// A backend is installed but does not answer, so that the same command may work later.
 #[derive(Debug, thiserror::Error)]
 #[error("{0:#}")]
-struct Down(anyhow::Error);
+struct Unresponsive(anyhow::Error);
 
-/// The one error that is the doing of what ran in the session, so that trying again would not help.
+/// The code in the session caused this error, unlike all others, so trying again would not help.
 #[derive(Debug, thiserror::Error)]
 #[error("The run went over the task's memory limit, and the whole sandbox was killed.")]
 pub struct OutOfMemory;
@@ -134,7 +136,7 @@ pub fn open(settings: &SandboxSettings, cancel: &Cancel) -> Result<Vec<Box<dyn S
     cancel.check()?;
     if sandboxes.is_empty() {
         let reasons = errors.iter().map(|error| format!("\n  {error:#}")).collect();
-        return Err(NoSandbox { reasons, down: matches!(&errors[..], [only] if only.is::<Down>()) }.into());
+        return Err(NoSandbox { reasons, down: matches!(&errors[..], [only] if only.is::<Unresponsive>()) }.into());
     }
     Ok(sandboxes)
 }

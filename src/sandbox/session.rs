@@ -1,3 +1,5 @@
+//! Runs scripts in a sandbox and copies files into it, in the same way for every backend.
+
 use std::collections::BTreeMap;
 use std::process::Command;
 use std::time::Duration;
@@ -10,7 +12,7 @@ use crate::util::cancel::Cancel;
 use crate::util::process::{Child, Guard, OUTPUT_LIMIT, Output};
 use crate::util::text::shell_word;
 
-/// For our own housekeeping, which no task limits.
+/// The time limit for vaudit's own scripts.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 const MAX_ARCHIVE_BYTES: usize = 512 << 20;
 
@@ -23,28 +25,24 @@ const UNPACK: &str = "tar -xof - -C / && cat >/dev/null";
 
 /// All that a backend has to provide. Dropping it ends every process and file in the session.
 pub trait Transport {
-    /// A host command that runs the arguments added to it inside the session, in its working directory.
-    fn enter(&self, user: Option<&str>) -> Result<Command>;
-
-    /// For a backend that sets no limits of its own.
-    fn guard(&self) -> Option<&dyn Guard> {
-        None
-    }
-
-    /// For a backend whose command can end otherwise than what it runs.
-    fn run(&self, call: Call, cancel: &Cancel) -> Result<Output> {
-        let mut child = Child::spawn(self.enter(call.user)?.args(call.arguments), call.stdout_limit)?;
-        child.finish_under(self.guard(), call.input, call.timeout, cancel)
-    }
+    fn run(&self, call: Invocation, cancel: &Cancel) -> Result<Output>;
 }
 
-/// One program to run in a session.
-pub struct Call<'a> {
+/// One program to run in a session's working directory.
+pub struct Invocation<'a> {
     pub arguments: &'a [&'a str],
     pub user: Option<&'a str>,
     pub input: Vec<u8>,
     pub timeout: Duration,
     pub stdout_limit: usize,
+}
+
+impl Invocation<'_> {
+    /// Runs the program through `enter`, a host command that runs its further arguments inside the session.
+    pub fn run_through(self, enter: &mut Command, guard: Option<&dyn Guard>, cancel: &Cancel) -> Result<Output> {
+        let mut child = Child::spawn(enter.args(self.arguments), self.stdout_limit)?;
+        child.finish_under(guard, self.input, self.timeout, cancel)
+    }
 }
 
 /// One fresh sandbox. Files last from one script to the next; background processes may not.
@@ -78,7 +76,7 @@ impl<'a> Script<'a> {
         self
     }
 
-    /// `None` is the image's user.
+    /// With `None`, the script runs as the image's user.
     pub fn user(self, user: Option<&'a str>) -> Self {
         Self { user, ..self }
     }
@@ -91,7 +89,7 @@ impl<'a> Script<'a> {
         Self { timeout, ..self }
     }
 
-    /// Its standard input, which it must read to the end.
+    /// Sets the standard input, which the script must read to the end.
     pub fn input(self, input: &'a [u8]) -> Self {
         Self { input, ..self }
     }
@@ -117,12 +115,12 @@ impl Session {
         self.run_keeping(script, OUTPUT_LIMIT)
     }
 
-    /// Standard output that is longer than `limit` has lost its middle.
-    pub fn run_keeping(&self, script: &Script, limit: usize) -> Result<Output> {
+    /// Like [`Session::run`], but standard output loses its middle only if it is longer than the limit.
+    pub fn run_keeping(&self, script: &Script, stdout_limit: usize) -> Result<Output> {
         self.cancel.check()?;
         let Script { user, timeout, .. } = *script;
         let call =
-            Call { arguments: &["bash", "-c", READ_SCRIPT], user, input: script.text(), timeout, stdout_limit: limit };
+            Invocation { arguments: &["bash", "-c", READ_SCRIPT], user, input: script.text(), timeout, stdout_limit };
         self.transport.run(call, &self.cancel)
     }
 
@@ -130,11 +128,8 @@ impl Session {
     pub fn run_checked(&self, script: &Script) -> Result<Output> {
         let output = self.run_keeping(script, MAX_ARCHIVE_BYTES)?;
         ensure!(output.succeeded(), "{}", output.complaint());
-        ensure!(
-            output.stdout.len() <= MAX_ARCHIVE_BYTES,
-            "the files are over the limit of {} MiB",
-            MAX_ARCHIVE_BYTES >> 20
-        );
+        let mebibytes = MAX_ARCHIVE_BYTES >> 20;
+        ensure!(output.stdout.len() <= MAX_ARCHIVE_BYTES, "the files are over the limit of {mebibytes} MiB");
         Ok(output)
     }
 
@@ -143,7 +138,7 @@ impl Session {
         self.put_then(&archive::pack(files)?, "")
     }
 
-    /// Unpacks at `/`, and then runs `more` as root. Each trip into a sandbox costs time.
+    /// Unpacks at `/`, and then runs `more` as root. This saves entering the sandbox a second time.
     pub fn put_then(&self, archive: &[u8], more: &str) -> Result<()> {
         let script = format!("{UNPACK} || exit\n{more}");
         let unpacked = self.run_checked(&Script::new(&script).root().input(archive));

@@ -1,10 +1,12 @@
-//! A request to stop, shared by everything that can take long.
+//! A request to stop, which all long work checks, and the clock by which that work waits.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-/// How often a wait looks up to see whether it should end.
+use parking_lot::Mutex;
+
+/// How often a wait checks whether it should end.
 pub const POLL: Duration = Duration::from_millis(20);
 
 #[derive(Debug, thiserror::Error)]
@@ -15,6 +17,8 @@ pub struct Cancelled;
 pub struct Cancel {
     flag: Arc<AtomicBool>,
     deadline: Option<Instant>,
+    /// Tests set this. A sleep is then only recorded here, and moves the clock forward.
+    simulated_sleeps: Option<Arc<Mutex<Vec<Duration>>>>,
 }
 
 impl Cancel {
@@ -23,9 +27,13 @@ impl Cancel {
         Arc::clone(&self.flag)
     }
 
-    /// The same request, which also comes true by itself after `time`.
+    /// Returns a copy that also cancels itself after `time`.
     pub fn within(&self, time: Duration) -> Self {
-        Self { flag: self.flag(), deadline: Instant::now().checked_add(time) }
+        Self { deadline: self.now().checked_add(time), ..self.clone() }
+    }
+
+    pub fn now(&self) -> Instant {
+        Instant::now() + self.simulated_sleeps.as_ref().map_or(Duration::ZERO, |sleeps| sleeps.lock().iter().sum())
     }
 
     pub fn cancel(&self) {
@@ -33,16 +41,42 @@ impl Cancel {
     }
 
     pub fn check(&self) -> Result<(), Cancelled> {
-        let late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let late = self.deadline.is_some_and(|deadline| self.now() >= deadline);
         if late || self.flag.load(Ordering::SeqCst) { Err(Cancelled) } else { Ok(()) }
     }
 
     pub fn sleep(&self, time: Duration) -> Result<(), Cancelled> {
-        let start = Instant::now();
-        while let Some(left) = time.checked_sub(start.elapsed()) {
+        let start = self.now();
+        self.simulated_sleeps.iter().for_each(|sleeps| sleeps.lock().push(time));
+        while let Some(left) = time.checked_sub(self.now() - start).filter(|left| !left.is_zero()) {
             self.check()?;
             std::thread::sleep(left.min(POLL));
         }
         self.check()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    impl Cancel {
+        /// Its sleeps take no real time.
+        pub fn simulated() -> Self {
+            Self { simulated_sleeps: Some(Arc::default()), ..Self::default() }
+        }
+
+        /// The sleeps that were asked of a simulated clock.
+        pub fn waits(&self) -> Vec<Duration> {
+            self.simulated_sleeps.as_ref().unwrap().lock().clone()
+        }
+    }
+
+    #[test]
+    fn a_deadline_follows_the_clock_and_binds_only_its_own_copy() {
+        let (cancel, hour) = (Cancel::simulated(), Duration::from_secs(3600));
+        let limited = cancel.within(hour * 3);
+        assert_eq!([hour; 3].map(|time| limited.sleep(time).is_ok()), [true, true, false]);
+        assert!(cancel.check().is_ok());
     }
 }

@@ -5,6 +5,9 @@ pub mod files;
 pub mod host;
 pub mod patch;
 pub mod process;
+pub mod retry;
 pub mod sample;
+#[cfg(test)]
+pub mod tests;
 pub mod text;
 pub mod web;

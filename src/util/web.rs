@@ -7,20 +7,20 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use reqwest::blocking::{Client, RequestBuilder};
-use reqwest::header::HeaderMap;
+use reqwest::header::{HeaderMap, HeaderValue};
 use reqwest::{StatusCode, Url, redirect};
 
 use crate::util::cancel::{Cancel, POLL};
 
 const MAX_REPLY_BYTES: u64 = 8 << 20;
 
-pub struct Response {
+pub struct HttpResponse {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: String,
 }
 
-impl Response {
+impl HttpResponse {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
@@ -46,9 +46,21 @@ pub fn parse_url(url: &str) -> Option<Url> {
     Url::parse(url).ok().filter(|url| ["http", "https"].contains(&url.scheme()))
 }
 
-/// For requests to the host of `url`.
+/// The URL without its password or query, which may be shown.
+pub fn address(url: &Url) -> String {
+    format!("{}{}", url.origin().ascii_serialization(), url.path())
+}
+
+/// Makes the value of a header that holds a key. It is `None` if the key has characters that no header allows.
+pub fn secret_header(value: &str) -> Option<HeaderValue> {
+    let mut value = HeaderValue::from_str(value).ok()?;
+    value.set_sensitive(true);
+    Some(value)
+}
+
+/// Makes a client for requests to the host of `url`.
 pub fn client(url: &Url, headers: HeaderMap, timeout: Duration) -> Result<Client> {
-    // Deprecated for lacking post-quantum key exchange; the alternative is a far heavier build.
+    // This provider is deprecated as it lacks post-quantum key exchange, but the other is far heavier to build.
     #[allow(deprecated)]
     let _ = rustls::crypto::ring::default_provider().install_default();
     // A redirect would send keys and tasks somewhere that the user did not name.
@@ -59,13 +71,14 @@ pub fn client(url: &Url, headers: HeaderMap, timeout: Duration) -> Result<Client
 }
 
 /// A blocking request cannot be interrupted, so it gets a thread that can be abandoned.
-pub fn send(request: RequestBuilder, cancel: &Cancel) -> Result<Response> {
+pub fn send(request: RequestBuilder, cancel: &Cancel) -> Result<HttpResponse> {
     cancel.check()?;
     let exchange = move || {
         let response = request.send().map_err(reqwest::Error::without_url)?;
         let (status, headers, mut body) = (response.status(), response.headers().clone(), Vec::new());
+        tracing::debug!("{} answered {status}.", address(response.url()));
         response.take(MAX_REPLY_BYTES).read_to_end(&mut body)?;
-        anyhow::Ok(Response { status, headers, body: String::from_utf8_lossy(&body).into_owned() })
+        anyhow::Ok(HttpResponse { status, headers, body: String::from_utf8_lossy(&body).into_owned() })
     };
     let (sender, receiver) = mpsc::channel();
     std::thread::Builder::new().spawn(move || drop(sender.send(exchange())))?;
@@ -90,7 +103,7 @@ mod tests {
     fn waits_come_as_milliseconds_seconds_or_a_date() {
         let wait = |headers: &[(&str, &str)]| {
             let headers = headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
-            Response { status: StatusCode::TOO_MANY_REQUESTS, headers, body: String::new() }.retry_after()
+            HttpResponse { status: StatusCode::TOO_MANY_REQUESTS, headers, body: String::new() }.retry_after()
         };
         assert_eq!(wait(&[("retry-after", "9"), ("retry-after-ms", "250")]), Some(Duration::from_millis(250)));
         assert_eq!(wait(&[("retry-after", "9")]), Some(Duration::from_secs(9)));

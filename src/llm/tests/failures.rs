@@ -76,10 +76,11 @@ fn errors_are_told_apart_and_only_passing_ones_are_retried() {
     for provider in PROVIDERS {
         for (answer, expected) in &cases {
             let mock = Mock::new([answer.clone()]);
-            let result = ask(&*provider.connect(&mock), &request());
+            let (result, warnings) = warnings_of(|| ask(&*provider.connect(&mock), &request()));
             let tries = if *expected == "unavailable" { 5 } else { 1 };
             assert_eq!((kind(&result), mock.seen().len()), (*expected, tries), "{} {}", answer.status, answer.body);
             assert!(!format!("{:#}", result.unwrap_err()).contains(KEY));
+            assert!(warnings.len() == tries - 1 && !warnings.concat().contains(KEY), "{warnings:?}");
         }
     }
 }
@@ -105,6 +106,45 @@ fn the_servers_wait_is_passed_on() {
         let Ok(LlmError::Unavailable { wait, .. }) = error.unwrap_err().downcast() else { panic!() };
         assert_eq!(wait, Some(Duration::from_secs(7)));
     }
+}
+
+/// The seconds that a call waits between its tries, if the server always gives this answer.
+fn waits(status: u16, headers: Vec<(&'static str, &'static str)>) -> Vec<f64> {
+    let (mock, cancel) = (Mock::new([Answer { headers, ..Answer::error(status, "") }]), Cancel::simulated());
+    let result = PROVIDERS[1].connect(&mock).ask(&request(), &mut Usage::default(), &cancel);
+    assert_eq!(kind(&result), "unavailable");
+    cancel.waits().iter().map(Duration::as_secs_f64).collect()
+}
+
+#[test]
+fn each_wait_is_longer_and_those_of_a_rate_limit_outlast_a_minute() {
+    for (status, expected) in [(503, [0.5, 1.0, 2.0, 4.0]), (429, [1.0, 4.0, 16.0, 64.0])] {
+        let waits = waits(status, vec![]);
+        let is_near = |(wait, expected): (&f64, f64)| (0.75..=1.25).contains(&(wait / expected));
+        assert!(waits.len() == 4 && waits.iter().zip(expected).all(is_near), "{waits:?}");
+        assert_eq!(waits.iter().sum::<f64>() > 60.0, status == 429);
+    }
+}
+
+#[test]
+fn the_servers_wait_is_kept_up_to_two_minutes() {
+    assert_eq!(waits(429, vec![("retry-after", "7")]), [7.0; 4]);
+    assert_eq!(waits(503, vec![("retry-after", "3600")]), [120.0; 4]);
+}
+
+#[test]
+fn a_dropped_feature_is_a_warning() {
+    let mock = Mock::new([Answer::error(400, "unknown response_format"), Format::Chat.says(VERDICT).into()]);
+    let (result, warnings) = warnings_of(|| ask(&*PROVIDERS[1].connect(&mock), &request()));
+    assert_eq!(kind(&result), "reply");
+    assert!(matches!(&warnings[..], [only] if only.ends_with("at once without the feature Schema.")), "{warnings:?}");
+}
+
+#[test]
+fn a_warning_does_not_quote_a_judges_command_line() {
+    let spec = r"command:tr '\0' ' ' </proc/$$/cmdline >&2; exit 1 # my-password".parse().unwrap();
+    let (_, warnings) = warnings_of(|| ask(&*connect(&spec, &connection(&[])).unwrap(), &request()));
+    assert!(warnings.len() == 2 && warnings[0].contains("sh -c [hidden]"), "{warnings:?}");
 }
 
 #[test]

@@ -9,6 +9,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::util::tests::warnings_of;
 use mock::{Answer, Format, Mock, PROVIDERS};
 
 const KEY: &str = "sk-test-0123456789";
@@ -34,7 +35,7 @@ fn request() -> Request {
 }
 
 fn ask(llm: &dyn Llm, request: &Request) -> Result<Reply> {
-    llm.ask(request, &mut Usage::default(), &Cancel::default())
+    llm.ask(request, &mut Usage::default(), &Cancel::simulated())
 }
 
 fn connection(variables: &[(&str, &str)]) -> Connection {

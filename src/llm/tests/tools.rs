@@ -65,7 +65,7 @@ fn a_hosted_service_gets_the_schema_beside_the_tools() {
         http::Endpoint::new(&mock.url, "responses", Default::default(), Default::default(), Duration::from_secs(600))
             .unwrap();
     let model = wire::Model { name: "m".into(), effort: None, cap: None };
-    ask(&server::Server::new(&wire::Responses, endpoint, model, true), &with_tools()).unwrap();
+    ask(&server::HttpLlm::new(&wire::Responses, endpoint, model, true), &with_tools()).unwrap();
     let seen = &mock.seen()[0];
     assert!(seen.text.contains(SCHEMA) && seen.text.contains(TOOLS[0].parameters));
 }

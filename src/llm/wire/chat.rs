@@ -2,14 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, Feature, Model, Object, Wire, count, cut_off, list, refused, stopped, text_of};
+use super::{
+    Feature, Model, Object, Wire, WireRequest, cut_off, history, list, openai_usage, refused, stopped, text_of,
+};
 use crate::llm::{LlmError, Reply, Request, ToolCall};
 use crate::model::Usage;
 
 pub struct ChatCompletions;
 
 impl Wire for ChatCompletions {
-    fn body(&self, call: &Call) -> Object {
+    fn body(&self, call: &WireRequest) -> Object {
         let format = call.schema.map(|schema| {
             let schema = Object::default().set("name", "answer").set("strict", true).embed("schema", Some(schema));
             Object::default().set("type", "json_schema").embed("json_schema", Some(schema))
@@ -18,7 +20,7 @@ impl Wire for ChatCompletions {
             let function = named.embed("parameters", Some(tool.parameters));
             Object::default().set("type", "function").embed("function", Some(function))
         });
-        // Ollama ignores the newer name without a word, while OpenAI rejects the older one aloud.
+        // Ollama silently ignores the newer name, while OpenAI rejects the older one with an error.
         let cap = if call.has(Feature::MaxTokens) { "max_tokens" } else { "max_completion_tokens" };
         Object::default()
             .set("model", call.model.name.as_str())
@@ -32,13 +34,7 @@ impl Wire for ChatCompletions {
     }
 
     fn usage(&self, json: &Value) -> Usage {
-        let usage = &json["usage"];
-        Usage {
-            input: count(&usage["prompt_tokens"]),
-            cached: count(&usage["prompt_tokens_details"]["cached_tokens"]),
-            cache_written: count(&usage["prompt_tokens_details"]["cache_write_tokens"]),
-            output: count(&usage["completion_tokens"]),
-        }
+        openai_usage(&json["usage"], "prompt_tokens", "completion_tokens")
     }
 
     fn reply(&self, json: &Value, _: &Model) -> Result<Reply, LlmError> {
@@ -62,14 +58,10 @@ impl Wire for ChatCompletions {
 }
 
 fn messages(request: &Request) -> Vec<Value> {
-    let user = |text: String| json!({"role": "user", "content": text});
-    let mut messages = vec![json!({"role": "system", "content": request.instructions}), user(request.opening())];
-    for turn in &request.turns {
-        messages.extend_from_slice(&turn.reply.items);
-        messages.extend(
-            turn.answered().map(|(call, result)| json!({"role": "tool", "tool_call_id": call.id, "content": result})),
-        );
-    }
-    messages.extend(request.closing().map(user));
-    messages
+    let history = history(
+        request,
+        |text| json!({"role": "user", "content": text}),
+        |(call, result)| json!({"role": "tool", "tool_call_id": call.id, "content": result}),
+    );
+    [vec![json!({"role": "system", "content": request.instructions})], history].concat()
 }

@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, Model, Object, Wire, count, cut_off, list, of_type, stopped, text_of};
+use super::{Model, Object, Wire, WireRequest, count, cut_off, history, list, of_type, stopped, text_of};
 use crate::llm::{LlmError, Reply, Request, ToolCall};
 use crate::model::Usage;
 
 pub struct Interactions;
 
 impl Wire for Interactions {
-    fn body(&self, call: &Call) -> Object {
+    fn body(&self, call: &WireRequest) -> Object {
         let generation = Object::default()
             .set("max_output_tokens", call.model.cap)
             .set("thinking_level", call.model.effort.as_deref())
@@ -55,14 +55,9 @@ impl Wire for Interactions {
 }
 
 fn steps(request: &Request) -> Vec<Value> {
-    let user = |text: String| json!({"type": "user_input", "content": [{"type": "text", "text": text}]});
-    let mut steps = vec![user(request.opening())];
-    for turn in &request.turns {
-        steps.extend_from_slice(&turn.reply.items);
-        steps.extend(turn.answered().map(
-            |(call, result)| json!({"type": "function_result", "call_id": call.id, "name": call.name, "result": result}),
-        ));
-    }
-    steps.extend(request.closing().map(user));
-    steps
+    history(
+        request,
+        |text| json!({"type": "user_input", "content": [{"type": "text", "text": text}]}),
+        |(call, result)| json!({"type": "function_result", "call_id": call.id, "name": call.name, "result": result}),
+    )
 }

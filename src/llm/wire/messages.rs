@@ -2,17 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, Feature, Model, Object, Wire, count, cut_off, list, of_type, refused, stopped, text_of};
+use super::{Feature, Model, Object, Wire, WireRequest, count, cut_off, list, of_type, refused, stopped, text_of};
 use crate::llm::{LlmError, Reply, ToolCall};
 use crate::model::Usage;
 
-/// A cap is required, and much above this one a reply is expected to be streamed.
+/// The API requires a token limit, and expects streaming for one much higher than this.
 const DEFAULT_CAP: u32 = 20_000;
 
 pub struct Messages;
 
 impl Wire for Messages {
-    fn body(&self, call: &Call) -> Object {
+    fn body(&self, call: &WireRequest) -> Object {
         let format =
             call.schema.map(|schema| Object::default().set("type", "json_schema").embed("schema", Some(schema)));
         let output = Object::default().embed("format", format).set("effort", call.model.effort.as_deref());
@@ -53,7 +53,7 @@ impl Wire for Messages {
     }
 }
 
-fn messages(call: &Call) -> Vec<Value> {
+fn messages(call: &WireRequest) -> Vec<Value> {
     let request = call.request;
     let text = |text: &str| (!text.is_empty()).then(|| json!({"type": "text", "text": text}));
     let cache_up_to = |block: Option<&mut Value>| {

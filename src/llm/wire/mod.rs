@@ -1,4 +1,4 @@
-//! One file for each wire format: a request to JSON, and JSON to a reply.
+//! A wire format is a provider's JSON protocol. Each has one file, which writes requests and reads replies.
 
 mod chat;
 mod interactions;
@@ -9,7 +9,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::{LlmError, Reply, Request, Tool};
+use super::{LlmError, Reply, Request, Tool, ToolCall};
 use crate::model::Usage;
 use crate::util::text;
 pub use chat::ChatCompletions;
@@ -18,30 +18,30 @@ pub use messages::Messages;
 pub use responses::Responses;
 
 pub trait Wire: Sync {
-    fn body(&self, call: &Call) -> Object;
+    fn body(&self, call: &WireRequest) -> Object;
 
     fn usage(&self, json: &Value) -> Usage;
 
-    /// All but the usage. Only a normal stop yields a reply.
+    /// Reads all but the usage. It is an error unless the model stopped normally.
     fn reply(&self, json: &Value, model: &Model) -> Result<Reply, LlmError>;
 }
 
 pub struct Model {
     pub name: String,
     pub effort: Option<String>,
-    /// Of a reply's tokens.
+    /// The most tokens that a reply may have.
     pub cap: Option<u32>,
 }
 
-pub struct Call<'a> {
+pub struct WireRequest<'a> {
     pub model: &'a Model,
     pub request: &'a Request,
-    /// The one to enforce, if any.
+    /// The schema that the server should enforce, if any.
     pub schema: Option<&'a str>,
     pub without: &'a [Feature],
 }
 
-impl Call<'_> {
+impl WireRequest<'_> {
     fn has(&self, feature: Feature) -> bool {
         !self.without.contains(&feature)
     }
@@ -59,23 +59,23 @@ impl Call<'_> {
 }
 
 /// A part of a request that can be left out when a server rejects it.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feature {
     Schema,
     Caching,
     EncryptedReasoning,
     Store,
-    /// Under its older name in Chat Completions.
+    /// Without this, Chat Completions gets the token limit under its older name.
     MaxTokens,
     Tools,
 }
 
 impl Feature {
-    /// In the order in which they are given up.
+    /// Features are dropped in this order.
     pub const ALL: [Self; 6] =
         [Self::Schema, Self::Caching, Self::EncryptedReasoning, Self::Store, Self::MaxTokens, Self::Tools];
 
-    /// What error messages call it.
+    /// The words by which a server's error may name it.
     pub fn names(self) -> &'static [&'static str] {
         match self {
             Self::Schema => &["schema", "format", "output_config", "structured output", "mime"],
@@ -93,7 +93,7 @@ impl Feature {
 pub struct Object(Vec<String>);
 
 impl Object {
-    /// Leaves out a null.
+    /// Adds a field, unless its value is null.
     fn set(self, key: &str, value: impl Into<Value>) -> Self {
         self.embed(key, Some(value.into()).filter(|value| !value.is_null()))
     }
@@ -112,6 +112,20 @@ impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{{{}}}", self.0.join(","))
     }
+}
+
+/// Lists a conversation in order, for the formats in which a tool's result is an item of its own.
+fn history(request: &Request, user: fn(String) -> Value, result: fn((&ToolCall, &str)) -> Value) -> Vec<Value> {
+    let turns =
+        request.turns.iter().flat_map(|turn| turn.reply.items.iter().cloned().chain(turn.answered().map(result)));
+    [user(request.opening())].into_iter().chain(turns).chain(request.closing().map(user)).collect()
+}
+
+/// Reads the usage in both of OpenAI's formats, which differ only in their words for input and output.
+fn openai_usage(usage: &Value, input: &str, output: &str) -> Usage {
+    let details = &usage[format!("{input}_details")];
+    let (cached, cache_written) = (count(&details["cached_tokens"]), count(&details["cache_write_tokens"]));
+    Usage { input: count(&usage[input]), cached, cache_written, output: count(&usage[output]) }
 }
 
 fn list(value: &Value) -> &[Value] {

@@ -2,14 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, Feature, Model, Object, Wire, count, cut_off, list, of_type, refused, stopped, text_of};
+use super::{
+    Feature, Model, Object, Wire, WireRequest, cut_off, history, list, of_type, openai_usage, refused, stopped, text_of,
+};
 use crate::llm::{LlmError, Reply, Request, ToolCall};
 use crate::model::{Digest, Usage};
 
 pub struct Responses;
 
 impl Wire for Responses {
-    fn body(&self, call: &Call) -> Object {
+    fn body(&self, call: &WireRequest) -> Object {
         let request = call.request;
         let text = call.schema.map(|schema| {
             let format = Object::default().set("type", "json_schema").set("name", "answer").set("strict", true);
@@ -35,13 +37,7 @@ impl Wire for Responses {
     }
 
     fn usage(&self, json: &Value) -> Usage {
-        let usage = &json["usage"];
-        Usage {
-            input: count(&usage["input_tokens"]),
-            cached: count(&usage["input_tokens_details"]["cached_tokens"]),
-            cache_written: count(&usage["input_tokens_details"]["cache_write_tokens"]),
-            output: count(&usage["output_tokens"]),
-        }
+        openai_usage(&json["usage"], "input_tokens", "output_tokens")
     }
 
     fn reply(&self, json: &Value, model: &Model) -> Result<Reply, LlmError> {
@@ -68,15 +64,9 @@ impl Wire for Responses {
 }
 
 fn input(request: &Request) -> Vec<Value> {
-    let user = |text: String| json!({"role": "user", "content": text});
-    let mut items = vec![user(request.opening())];
-    for turn in &request.turns {
-        items.extend_from_slice(&turn.reply.items);
-        items.extend(
-            turn.answered()
-                .map(|(call, result)| json!({"type": "function_call_output", "call_id": call.id, "output": result})),
-        );
-    }
-    items.extend(request.closing().map(user));
-    items
+    history(
+        request,
+        |text| json!({"role": "user", "content": text}),
+        |(call, result)| json!({"type": "function_call_output", "call_id": call.id, "output": result}),
+    )
 }

@@ -1,49 +1,45 @@
-//! One sitting's Jobs: making them, seeing all of them at once, and removing them.
+//! Creates, watches and deletes the Jobs of this vaudit process.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use parking_lot::Mutex;
-use rustix::io::Errno;
-use rustix::process::{Pid, test_kill_process};
 use serde_json::Value;
 
 use super::api::{Api, EVENTS, JOBS, PODS, Refusal};
-use super::manifest::{self, Labels};
-use super::status::Status;
+use super::manifest::{self, JobLabels};
+use super::status::PodStatus;
 use crate::config::ClusterSettings;
 use crate::util::cancel::Cancel;
+use crate::util::{host, retry};
 
 const CLEAN_UP_TIMEOUT: Duration = Duration::from_secs(30);
 
-pub struct Cluster {
+pub struct JobClient {
     pub api: Api,
     pub settings: ClusterSettings,
-    pub labels: Labels,
-    pods: Listing<Status>,
+    pub labels: JobLabels,
+    pods: Listing<PodStatus>,
     warnings: Listing<String>,
     /// Jobs that could not be removed yet.
-    litter: Mutex<Vec<String>>,
+    undeleted: Mutex<Vec<String>>,
 }
 
-impl Cluster {
+impl JobClient {
     pub fn connect(api: Api, settings: &ClusterSettings, cancel: &Cancel) -> Result<Arc<Self>> {
         let cluster = Self {
             api,
-            labels: Labels::new(&settings.audit),
+            labels: JobLabels::new(&settings.audit),
             settings: settings.clone(),
             pods: Listing::every(Duration::from_secs(1)),
             warnings: Listing::every(Duration::from_secs(10)),
-            litter: Mutex::default(),
+            undeleted: Mutex::default(),
         };
-        let orphans = cluster.orphans(cancel).with_context(|| {
-            format!(
-                "cannot list the Jobs in the namespace {} (check kubectl's context and role)",
-                cluster.api.namespace
-            )
-        })?;
+        let namespace = &cluster.api.namespace;
+        let advice = || format!("cannot list the Jobs in the namespace {namespace} (check kubectl's context and role)");
+        let orphans = cluster.orphans(cancel).with_context(advice)?;
         orphans.into_iter().for_each(|job| cluster.remove(job));
         Ok(Arc::new(cluster))
     }
@@ -53,31 +49,31 @@ impl Cluster {
         let path = self.api.path(JOBS, &format!("?labelSelector={}", self.labels.of_audit()));
         let jobs: Value = serde_json::from_slice(&self.api.ask(&["get", &path], &[], cancel)?)?;
         let orphan = |job: &Value| {
-            let process = job["metadata"]["labels"][manifest::PROCESS].as_str()?.parse::<u32>().ok()?;
-            let is_dead = test_kill_process(Pid::from_raw(process.try_into().ok()?)?) == Err(Errno::SRCH);
-            job["metadata"]["name"].as_str().filter(|_| is_dead).map(str::to_owned)
+            let process = job["metadata"]["labels"][manifest::PROCESS].as_str()?.parse().ok()?;
+            job["metadata"]["name"].as_str().filter(|_| host::has_ended(process)).map(str::to_owned)
         };
         Ok(items(&jobs).filter_map(orphan).collect())
     }
 
     pub fn submit(&self, job: &Value, cancel: &Cancel) -> Result<()> {
-        let start = Instant::now();
-        while let Err(error) = self.api.create(JOBS, job, cancel) {
-            let may_pass = Refusal::is(&error, manifest::OVER_QUOTA) && start.elapsed() < self.settings.patience();
-            ensure!(may_pass, error.context("the cluster did not take a Job"));
-            self.tidy();
-            cancel.sleep(Duration::from_secs(10))?;
-        }
-        self.tidy();
+        let start = cancel.now();
+        let next_wait = |error: &anyhow::Error, _| {
+            let may_pass = Refusal::is(error, manifest::OVER_QUOTA) && cancel.now() - start < self.settings.patience();
+            // Jobs that are not deleted yet count against the quota.
+            may_pass.then(|| self.retry_deletions()).map(|()| Duration::from_secs(10))
+        };
+        retry::run("The cluster did not take a Job", cancel, || self.api.create(JOBS, job, cancel), next_wait)
+            .context("the cluster did not take a Job")?;
+        self.retry_deletions();
         Ok(())
     }
 
-    /// Of the Job's pod, as it was a moment ago. `None` if it has none.
-    pub fn status(&self, job: &str, cancel: &Cancel) -> Result<Option<Status>> {
+    /// The status of the Job's pod a moment ago, or `None` if the Job has no pod.
+    pub fn status(&self, job: &str, cancel: &Cancel) -> Result<Option<PodStatus>> {
         self.pods.find(job, || {
-            let pods = self.api.get(PODS, &format!("?labelSelector={}", self.labels.of_sitting()), cancel)?;
+            let pods = self.api.get(PODS, &format!("?labelSelector={}", self.labels.of_process()), cancel)?;
             let entry =
-                |pod: &Value| Some((pod["metadata"]["labels"][manifest::JOB].as_str()?.into(), Status::of(pod)));
+                |pod: &Value| Some((pod["metadata"]["labels"][manifest::JOB].as_str()?.into(), PodStatus::of(pod)));
             Ok(items(&pods).filter_map(entry).collect())
         })
     }
@@ -95,17 +91,17 @@ impl Cluster {
 
     pub fn remove(&self, job: String) {
         if !self.delete(&job) {
-            self.litter.lock().push(job);
+            self.undeleted.lock().push(job);
         }
     }
 
-    fn tidy(&self) {
-        let mut jobs = std::mem::take(&mut *self.litter.lock());
+    fn retry_deletions(&self) {
+        let mut jobs = std::mem::take(&mut *self.undeleted.lock());
         while jobs.pop_if(|job| self.delete(job)).is_some() {}
-        self.litter.lock().append(&mut jobs);
+        self.undeleted.lock().append(&mut jobs);
     }
 
-    /// Goes on after Ctrl-C.
+    /// Deletes a Job, even after Ctrl-C, and says whether it is gone.
     fn delete(&self, job: &str) -> bool {
         let path = self.api.path(JOBS, &format!("/{job}?propagationPolicy=Background"));
         let never = Cancel::default();
@@ -115,9 +111,9 @@ impl Cluster {
     }
 }
 
-impl Drop for Cluster {
+impl Drop for JobClient {
     fn drop(&mut self) {
-        self.tidy();
+        self.retry_deletions();
     }
 }
 

@@ -1,7 +1,6 @@
-//! Which image a cluster runs for a task, and getting a build to it.
+//! Chooses the image that a cluster runs for a task, and pushes it to a registry if it is built here.
 
 use std::collections::HashSet;
-use std::process::Command;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -10,64 +9,57 @@ use anyhow::{Context, Result, bail};
 use parking_lot::Mutex;
 
 use crate::config::ClusterSettings;
-use crate::model::{Environment, ImageSource};
+use crate::model::ImageSource;
 use crate::sandbox::container::Engine;
-use crate::sandbox::{Need, Sandbox};
+use crate::sandbox::{NO_IMAGE, Need, Sandbox};
 use crate::util::cancel::Cancel;
-use crate::util::{files, process};
+use crate::util::files;
 
 const PUSH_TIMEOUT: Duration = Duration::from_secs(3600);
 
-enum Source<'a> {
+enum ImageChoice<'a> {
     Named(&'a str),
-    /// Built here, and pushed to this repository.
+    /// The image is built here and pushed to this repository.
     Built(&'a str),
 }
 
 #[derive(Default)]
 pub struct Images {
+    settings: ClusterSettings,
     engine: OnceLock<Engine>,
     /// `--jobs` is sized for the cluster, and this machine cannot build that many at once.
-    lanes: [Mutex<()>; 4],
+    build_locks: [Mutex<()>; 4],
     builds: AtomicUsize,
     pushed: Mutex<HashSet<String>>,
 }
 
 impl Images {
-    pub fn survey(
-        &self,
-        task: &str,
-        image: &ImageSource,
-        settings: &ClusterSettings,
-        cancel: &Cancel,
-    ) -> Result<Option<Need>> {
-        match source(task, image, settings)? {
-            // The nodes pull it, and nothing tells what they have.
-            Source::Named(_) => Ok(None),
-            Source::Built(_) => self.engine(cancel)?.survey(task, &bare(image), cancel),
+    pub fn new(settings: &ClusterSettings) -> Self {
+        Self { settings: settings.clone(), ..Self::default() }
+    }
+
+    pub fn survey(&self, task: &str, image: &ImageSource, cancel: &Cancel) -> Result<Option<Need>> {
+        match source(task, image, &self.settings)? {
+            // The nodes pull it, and vaudit cannot see which images they have.
+            ImageChoice::Named(_) => Ok(None),
+            ImageChoice::Built(_) => self.engine(cancel)?.need(image, cancel),
         }
     }
 
     /// The name by which nodes pull the image, and a caveat unless that name fixes the content.
-    pub fn obtain(
-        &self,
-        task: &str,
-        image: &ImageSource,
-        settings: &ClusterSettings,
-        cancel: &Cancel,
-    ) -> Result<(String, Option<&'static str>)> {
+    pub fn obtain(&self, task: &str, image: &ImageSource, cancel: &Cancel) -> Result<(String, Option<&'static str>)> {
         const MOVABLE: &str = "the image is known only by its tag, so vaudit would not notice new content under it";
-        let repository = match source(task, image, settings)? {
-            Source::Named(name) => return Ok((name.into(), (!name.contains('@')).then_some(MOVABLE))),
-            Source::Built(repository) => repository,
+        let repository = match source(task, image, &self.settings)? {
+            ImageChoice::Named(name) => return Ok((name.into(), (!name.contains('@')).then_some(MOVABLE))),
+            ImageChoice::Built(repository) => repository,
         };
         let engine = self.engine(cancel)?;
-        let _lane = self.lanes[self.builds.fetch_add(1, Ordering::Relaxed) % self.lanes.len()].lock();
-        let id = engine.prepare(task, &bare(image), cancel)?.identity().id.clone();
+        let _lock = self.build_locks[self.builds.fetch_add(1, Ordering::Relaxed) % self.build_locks.len()].lock();
+        let id = engine.obtain(image, &mut Vec::new(), cancel)?;
         let name = format!("{repository}:{}", id.trim_start_matches("sha256:"));
         if !self.pushed.lock().contains(&name) {
-            let ask =
-                |arguments: &[&str]| process::ask(Command::new(engine.name()).args(arguments), PUSH_TIMEOUT, cancel);
+            tracing::debug!("{} pushes {name}.", engine.name());
+            let ask = |arguments: &[&str]| engine.ask(arguments, PUSH_TIMEOUT, cancel);
             ask(&["tag", "--", &id, &name])
                 .and_then(|_| ask(&["push", "--quiet", "--", &name]))
                 .with_context(|| format!("cannot push to {repository} (run `{} login`)", engine.name()))?;
@@ -86,22 +78,18 @@ impl Images {
     }
 }
 
-fn bare(image: &ImageSource) -> Environment {
-    Environment { image: image.clone(), ..Environment::default() }
-}
-
-fn source<'a>(task: &str, image: &'a ImageSource, settings: &'a ClusterSettings) -> Result<Source<'a>> {
+fn source<'a>(task: &str, image: &'a ImageSource, settings: &'a ClusterSettings) -> Result<ImageChoice<'a>> {
     // A separate verifier's Dockerfile is in the folder `tests`.
     let key = |context| if files::name(context) == "tests" { format!("{task}/tests") } else { task.to_owned() };
     let key = image.context.as_deref().map(key);
     let mapped = [&image.name, &key].into_iter().flatten().find_map(|key| settings.images.get(key));
     match (mapped.or(image.name.as_ref()), key, &settings.registry) {
-        (Some(name), ..) => Ok(Source::Named(name)),
-        (None, Some(_), Some(repository)) => Ok(Source::Built(repository)),
+        (Some(name), ..) => Ok(ImageChoice::Named(name)),
+        (None, Some(_), Some(repository)) => Ok(ImageChoice::Built(repository)),
         (None, Some(key), None) => {
             bail!("the task has only a Dockerfile; in --cluster FILE, name a `registry`, or put `{key}` under `images`")
         }
-        (None, None, _) => bail!("the task has no docker_image and no Dockerfile; add one, or use --sandbox local"),
+        (None, None, _) => bail!(NO_IMAGE),
     }
 }
 
@@ -114,7 +102,7 @@ mod tests {
         let settings = serde_yaml_ng::from_str("{registry: r, images: {t: a, t/tests: b, far: near}}").unwrap();
         let chosen = |task, name: Option<&str>, context: &str| {
             let image = ImageSource { name: name.map(Into::into), context: Some(context.into()), ..Default::default() };
-            let (Source::Named(name) | Source::Built(name)) = source(task, &image, &settings).unwrap();
+            let (ImageChoice::Named(name) | ImageChoice::Built(name)) = source(task, &image, &settings).unwrap();
             name.to_owned()
         };
         assert_eq!([chosen("t", Some("own"), "t/environment"), chosen("t", None, "t/tests")], ["a", "b"]);

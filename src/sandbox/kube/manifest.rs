@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::relay::{IDLE, LONGEST_COMMAND};
 use crate::config::ClusterSettings;
 use crate::model::{Digest, Environment, Network};
-use crate::util::files;
+use crate::util::{files, host};
 
 pub const CONTAINER: &str = "task";
 pub const POLICY: &str = "vaudit-offline";
@@ -17,26 +17,23 @@ pub const PROCESS: &str = "vaudit/process";
 const AUDIT: &str = "vaudit/audit";
 const HOST: &str = "vaudit/host";
 const NETWORK: &str = "vaudit/network";
-/// Long enough to read why a pod ended.
+/// A finished Job stays this long, so that vaudit can read why its pod ended.
 const SECONDS_KEPT: u32 = 300;
 
-/// Whose a Job is.
-pub struct Labels {
+/// The labels that say which audit, machine and process a Job belongs to.
+pub struct JobLabels {
     audit: String,
-    /// Stands for the place where the process's id means something.
+    /// A digest of the machine on which the process's id is valid.
     host: String,
     process: String,
 }
 
-impl Labels {
+impl JobLabels {
     pub fn new(audit: &Path) -> Self {
         let audit = std::path::absolute(audit).unwrap_or_default();
-        let machine =
-            ["/etc/machine-id", "/proc/sys/kernel/hostname"].map(|path| std::fs::read(path).unwrap_or_default());
-        let processes = std::fs::read_link("/proc/self/ns/pid").unwrap_or_default();
         Self {
             audit: format!("{}-{:.8}", slug(&files::name(&audit)), Digest::of(audit.as_os_str().as_encoded_bytes())),
-            host: format!("{:.16}", Digest::of(format!("{machine:?}{processes:?}"))),
+            host: format!("{:.16}", Digest::of(host::machine_identity())),
             process: std::process::id().to_string(),
         }
     }
@@ -45,24 +42,24 @@ impl Labels {
         format!("{AUDIT}={},{HOST}={}", self.audit, self.host)
     }
 
-    pub fn of_sitting(&self) -> String {
+    pub fn of_process(&self) -> String {
         format!("{},{PROCESS}={}", self.of_audit(), self.process)
     }
 }
 
 /// What the Jobs of one image have in common.
-pub struct Blueprint {
+pub struct JobSpec {
     pub task: String,
     pub image: String,
     pub environment: Environment,
 }
 
-impl Blueprint {
+impl JobSpec {
     pub fn new_name(&self) -> String {
         format!("vaudit-{}-{:012x}", slug(&self.task), fastrand::u64(..1 << 48))
     }
 
-    pub fn job(&self, name: &str, as_root: bool, labels: &Labels, settings: &ClusterSettings) -> Value {
+    pub fn job(&self, name: &str, as_root: bool, labels: &JobLabels, settings: &ClusterSettings) -> Value {
         let is_offline = self.environment.limits.network != Network::Public;
         let labels = json!({
             "app.kubernetes.io/managed-by": "vaudit",
@@ -150,7 +147,7 @@ fn overlay(base: &mut Value, top: Value) {
     }
 }
 
-/// Fits in a name and in a label.
+/// Shortens a name to what Kubernetes allows in names and labels.
 fn slug(name: &str) -> String {
     let letters = name.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '-' });
     let slug: String = letters.take(30).collect();
@@ -173,11 +170,11 @@ mod tests {
             containers: [{image: other, resources: {requests: {cpu: 100m}, limits: {memory: 9Gi}}}]";
         let limits = Limits { cpus: Some(1.5), memory_mb: Some(512), network: Network::Allowlist };
         let environment = Environment { limits, ..Environment::default() };
-        let blueprint = Blueprint { task: "_Ünï/Task.1".into(), image: "ours".into(), environment };
-        assert!(blueprint.new_name().starts_with("vaudit-n--task-1-"));
+        let job_spec = JobSpec { task: "_Ünï/Task.1".into(), image: "ours".into(), environment };
+        assert!(job_spec.new_name().starts_with("vaudit-n--task-1-"));
 
         let settings = serde_yaml_ng::from_str(template).unwrap();
-        let job = blueprint.job("j", false, &Labels::new(Path::new("out")), &settings);
+        let job = job_spec.job("j", false, &JobLabels::new(Path::new("out")), &settings);
         let (pod, spec) = (&job["spec"]["template"], &job["spec"]["template"]["spec"]);
         assert_eq!(pod["metadata"]["labels"][NETWORK], offline_policy()["spec"]["podSelector"]["matchLabels"][NETWORK]);
         assert_eq!([&spec["automountServiceAccountToken"], &spec["hostNetwork"]], [false, false]);

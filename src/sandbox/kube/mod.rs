@@ -1,4 +1,4 @@
-//! Kubernetes, driven through kubectl. Each session is a Job, and the cluster schedules them.
+//! The Kubernetes sandbox, which vaudit drives through kubectl. Each session is a Job.
 
 mod api;
 mod cluster;
@@ -10,45 +10,44 @@ mod relay;
 mod status;
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use anyhow::Result;
 use parking_lot::Mutex;
 
-use super::{Backend, Down, Identity, Image, Need, Origin, Sandbox, Script, Session};
-use crate::config::ClusterSettings;
+use super::{Backend, Identity, Image, Need, Origin, Sandbox, Script, Session, Unresponsive};
+use crate::config::SandboxSettings;
 use crate::model::{Environment, Network};
 use crate::util::cancel::Cancel;
+use crate::util::retry;
 use api::{Api, Refusal};
-use cluster::Cluster;
+use cluster::JobClient;
 use images::Images;
-use manifest::Blueprint;
-use pod::{Lost, Pod};
+use manifest::JobSpec;
+use pod::{Pod, PodLost};
 
-/// The least role cannot see the nodes, and a Job too many only waits.
+/// The documented role cannot see the cluster's size. Jobs that do not fit only wait.
 const DEFAULT_JOBS: usize = 32;
-const STARTS: usize = 3;
+const STARTS: u32 = 3;
 const USERS: &str = "kubectl cannot choose a user, so pods ran as root and each command changed to its user inside";
 const ONLINE: &str = "the cluster does not enforce network policies, so a task that asks for no network had one";
 
-pub const BACKEND: Backend = Backend {
-    name: "kubernetes",
-    is_automatic: false,
-    open: |settings, cancel| Ok(Box::new(Kubernetes::connect(&settings.cluster, cancel)?)),
-};
+pub const BACKEND: Backend = Backend { name: "kubernetes", is_automatic: false, open };
 
-pub struct Kubernetes {
-    cluster: Arc<Cluster>,
+fn open(settings: &SandboxSettings, cancel: &Cancel) -> Result<Box<dyn Sandbox>> {
+    let cluster = JobClient::connect(Api::new(&settings.cluster, cancel)?, &settings.cluster, cancel)
+        .map_err(|error| if error.is::<Refusal>() { error } else { Unresponsive(error).into() })?;
+    let images = Images::new(&settings.cluster);
+    Ok(Box::new(Kubernetes { cluster, images, enforces_policies: Mutex::default() }))
+}
+
+struct Kubernetes {
+    cluster: Arc<JobClient>,
     images: Images,
     enforces_policies: Mutex<Option<bool>>,
 }
 
 impl Kubernetes {
-    pub fn connect(settings: &ClusterSettings, cancel: &Cancel) -> Result<Self> {
-        let cluster = Cluster::connect(Api::new(settings, cancel)?, settings, cancel)
-            .map_err(|error| if error.is::<Refusal>() { error } else { Down(error).into() })?;
-        Ok(Self { cluster, images: Images::default(), enforces_policies: Mutex::default() })
-    }
-
     fn keeps_offline(&self, image: &dyn Image, cancel: &Cancel) -> Result<bool> {
         let mut known = self.enforces_policies.lock();
         let is_enforced = known.map_or_else(|| network::deny(&self.cluster.api, image, cancel), Ok)?;
@@ -58,7 +57,7 @@ impl Kubernetes {
 
 impl Sandbox for Kubernetes {
     fn name(&self) -> &'static str {
-        "kubernetes"
+        BACKEND.name
     }
 
     fn remote_jobs(&self) -> Option<usize> {
@@ -66,16 +65,16 @@ impl Sandbox for Kubernetes {
     }
 
     fn survey(&self, task: &str, environment: &Environment, cancel: &Cancel) -> Result<Option<Need>> {
-        self.images.survey(task, &environment.image, &self.cluster.settings, cancel)
+        self.images.survey(task, &environment.image, cancel)
     }
 
     fn prepare(&self, task: &str, environment: &Environment, cancel: &Cancel) -> Result<Box<dyn Image>> {
-        let (name, caveat) = self.images.obtain(task, &environment.image, &self.cluster.settings, cancel)?;
+        let (name, caveat) = self.images.obtain(task, &environment.image, cancel)?;
         let caveats = caveat.into_iter().chain([USERS]).map(str::to_owned).collect();
         let mut image = PodImage {
             cluster: Arc::clone(&self.cluster),
             identity: Identity { id: name.clone(), toolchain: String::new(), origin: Origin::Task, caveats },
-            blueprint: Blueprint { task: task.into(), image: name, environment: environment.clone() },
+            job_spec: JobSpec { task: task.into(), image: name, environment: environment.clone() },
             user: OnceLock::new(),
         };
         if environment.limits.network != Network::Public && !self.keeps_offline(&image, cancel)? {
@@ -86,17 +85,16 @@ impl Sandbox for Kubernetes {
 }
 
 struct PodImage {
-    cluster: Arc<Cluster>,
+    cluster: Arc<JobClient>,
     identity: Identity,
-    blueprint: Blueprint,
-    /// The image's own user, or `None` for root. Only a pod can tell.
+    job_spec: JobSpec,
+    /// The image's own user, or `None` for root. vaudit learns it from the first pod.
     user: OnceLock<Option<String>>,
 }
 
 impl PodImage {
     fn start_once(&self, cancel: &Cancel) -> Result<Session> {
-        let start =
-            |user| Pod::start(&self.cluster, &self.blueprint, user, cancel).map(|pod| Session::new(pod, cancel));
+        let start = |user| Pod::start(&self.cluster, &self.job_spec, user, cancel).map(|pod| Session::new(pod, cancel));
         if let Some(user) = self.user.get() {
             return start(user.clone());
         }
@@ -118,12 +116,8 @@ impl Image for PodImage {
     }
 
     fn start(&self, cancel: &Cancel) -> Result<Session> {
-        for _ in 1..STARTS {
-            match self.start_once(cancel) {
-                Err(error) if error.is::<Lost>() => {}
-                started => return started,
-            }
-        }
-        self.start_once(cancel)
+        let next_wait =
+            |error: &anyhow::Error, failures| (error.is::<PodLost>() && failures < STARTS).then_some(Duration::ZERO);
+        retry::run("A pod did not start", cancel, || self.start_once(cancel), next_wait)
     }
 }

@@ -1,10 +1,10 @@
 //! `kubectl exec` exits alike for a failed command and a broken connection, and a stream can end
-//! early in silence. So nothing that it says is believed: a script in the pod counts the input,
+//! early without an error. So vaudit does not rely on it: a script in the pod counts the input,
 //! keeps the time and writes the ending on both streams, and output without both marks is no result.
 
 use std::time::Duration;
 
-use crate::sandbox::session::Call;
+use crate::sandbox::session::Invocation;
 use crate::util::process::{Exit, Output};
 
 /// How long a pod waits for its next command.
@@ -17,8 +17,8 @@ pub struct Relay {
 
 /// A command whose ending did not arrive.
 #[derive(Debug)]
-pub struct Cut {
-    /// If not, it is safe to send again: the pod runs it at most once.
+pub struct CutOff {
+    /// A command that has not started is safe to send again, because the pod runs it at most once.
     pub started: bool,
     pub complaint: String,
 }
@@ -30,23 +30,16 @@ impl Relay {
     }
 
     /// What goes before the call's own arguments. `user` is `None` for the pod's own.
-    pub fn arguments(&self, call: &Call, user: Option<&str>) -> [String; 9] {
-        let limit = call.timeout.clamp(Duration::from_millis(1), LONGEST_COMMAND);
-        [
-            "bash".into(),
-            "-c".into(),
-            include_str!("relay.sh").into(),
-            "vaudit".into(),
-            self.mark.clone(),
-            call.input.len().to_string(),
-            format!("{:.3}", limit.as_secs_f64()),
-            IDLE.as_secs().to_string(),
-            user.unwrap_or_default().into(),
-        ]
+    pub fn arguments(&self, call: &Invocation, user: Option<&str>) -> Vec<String> {
+        let limit = format!("{:.3}", call.timeout.clamp(Duration::from_millis(1), LONGEST_COMMAND).as_secs_f64());
+        let (input_bytes, idle) = (call.input.len().to_string(), IDLE.as_secs().to_string());
+        let script = ["bash", "-c", include_str!("relay.sh"), "vaudit"];
+        let arguments = [&self.mark, &input_bytes, &limit, &idle, user.unwrap_or_default()];
+        script.into_iter().chain(arguments).map(str::to_owned).collect()
     }
 
-    /// The command's own output, from that of kubectl.
-    pub fn unwrap(&self, mut output: Output) -> Result<Output, Cut> {
+    /// Extracts the command's own output from that of kubectl.
+    pub fn decode(&self, mut output: Output) -> Result<Output, CutOff> {
         let opening = format!("<{}>", self.mark);
         let start = output.stderr.windows(opening.len()).position(|window| window == opening.as_bytes());
         if let Some(start) = start {
@@ -60,7 +53,7 @@ impl Relay {
             }
             _ => {
                 output.stdout.clear();
-                Err(Cut { started: start.is_some() || output.exit == Exit::TimedOut, complaint: output.complaint() })
+                Err(CutOff { started: start.is_some() || output.exit == Exit::TimedOut, complaint: output.complaint() })
             }
         }
     }
@@ -79,24 +72,24 @@ impl Relay {
 mod tests {
     use super::*;
 
-    fn unwrap(exit: Exit, stdout: &str, stderr: &str) -> Result<Output, Cut> {
-        Relay { mark: "m".into() }.unwrap(Output { exit, stdout: stdout.into(), stderr: stderr.into() })
+    fn decode(exit: Exit, stdout: &str, stderr: &str) -> Result<Output, CutOff> {
+        Relay { mark: "m".into() }.decode(Output { exit, stdout: stdout.into(), stderr: stderr.into() })
     }
 
     #[test]
     fn only_the_pod_says_how_a_command_ended() {
-        let output = unwrap(Exit::Code(1), "out<m:17>", "warning\n<m>err<m:17>connection reset").unwrap();
+        let output = decode(Exit::Code(1), "out<m:17>", "warning\n<m>err<m:17>connection reset").unwrap();
         assert_eq!((output.exit, output.log()), (Exit::Code(17), "outerr".into()));
-        assert_eq!(unwrap(Exit::Code(0), "<m:late>", "<m><m:late>").unwrap().exit, Exit::TimedOut);
+        assert_eq!(decode(Exit::Code(0), "<m:late>", "<m><m:late>").unwrap().exit, Exit::TimedOut);
     }
 
     #[test]
     fn a_stream_that_is_cut_anywhere_is_no_result() {
         let (stdout, stderr) = ("out<m:17>", "<m>err<m:17>");
         for exit in [Exit::Code(0), Exit::Code(1), Exit::Killed, Exit::TimedOut] {
-            assert!((0..stdout.len()).all(|kept| unwrap(exit, &stdout[..kept], stderr).unwrap_err().started));
-            assert!((0..stderr.len()).all(|kept| unwrap(exit, stdout, &stderr[..kept]).is_err()));
+            assert!((0..stdout.len()).all(|kept| decode(exit, &stdout[..kept], stderr).unwrap_err().started));
+            assert!((0..stderr.len()).all(|kept| decode(exit, stdout, &stderr[..kept]).is_err()));
         }
-        assert!(!unwrap(Exit::Code(1), "", "connection refused").unwrap_err().started);
+        assert!(!decode(Exit::Code(1), "", "connection refused").unwrap_err().started);
     }
 }

@@ -1,3 +1,5 @@
+//! Reads a pod's state.
+
 use serde_json::Value;
 
 use super::manifest::CONTAINER;
@@ -5,20 +7,20 @@ use crate::util::text;
 
 /// What a pod's state means for its session.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Status {
+pub enum PodStatus {
     Pending(String),
-    /// Worth a short wait, as a registry may recover.
+    /// The image could not be pulled, but the registry may recover soon.
     PullFailed(String),
-    /// With the pod's name.
+    /// The pod runs, and has this name.
     Running(String),
-    /// The cluster took it away. Another may fare better.
+    /// The cluster evicted or deleted the pod, so a new one may succeed.
     Lost(String),
     OutOfMemory,
-    /// Another would end alike.
+    /// The pod failed, and a new one would fail in the same way.
     Failed(String),
 }
 
-impl Status {
+impl PodStatus {
     pub fn of(pod: &Value) -> Self {
         let status = &pod["status"];
         let among = |list: &str, key: &str, value: &str| {
@@ -65,14 +67,14 @@ mod tests {
     #[test]
     fn a_pod_that_the_cluster_took_away_is_never_the_patchs_doing() {
         let killed = json!([{"name": CONTAINER, "state": {"terminated": {"reason": "OOMKilled"}}}]);
-        assert_eq!(Status::of(&json!({"status": {"containerStatuses": killed}})), Status::OutOfMemory);
+        assert_eq!(PodStatus::of(&json!({"status": {"containerStatuses": killed}})), PodStatus::OutOfMemory);
         let lost_node = json!([{"type": "DisruptionTarget", "status": "True", "reason": "DeletionByTaintManager"}]);
         for pod in [
             json!({"status": {"containerStatuses": killed, "reason": "Evicted"}}),
             json!({"status": {"containerStatuses": killed, "conditions": lost_node}}),
             json!({"status": {"containerStatuses": killed}, "metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}}),
         ] {
-            assert!(matches!(Status::of(&pod), Status::Lost(_)), "{pod}");
+            assert!(matches!(PodStatus::of(&pod), PodStatus::Lost(_)), "{pod}");
         }
     }
 }

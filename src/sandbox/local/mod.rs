@@ -1,6 +1,6 @@
-//! Bubblewrap with the host's toolchain, for a machine with no container engine.
+//! The local sandbox runs the host's toolchain under bubblewrap, on a Linux machine with no container engine.
 
-mod jail;
+mod root;
 mod scratch;
 mod toolchain;
 mod watchdog;
@@ -17,7 +17,7 @@ use crate::config::SandboxSettings;
 use crate::model::{Environment, Network};
 use crate::util::cancel::Cancel;
 use crate::util::{files, text};
-use jail::{Cell, Host, Jail};
+use root::{HostResources, RootFolder, RootSettings};
 use scratch::Scratch;
 use toolchain::Toolchain;
 use watchdog::Watchdog;
@@ -30,30 +30,31 @@ pub const BACKEND: Backend =
 const DEFAULT_WORKDIR: &str = "/app";
 
 pub struct Local {
-    host: Arc<Host>,
+    host: Arc<HostResources>,
     workspaces: Option<PathBuf>,
-    /// Whether sessions can lie over one copy of a workspace. Otherwise each gets its own.
+    /// Whether sessions can be overlays on one copy of a workspace. Otherwise each gets its own copy.
     can_overlay: bool,
 }
 
 impl Local {
     pub fn new(settings: &SandboxSettings, cancel: &Cancel) -> Result<Self> {
-        let host = Arc::new(Host { toolchain: Toolchain::of_host(&settings.toolchains), scratch: Scratch::new()? });
-        let cell = Cell {
-            host: Arc::clone(&host),
-            workdir: DEFAULT_WORKDIR.into(),
-            online: false,
-            watchdog: Watchdog::new(None),
-        };
+        ensure!(
+            cfg!(target_os = "linux"),
+            "the local sandbox works only on Linux; start Docker and pass --sandbox docker"
+        );
+        let toolchain = Toolchain::of_host(&settings.toolchains);
+        let host = Arc::new(HostResources { toolchain, scratch: Scratch::new()? });
+        let (workdir, watchdog) = (DEFAULT_WORKDIR.into(), Watchdog::new(None));
+        let probe = RootSettings { host: Arc::clone(&host), workdir, online: false, watchdog };
         let works = |overlay: bool| {
-            let mut jail = Jail::new(&cell)?;
+            let mut root = RootFolder::new(&probe)?;
             if overlay {
-                let original = Jail::new(&cell)?;
+                let original = RootFolder::new(&probe)?;
                 std::fs::create_dir(original.workspace().join("folder"))?;
-                jail.lie_over(original.into())?;
+                root.overlay_on(original.into())?;
             }
             // Replacing a folder needs the extended attributes that some file systems lack.
-            Session::new(Arc::new(jail), cancel).run_checked(&Script::new("rm -rf folder && mkdir folder"))
+            Session::new(Arc::new(root), cancel).run_checked(&Script::new("rm -rf folder && mkdir folder"))
         };
         let can_overlay = works(true).is_ok();
         // A full disk is no fault of bubblewrap, and each task will report it.
@@ -89,7 +90,7 @@ impl Sandbox for Local {
     }
 
     fn prepare(&self, task: &str, environment: &Environment, cancel: &Cancel) -> Result<Box<dyn Image>> {
-        let cell = Cell {
+        let settings = RootSettings {
             host: Arc::clone(&self.host),
             workdir: self.workdir(environment)?,
             online: environment.limits.network == Network::Public,
@@ -105,15 +106,8 @@ impl Sandbox for Local {
             origin,
             caveats: unenforced(environment).into_iter().collect(),
         };
-        let base = environment.repository.commit.clone();
-        Ok(Box::new(LocalImage {
-            cell,
-            identity,
-            workspace,
-            base,
-            can_overlay: self.can_overlay,
-            original: Mutex::default(),
-        }))
+        let (base, can_overlay) = (environment.repository.commit.clone(), self.can_overlay);
+        Ok(Box::new(LocalImage { settings, identity, workspace, base, can_overlay, original: Mutex::default() }))
     }
 }
 
@@ -128,34 +122,34 @@ fn unenforced(environment: &Environment) -> Option<String> {
 }
 
 struct LocalImage {
-    cell: Cell,
+    settings: RootSettings,
     identity: Identity,
     workspace: Option<PathBuf>,
     base: Option<String>,
     can_overlay: bool,
-    /// Holds the workspace as every session first sees it. It is made only once a session needs it.
-    original: Mutex<Option<Arc<Jail>>>,
+    /// This holds the workspace as every session first sees it. It is made only once a session needs it.
+    original: Mutex<Option<Arc<RootFolder>>>,
 }
 
 impl LocalImage {
-    fn original(&self, cancel: &Cancel) -> Result<Arc<Jail>> {
+    fn original(&self, cancel: &Cancel) -> Result<Arc<RootFolder>> {
         let mut original = self.original.lock();
-        if let Some(jail) = original.as_ref() {
-            return Ok(Arc::clone(jail));
+        if let Some(root) = original.as_ref() {
+            return Ok(Arc::clone(root));
         }
-        let jail = Arc::new(Jail::new(&self.cell)?);
+        let root = Arc::new(RootFolder::new(&self.settings)?);
         if let Some(workspace) = &self.workspace {
-            workspace::copy(workspace, &jail.workspace(), cancel)?;
+            workspace::copy(workspace, &root.workspace(), cancel)?;
         }
-        let session = Session::new(Arc::clone(&jail), cancel);
+        let session = Session::new(Arc::clone(&root), cancel);
         self.check_commit(&session)?;
         session
             .run_checked(&Script::new(include_str!("repository.sh")))
             .context("cannot set up the workspace, which needs git")?;
-        Ok(Arc::clone(original.insert(jail)))
+        Ok(Arc::clone(original.insert(root)))
     }
 
-    /// A clone left at its newest commit is an easy slip, and would read as a faulty verifier.
+    /// A clone left at its newest commit is a common mistake, which would look like a faulty verifier.
     fn check_commit(&self, session: &Session) -> Result<()> {
         let clone = self.workspace.as_ref().filter(|path| path.join(".git").is_dir());
         let Some((workspace, base)) = clone.zip(self.base.as_ref()) else { return Ok(()) };
@@ -180,12 +174,12 @@ impl Image for LocalImage {
     }
 
     fn start(&self, cancel: &Cancel) -> Result<Session> {
-        let (original, mut jail) = (self.original(cancel)?, Jail::new(&self.cell)?);
+        let (original, mut root) = (self.original(cancel)?, RootFolder::new(&self.settings)?);
         if self.can_overlay {
-            jail.lie_over(original)?;
+            root.overlay_on(original)?;
         } else {
-            workspace::copy(&original.workspace(), &jail.workspace(), cancel)?;
+            workspace::copy(&original.workspace(), &root.workspace(), cancel)?;
         }
-        Ok(Session::new(Arc::new(jail), cancel))
+        Ok(Session::new(Arc::new(root), cancel))
     }
 }

@@ -1,4 +1,4 @@
-//! The folder that holds a command's sandboxes. One that a killed command left is removed by the next.
+//! The temporary folder that holds a vaudit process's sandboxes. If the process is killed, the next removes it.
 
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -10,27 +10,27 @@ use anyhow::{Context, Result, ensure};
 use crate::util::files;
 
 const PREFIX: &str = "vaudit-scratch-";
-/// Appears once its folder's owner holds the lock on it.
+/// This file appears once the folder's owner has locked it.
 const LOCK: &str = "lock";
-/// With less than this, a test that fails may have failed for want of disk.
+/// With less than this, a test that fails may have failed for lack of disk space.
 const MIN_FREE_BYTES: u64 = 8 << 20;
 
-/// Closed to other users, whatever a sandbox does inside it.
+/// Other users cannot enter it, whatever a sandbox does inside it.
 pub struct Scratch {
-    folder: Folder,
+    folder: TemporaryFolder,
     _lock: File,
 }
 
-/// Removed when dropped.
-pub struct Folder(pub PathBuf);
+/// Dropping it removes the folder.
+pub struct TemporaryFolder(pub PathBuf);
 
 impl Scratch {
     pub fn new() -> Result<Self> {
-        sweep(&std::env::temp_dir());
+        remove_abandoned(&std::env::temp_dir());
         let make = || {
-            let folder = Folder::new(&std::env::temp_dir(), PREFIX)?;
+            let folder = TemporaryFolder::new(&std::env::temp_dir(), PREFIX)?;
             let lock = tempfile::NamedTempFile::new_in(&folder.0)?;
-            // A file system without locks is still one to work on, but there no folder may look abandoned.
+            // On a file system without locks the file must not appear, or the folder would look abandoned.
             let lock =
                 if lock.as_file().try_lock().is_ok() { lock.persist(folder.0.join(LOCK))? } else { lock.into_file() };
             anyhow::Ok(Self { folder, _lock: lock })
@@ -45,12 +45,12 @@ impl Scratch {
         Ok(())
     }
 
-    pub fn folder(&self) -> Result<Folder> {
-        Folder::new(&self.folder.0, "").context("cannot make a temporary folder; check TMPDIR")
+    pub fn folder(&self) -> Result<TemporaryFolder> {
+        TemporaryFolder::new(&self.folder.0, "").context("cannot make a temporary folder; check TMPDIR")
     }
 }
 
-fn sweep(temporary: &Path) {
+fn remove_abandoned(temporary: &Path) {
     let is_ours = |path: &Path| {
         path.symlink_metadata()
             .is_ok_and(|folder| folder.is_dir() && folder.uid() == rustix::process::getuid().as_raw())
@@ -60,26 +60,21 @@ fn sweep(temporary: &Path) {
             && is_ours(&path)
             && File::open(path.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok())
         {
-            drop(Folder(path));
+            drop(TemporaryFolder(path));
         }
     }
 }
 
-impl Folder {
+impl TemporaryFolder {
     fn new(parent: &Path, prefix: &str) -> Result<Self> {
-        Ok(Self(
-            tempfile::Builder::new()
-                .prefix(prefix)
-                .permissions(Permissions::from_mode(0o700))
-                .tempdir_in(parent)?
-                .keep(),
-        ))
+        let private = Permissions::from_mode(0o700);
+        Ok(Self(tempfile::Builder::new().prefix(prefix).permissions(private).tempdir_in(parent)?.keep()))
     }
 }
 
-impl Drop for Folder {
+impl Drop for TemporaryFolder {
     fn drop(&mut self) {
-        // Tests, Go's module cache and overlays leave closed folders, which only root can empty as they are.
+        // Tests, Go's module cache and overlays leave read-only folders, which only root can empty as they are.
         if fs::remove_dir_all(&self.0).is_err() {
             let _ = Command::new("chmod").args(["-R", "u+rwX"]).arg(&self.0).output();
             let _ = fs::remove_dir_all(&self.0);

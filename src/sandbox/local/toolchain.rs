@@ -1,4 +1,4 @@
-//! Which parts of the host count as its toolchain. Only these are shown, and only to read.
+//! Decides which parts of the host count as its toolchain. A session sees only those, and cannot write them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
@@ -34,23 +34,11 @@ pub const MASKED: &[&str] = &["/usr/src", "/usr/local/src", "/usr/local/etc"];
 
 const RUNTIME: &[&str] = &["lib", "lib64", "libexec", "include"];
 
-/// Given one of these files beside a folder of programs, which of its neighbours they need. Never
-/// the whole parent: `~/.cargo` and `~/.local` hold credentials too.
+/// Each row has marker files, and the folders that programs need if a marker is beside their `bin`.
+/// The whole parent folder is never mounted, because `~/.cargo` and `~/.local` hold credentials too.
 const LAYOUTS: &[(&[&str], &[&str])] = &[
-    (
-        &[
-            "bin/python3",
-            "bin/python",
-            "bin/node",
-            "bin/ruby",
-            "bin/perl",
-            "bin/java",
-            "bin/rustc",
-            "bin/gcc",
-            "conda-meta",
-        ],
-        RUNTIME,
-    ),
+    (&["bin/python3", "bin/python", "bin/node", "bin/ruby", "bin/perl"], RUNTIME),
+    (&["bin/java", "bin/rustc", "bin/gcc", "conda-meta"], RUNTIME),
     (&["pyvenv.cfg"], &["pyvenv.cfg", "lib", "lib64", "share"]),
     (&["conda-meta"], &["share", "ssl"]),
     (&["bin/java"], &["conf", "jmods"]),
@@ -61,17 +49,17 @@ const LAYOUTS: &[(&[&str], &[&str])] = &[
     (&["../.local"], &["lib"]),
 ];
 
-/// They say which toolchain to use, and are the only host variables that a session sees.
+/// These variables say which toolchain to use, and are the only host variables that a session sees.
 const SELECTORS: &[&str] = &["VIRTUAL_ENV", "PYENV_VERSION", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "CARGO_HOME"];
 
 pub struct Toolchain {
     pub bubblewrap: PathBuf,
-    /// None lies inside another.
+    /// No mount lies inside another.
     pub mounts: Vec<PathBuf>,
     pub variables: BTreeMap<&'static str, OsString>,
     /// The host's home path, so that tools find their files; it holds nothing else.
     pub home: PathBuf,
-    /// Of the names of installed programs and packages.
+    /// A digest of the names of installed programs and packages.
     pub fingerprint: Digest,
 }
 
@@ -83,11 +71,11 @@ impl Toolchain {
         let home = variable("HOME")
             .map(|home| normal(home.as_ref()))
             .filter(|home| home.is_absolute() && home.parent().is_some());
-        let mut shown = Shown { home: home.unwrap_or("/root".into()), ..Shown::default() };
-        shown.paths.extend(SYSTEM.iter().flat_map(|pattern| matches(pattern)));
+        let mut visible = VisiblePaths { home: home.unwrap_or("/root".into()), ..VisiblePaths::default() };
+        visible.paths.extend(SYSTEM.iter().flat_map(|pattern| matches(pattern)));
 
         let extra: Vec<_> = extra.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
-        shown.paths.extend(extra.iter().cloned());
+        visible.paths.extend(extra.iter().cloned());
         let first =
             extra.iter().cloned().chain(variable("VIRTUAL_ENV").map(PathBuf::from)).map(|prefix| prefix.join("bin"));
         let mut path = Vec::new();
@@ -96,25 +84,25 @@ impl Toolchain {
         {
             let folder = normal(&folder);
             if holds_programs(&folder) && !path.contains(&folder) {
-                shown.add_programs(&folder);
+                visible.add_programs(&folder);
                 path.push(folder);
             }
         }
         if path.iter().any(|folder| folder.join("rustup").exists()) {
-            let rustup = variable("RUSTUP_HOME").map_or(shown.home.join(".rustup"), PathBuf::from);
-            shown.add_existing(&rustup, &["toolchains", "settings.toml"]);
+            let rustup = variable("RUSTUP_HOME").map_or(visible.home.join(".rustup"), PathBuf::from);
+            visible.add_existing(&rustup, &["toolchains", "settings.toml"]);
         }
 
         let mut variables: BTreeMap<_, _> =
             SELECTORS.iter().filter_map(|&name| Some((name, variable(name)?))).collect();
         variables.insert("PATH", env::join_paths(&path).unwrap_or("/usr/bin:/bin".into()));
-        variables.insert("HOME", shown.home.clone().into());
+        variables.insert("HOME", visible.home.clone().into());
         variables.insert("LANG", "C.UTF-8".into());
 
-        let mounts = shown.outermost();
+        let mounts = visible.outermost();
         let bubblewrap = host_path.iter().map(|folder| folder.join("bwrap")).find(|program| program.is_file());
         let fingerprint = fingerprint(&path, &mounts, &variables);
-        Self { bubblewrap: bubblewrap.unwrap_or("bwrap".into()), mounts, variables, home: shown.home, fingerprint }
+        Self { bubblewrap: bubblewrap.unwrap_or("bwrap".into()), mounts, variables, home: visible.home, fingerprint }
     }
 
     pub fn leaves_writable(&self, path: &Path) -> bool {
@@ -123,14 +111,14 @@ impl Toolchain {
 }
 
 #[derive(Default)]
-struct Shown {
+struct VisiblePaths {
     home: PathBuf,
     paths: BTreeSet<PathBuf>,
     visited: BTreeSet<PathBuf>,
 }
 
-impl Shown {
-    /// A folder of programs, what they need beside it, and where its links lead.
+impl VisiblePaths {
+    /// Adds a folder of programs, the folders that they need beside it, and the targets of its links.
     fn add_programs(&mut self, folder: &Path) {
         let Some(prefix) = folder.parent().filter(|_| self.visited.insert(folder.to_owned())) else { return };
         self.paths.insert(folder.to_owned());
@@ -183,7 +171,7 @@ fn holds_programs(folder: &Path) -> bool {
     folder.is_absolute() && folder.is_dir() && ["bin", "sbin", "shims"].iter().any(|name| folder.ends_with(name))
 }
 
-/// Resolves `..` by the letter, since the sandbox must offer the very path that a link spells.
+/// Resolves `..` without following links, since the sandbox must offer the very path that a link spells.
 fn normal(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for part in path.components() {

@@ -1,5 +1,5 @@
 //! Keeps the host safe from a sandbox that eats memory or forks without end. Bubblewrap has no
-//! limits of its own, so this looks at the processes now and then.
+//! limits of its own, so this checks the processes at intervals, through Linux's `/proc`.
 
 use std::fs;
 
@@ -16,39 +16,36 @@ pub struct Watchdog {
 }
 
 impl Watchdog {
-    /// Well above the task's own limit, since host programs may need more than the image's did.
+    /// The limit is well above the task's own, since host programs may need more than the image's did.
     pub fn new(task_memory_mb: Option<u64>) -> Self {
         let half_the_host = host::memory_kilobytes().unwrap_or(0) / 2;
-        Self {
-            max_kilobytes: task_memory_mb.map_or(half_the_host, |megabytes| megabytes.max(512).saturating_mul(2048)),
-        }
+        let twice_the_task = task_memory_mb.map(|megabytes| megabytes.max(512).saturating_mul(2048));
+        Self { max_kilobytes: twice_the_task.unwrap_or(half_the_host) }
     }
 }
 
 impl Guard for Watchdog {
-    fn objection(&self, root: u32) -> Option<String> {
+    fn reason_to_kill(&self, root: u32) -> Option<String> {
         let processes = descendants(root);
         if processes.len() > MAX_PROCESSES {
             return Some(format!("it started more than {MAX_PROCESSES} processes"));
         }
         // Resident sizes are quick to read, and count shared pages many times; proportional ones do not.
-        let is_over = |file: &str, key: &str| {
-            let sizes: Vec<_> = processes
-                .iter()
-                .map(|pid| (host::kernel_figure(&format!("/proc/{pid}/{file}"), key).unwrap_or(0), *pid))
-                .collect();
-            (sizes.iter().map(|(size, _)| size).sum::<u64>() > self.max_kilobytes)
-                .then(|| sizes.into_iter().max())
-                .flatten()
+        let largest_if_over = |file: &str, key: &str| {
+            let size = |pid: &u32| host::read_figure(&format!("/proc/{pid}/{file}"), key).unwrap_or(0);
+            let sizes: Vec<_> = processes.iter().map(|pid| (size(pid), *pid)).collect();
+            let total: u64 = sizes.iter().map(|(size, _)| size).sum();
+            sizes.into_iter().max().filter(|_| total > self.max_kilobytes)
         };
-        let (_, largest) = is_over("status", "RssAnon:").and_then(|_| is_over("smaps_rollup", "Pss_Anon:"))?;
-        // As the kernel does in a container, so that the verifier lives to give its verdict.
+        largest_if_over("status", "RssAnon:")?;
+        let (_, largest) = largest_if_over("smaps_rollup", "Pss_Anon:")?;
+        // Only the largest process is killed, as in a container, so that the verifier can still give its result.
         let _ = kill_process(Pid::from_raw(largest.try_into().ok()?)?, Signal::KILL);
         None
     }
 }
 
-/// Orphans are among them, since they fall to the sandbox's first process.
+/// The list includes orphans, since the sandbox's first process adopts them.
 fn descendants(root: u32) -> Vec<u32> {
     let (mut found, mut next) = (vec![root], 0);
     while let Some(pid) = found.get(next).filter(|_| found.len() <= MAX_PROCESSES) {

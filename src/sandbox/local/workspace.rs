@@ -57,6 +57,7 @@ impl Workspace {
             Self::Clone { url, commit, cached } => {
                 if !cached.is_dir() {
                     let advice = || format!("cannot clone {url} at {commit} (or pass a checkout with --workspaces)");
+                    tracing::debug!("git clones a repository at {commit} into {}.", cached.display());
                     clone(&url, &commit, &cached, cancel).with_context(advice)?;
                 }
                 Ok(Some(cached))
@@ -73,7 +74,7 @@ pub fn workspace_at_hand(workspaces: Option<&Path>, task: &str, repository: &Rep
     }
 }
 
-/// The clone gets its place only when whole, so that an interrupted one is never used.
+/// The clone is moved into place only when it is complete, so that an interrupted one is never used.
 fn clone(url: &str, commit: &str, destination: &Path, cancel: &Cancel) -> Result<()> {
     let cache = destination.parent().unwrap_or(destination);
     fs::create_dir_all(cache)?;
@@ -98,7 +99,7 @@ fn clone(url: &str, commit: &str, destination: &Path, cancel: &Cancel) -> Result
     }
 }
 
-/// A writable copy with the same times, so that build tools find their outputs fresh. Links stay
+/// Makes a writable copy with the same times, so that build tools find their outputs fresh. Links stay
 /// links, and so point at nothing of the host's once inside the sandbox.
 pub fn copy(from: &Path, to: &Path, cancel: &Cancel) -> Result<()> {
     for entry in WalkDir::new(from).min_depth(1) {

@@ -1,18 +1,16 @@
-//! Every child process: its own process group, a deadline, and output of bounded size.
+//! Runs child processes. Each has its own process group, a time limit and a limit on its output.
 
 mod output;
 mod stream;
 
 use std::io::{self, Write};
-use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::process::{self, Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use rustix::event::{self, PollFd, PollFlags};
-use rustix::process::{Pid, PidfdFlags, Signal, kill_process_group, pidfd_open};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
 pub use output::{Exit, Output};
 use stream::Stream;
@@ -29,16 +27,16 @@ pub fn run(command: &mut Command, input: Vec<u8>, timeout: Duration, cancel: &Ca
     Child::spawn(command, OUTPUT_LIMIT)?.finish(input, timeout, cancel)
 }
 
-/// Runs `command`, which must succeed, for the text that it prints.
+/// Runs `command`, which must succeed, and returns the text that it prints.
 pub fn ask(command: &mut Command, timeout: Duration, cancel: &Cancel) -> Result<String> {
     let stdout = run(command, Vec::new(), timeout, cancel)?.checked()?;
     Ok(String::from_utf8_lossy(&stdout).trim().to_owned())
 }
 
-/// Looks at a child's process tree now and then.
+/// Checks a child's process tree at intervals.
 pub trait Guard {
-    /// Why the tree under `root` must end, if it must.
-    fn objection(&self, root: u32) -> Option<String>;
+    /// Says why the processes under `root` must be killed, if they must.
+    fn reason_to_kill(&self, root: u32) -> Option<String>;
 }
 
 /// A running program. Dropping it kills its process group.
@@ -59,9 +57,9 @@ impl Child {
         Ok(Self { process, stdout, stderr })
     }
 
-    /// Waits until the program prints `marker`; `false` if it ends or the time runs out first.
+    /// Waits until the program prints `marker`. Returns `false` if it ends or the time runs out first.
     pub fn await_output(&mut self, marker: &str, timeout: Duration, cancel: &Cancel) -> Result<bool> {
-        poll(timeout, cancel, None, || {
+        poll(timeout, cancel, || {
             if String::from_utf8_lossy(&self.stdout.bytes()).contains(marker) {
                 return Ok(Some(true));
             }
@@ -75,7 +73,7 @@ impl Child {
         self.finish_under(None, input, timeout, cancel)
     }
 
-    /// A child that the guard objects to ends like one that is out of time.
+    /// Like [`Child::finish`]. A child that the guard has killed counts as timed out.
     pub fn finish_under(
         &mut self,
         guard: Option<&dyn Guard>,
@@ -87,19 +85,23 @@ impl Child {
             // A program may exit without reading, so a failed write is no fault.
             thread::Builder::new().spawn(move || stdin.write_all(&input))?;
         }
-        let (mut looked, mut objection) = (Instant::now(), None);
-        // Where the kernel can tell us of the exit, no time is lost between looks.
-        let exited = pidfd_open(Pid::from_child(&self.process), PidfdFlags::empty()).ok();
-        let status = poll(timeout, cancel, exited.as_ref(), || {
-            if let Some(guard) = guard.filter(|_| looked.elapsed() >= GUARD_INTERVAL) {
-                (objection, looked) = (guard.objection(self.process.id()), Instant::now());
+        let (mut checked_at, mut reason) = (Instant::now(), None);
+        // This thread wakes us as soon as the child exits. It leaves the exit status for `try_wait`.
+        let (pid, waiter) = (Pid::from_child(&self.process), thread::current());
+        thread::Builder::new().spawn(move || {
+            let _ = waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+            waiter.unpark();
+        })?;
+        let status = poll(timeout, cancel, || {
+            if let Some(guard) = guard.filter(|_| checked_at.elapsed() >= GUARD_INTERVAL) {
+                (reason, checked_at) = (guard.reason_to_kill(self.process.id()), Instant::now());
             }
-            Ok(if objection.is_some() { Some(None) } else { self.process.try_wait()?.map(Some) })
+            Ok(if reason.is_some() { Some(None) } else { self.process.try_wait()?.map(Some) })
         })?;
         self.kill();
         let exit = status.flatten().map_or(Exit::TimedOut, |status| status.code().map_or(Exit::Killed, Exit::Code));
         let (stdout, mut stderr) = (self.stdout.finish(), self.stderr.finish());
-        stderr.extend(objection.map(|why| format!("\n[vaudit ended the run: {why}]\n")).unwrap_or_default().bytes());
+        stderr.extend(reason.map(|why| format!("\n[vaudit ended the run: {why}]\n")).unwrap_or_default().bytes());
         Ok(Output { exit, stdout, stderr })
     }
 
@@ -118,14 +120,8 @@ impl Drop for Child {
     }
 }
 
-/// Calls `ready` until it has an answer: whenever `signal` says so, or else often at first, since most
-/// children are quick.
-fn poll<T>(
-    timeout: Duration,
-    cancel: &Cancel,
-    signal: Option<&OwnedFd>,
-    mut ready: impl FnMut() -> io::Result<Option<T>>,
-) -> Result<Option<T>> {
+/// Calls `ready` until it has an answer or the time runs out. The pauses start short, as most children are quick.
+fn poll<T>(timeout: Duration, cancel: &Cancel, mut ready: impl FnMut() -> io::Result<Option<T>>) -> Result<Option<T>> {
     let start = Instant::now();
     loop {
         let answer = ready()?;
@@ -133,10 +129,7 @@ fn poll<T>(
             return Ok(answer);
         }
         cancel.check()?;
-        match signal {
-            Some(signal) => _ = event::poll(&mut [PollFd::new(signal, PollFlags::IN)], POLL.try_into().ok().as_ref()),
-            None => thread::sleep((start.elapsed() / 20).clamp(Duration::from_micros(500), POLL)),
-        }
+        thread::park_timeout((start.elapsed() / 20).clamp(Duration::from_micros(500), POLL));
     }
 }
 

@@ -1,4 +1,4 @@
-//! How a program ended, and what it said.
+//! How a program ended, and what it printed.
 
 use anyhow::{Result, bail};
 
@@ -23,7 +23,7 @@ impl Output {
         self.exit == Exit::Code(0)
     }
 
-    /// Both streams, for a log.
+    /// Joins both streams for a log.
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&[&self.stdout[..], &self.stderr[..]].concat()).into_owned()
     }
@@ -39,7 +39,7 @@ impl Output {
         }
     }
 
-    /// Standard output, or the complaint as an error.
+    /// Returns standard output, or an error that says why the program failed.
     pub fn checked(self) -> Result<Vec<u8>> {
         if !self.succeeded() {
             bail!(self.complaint());

@@ -13,14 +13,14 @@ use crate::util::text;
 
 /// One of a child's output pipes, drained by a thread so that the child never blocks on it.
 pub struct Stream {
-    kept: Arc<Mutex<Ends>>,
+    kept: Arc<Mutex<HeadAndTail>>,
     closed: mpsc::Receiver<()>,
 }
 
 impl Stream {
     pub fn follow(pipe: Option<impl Read + Send + 'static>, limit: usize) -> Result<Self> {
         let mut pipe = pipe.context("a child has no output pipe")?;
-        let kept = Arc::new(Mutex::new(Ends::new(limit)));
+        let kept = Arc::new(Mutex::new(HeadAndTail::new(limit)));
         let (close, closed) = mpsc::channel();
         let sink = Arc::clone(&kept);
         thread::Builder::new().spawn(move || {
@@ -48,14 +48,14 @@ impl Stream {
 }
 
 /// The start and the end of a stream of any length.
-struct Ends {
+struct HeadAndTail {
     half: usize,
     head: Vec<u8>,
     tail: VecDeque<u8>,
     dropped: usize,
 }
 
-impl Ends {
+impl HeadAndTail {
     fn new(limit: usize) -> Self {
         Self { half: limit / 2, head: Vec::new(), tail: VecDeque::new(), dropped: 0 }
     }

@@ -7,57 +7,57 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::scratch::{Folder, Scratch};
+use super::scratch::{Scratch, TemporaryFolder};
 use super::toolchain::{MASKED, Toolchain};
 use super::watchdog::Watchdog;
-use crate::sandbox::session::Transport;
-use crate::util::process::Guard;
+use crate::sandbox::session::{Invocation, Transport};
+use crate::util::cancel::Cancel;
+use crate::util::process::Output;
 
 const RESOLVER: &str = "/etc/resolv.conf";
 
-/// What all jails share.
-pub struct Host {
+/// What all local sessions share.
+pub struct HostResources {
     pub toolchain: Toolchain,
     pub scratch: Scratch,
 }
 
-/// What the jails of one environment share.
+/// What the sessions of one environment share.
 #[derive(Clone)]
-pub struct Cell {
-    pub host: Arc<Host>,
+pub struct RootSettings {
+    pub host: Arc<HostResources>,
     pub workdir: PathBuf,
     pub online: bool,
     pub watchdog: Watchdog,
 }
 
-pub struct Jail {
-    folder: Folder,
-    /// Its workspace shows through this jail's, and is never written.
-    below: Option<Arc<Jail>>,
-    cell: Cell,
+pub struct RootFolder {
+    folder: TemporaryFolder,
+    /// The root whose workspace is the read-only lower layer of this one's overlay.
+    below: Option<Arc<RootFolder>>,
+    settings: RootSettings,
 }
 
-impl Jail {
-    pub fn new(cell: &Cell) -> Result<Self> {
-        let Cell { host, workdir, .. } = cell;
-        let (jail, toolchain) =
-            (Self { folder: host.scratch.folder()?, below: None, cell: cell.clone() }, &host.toolchain);
-        let home = toolchain.home.as_path();
+impl RootFolder {
+    pub fn new(settings: &RootSettings) -> Result<Self> {
+        let RootSettings { host, workdir, .. } = settings;
+        let root = Self { folder: host.scratch.folder()?, below: None, settings: settings.clone() };
+        let home = host.toolchain.home.as_path();
         for folder in ["/etc", "/tmp", "/var/tmp"].iter().chain(MASKED).map(Path::new).chain([home, workdir]) {
-            fs::create_dir_all(jail.host_path(folder))?;
+            fs::create_dir_all(root.host_path(folder))?;
         }
         for (file, content) in [
             ("/etc/passwd", format!("root:x:0:0:root:{}:/bin/bash\n", home.display())),
             ("/etc/group", "root:x:0:\n".into()),
             ("/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n".into()),
         ] {
-            fs::write(jail.host_path(Path::new(file)), content)?;
+            fs::write(root.host_path(Path::new(file)), content)?;
         }
-        Ok(jail)
+        Ok(root)
     }
 
-    /// Makes the start as quick for a large workspace as for a small one.
-    pub fn lie_over(&mut self, below: Arc<Jail>) -> Result<()> {
+    /// Uses the workspace of `below` without copying it, so that its size costs no time.
+    pub fn overlay_on(&mut self, below: Arc<RootFolder>) -> Result<()> {
         self.below = Some(below);
         Ok(self.overlay_folders().iter().try_for_each(fs::create_dir)?)
     }
@@ -67,7 +67,7 @@ impl Jail {
     }
 
     pub fn workspace(&self) -> PathBuf {
-        self.host_path(&self.cell.workdir)
+        self.host_path(&self.settings.workdir)
     }
 
     /// Where a path of the sandbox lies on the host.
@@ -84,15 +84,11 @@ impl Jail {
     }
 }
 
-impl Transport for Arc<Jail> {
-    fn guard(&self) -> Option<&dyn Guard> {
-        Some(&self.cell.watchdog)
-    }
-
-    /// There is one user, who looks like root and has no privilege.
-    fn enter(&self, _user: Option<&str>) -> Result<Command> {
-        self.cell.host.scratch.require_room()?;
-        let Cell { host, workdir, online, .. } = &self.cell;
+impl Transport for Arc<RootFolder> {
+    /// The call's user is ignored. There is only one, who looks like root and has no privilege.
+    fn run(&self, call: Invocation, cancel: &Cancel) -> Result<Output> {
+        self.settings.host.scratch.require_room()?;
+        let RootSettings { host, workdir, online, watchdog } = &self.settings;
         let mut command = Command::new(&host.toolchain.bubblewrap);
         command.env_clear().envs(&host.toolchain.variables);
         command.args(["--unshare-all", "--unshare-user", "--uid", "0", "--gid", "0", "--cap-drop", "ALL"]);
@@ -112,18 +108,13 @@ impl Transport for Arc<Jail> {
         }
         if let Some(below) = &self.below {
             self.check_mount_point(workdir)?;
-            command
-                .arg("--overlay-src")
-                .arg(below.workspace())
-                .arg("--overlay")
-                .args(self.overlay_folders())
-                .arg(workdir);
+            command.arg("--overlay-src").arg(below.workspace());
+            command.arg("--overlay").args(self.overlay_folders()).arg(workdir);
         }
         for (option, path) in [("--proc", "/proc"), ("--dev", "/dev")] {
             self.check_mount_point(Path::new(path))?;
             command.args([option, path]);
         }
-        command.arg("--chdir").arg(workdir).arg("--");
-        Ok(command)
+        call.run_through(command.arg("--chdir").arg(workdir).arg("--"), Some(watchdog), cancel)
     }
 }
