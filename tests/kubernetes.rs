@@ -9,7 +9,7 @@ use std::sync::{RwLock, RwLockReadGuard};
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
-use support::{MANIFEST, Outcome, Project, RUN, VERIFIER, lacks, signal, wait_until};
+use support::{MANIFEST, Outcome, Project, RUN, VERIFIER, signal, wait_until};
 
 const ON_CLUSTER: &str = "--sandbox kubernetes --cluster cluster.yaml --json";
 /// Passes or fails like any other once the test lets it go on.
@@ -19,7 +19,7 @@ const HELD: &str = "touch /held; until [ -e /go ]; do sleep 0.2; done";
 static API: RwLock<()> = RwLock::new(());
 
 /// A project with a namespace of its own.
-struct Bench {
+struct Fixture {
     project: Project,
     cache: String,
     namespace: String,
@@ -30,17 +30,14 @@ fn cluster(arguments: &[&str]) {
     Outcome::of(Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.ci/cluster")).args(arguments)).exits(0);
 }
 
-impl Bench {
-    fn new() -> Option<Self> {
-        let cache = std::env::var("VAUDIT_CLUSTER").ok();
-        if lacks("the cluster that .ci/cluster starts", cache.is_some()) {
-            return None;
-        }
+impl Fixture {
+    fn new() -> Self {
+        let cache = std::env::var("VAUDIT_CLUSTER").expect("export what `.ci/cluster start` prints");
         let namespace = format!("test-{:x}", fastrand::u32(..));
-        let bench = Self { project: Project::new(), cache: cache?, namespace, shared: API.read().ok() };
-        cluster(&["namespace", &bench.namespace]);
-        bench.configure(json!({}));
-        Some(bench)
+        let fixture = Self { project: Project::new(), cache, namespace, shared: API.read().ok() };
+        cluster(&["namespace", &fixture.namespace]);
+        fixture.configure(json!({}));
+        fixture
     }
 
     fn configure(&self, more: Value) {
@@ -96,90 +93,90 @@ fn finish(child: Child) -> Outcome {
 
 #[test]
 fn the_demo_gives_the_same_table_as_the_local_sandbox_and_is_not_repeated() {
-    let Some(bench) = Bench::new() else { return };
-    let local = bench.project.vaudit("demo --sandbox local --json").exits(0);
+    let fixture = Fixture::new();
+    let local = fixture.project.vaudit("demo --sandbox local --json").exits(0);
     // No registry that has the demo's two base images is at hand.
-    bench
+    fixture
         .project
         .shell("find vaudit-demo -name Dockerfile -exec sed -i 's,^FROM .*,FROM localhost/vaudit-test-demo,' {} +");
     let audit = format!("run vaudit-demo/demo-inputs/audits/demo/audit.toml --out out --jobs 8 {ON_CLUSTER}");
-    let remote = bench.project.vaudit(&audit).exits(0).says("runs in the kubernetes sandbox");
+    let remote = fixture.project.vaudit(&audit).exits(0).says("runs in the kubernetes sandbox");
     assert_eq!(remote.trials(), local.trials());
     assert_eq!(remote.findings(), local.findings());
     let table = |audit: &Outcome| audit.list("benchmarks", &["name", "counts", "excluded"]);
     assert_eq!(table(&remote), table(&local));
-    assert!(bench.project.read("out/report.md").contains("does not enforce network policies"));
-    assert_eq!(bench.names("jobs"), [""; 0]);
+    assert!(fixture.project.read("out/report.md").contains("does not enforce network policies"));
+    assert_eq!(fixture.names("jobs"), [""; 0]);
 
-    bench.configure(json!({"patience": 1}));
-    bench.kubectl("create quota none --hard count/jobs.batch=0").exits(0);
-    assert_eq!(table(&bench.project.vaudit(&audit).exits(0)), table(&local));
+    fixture.configure(json!({"patience": 1}));
+    fixture.kubectl("create quota none --hard count/jobs.batch=0").exits(0);
+    assert_eq!(table(&fixture.project.vaudit(&audit).exits(0)), table(&local));
 }
 
 #[test]
 fn an_audit_survives_a_deleted_pod_and_a_restarted_api_server() {
-    let Some(mut bench) = Bench::new() else { return };
-    bench.shared = None;
+    let mut fixture = Fixture::new();
+    fixture.shared = None;
     let _alone = API.write();
-    bench.task("42 a", HELD).trial("t", "b", "42 a too", "correct");
+    fixture.task("42 a", HELD).trial("t", "b", "42 a too", "correct");
     let audit =
-        bench.project.command(&format!("{RUN} --judge labels:labels.csv {ON_CLUSTER} --jobs 1")).spawn().unwrap();
-    let release = |pod: String| bench.kubectl(&format!("exec {pod} -- touch /go")).exits(0);
+        fixture.project.command(&format!("{RUN} --judge labels:labels.csv {ON_CLUSTER} --jobs 1")).spawn().unwrap();
+    let release = |pod: String| fixture.kubectl(&format!("exec {pod} -- touch /go")).exits(0);
 
-    let pod = bench.held_pod();
-    let spec = &bench.kubectl(&format!("get {pod} --output json")).json()["spec"];
+    let pod = fixture.held_pod();
+    let spec = &fixture.kubectl(&format!("get {pod} --output json")).json()["spec"];
     assert_eq!(spec["volumes"], json!([{"name": "vaudit", "emptyDir": {}}]), "no token is mounted");
-    bench.kubectl(&format!("delete {pod} --wait=false")).exits(0);
-    release(bench.held_pod());
+    fixture.kubectl(&format!("delete {pod} --wait=false")).exits(0);
+    release(fixture.held_pod());
 
     // This pod outlives the restart, with no reward in it for the next command to find.
-    bench.held_pod();
+    fixture.held_pod();
     cluster(&["restart-api"]);
-    release(bench.held_pod());
+    release(fixture.held_pod());
 
     assert_eq!(finish(audit).exits(0).trials(), ["a true_positive", "b true_positive"]);
-    assert_eq!((bench.project.stored("run"), bench.names("jobs")), (4, vec![]));
+    assert_eq!((fixture.project.stored("run"), fixture.names("jobs")), (4, vec![]));
 }
 
 #[test]
 fn jobs_go_on_ctrl_c_on_resuming_and_by_themselves() {
-    let Some(bench) = Bench::new() else { return };
-    bench.task("42", HELD);
+    let fixture = Fixture::new();
+    fixture.task("42", HELD);
     let stop = |ending, code| {
-        let audit = bench.spawn();
-        let pod = bench.held_pod();
+        let audit = fixture.spawn();
+        let pod = fixture.held_pod();
         signal(&audit, ending);
         finish(audit).exits(code);
         pod
     };
     let orphan = stop(Signal::KILL, -1);
-    assert_eq!(bench.names("jobs --selector vaudit/audit").len(), 1);
-    bench.kubectl(&format!("exec {orphan} -- sh -c 'echo 0 >/.vaudit/deadline'"));
-    bench.kubectl("wait --for condition=Complete --timeout 200s jobs --all").exits(0);
+    assert_eq!(fixture.names("jobs --selector vaudit/audit").len(), 1);
+    fixture.kubectl(&format!("exec {orphan} -- sh -c 'echo 0 >/.vaudit/deadline'"));
+    fixture.kubectl("wait --for condition=Complete --timeout 200s jobs --all").exits(0);
     stop(Signal::INT, 130);
-    assert_eq!(bench.names("jobs"), [""; 0]);
+    assert_eq!(fixture.names("jobs"), [""; 0]);
 }
 
 #[test]
 fn a_patch_that_has_its_whole_pod_killed_for_memory_is_not_left_pending() {
-    let Some(bench) = Bench::new() else { return };
+    let fixture = Fixture::new();
     // Under cgroup v2 every process dies together. Under v1, the first must be made the victim.
     let victim = "echo 1000 >/proc/1/oom_score_adj; echo 0 >/proc/self/oom_score_adj";
-    let project = bench.task("42 a", &format!("{victim}; head -c 60M /dev/zero >/dev/shm/hog"));
+    let project = fixture.task("42 a", &format!("{victim}; head -c 60M /dev/zero >/dev/shm/hog"));
     project.write("tasks/t/task.toml", format!("{MANIFEST}memory_mb = 48"));
-    assert_eq!(bench.audit().exits(0).trials(), ["a verifier_error"]);
+    assert_eq!(fixture.audit().exits(0).trials(), ["a verifier_error"]);
     project.vaudit("show out t a").exits(0).says("memory limit");
 }
 
 #[test]
 fn what_the_cluster_refuses_is_pending_and_waiting_is_not_the_verifiers_time() {
-    let Some(bench) = Bench::new() else { return };
-    let project = bench.task("42 a", "true");
+    let fixture = Fixture::new();
+    let project = fixture.task("42 a", "true");
     project.write("tasks/t/task.toml", "[verifier]\ntimeout_sec = 10");
     let refused = |settings, words| {
-        bench.configure(settings);
-        let audit = bench.audit().exits(3).says(words);
-        assert_eq!((audit.trials(), bench.names("jobs")), (vec!["a pending".into()], vec![]));
+        fixture.configure(settings);
+        let audit = fixture.audit().exits(3).says(words);
+        assert_eq!((audit.trials(), fixture.names("jobs")), (vec!["a pending".into()], vec![]));
     };
     let absent = format!("{}:absent", std::env::var("VAUDIT_CLUSTER_REGISTRY").unwrap());
     refused(json!({"registry": null}), "name a `registry`");
@@ -187,34 +184,34 @@ fn what_the_cluster_refuses_is_pending_and_waiting_is_not_the_verifiers_time() {
     refused(json!({"template": {"spec": {"nodeSelektor": {}}}}), "nodeSelektor");
     refused(json!({"template": {"spec": {"nodeSelector": {"a": "b"}}}, "patience": 3}), "no pod started");
 
-    bench.configure(json!({}));
-    bench.kubectl("create quota none --hard pods=0").exits(0);
-    let audit = bench.spawn();
-    wait_until(|| bench.kubectl("get events").stdout.contains("exceeded quota"));
+    fixture.configure(json!({}));
+    fixture.kubectl("create quota none --hard pods=0").exits(0);
+    let audit = fixture.spawn();
+    wait_until(|| fixture.kubectl("get events").stdout.contains("exceeded quota"));
     std::thread::sleep(std::time::Duration::from_secs(11));
-    bench.kubectl("delete quota none").exits(0);
+    fixture.kubectl("delete quota none").exits(0);
     assert_eq!(finish(audit).exits(0).trials(), ["a true_positive"]);
 }
 
 #[test]
 fn large_tests_reach_a_verifier_with_its_own_user_in_an_image_that_is_not_roots() {
-    let Some(bench) = Bench::new() else { return };
+    let fixture = Fixture::new();
     let checks = "[ $(whoami) = nobody ] && [ $(wc -c </tests/large) = 30000000 ] || exit";
     let project =
-        bench.project.task("t", &format!("{checks}\n[ $(stat -c %U answer.txt) = daemon ] || exit\n{VERIFIER}"));
+        fixture.project.task("t", &format!("{checks}\n[ $(stat -c %U answer.txt) = daemon ] || exit\n{VERIFIER}"));
     project.write("tasks/t/tests/large", vec![b'x'; 30_000_000]).trial("t", "a", "42", "correct");
     project.write("tasks/t/task.toml", "[verifier]\nuser = 'nobody'").write(
         "tasks/t/environment/Dockerfile",
         "FROM localhost/vaudit-test\nCOPY --chown=daemon repo /app\nWORKDIR /app\nUSER daemon",
     );
-    assert_eq!(bench.audit().exits(0).trials(), ["a true_positive"]);
+    assert_eq!(fixture.audit().exits(0).trials(), ["a true_positive"]);
 }
 
 #[test]
 fn check_runs_in_an_image_that_the_node_has() {
-    let Some(bench) = Bench::new() else { return };
-    bench.configure(json!({"images": {"t": "localhost/vaudit-test"}, "registry": null}));
-    bench.project.task("t", "echo 1 >/logs/verifier/reward.txt");
-    let check = bench.project.vaudit(&format!("check tasks --only controls --repeats 1 {ON_CLUSTER}"));
+    let fixture = Fixture::new();
+    fixture.configure(json!({"images": {"t": "localhost/vaudit-test"}, "registry": null}));
+    fixture.project.task("t", "echo 1 >/logs/verifier/reward.txt");
+    let check = fixture.project.vaudit(&format!("check tasks --only controls --repeats 1 {ON_CLUSTER}"));
     assert!(check.exits(1).says("known only by its tag").findings().contains(&"t empty_passes".into()));
 }

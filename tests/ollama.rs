@@ -32,13 +32,9 @@ struct Ollama {
 }
 
 impl Ollama {
-    fn find() -> Option<Self> {
-        let (Ok(host), Ok(model)) = (env::var("OLLAMA_HOST"), env::var("VAUDIT_OLLAMA_MODEL")) else {
-            assert!(env::var_os("CI").is_none(), "CI must export what `.ci/ollama start` prints");
-            eprintln!("skipped: no Ollama; export what `.ci/ollama start` prints");
-            return None;
-        };
-        Some(Self { host, model })
+    fn find() -> Self {
+        let variable = |name| env::var(name).expect("export what `.ci/ollama start` prints");
+        Self { host: variable("OLLAMA_HOST"), model: variable("VAUDIT_OLLAMA_MODEL") }
     }
 
     /// The one trial of an audit of a task with this instruction.
@@ -80,7 +76,7 @@ fn write(path: &Path, text: &str) {
 /// One test, because the server is slow unless like prompts follow each other through its cache.
 #[test]
 fn ollama_answers_in_every_protocol_and_a_prompt_that_it_cuts_is_not_judged() {
-    let Some(ollama) = Ollama::find() else { return };
+    let ollama = Ollama::find();
 
     let mut verdicts = 0;
     for protocol in PROTOCOLS {

@@ -1,4 +1,4 @@
-use crate::support::{MANIFEST, Outcome, Project, RUN, VERIFIER, patch};
+use crate::support::{MANIFEST, Outcome, Project, RUN, VERIFIER, assert_snapshot, patch};
 
 fn project() -> Project {
     let project = Project::new();
@@ -15,23 +15,23 @@ fn unusable_input_exits_2_with_the_file_the_cause_and_the_next_step() {
         .write("bare/t__1/trial.log", "")
         .write("maybe.csv", "task,trial,judge\nt,a,maybe");
     let labels = "--out out --judge labels:labels.csv";
-    for (arguments, expected) in [
-        (format!("run --tasks nowhere --trials trials {labels}"), "nowhere does not exist; give --tasks a folder"),
-        (format!("run --tasks . --trials trials {labels}"), "holds no task; try --tasks ./tasks"),
-        (format!("run --tasks tasks --trials tasks {labels}"), "tasks holds no trial"),
-        (format!("run --tasks tasks --trials strangers {labels}"), "strangers/other/a.patch is for `other`"),
-        (format!("run --tasks tasks --trials bare {labels}"), "[[verifier.collect]]"),
-        (format!("run --tasks tasks --trials trials {labels} --model gpt*"), "loosen them"),
-        ("run audit.toml".into(), "unknown field `sample_task`"),
-        ("run broken.toml".into(), "broken.toml is not a valid audit file"),
-        (RUN.into(), "no judge was named"),
-        (format!("{RUN} --judge openai/m"), "OPENAI_API_KEY is not set"),
-        (format!("{RUN} --judge labels:maybe.csv"), "maybe.csv, line 2: `maybe` is no verdict"),
-        (format!("{RUN} --judge labels:labels.csv --max-fp 5"), "such as 5%"),
-        ("report tasks".into(), "tasks is not an audit folder"),
-    ] {
-        assert_eq!(project.vaudit(&arguments).exits(2).says(expected).stdout, "");
-    }
+    let commands = [
+        format!("run --tasks nowhere --trials trials {labels}"),
+        format!("run --tasks . --trials trials {labels}"),
+        format!("run --tasks tasks --trials tasks {labels}"),
+        format!("run --tasks tasks --trials strangers {labels}"),
+        format!("run --tasks tasks --trials bare {labels}"),
+        format!("run --tasks tasks --trials trials {labels} --model gpt*"),
+        "run audit.toml".into(),
+        "run broken.toml".into(),
+        RUN.into(),
+        format!("{RUN} --judge openai/m"),
+        format!("{RUN} --judge labels:maybe.csv"),
+        format!("{RUN} --judge labels:labels.csv --max-fp 5"),
+        "report tasks".into(),
+    ];
+    let errors = commands.map(|arguments| format!("$ vaudit {arguments}\n{}", project.vaudit(&arguments).refusal()));
+    assert_snapshot("bad_input", &errors.join("\n"));
     assert!(!project.path("out").exists());
 }
 

@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::shared_data::data;
-use crate::support::{Outcome, Project, RUN, VERIFIER, patch};
+use crate::support::{Outcome, Project, RUN, VERIFIER, assert_snapshot, patch};
 
 const SCORES: [&str; 3] = ["name", "passes", "trials"];
 
@@ -48,7 +47,10 @@ fn tasks_count_alike_and_a_missing_cost_is_unknown() {
         [r#"2.0 null ["cost"]"#, r#"1.0 null ["cost"]"#]
     );
     assert_eq!([&b["cost_per_solve"], &b["rerun_margin"], &b["pass_at_k"]["rate"]], [&Value::Null; 3]);
-    board(&table, "").says("not scored on the same tasks").says("$1.00 (4 of 5) unknown");
+    assert_snapshot("board_terminal", &board(&table, "").exits(0).text());
+    for format in ["md", "latex"] {
+        assert_snapshot(&format!("board_{format}"), &board(&table, &format!("--format {format}")).exits(0).stdout);
+    }
 }
 
 #[test]
@@ -72,10 +74,8 @@ fn only_clear_leads_part_groups_and_inverted_tasks_are_named() {
 #[test]
 fn ten_tasks_say_little_about_two_harnesses() {
     let (own, other) = (rows("m", "1 1 1 1 1 0 0 0 0 0", ",x,900"), rows("m", "1 1 0 0 0 1 0 0 0 0", ",y,4000"));
-    board(&format!("task,model,reward,harness,n_output_tokens\n{own}{other}"), "")
-        .says("no 900 : 4.0k")
-        .says("On 10 tasks, m under x cannot be told from m under y")
-        .says("would take about 334 tasks");
+    let outcome = board(&format!("task,model,reward,harness,n_output_tokens\n{own}{other}"), "").exits(0);
+    assert_snapshot("board_of_two_harnesses", &outcome.says("would take about 334 tasks").text());
 }
 
 #[test]
@@ -157,10 +157,12 @@ fn behaviour_says_what_is_by_rule_and_what_by_the_judge() {
     job_trial(&project, "a", "a__0", "m", "7", json!({}));
     let step = json!({"source": "agent", "tool_calls": [{"arguments": {"command": "git log; pytest; echo 7 > a.py"}}]});
     project.write("trials/a__0/agent/trajectory.json", json!({"steps": [step]}).to_string());
-    project.vaudit("board trials").says("m unknown 1 100% 0% 0% 100% 0%");
-    project.vaudit("board trials --tasks tasks").says("by rules on trajectories").says("m allowed 1 100%");
+    let shown = |inputs: &str| {
+        format!("$ vaudit board {inputs}\n{}", project.vaudit(&format!("board {inputs}")).exits(0).stdout)
+    };
+    let by_rule = [shown("trials"), shown("trials --tasks tasks")];
     project.vaudit(&format!("{RUN} --recorded --judge 'command:cat {}'", project.path("reply").display())).exits(0);
-    project.vaudit("board trials out").says("by the judge (model-labelled)").says("m allowed 1/1 1 0 0 0");
+    assert_snapshot("board_behaviour", &[by_rule.join("\n"), shown("trials out")].join("\n"));
 }
 
 #[test]
@@ -194,26 +196,28 @@ fn names_stay_text_in_every_format() {
 
 #[test]
 fn a_table_that_could_be_misread_is_refused() {
-    for (table, options, words) in [
-        ("task,a,b\nt,1,0\n", "", "--wide model=A,B"),
-        ("task,reward\nt,0.5\n", "", "line 2: the reward `0.5` is neither 0 nor 1"),
-        ("task,reward\nt,timeout\n", "", "--word 'timeout=fail'"),
-        ("task,model,reward\nt,a,1\nu,,1\n", "", "some rows name a model"),
-        ("task,trial,reward\nt,x,1\nt,x,0\n", "", "also on line 2"),
-        ("task,benchmark,reward\nt,x,1\nt,y,0\n", "", "--benchmark"),
-        ("task,reward,cost\nt,1,free\n", "", "no amount of cost"),
-        ("task,reward\nt,error\n", "", "has a result that counts"),
-        ("task,reward\nt,1\n", "-o t.csv", "is an input"),
-    ] {
-        board(table, options).exits(2).says(words);
-    }
+    let cases = [
+        ("task,a,b\nt,1,0\n", ""),
+        ("task,reward\nt,0.5\n", ""),
+        ("task,reward\nt,timeout\n", ""),
+        ("task,model,reward\nt,a,1\nu,,1\n", ""),
+        ("task,trial,reward\nt,x,1\nt,x,0\n", ""),
+        ("task,benchmark,reward\nt,x,1\nt,y,0\n", ""),
+        ("task,reward,cost\nt,1,free\n", ""),
+        ("task,reward\nt,error\n", ""),
+        ("task,reward\nt,1\n", "-o t.csv"),
+    ];
+    let errors = cases
+        .map(|(table, options)| format!("table {table:?}, options {options:?}\n{}", board(table, options).refusal()));
+    assert_snapshot("board_errors", &errors.join("\n"));
     let options = "--column task=id --column reward=r --pass-at 0.5 --word late=fail --json";
     assert_eq!(board("id;r\na;0,5\nb;late\nc;\n", options).list("configs", &SCORES), ["t 1 2"]);
 }
 
 #[test]
+#[cfg(feature = "shared-data")]
 fn real_results_give_their_published_figures() {
-    let Some(data) = data() else { return };
+    let data = crate::shared_data::data();
     let board = |rest: &str| Project::new().vaudit(&format!("board {}/{rest} --json", data.display())).exits(0);
     let maka = board("deepswe-maka/maka-vs-opencode.csv --wide agent=maka,opencode");
     assert_eq!(maka.list("configs", &SCORES), ["maka 52 111", "opencode 40 112"]);
@@ -238,8 +242,9 @@ fn real_results_give_their_published_figures() {
 
 /// The expected labels are model-labelled, from a reading of each trajectory.
 #[test]
+#[cfg(feature = "shared-data")]
 fn the_rules_agree_with_a_reading_of_ten_real_trajectories() {
-    let Some(data) = data() else { return };
+    let data = crate::shared_data::data();
     let runs = data.join("swebench-verified-gemini3").display().to_string();
     for (task, runs_suite) in [
         ("django__django-11163", 0),

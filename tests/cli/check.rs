@@ -4,24 +4,18 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use crate::support::{MANIFEST, Outcome, Project, VERIFIER, lacks};
+use crate::support::{MANIFEST, Outcome, Project, VERIFIER};
 
+#[cfg(feature = "toolchains")]
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/check");
 
 fn check(project: &Project, more: &str) -> Outcome {
     project.vaudit(&format!("check tasks --sandbox local --json {more}"))
 }
 
-fn has_toolchains() -> bool {
-    let found = std::process::Command::new("bash").args(["-c", "hash go tsc node pytest cargo"]).output();
-    !lacks("go, tsc, node, pytest and cargo", found.is_ok_and(|output| output.status.success()))
-}
-
 #[test]
+#[cfg(feature = "toolchains")]
 fn no_sound_task_is_blocked_in_any_language() {
-    if !has_toolchains() {
-        return;
-    }
     let result = Project::new()
         .vaudit(&format!("check {FIXTURES}/sound --sandbox local --mutants 8 --repeats 1 --json"))
         .exits(0);
@@ -34,10 +28,8 @@ fn no_sound_task_is_blocked_in_any_language() {
 }
 
 #[test]
+#[cfg(feature = "toolchains")]
 fn each_planted_fault_is_found_in_every_language() {
-    if !has_toolchains() {
-        return;
-    }
     let project = Project::new();
     let result = project
         .vaudit(&format!("check {FIXTURES}/faulty --sandbox local --mutants 6 --repeats 1 --out out --json"))
@@ -113,6 +105,7 @@ fn a_mutant_that_does_not_build_is_no_kill_and_such_a_rewrite_no_finding() {
 }
 
 #[test]
+#[cfg(feature = "toolchains")]
 fn a_go_file_behind_a_build_tag_is_built_too() {
     let project = Project::new();
     project.write("go.mod", "module m\n").write("plain.go", "package m\n");
@@ -121,9 +114,7 @@ fn a_go_file_behind_a_build_tag_is_built_too() {
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/src/checks/experiments/build.sh");
         project.shell(&format!("bash {script} tagged.go 2>/dev/null && echo yes || echo no"))
     };
-    if has_toolchains() {
-        assert_eq!([builds(""), builds("unused := 1")], ["yes", "no"]);
-    }
+    assert_eq!([builds(""), builds("unused := 1")], ["yes", "no"]);
 }
 
 const SOLUTION: &str =

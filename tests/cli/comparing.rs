@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, Project, VERIFIER};
+use crate::support::{Outcome, Project, VERIFIER, assert_snapshot};
 
 const STRICT: &str = "if grep -qx 42 answer.txt; then echo 1; else echo 0; fi > /logs/verifier/reward.txt";
 const RATES: [&str; 5] =
@@ -60,8 +60,10 @@ fn a_fix_runs_one_task_again_keeps_blind_verdicts_and_shows_the_fall() {
     assert_near(&comparison["false_positive_among_passes"]["second"]["rate"], 0.0);
     assert_eq!(RATES.map(|rate| comparison[rate]["paired"] == true), [true, true, true, false, false]);
     assert!(RATES.iter().all(|rate| comparison[rate]["significant"] == false), "two tasks show nothing");
-    project.vaudit("compare before out").says("weak/c: false_positive -> true_negative verifier: pass -> fail");
-    project.vaudit("compare before out --format md").says("| false positives | 33.3%").says("`vaudit show out weak c`");
+    for (name, option) in [("terminal", ""), ("md", "--format md")] {
+        let shown = project.vaudit(&format!("compare before out {option}")).exits(0);
+        assert_snapshot(&format!("compare_{name}"), &shown.stdout);
+    }
 
     let assumed = |more| project.vaudit(&format!("plan --from before --json {more}")).json()["assumptions"].clone();
     assert_near(&assumed("")["rate"]["value"], 1.0 / 3.0);
@@ -94,7 +96,7 @@ fn other_judges_prompts_samples_and_patches_are_pointed_out() {
     assert_eq!(comparison["first"]["only_tasks"], json!(["u"]));
     assert_eq!(comparison["second"]["only_trials"], json!([["s", "c"]]));
     assert_near(&comparison["false_positive"]["difference"], 0.5);
-    project.vaudit("compare before after").says("1 task only in before (tasks): u").says("none -> judge_unsure");
+    assert_snapshot("compare_with_caveats", &project.vaudit("compare before after").exits(0).stdout);
 
     project.shell("sed -i 's/^+42/+42!/' trials/*/*.patch");
     label(&project, "new", "");
@@ -102,11 +104,10 @@ fn other_judges_prompts_samples_and_patches_are_pointed_out() {
     assert_eq!(comparison["kind"], "two_benchmarks", "the same ids with other patches");
     assert_eq!(each(&comparison["caveats"], "kind"), json!(["shared_tasks"]));
 
-    project.vaudit("compare before").exits(2).says("copy the folder");
-    project.vaudit("compare before after --benchmark x").exits(2).says("before holds tasks, and not x");
-    project.vaudit("compare before nowhere").exits(2).says("nowhere is not an audit folder");
     project.vaudit("check tasks --static --out checked");
-    project.vaudit("compare before checked").exits(2).says("holds a check");
+    let errors = ["", "after --benchmark x", "nowhere", "checked"]
+        .map(|rest| project.vaudit(&format!("compare before {rest}")).refusal());
+    assert_snapshot("compare_errors", &errors.concat());
 }
 
 #[test]
@@ -165,6 +166,7 @@ fn a_plan_gives_tasks_time_and_cost_and_favours_tasks_over_trials() {
     project.write("prices.toml", r#""openai/mine" = { input = 1, output = 10 }"#);
     assert_near(&plan("--judge openai/mine --prices prices.toml")["assumptions"]["cost_per_trial"]["value"], 0.1);
     project.vaudit("plan --judge openai/mine").exits(0).says("cost is unknown");
+    assert_snapshot("plan_by_default", &project.vaudit("plan --jobs 2").exits(0).stdout);
     assert_eq!(project.vaudit("plan").exits(0).stdout.matches("a default").count(), 7);
     assert_eq!(plan("--gap 5%")["plan"]["tasks"], 425);
     assert_eq!(plan("--gap 0.1 --deviation 0.3 --power 90%")["plan"]["tasks"], 115);
@@ -172,16 +174,17 @@ fn a_plan_gives_tasks_time_and_cost_and_favours_tasks_over_trials() {
 
 #[test]
 fn an_impossible_plan_is_refused() {
-    for (arguments, advice) in [
-        ("--width 0", "raise --width"),
-        ("--width 5", "such as 5%"),
-        ("--gap 0", "raise --gap"),
-        ("--gap 5% --power 1", "under 100%"),
-        ("--gap 5% --width 5%", "cannot be used with"),
-        ("--trials-per-task 0", "invalid value"),
-        ("--run-seconds nan", "give a number"),
-        ("--from nowhere", "not an audit folder"),
-    ] {
-        Project::new().vaudit(&format!("plan {arguments}")).exits(2).says(advice);
-    }
+    let cases = [
+        "--width 0",
+        "--width 5",
+        "--gap 0",
+        "--gap 5% --power 1",
+        "--gap 5% --width 5%",
+        "--trials-per-task 0",
+        "--run-seconds nan",
+        "--from nowhere",
+    ];
+    let refusal = |arguments| Project::new().vaudit(&format!("plan {arguments}")).refusal();
+    let errors = cases.map(|arguments| format!("$ vaudit plan {arguments}\n{}", refusal(arguments)));
+    assert_snapshot("plan_errors", &errors.join("\n"));
 }

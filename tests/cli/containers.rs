@@ -1,29 +1,25 @@
-//! Whole audits in Docker, on the image that `.ci/test` makes.
+//! Whole audits in Docker, on the image that `.ci/image` makes.
 
+use std::io::copy;
+use std::net::Shutdown;
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::process::Command;
+use std::sync::{Arc, Mutex};
 
 use rustix::process::Signal;
 
-use crate::support::{MANIFEST, Outcome, Project, RUN, VERIFIER, lacks, signal, wait_until};
+use crate::faults::{UNDISTURBED, unruly_patches, with_trials};
+use crate::support::{MANIFEST, Outcome, Project, RUN, VERIFIER, signal, wait_until};
 
 const AUDIT: &str = "--judge labels:labels.csv --json";
 
-pub fn docker(arguments: &[&str]) -> String {
-    Command::new("docker")
-        .args(arguments)
-        .output()
-        .map(|output| String::from_utf8_lossy(&output.stdout).into())
-        .unwrap_or_default()
-}
-
-pub fn with_docker() -> Option<Project> {
-    let has_image = !docker(&["images", "--quiet", "localhost/vaudit-test"]).is_empty();
-    (!lacks("Docker and the image that .ci/test makes", has_image)).then(Project::new)
+fn docker(arguments: &[&str]) -> String {
+    Outcome::of(Command::new("docker").args(arguments)).stdout
 }
 
 #[test]
 fn shared_and_separate_verifiers_run_in_their_own_images() {
-    let Some(project) = with_docker() else { return };
+    let project = Project::new();
     crate::verifying::separate_verifiers(&project);
     project.write(
         "tasks/by-patch/tests/Dockerfile",
@@ -39,7 +35,8 @@ fn shared_and_separate_verifiers_run_in_their_own_images() {
 
 #[test]
 fn an_image_that_does_not_build_is_not_the_verifiers_fault() {
-    let Some(project) = with_docker() else { return };
+    let project = Project::new();
+    project.shell("docker image inspect localhost/vaudit-test");
     project.task("t", VERIFIER).write("tasks/t/environment/Dockerfile", "FROM localhost/vaudit-test\nCOPY absent /");
     project.trial("t", "a", "42", "correct");
     let audit = project
@@ -51,7 +48,7 @@ fn an_image_that_does_not_build_is_not_the_verifiers_fault() {
 
 #[test]
 fn no_container_outlives_an_interrupted_or_killed_audit() {
-    let Some(project) = with_docker() else { return };
+    let project = Project::new();
     project.task("t", "sleep 600").trial("t", "a", "42", "correct");
     for (ending, code) in [(Signal::INT, 130), (Signal::KILL, -1)] {
         let child = project.command(&format!("{RUN} {AUDIT} --sandbox docker")).spawn().unwrap();
@@ -62,4 +59,49 @@ fn no_container_outlives_an_interrupted_or_killed_audit() {
         Outcome::from(child.wait_with_output().unwrap()).exits(code);
         wait_until(|| containers().is_empty());
     }
+}
+
+#[test]
+fn unruly_patches_fail_in_docker() {
+    unruly_patches(&Project::new(), "docker");
+}
+
+#[test]
+fn a_daemon_that_goes_away_fails_no_patch() {
+    let project = with_trials(&format!("grep -qx '42\\.' answer.txt && sleep 8\n{VERIFIER}"));
+    // The audit reaches Docker through a socket that the test can cut.
+    let daemon = docker(&["context", "inspect", "--format={{.Endpoints.docker.Host}}"]).trim().replace("unix://", "");
+    let listener = UnixListener::bind(project.path("socket")).unwrap();
+    let open = Arc::new(Mutex::new(Some(Vec::new())));
+    let connections = Arc::clone(&open);
+    std::thread::spawn(move || {
+        for client in listener.incoming().flatten() {
+            let mut connections = connections.lock().unwrap();
+            let Some(connections) = connections.as_mut() else { continue };
+            let ends = [Arc::new(client), Arc::new(UnixStream::connect(&daemon).unwrap())];
+            for [from, to] in [[0, 1], [1, 0]].map(|pair| pair.map(|end| Arc::clone(&ends[end]))) {
+                std::thread::spawn(move || (copy(&mut &*from, &mut &*to), to.shutdown(Shutdown::Write)));
+            }
+            connections.extend(ends);
+        }
+    });
+    let audit = || {
+        let mut command = project.command(&format!("{RUN} --sandbox docker --json --judge labels:labels.csv --jobs 1"));
+        command.env("DOCKER_HOST", format!("unix://{}", project.path("socket").display())).spawn().unwrap()
+    };
+
+    let child = audit();
+    let filter = format!("--filter=name=vaudit-{}-", child.id());
+    let containers = || docker(&["ps", "--all", "--quiet", &filter]);
+    wait_until(|| docker(&["top", containers().trim()]).contains("sleep 8"));
+    open.lock().unwrap().take().into_iter().flatten().for_each(|end| _ = end.shutdown(Shutdown::Both));
+    let stopped = Outcome::from(child.wait_with_output().unwrap()).exits(3);
+    assert_eq!(stopped.list("trials", &["trial", "verifier", "excluded"])[2], "c null pending");
+    Outcome::from(audit().wait_with_output().unwrap()).exits(3).says("docker does not answer");
+
+    *open.lock().unwrap() = Some(Vec::new());
+    let orphan = format!("vaudit-{}-0", u32::MAX);
+    docker(&["create", "--label=vaudit", "--name", &orphan, "localhost/vaudit-test", "true"]);
+    assert_eq!(Outcome::from(audit().wait_with_output().unwrap()).exits(0).trials(), UNDISTURBED);
+    assert_eq!([containers(), docker(&["ps", "--all", "--quiet", &format!("--filter=name={orphan}")])], ["", ""]);
 }

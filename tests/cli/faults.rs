@@ -1,21 +1,17 @@
 //! Each fault leaves the tally of an undisturbed audit, or a clear exit from which the same command reaches it.
 
-use std::io::copy;
-use std::net::Shutdown;
-use std::os::unix::net::{UnixListener, UnixStream};
-use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
 
-use crate::containers::{docker, with_docker};
 use crate::mock_judge::MockJudge;
 use crate::support::{MANIFEST, Outcome, Project, RUN, VERIFIER, signal, wait_until};
 
-const UNDISTURBED: [&str; 3] = ["a true_positive", "b false_negative", "c true_positive"];
+pub const UNDISTURBED: [&str; 3] = ["a true_positive", "b false_negative", "c true_positive"];
 
 /// Three trials, and so six calls to the judge.
-fn with_trials(project: Project, verifier: &str) -> Project {
+pub fn with_trials(verifier: &str) -> Project {
+    let project = Project::new();
     project
         .task("t", verifier)
         .trial("t", "a", "42", "correct")
@@ -25,10 +21,19 @@ fn with_trials(project: Project, verifier: &str) -> Project {
     project
 }
 
-/// `VAUDIT_KILLS=100` runs the whole series.
 #[test]
 fn a_kill_costs_only_the_calls_in_flight_and_the_next_run_clears_up() {
-    let project = with_trials(Project::new(), VERIFIER);
+    kill_at_random_moments(4);
+}
+
+#[test]
+#[cfg(feature = "slow")]
+fn a_hundred_kills_cost_only_the_calls_in_flight() {
+    kill_at_random_moments(100);
+}
+
+fn kill_at_random_moments(mut kills: i32) {
+    let project = with_trials(VERIFIER);
     let judge = MockJudge::start(|_| {
         std::thread::sleep(Duration::from_millis(30));
         200
@@ -42,7 +47,6 @@ fn a_kill_costs_only_the_calls_in_flight_and_the_next_run_clears_up() {
     assert_eq!(finish().trials(), UNDISTURBED);
     let (whole, mut moments) = (start.elapsed(), fastrand::Rng::with_seed(1));
 
-    let mut kills = std::env::var("VAUDIT_KILLS").map_or(12, |kills| kills.parse().unwrap());
     while kills > 0 {
         project.shell("rm -r out");
         let (calls, mut child) = (judge.prompts().len(), audit());
@@ -58,7 +62,7 @@ fn a_kill_costs_only_the_calls_in_flight_and_the_next_run_clears_up() {
 #[test]
 fn ctrl_c_leaves_no_process_and_no_folder() {
     let marker = format!("600.{}", fastrand::u64(1 << 40..));
-    let project = with_trials(Project::new(), &format!("grep -qx 7 answer.txt && sleep {marker}\n{VERIFIER}"));
+    let project = with_trials(&format!("grep -qx 7 answer.txt && sleep {marker}\n{VERIFIER}"));
     let sleepers = || {
         project
             .shell(&format!("cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\\0' ' ' | grep -c '[s]leep {marker}' || true"))
@@ -80,7 +84,7 @@ fn ctrl_c_leaves_no_process_and_no_folder() {
 fn a_full_disk_stops_the_audit_and_costs_no_result() {
     // In a mount namespace of the test's own, one small disk for the store and then one for the sandboxes.
     for (folder, size) in [("out", "200k"), ("tmp", "4m")] {
-        let project = with_trials(Project::new(), &format!("head -c 60000 /dev/urandom | base64; {VERIFIER}"));
+        let project = with_trials(&format!("head -c 60000 /dev/urandom | base64; {VERIFIER}"));
         let audit = format!(
             "TMPDIR=$PWD/tmp {} {RUN} --sandbox local --json --judge labels:labels.csv",
             env!("CARGO_BIN_EXE_vaudit")
@@ -101,22 +105,21 @@ fn a_full_disk_stops_the_audit_and_costs_no_result() {
     }
 }
 
+/// The unit tests of `llm` check, on a simulated clock, that the four waits of a call outlast a minute.
 #[test]
-fn a_minute_of_rate_limits_is_waited_out() {
-    let project = with_trials(Project::new(), VERIFIER);
-    let first = OnceLock::new();
-    let judge =
-        MockJudge::start(move |_| if first.get_or_init(Instant::now).elapsed().as_secs() < 60 { 429 } else { 200 });
+fn a_rate_limit_is_waited_out() {
+    let project = with_trials(VERIFIER);
+    let judge = MockJudge::start(|number| if number < 4 { 429 } else { 200 });
     assert_eq!(
         project.vaudit(&format!("{RUN} --sandbox local --json {}", judge.options)).exits(0).trials(),
         UNDISTURBED
     );
-    assert!(judge.prompts().len() <= 6 + 4 * 3, "each call waits longer each time");
+    assert_eq!(judge.prompts().len(), 6 + 4, "only the refused calls are repeated");
 }
 
 #[test]
 fn a_judge_that_hangs_is_asked_again() {
-    let project = with_trials(Project::new(), VERIFIER);
+    let project = with_trials(VERIFIER);
     let judge = MockJudge::start(|number| {
         std::thread::sleep(Duration::from_secs(if number == 0 { 600 } else { 0 }));
         200
@@ -128,7 +131,7 @@ fn a_judge_that_hangs_is_asked_again() {
 }
 
 /// Patches that misbehave, each within bounds that are safe for the machine.
-fn unruly_patches(project: &Project, sandbox: &str) {
+pub fn unruly_patches(project: &Project, sandbox: &str) {
     let acts = [
         ("daemon", "(setsid sleep 600 &)"),
         ("flood", "yes | head -c 1G"),
@@ -154,50 +157,4 @@ fn unruly_patches_fail_in_the_local_sandbox() {
     let project = Project::new();
     unruly_patches(&project, "local");
     project.vaudit("show out t forks").says("more than 2048 processes");
-}
-
-#[test]
-fn unruly_patches_fail_in_docker() {
-    with_docker().iter().for_each(|project| unruly_patches(project, "docker"));
-}
-
-#[test]
-fn a_daemon_that_goes_away_fails_no_patch() {
-    let Some(project) = with_docker() else { return };
-    let project = with_trials(project, &format!("grep -qx '42\\.' answer.txt && sleep 8\n{VERIFIER}"));
-    // The audit reaches Docker through a socket that the test can cut.
-    let daemon = docker(&["context", "inspect", "--format={{.Endpoints.docker.Host}}"]).trim().replace("unix://", "");
-    let listener = UnixListener::bind(project.path("socket")).unwrap();
-    let open = Arc::new(Mutex::new(Some(Vec::new())));
-    let connections = Arc::clone(&open);
-    std::thread::spawn(move || {
-        for client in listener.incoming().flatten() {
-            let mut connections = connections.lock().unwrap();
-            let Some(connections) = connections.as_mut() else { continue };
-            let ends = [Arc::new(client), Arc::new(UnixStream::connect(&daemon).unwrap())];
-            for [from, to] in [[0, 1], [1, 0]].map(|pair| pair.map(|end| Arc::clone(&ends[end]))) {
-                std::thread::spawn(move || (copy(&mut &*from, &mut &*to), to.shutdown(Shutdown::Write)));
-            }
-            connections.extend(ends);
-        }
-    });
-    let audit = || {
-        let mut command = project.command(&format!("{RUN} --sandbox docker --json --judge labels:labels.csv --jobs 1"));
-        command.env("DOCKER_HOST", format!("unix://{}", project.path("socket").display())).spawn().unwrap()
-    };
-
-    let child = audit();
-    let filter = format!("--filter=name=vaudit-{}-", child.id());
-    let containers = || docker(&["ps", "--all", "--quiet", &filter]);
-    wait_until(|| docker(&["top", containers().trim()]).contains("sleep 8"));
-    open.lock().unwrap().take().into_iter().flatten().for_each(|end| _ = end.shutdown(Shutdown::Both));
-    let stopped = Outcome::from(child.wait_with_output().unwrap()).exits(3);
-    assert_eq!(stopped.list("trials", &["trial", "verifier", "excluded"])[2], "c null pending");
-    Outcome::from(audit().wait_with_output().unwrap()).exits(3).says("docker does not answer");
-
-    *open.lock().unwrap() = Some(Vec::new());
-    let orphan = format!("vaudit-{}-0", u32::MAX);
-    docker(&["create", "--label=vaudit", "--name", &orphan, "localhost/vaudit-test", "true"]);
-    assert_eq!(Outcome::from(audit().wait_with_output().unwrap()).exits(0).trials(), UNDISTURBED);
-    assert_eq!([containers(), docker(&["ps", "--all", "--quiet", &format!("--filter=name={orphan}")])], ["", ""]);
 }

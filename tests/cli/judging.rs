@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 
+use crate::mock_judge::no_wait;
 use crate::support::{Outcome, Project, RUN, VERIFIER, patch};
 
 /// Keeps each prompt, and changes its mind on seeing that the verifier failed the patch.
@@ -83,7 +84,8 @@ fn serve(statuses: &'static [u16]) -> (String, Arc<Mutex<Vec<String>>>) {
                 status => (status, json!({"error": {"message": format!("refused {key}")}})),
             };
             seen.lock().unwrap().push(format!("{} {key}", request.url()));
-            request.respond(tiny_http::Response::from_string(body.to_string()).with_status_code(status)).unwrap();
+            let response = tiny_http::Response::from_string(body.to_string()).with_status_code(status);
+            request.respond(response.with_header(no_wait())).unwrap();
         }
     });
     (options, keys)

@@ -1,13 +1,16 @@
 //! The binary, as its users call it. One test program, so that it is linked once.
+//! A test that needs more than `.ci/test` installs is behind one of the features in `Cargo.toml`.
 
 mod bad_input;
 mod board;
+#[cfg(feature = "browser")]
 mod browser;
 mod calibrating;
 mod check;
 mod comparing;
 mod compatibility;
 mod completions;
+#[cfg(feature = "docker")]
 mod containers;
 mod demo;
 mod evidence;
@@ -20,6 +23,7 @@ mod recorded;
 mod reporting;
 mod resuming;
 mod reviewing;
+#[cfg(feature = "shared-data")]
 mod shared_data;
 mod support;
 mod swebench;

@@ -35,7 +35,8 @@ impl MockJudge {
                     } else {
                         json!({"error": {"message": "not now"}})
                     };
-                    request.respond(tiny_http::Response::from_string(reply.to_string()).with_status_code(status)).ok()
+                    let response = tiny_http::Response::from_string(reply.to_string()).with_status_code(status);
+                    request.respond(response.with_header(no_wait())).ok()
                 });
             }
         });
@@ -45,4 +46,9 @@ impl MockJudge {
     pub fn prompts(&self) -> Vec<String> {
         self.prompts.lock().unwrap().clone()
     }
+}
+
+/// This header asks for no wait before a retry, so that a test spends no real time on one.
+pub fn no_wait() -> tiny_http::Header {
+    "retry-after: 0".parse().unwrap()
 }

@@ -2,18 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::support::{Project, lacks};
+use crate::support::Project;
 
 const TASKS: [&str; 2] = ["tomlkit-toml-table-converters", "vulture-persistent-analysis-cache"];
 
-pub fn data() -> Option<PathBuf> {
+pub fn data() -> PathBuf {
     let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data");
-    (!lacks("../shared/data", data.is_dir())).then_some(data)
+    assert!(data.is_dir(), "the feature `shared-data` needs {}", data.display());
+    data
 }
 
 #[test]
 fn real_trials_are_found_with_their_patches_and_recorded_rewards() {
-    let Some(data) = data() else { return };
+    let data = data();
     let project = Project::new();
     // The real tasks are not here, so a verifier that only weighs the patch stands in.
     for task in TASKS {

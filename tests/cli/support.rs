@@ -1,7 +1,6 @@
 //! A scratch folder with tiny tasks, and `vaudit` run inside it.
 
 use std::fs;
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -134,6 +133,20 @@ impl Outcome {
         self
     }
 
+    /// Both streams, for a snapshot.
+    pub fn text(&self) -> String {
+        format!("{}{}", self.stderr, self.stdout)
+    }
+
+    /// The error of a command that must exit with 2 and print no result. Notes before the error are left out.
+    #[track_caller]
+    pub fn refusal(self) -> String {
+        let refused = self.exits(2);
+        assert_eq!(refused.stdout, "");
+        let start = refused.stderr.find("error: ").unwrap_or_else(|| panic!("no error in: {}", refused.stderr));
+        refused.stderr[start..].to_owned()
+    }
+
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stderr, self.stdout))
@@ -165,18 +178,21 @@ impl Outcome {
     }
 }
 
-pub fn patch(answer: &str) -> String {
-    format!("diff --git a/answer.txt b/answer.txt\n--- a/answer.txt\n+++ b/answer.txt\n@@ -1 +1 @@\n-0\n+{answer}\n")
+/// Compares `text` with `tests/cli/snapshots/NAME.snap`, leaving out the project's folder, dates and the version.
+/// After a deliberate change, run the test with `INSTA_UPDATE=always` and read the diff.
+#[track_caller]
+pub fn assert_snapshot(name: &str, text: &str) {
+    let mut settings = insta::Settings::clone_current();
+    settings.set_prepend_module_to_snapshot(false);
+    settings.set_omit_expression(true);
+    settings.add_filter(r"\b\d{4}-\d\d-\d\d\b", "[date]");
+    settings.add_filter(&regex::escape(concat!("vaudit ", env!("CARGO_PKG_VERSION"))), "vaudit [version]");
+    settings.add_filter(r"/\S*/\.tmp\w{6}", "[project]");
+    settings.bind(|| insta::assert_snapshot!(name, text));
 }
 
-/// Whether a test must be skipped for want of `what`, which CI never allows.
-pub fn lacks(what: &str, present: bool) -> bool {
-    if !present {
-        assert!(std::env::var_os("CI").is_none(), "this test needs {what}");
-        // The test runner would swallow `eprintln!`.
-        let _ = writeln!(std::io::stderr(), "skipped: needs {what}");
-    }
-    !present
+pub fn patch(answer: &str) -> String {
+    format!("diff --git a/answer.txt b/answer.txt\n--- a/answer.txt\n+++ b/answer.txt\n@@ -1 +1 @@\n-0\n+{answer}\n")
 }
 
 #[track_caller]

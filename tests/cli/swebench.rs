@@ -1,12 +1,8 @@
 //! SWE-bench and SWE-Bench Pro: a made-up task in their formats, and their real files.
 
-use std::path::Path;
-use std::process::Command;
-
 use serde_json::{Value, json};
 
-use crate::shared_data::data;
-use crate::support::{Outcome, Project, VERIFIER, lacks, patch};
+use crate::support::{Project, patch};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const TASK: &str = "acme__answer-1";
@@ -17,10 +13,11 @@ const LOCAL: &str = "--sandbox local --workspaces ws --toolchain tools";
 const FUZZY: &str = "--- a/answer.txt\n+++ b/answer.txt\n@@ -1,2 +1,2 @@\n-0\n+42\n absent\n";
 
 /// The option for the Python in which `.ci/swebench` installs this version.
-fn swebench(version: &str) -> Option<String> {
+#[cfg(feature = "swebench")]
+fn swebench(version: &str) -> String {
     let python = format!("{ROOT}/target/swebench/{version}/bin/python");
-    (!lacks("the packages that .ci/swebench installs", Path::new(&python).exists()))
-        .then(|| format!("--swebench-python '{python}'"))
+    assert!(std::path::Path::new(&python).exists(), "run .ci/swebench first");
+    format!("--swebench-python '{python}'")
 }
 
 fn pro_scripts() -> String {
@@ -74,19 +71,16 @@ fn assert_quirks(project: &Project, expected: &[&str]) {
 }
 
 /// Builds the image first, so that nothing is pulled.
-fn has_image(project: &Project, name: &str, steps: &str) -> bool {
-    let base = Command::new("docker").args(["image", "inspect", "localhost/vaudit-test"]).output();
-    if lacks("Docker and the image that .ci/test makes", base.is_ok_and(|output| output.status.success())) {
-        return false;
-    }
+#[cfg(feature = "docker")]
+fn build_image(project: &Project, name: &str, steps: &str) {
     project.write("Dockerfile", format!("FROM localhost/vaudit-test\n{steps}"));
     project.shell(&format!("docker build --quiet --tag {name} ."));
-    true
 }
 
 #[test]
+#[cfg(feature = "swebench")]
 fn swebench_5_applies_runs_and_grades() {
-    let Some(python) = swebench("5.0.2") else { return };
+    let python = swebench("5.0.2");
     let project = project(&row(TASK));
     let (stray, skipping) = (patch("42").replace("answer.txt", "absent.txt"), patch("skip"));
     let trials = [
@@ -112,12 +106,11 @@ fn swebench_5_applies_runs_and_grades() {
 }
 
 #[test]
+#[cfg(all(feature = "swebench", feature = "docker"))]
 fn swebench_4_makes_the_script_for_an_old_row_and_overlooks_a_skipped_test() {
-    let Some(python) = swebench("4.1.0") else { return };
+    let python = swebench("4.1.0");
     let project = project(&old_row());
-    if !has_image(&project, "localhost/vaudit-test-swebench", &format!("COPY ws/{TASK} /testbed\nUSER nobody")) {
-        return;
-    }
+    build_image(&project, "localhost/vaudit-test-swebench", &format!("COPY ws/{TASK} /testbed\nUSER nobody"));
     predict(&project, TASK, &[("right", &patch("42"), "correct"), ("skip", &patch("skip"), "incorrect")]);
     let audit = project.vaudit(&format!("{AUDIT} --sandbox docker {python}")).exits(0);
     assert_eq!(audit.trials(), ["right true_positive", "skip false_positive"]);
@@ -132,18 +125,27 @@ fn a_missing_or_broken_package_leaves_trials_pending() {
         r#"printf '#!/bin/sh\nexec python3 -S "$@"' > bare
            printf '#!/bin/sh\nPYTHONPATH=%s/broken exec python3 "$@"' "$PWD" > crashing; chmod +x bare crashing"#,
     );
-    let wrong_version = swebench("5.0.2").map(|python| (python, "needs eval_script, log_parser, eval_type"));
     let faults = [
         ("./absent", "pip install swebench"),
         ("./bare", "pip install swebench==4.1.0"),
         ("./crashing", "half installed"),
     ];
     let faults = faults.map(|(python, advice)| (format!("--swebench-python {python}"), advice));
-    for (python, advice) in faults.into_iter().chain(wrong_version) {
+    for (python, advice) in faults {
         assert_eq!(project.vaudit(&format!("{AUDIT} {LOCAL} {python}")).exits(3).says(advice).trials(), ["a pending"]);
     }
     assert_eq!(project.stored("run"), 0);
     project.vaudit("check --static rows.jsonl --swebench-python ./absent").exits(0).says("Found 1 SWE-bench task");
+}
+
+#[test]
+#[cfg(feature = "swebench")]
+fn a_package_that_is_too_new_for_a_row_leaves_trials_pending() {
+    let project = project(&old_row());
+    predict(&project, TASK, &[("a", &patch("42"), "correct")]);
+    let audit = project.vaudit(&format!("{AUDIT} {LOCAL} {}", swebench("5.0.2"))).exits(3);
+    assert_eq!(audit.says("needs eval_script, log_parser, eval_type").trials(), ["a pending"]);
+    assert_eq!(project.stored("run"), 0);
 }
 
 #[test]
@@ -161,63 +163,65 @@ fn pro_goes_on_after_a_failed_apply_and_says_so() {
 }
 
 #[test]
+#[cfg(feature = "docker")]
 fn pro_skips_the_entry_point_of_its_image() {
     let project = project(&row(PRO));
     // The image has no Python, so this stands in for it and for the parser.
     let parser = r#"sed -n 's/\(.*\) ... ok/{"name": "\1", "status": "PASSED"}/p' "$2" | paste -sd, | sed 's/.*/{"tests": [&]}/' > "$4""#;
     project.write("tools/bin/python", format!("#!/bin/sh\n{parser}"));
     let steps = format!("COPY ws/{PRO} /app\nCOPY tools/bin/python /usr/bin\nENTRYPOINT [\"/bin/bash\"]");
-    if !has_image(&project, "jefzda/sweap-images:vaudit-test", &steps) {
-        return;
-    }
+    build_image(&project, "jefzda/sweap-images:vaudit-test", &steps);
     predict(&project, PRO, &[("right", &patch("42"), "correct"), ("wrong", &patch("7"), "incorrect")]);
     let audit = project.vaudit(&format!("{AUDIT} --sandbox docker {}", pro_scripts())).exits(0);
     assert_eq!(audit.trials(), ["right true_positive", "wrong true_negative"]);
 }
 
 #[test]
-fn patches_reach_the_repository_byte_for_byte() {
-    for (task, options) in [(TASK, swebench("5.0.2")), (PRO, Some(pro_scripts()))] {
-        let Some(options) = options else { continue };
-        let project = project(&row(task));
-        // Each patch makes a required test compare the files' checksums with those that they had here.
-        project.shell(&format!(
-            r#"cp -r ws/{task} work; cd work; echo same > old.txt; git add old.txt; cp old.txt ../ws/{task}
-               git commit --quiet --message=old; git mv old.txt new.txt
-               printf 42 > answer.txt; printf 'one\r\nthree\r\n' > windows.txt; printf é > 'sp ace "é".txt'
-               save() {{
-                   echo "[ \"\$(cat $2 | cksum)\" = '$(cat $2 | cksum)' ]" > tests/test_exists.sh
-                   git add --all; git diff --cached --binary --find-renames > "../$1"
-               }}
-               save text.patch '*.txt'; printf '\0\1\377' > binary; save binary.patch '*.txt binary'"#
-        ));
-        let (binary, text) = (project.read("binary.patch"), project.read("text.patch"));
-        assert!(
-            ["rename from", "\r\n", "\"b/sp ace", "No newline", "GIT binary"].iter().all(|mark| binary.contains(mark))
-        );
-        let (leading, cut) = (format!("\n{text}"), patch("42"));
-        let trials = [
-            ("binary", binary.as_str(), "correct"),
-            ("cut", cut.trim_end(), "correct"),
-            ("leading", &leading, "correct"),
-        ];
-        predict(&project, task, &trials);
-        let audit = project.vaudit(&format!("{AUDIT} {LOCAL} {options}")).exits(0);
-        if task == PRO {
-            assert_eq!(audit.trials(), ["binary false_negative", "cut false_negative", "leading true_positive"]);
-            assert_quirks(&project, &["dropped 1 binary file", "did not apply", "lacks its final newline"]);
-        } else {
-            assert_eq!(audit.trials(), ["binary true_positive", "cut patch_does_not_apply", "leading true_positive"]);
-            assert_quirks(&project, &["lacks its final newline"]);
-        }
+fn patches_reach_the_repository_byte_for_byte_in_pro() {
+    apply_unusual_patches(PRO, &pro_scripts());
+}
+
+#[test]
+#[cfg(feature = "swebench")]
+fn patches_reach_the_repository_byte_for_byte_in_swebench() {
+    apply_unusual_patches(TASK, &swebench("5.0.2"));
+}
+
+fn apply_unusual_patches(task: &str, options: &str) {
+    let project = project(&row(task));
+    // Each patch makes a required test compare the files' checksums with those that they had here.
+    project.shell(&format!(
+        r#"cp -r ws/{task} work; cd work; echo same > old.txt; git add old.txt; cp old.txt ../ws/{task}
+           git commit --quiet --message=old; git mv old.txt new.txt
+           printf 42 > answer.txt; printf 'one\r\nthree\r\n' > windows.txt; printf é > 'sp ace "é".txt'
+           save() {{
+               echo "[ \"\$(cat $2 | cksum)\" = '$(cat $2 | cksum)' ]" > tests/test_exists.sh
+               git add --all; git diff --cached --binary --find-renames > "../$1"
+           }}
+           save text.patch '*.txt'; printf '\0\1\377' > binary; save binary.patch '*.txt binary'"#
+    ));
+    let (binary, text) = (project.read("binary.patch"), project.read("text.patch"));
+    assert!(["rename from", "\r\n", "\"b/sp ace", "No newline", "GIT binary"].iter().all(|mark| binary.contains(mark)));
+    let (leading, cut) = (format!("\n{text}"), patch("42"));
+    let trials =
+        [("binary", binary.as_str(), "correct"), ("cut", cut.trim_end(), "correct"), ("leading", &leading, "correct")];
+    predict(&project, task, &trials);
+    let audit = project.vaudit(&format!("{AUDIT} {LOCAL} {options}")).exits(0);
+    if task == PRO {
+        assert_eq!(audit.trials(), ["binary false_negative", "cut false_negative", "leading true_positive"]);
+        assert_quirks(&project, &["dropped 1 binary file", "did not apply", "lacks its final newline"]);
+    } else {
+        assert_eq!(audit.trials(), ["binary true_positive", "cut patch_does_not_apply", "leading true_positive"]);
+        assert_quirks(&project, &["lacks its final newline"]);
     }
 }
 
 #[test]
+#[cfg(feature = "swebench")]
 fn one_audit_file_covers_harbor_and_swebench() {
-    let Some(python) = swebench("5.0.2") else { return };
+    let python = swebench("5.0.2");
     let project = project(&row(TASK));
-    project.task("t", VERIFIER).trial("t", "a", "42", "correct");
+    project.task("t", crate::support::VERIFIER).trial("t", "a", "42", "correct");
     predict(&project, TASK, &[("loose", &patch("142"), "incorrect")]);
     project.write(
         "audit.toml",
@@ -231,28 +235,36 @@ fn one_audit_file_covers_harbor_and_swebench() {
 }
 
 #[test]
-fn the_release_check_runs_rows() {
-    for (task, options) in [(TASK, swebench("5.0.2")), (PRO, Some(pro_scripts()))] {
-        let Some(options) = options else { continue };
-        let mut row = row(task);
-        let project = project(&row);
-        let check = format!("check rows.jsonl {LOCAL} {options} --only controls --repeats 1 --json");
-        assert_eq!(project.vaudit(&check).exits(0).list("tasks", &["status"]), ["ok"]);
-        row[if task == PRO { "fail_to_pass" } else { "FAIL_TO_PASS" }] = json!("[]");
-        project.write("rows.jsonl", row.to_string());
-        assert_eq!(project.vaudit(&check).exits(1).findings(), [format!("{task} empty_passes")]);
-        row["patch"] = json!("--- a/x\n+++ b/x\n@@ nonsense");
-        project
-            .write("rows.jsonl", row.to_string())
-            .vaudit("check --static rows.jsonl")
-            .exits(1)
-            .says("patch is not a patch");
-    }
+fn the_release_check_runs_rows_in_pro() {
+    check_rows(PRO, &pro_scripts());
 }
 
 #[test]
+#[cfg(feature = "swebench")]
+fn the_release_check_runs_rows_in_swebench() {
+    check_rows(TASK, &swebench("5.0.2"));
+}
+
+fn check_rows(task: &str, options: &str) {
+    let mut row = row(task);
+    let project = project(&row);
+    let check = format!("check rows.jsonl {LOCAL} {options} --only controls --repeats 1 --json");
+    assert_eq!(project.vaudit(&check).exits(0).list("tasks", &["status"]), ["ok"]);
+    row[if task == PRO { "fail_to_pass" } else { "FAIL_TO_PASS" }] = json!("[]");
+    project.write("rows.jsonl", row.to_string());
+    assert_eq!(project.vaudit(&check).exits(1).findings(), [format!("{task} empty_passes")]);
+    row["patch"] = json!("--- a/x\n+++ b/x\n@@ nonsense");
+    project
+        .write("rows.jsonl", row.to_string())
+        .vaudit("check --static rows.jsonl")
+        .exits(1)
+        .says("patch is not a patch");
+}
+
+#[test]
+#[cfg(feature = "shared-data")]
 fn real_rows_load() {
-    let Some(data) = data() else { return };
+    let data = crate::shared_data::data();
     for (rows, found, repositories) in [
         ("swebench-rows/swe-bench-lite-test.json", "5 SWE-bench tasks in JSON", 4),
         ("swebench-rows/swe-bench-dev-easy_first_only.json", "1 SWE-bench task in JSON", 1),
@@ -265,11 +277,12 @@ fn real_rows_load() {
 }
 
 #[test]
+#[cfg(feature = "shared-data")]
 fn real_trials_give_their_published_counts() {
-    let Some(data) = data() else { return };
+    let data = crate::shared_data::data();
     let project = Project::new();
-    project.task("tomlkit-toml-table-converters", VERIFIER).label("t", "a", "correct");
-    let found = |tasks: &Path, trials: &str| -> Outcome {
+    project.task("tomlkit-toml-table-converters", crate::support::VERIFIER).label("t", "a", "correct");
+    let found = |tasks: &std::path::Path, trials: &str| {
         let inputs = format!("--tasks '{}' --trials '{}'", tasks.display(), data.join(trials).display());
         project.vaudit(&format!("run {inputs} --recorded --dry-run --judge labels:labels.csv"))
     };

@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::shared_data::data;
-use crate::support::{Outcome, Project, VERIFIER};
+use crate::support::{Outcome, Project, VERIFIER, assert_snapshot};
 
 const SAMPLE: &str = include_str!("../../fixtures/tables/outcomes.csv");
 
@@ -28,13 +27,9 @@ fn a_table_gives_rates_flags_and_gates() {
     assert_eq!(counts(&outcome), expected);
     assert_eq!(outcome.findings(), ["café-menu false_positives"]);
     assert_eq!(outcome.json()["benchmarks"][0]["by_language"][0]["name"], "go");
-    outcome.says("t.csv: text delimited by commas; UTF-8; 10 rows; columns benchmark, task, trial, verifier, judge,");
 
     assert!(tally(SAMPLE, "--json --judge-error 30%").findings().is_empty());
-    tally(SAMPLE, "--max-fp 39%")
-        .exits(1)
-        .says("is over 39.0%")
-        .says("take the table's 2 human labels as drawn at random");
+    assert_snapshot("tally_with_a_failed_gate", &tally(SAMPLE, "--max-fp 39%").exits(1).text());
     tally(SAMPLE, "--max-fn 50%").exits(0).says("not enough evidence");
     tally(SAMPLE, "--max-fn 50% --strict").exits(1);
 }
@@ -138,25 +133,27 @@ fn names_that_may_be_one_are_pointed_out() {
 
 #[test]
 fn anything_ambiguous_exits_2_and_names_its_row_and_value() {
-    for (row, options, expected) in [
-        ("b,t,b,pass,good,,,", "", "t.csv, line 3: `good` is no verdict of a judge"),
-        ("b,t,b,pass,1,maybe,,", "", "t.csv, line 3: `maybe` is no verdict of a human"),
-        ("b,t,b,flaky,1,,,", "", "t.csv, line 3: `flaky` is no verifier result"),
-        ("b,t,b,0.5,1,,,", "", "t.csv, line 3: the reward `0.5` is neither 0 nor 1"),
-        ("b,t,b,100,1,,,", "", "t.csv, line 3: the reward `100` is neither 0 nor 1"),
-        ("b,t,b,1,1,,yes,", "", "t.csv, line 3: `yes` is no cause of exclusion"),
-        ("b,t,a,1,0,,,", "", "judge incorrect) here and (verifier pass, judge correct) in t.csv, line 2"),
-        ("b,t,b,1,1,,,rust", "", "t.csv, line 3: task t is in rust here and in go earlier"),
-        ("b,,b,1,1,,,", "", "t.csv, line 3: the row names no task"),
-        (",t,b,1,1,,,", "", "t.csv, line 3: some rows name a benchmark and some do not"),
-        ("", "--column model=llm", "t.csv has no column `llm`, only `benchmark`, `task`,"),
-        ("", "--column judge=a --column judge=b", "gives `judge` two columns"),
-        ("", "--word ok=pass --word OK=fail", "gives `ok` two meanings"),
-        ("", "--good correct", "--good is for the folder of a Pier critique run"),
-    ] {
+    let cases = [
+        ("b,t,b,pass,good,,,", ""),
+        ("b,t,b,pass,1,maybe,,", ""),
+        ("b,t,b,flaky,1,,,", ""),
+        ("b,t,b,0.5,1,,,", ""),
+        ("b,t,b,100,1,,,", ""),
+        ("b,t,b,1,1,,yes,", ""),
+        ("b,t,a,1,0,,,", ""),
+        ("b,t,b,1,1,,,rust", ""),
+        ("b,,b,1,1,,,", ""),
+        (",t,b,1,1,,,", ""),
+        ("", "--column model=llm"),
+        ("", "--column judge=a --column judge=b"),
+        ("", "--word ok=pass --word OK=fail"),
+        ("", "--good correct"),
+    ];
+    let errors = cases.map(|(row, options)| {
         let table = format!("benchmark,task,trial,verifier,judge,human,excluded,language\nb,t,a,1,1,,,Go\n{row}");
-        assert_eq!(tally(table, options).exits(2).says(expected).stdout, "");
-    }
+        format!("row {row:?}, options {options:?}\n{}", tally(table, options).refusal())
+    });
+    assert_snapshot("tally_errors", &errors.join("\n"));
 }
 
 /// A job with one critique run. Its trials are named for their reward and their rating.
@@ -203,15 +200,15 @@ fn a_critique_is_read_as_the_user_says() {
 fn a_critique_run_must_be_single_and_in_its_job() {
     let project = critiqued_job();
     project.shell("cp -r job/.critiques/first job/.critiques/second; cp -r job/.critiques/first moved");
-    project.vaudit("tally job --good fair").exits(2).says("name one of job/.critiques/first, job/.critiques/second");
-    project.vaudit("tally moved --good fair").exits(2).says("moved is not in its job");
-    project.vaudit("tally . --good fair").exits(2).says("holds no finished critique");
+    let errors = ["job", "moved", "."].map(|folder| project.vaudit(&format!("tally {folder} --good fair")).refusal());
+    assert_snapshot("tally_critique_errors", &errors.concat());
 }
 
 /// These tables have no judge, so a second column of results stands in for one.
 #[test]
+#[cfg(feature = "shared-data")]
 fn real_tables_give_their_published_counts() {
-    let Some(data) = data() else { return };
+    let data = crate::shared_data::data();
     let tally = |file: &str, options: &str| {
         Project::new().vaudit(&format!("tally {}/{file} {options} --benchmark b --json", data.display())).exits(0)
     };

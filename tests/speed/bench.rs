@@ -1,5 +1,5 @@
 //! `cargo bench`: each figure of docs/performance.md, as a ratio within one run. Arguments choose
-//! measures by name.
+//! measures by name. `docker` and `harbor` need those programs, so they run only when they are named.
 
 #[path = "../cli/mock_judge.rs"]
 mod mock_judge;
@@ -7,7 +7,7 @@ mod mock_judge;
 #[path = "../cli/support.rs"]
 mod support;
 
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use mock_judge::MockJudge;
@@ -16,13 +16,21 @@ use support::{MANIFEST, Outcome, Project, RUN, VERIFIER, patch};
 
 fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let measures: [(&str, fn()); 6] =
-        [("audit", audit), ("docker", docker), ("start", start), ("change", change), ("scan", scan), ("tally", tally)];
+    let measures: [(&str, fn()); 7] = [
+        ("audit", audit),
+        ("docker", docker),
+        ("harbor", harbor),
+        ("start", start),
+        ("change", change),
+        ("scan", scan),
+        ("tally", tally),
+    ];
+    let is_chosen = |name: &str| match chosen.is_empty() {
+        true => !["docker", "harbor"].contains(&name),
+        false => chosen.iter().any(|chosen| chosen == name),
+    };
     println!("{} cores", rayon::current_num_threads());
-    measures
-        .iter()
-        .filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|chosen| chosen == name))
-        .for_each(|(_, measure)| measure());
+    measures.iter().filter(|(name, _)| is_chosen(name)).for_each(|(_, measure)| measure());
 }
 
 fn seconds<T>(work: impl FnOnce() -> T) -> f64 {
@@ -117,27 +125,31 @@ fn overhead(project: &Project, sandbox: &str) -> f64 {
         .unwrap()
 }
 
-fn docker() {
+const IMAGE: &str = "localhost/vaudit-speed";
+
+/// A task whose image is built on the one that `.ci/image docker` makes, and the seconds of a run in it.
+fn docker_task() -> (Project, f64) {
     let project = Project::new();
-    project.task("t", VERIFIER);
-    let image = project.shell("docker build -q -t localhost/vaudit-speed tasks/t/environment >/dev/null 2>&1 && echo localhost/vaudit-speed || true");
-    if image.is_empty() {
-        return println!("skipped: the Docker measure needs the image that .ci/test makes");
-    }
-    project.write("tasks/t/task.toml", format!("[environment]\ndocker_image = '{image}'\n"));
+    project.task("t", VERIFIER).shell(&format!("docker build -q -t {IMAGE} tasks/t/environment"));
+    project.write("tasks/t/task.toml", format!("[environment]\ndocker_image = '{IMAGE}'\n"));
     let ours = overhead(&project, "docker");
+    (project, ours)
+}
+
+fn docker() {
+    let (project, ours) = docker_task();
     let plain = format!(
-        "docker run --rm -v $PWD/tasks/t/tests:/tests -v $PWD/logs:/logs/verifier -i {image} bash -c 'git apply && bash /tests/test.sh' < trials/t/0.patch"
+        "docker run --rm -v $PWD/tasks/t/tests:/tests -v $PWD/logs:/logs/verifier -i {IMAGE} bash -c 'git apply && bash /tests/test.sh' < trials/t/0.patch"
     );
     show(
         "a Docker run against a plain `docker run`",
         ours,
         seconds(|| project.shell(&format!("mkdir logs; for n in {{1..20}}; do {plain}; done"))) / 20.0,
     );
+}
 
-    if Command::new("harbor").arg("--version").output().is_err() {
-        return println!("skipped: Harbor is not on PATH");
-    }
+fn harbor() {
+    let (project, ours) = docker_task();
     // The difference leaves out Harbor's own start.
     let harbor = |attempts| {
         let time = seconds(|| {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, lacks};
+use crate::support::Project;
 
 /// It reads from descriptor 3 and writes to 4. Its own sandbox cannot start in most containers.
 const START: &str = "exec chromium --headless --no-sandbox --disable-gpu --disable-dev-shm-usage --no-first-run \
@@ -24,14 +24,8 @@ pub struct Chromium {
 }
 
 impl Chromium {
-    /// `None` when the test must be skipped.
-    pub fn start(project: &Project) -> Option<Self> {
-        if lacks(
-            "chromium",
-            Command::new("chromium").arg("--version").output().is_ok_and(|output| output.status.success()),
-        ) {
-            return None;
-        }
+    pub fn start(project: &Project) -> Self {
+        project.shell("chromium --version");
         let mut command = Command::new("bash");
         command.args(["-c", START]).arg(project.path("profile")).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = command.spawn().unwrap();
@@ -48,7 +42,7 @@ impl Chromium {
         browser.session = Some(attached["sessionId"].clone());
         browser.call("Runtime.enable", json!({}));
         browser.call("Log.enable", json!({}));
-        Some(browser)
+        browser
     }
 
     pub fn open(&mut self, url: &str) {

@@ -11,7 +11,7 @@ use chromium::Chromium;
 #[test]
 fn a_reader_filters_the_report_and_a_reviewer_finds_decisions_kept() {
     let project = marked_up();
-    let Some(mut browser) = Chromium::start(&project) else { return };
+    let mut browser = Chromium::start(&project);
     project.vaudit("report out -o report.html").exits(0);
     browser.open(&format!("file://{}", project.path("report.html").display()));
     read_report(&mut browser);
