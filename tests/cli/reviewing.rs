@@ -11,6 +11,7 @@ use crate::support::{Project, VERIFIER, patch, signal};
 
 pub struct Served {
     child: Child,
+    #[cfg_attr(not(feature = "browser"), expect(dead_code, reason = "only the browser opens it"))]
     pub url: String,
     host: String,
     token: String,
