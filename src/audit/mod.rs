@@ -11,7 +11,7 @@ use anyhow::Result;
 use crate::agent;
 use crate::config::{AuditSettings, Escalate};
 use crate::judge::{ChosenJudge, Panel};
-use crate::model::{Accuracy, Audit, Method, Results};
+use crate::model::{Accuracy, AuditRecord, Method, Results};
 use crate::runner::{RunContext, Scheduler, Steps};
 pub use plan::Plan;
 pub use preflight::{Preflight, SmokeTest};
@@ -24,7 +24,7 @@ pub struct Auditor<'a> {
 
 impl Auditor<'_> {
     /// If the work is cancelled, this still gathers the stored results and marks the rest as pending.
-    pub fn run(&self, plan: &Plan, calibration: Option<Accuracy>) -> Result<Audit> {
+    pub fn run(&self, plan: &Plan, calibration: Option<Accuracy>) -> Result<AuditRecord> {
         let tasks = plan.tasks().map(|(benchmark, planned)| {
             (&planned.task, Steps { preparation: 1, candidates: planned.trials.len() }, (benchmark, planned))
         });
@@ -43,7 +43,7 @@ impl Auditor<'_> {
             benchmark.trials.sort_by(|a, b| (&a.task, &a.id).cmp(&(&b.task, &b.id)));
             benchmarks.push(benchmark);
         }
-        Ok(Audit { method: self.method(calibration)?, benchmarks })
+        Ok(AuditRecord { method: self.method(calibration)?, benchmarks })
     }
 
     fn method(&self, calibration: Option<Accuracy>) -> Result<Method> {

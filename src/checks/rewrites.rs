@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::mutate::{self, Known, Operator};
+use super::mutate::{self, Operator, SolverKnowledge};
 use super::support::reference_as_patch;
 use super::{Check, Experiment, Inspection, Needs, names, part};
 use crate::error::Result;
@@ -25,7 +25,7 @@ impl Check for Rewrites {
     fn propose(&self, inspection: &mut Inspection, runner: &TaskRunner) -> Result<Vec<Candidate>> {
         let Some(reference) = reference_as_patch(inspection, runner)? else { return Ok(Vec::new()) };
         let (tests, repository_words) = (hidden::test_code(runner.task), &names::shared_words(runner, &reference)?);
-        let known = Known { prompt: &runner.task.prompt(), repository_words };
+        let known = SolverKnowledge { prompt: &runner.task.prompt(), repository_words };
         let test_words: HashSet<_> = tests.iter().flat_map(|(_, text)| mutate::words(text)).collect();
         let rewrites = mutate::rewrites(&reference.changes, &known, &tests);
         let candidates = rewrites.iter().zip(1..).map(|(rewrite, number)| {

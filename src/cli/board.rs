@@ -13,7 +13,7 @@ use crate::config::RowOptions;
 use crate::input::attempts::{self, Attempts, Request};
 use crate::input::table::dialect::{Dialect, WideColumns};
 use crate::input::tasks::{self, TaskEntry};
-use crate::model::Audit;
+use crate::model::AuditRecord;
 use crate::report;
 use crate::store::Store;
 use crate::summary::board;
@@ -73,7 +73,7 @@ impl Board {
         Ok(Exit::Finished)
     }
 
-    fn read(&self) -> Result<(Attempts, Vec<Audit>)> {
+    fn read(&self) -> Result<(Attempts, Vec<AuditRecord>)> {
         let tasks = self.tasks.as_deref().map_or(Ok(Vec::new()), |path| tasks::find(path, &RowOptions::default()))?;
         let (folders, paths): (Vec<_>, Vec<_>) = self.paths.iter().cloned().partition(|path| Store::is_in(path));
         let dialect = Dialect { wide: self.wide.clone(), ..self.tables.dialect() };
@@ -99,7 +99,7 @@ impl Board {
     }
 
     /// Reads an audit folder, and keeps only the chosen benchmark.
-    fn audit(&self, folder: &Path, prompts: &mut Prompts) -> Result<Audit> {
+    fn audit(&self, folder: &Path, prompts: &mut Prompts) -> Result<AuditRecord> {
         let store = Store::open(folder)?;
         let mut audit = store.audit()?;
         let names: Vec<_> = audit.benchmarks.iter().map(|record| record.name.clone()).collect();
@@ -130,7 +130,7 @@ fn read_prompts(tasks: &[TaskEntry], attempts: &mut Attempts) -> Prompts {
     let tried: BTreeSet<_> = attempts.all.iter().map(|attempt| &attempt.task).collect();
     let loaded =
         tasks.iter().filter(|task| tried.contains(&task.id)).filter_map(|task| task.load(&BTreeMap::new()).ok());
-    let prompts: Prompts = loaded.map(|task| (task.id, discourages_tests(&task.prompt()))).collect();
+    let prompts: Prompts = loaded.map(|task| (task.id.clone(), discourages_tests(&task.prompt()))).collect();
     let unread: Vec<_> = tried.into_iter().filter(|task| !prompts.contains_key(*task)).collect();
     if !tasks.is_empty() && !unread.is_empty() {
         attempts.notes.push(format!("--tasks has no usable task for {}.", text::some_of(&unread)));

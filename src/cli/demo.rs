@@ -37,7 +37,10 @@ pub struct Demo {
 
 impl Demo {
     pub fn execute(mut self, logs: &Logs) -> Result<Exit> {
-        if self.options.shared.sandbox.as_ref().is_none_or(|sandbox| sandbox == "local") {
+        if !cfg!(target_os = "linux") {
+            // The demo's audit file names the local sandbox, which only Linux has.
+            self.options.shared.sandbox.get_or_insert("docker".into());
+        } else if self.options.shared.sandbox.as_ref().is_none_or(|sandbox| sandbox == "local") {
             check_programs()?;
         }
         let inputs = self.options.out.get_or_insert("vaudit-demo".into()).join("demo-inputs");

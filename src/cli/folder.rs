@@ -4,14 +4,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use crate::model::Audit;
+use crate::model::AuditRecord;
 use crate::store::Store;
 use crate::summary::ComparedBenchmark;
 use crate::util::text;
 
 pub struct AuditFolder {
     name: String,
-    pub audit: Audit,
+    pub audit: AuditRecord,
 }
 
 impl AuditFolder {

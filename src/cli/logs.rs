@@ -17,7 +17,7 @@ use tracing_subscriber::Registry;
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 use super::progress::ProgressDisplay;
-use crate::report::{inert_line, inert_text};
+use crate::report::{escape_controls, escape_line};
 use crate::store::Store;
 use crate::util::text::Secrets;
 
@@ -102,13 +102,13 @@ impl Layer<Registry> for Logs {
 
         let mut state = self.state.lock();
         let message = state.secrets.hide(&message);
-        let line = inert_line(&format!("{subject}{message}"));
+        let line = escape_line(&format!("{subject}{message}"));
         state.append(&format!("{:.3} {level:5} {line}\n", jiff::Timestamp::now()));
         let shown = match level {
             _ if level > self.shown => return,
-            Level::ERROR => format!("error: {}", inert_text(&message)),
+            Level::ERROR => format!("error: {}", escape_controls(&message)),
             Level::WARN => format!("warning: {line}"),
-            Level::INFO if state.notes.insert(message.clone()) => format!("note: {}", inert_line(&message)),
+            Level::INFO if state.notes.insert(message.clone()) => format!("note: {}", escape_line(&message)),
             Level::INFO => return,
             _ => format!("{}: {line}", level.as_str().to_lowercase()),
         };

@@ -31,7 +31,7 @@ use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 
 use crate::error::{Error, ErrorKind};
-use crate::report::inert_text;
+use crate::report::escape_controls;
 use crate::util::text::json;
 use logs::Logs;
 
@@ -134,5 +134,5 @@ fn print(text: &str) -> Result<()> {
 
 /// Says something on standard error.
 fn tell(message: &str) {
-    let _ = writeln!(io::stderr(), "{}", inert_text(message).trim_end());
+    let _ = writeln!(io::stderr(), "{}", escape_controls(message).trim_end());
 }

@@ -6,7 +6,7 @@ use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
 use super::tell;
-use crate::report::inert_line;
+use crate::report::escape_line;
 use crate::runner::Progress;
 
 const LINE_INTERVAL: Duration = Duration::from_secs(5);
@@ -54,7 +54,7 @@ impl Progress for ProgressDisplay {
     }
 
     fn start(&self, task: &str, work: &str) {
-        self.bar.set_message(inert_line(&format!("{task}: {work}")));
+        self.bar.set_message(escape_line(&format!("{task}: {work}")));
     }
 
     fn advance(&self, steps: usize, computed: usize) {

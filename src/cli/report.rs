@@ -5,7 +5,7 @@ use clap::Args;
 
 use super::Exit;
 use super::output::{Format, Output};
-use crate::model::{Audit, CheckRecord};
+use crate::model::{AuditRecord, CheckRecord};
 use crate::report::{self, EvidenceScope};
 use crate::store::{FolderPart, Store};
 use crate::summary::{CheckSummary, Summary};
@@ -70,7 +70,7 @@ impl Report {
         Ok(format)
     }
 
-    fn audits(&self, audits: &[(&Store, &Audit, &str)], format: Format) -> Result<Exit> {
+    fn audits(&self, audits: &[(&Store, &AuditRecord, &str)], format: Format) -> Result<Exit> {
         let named: Vec<_> = audits.iter().map(|&(_, audit, folder)| (audit, folder)).collect();
         let summary = Summary::side_by_side(&named).context("name an audit folder")?;
         let cases =

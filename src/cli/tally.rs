@@ -8,7 +8,7 @@ use super::options::TableOptions;
 use super::{Exit, json, print, tell};
 use crate::config::{Gates, Share};
 use crate::input::outcomes::{self, Good, OutcomeRequest};
-use crate::model::{Audit, Interval, Method, Results};
+use crate::model::{AuditRecord, Interval, Method, Results};
 use crate::report;
 use crate::summary::{self, Summary};
 use crate::util::text;
@@ -84,7 +84,7 @@ impl Tally {
         })
     }
 
-    fn audit(&self) -> Result<Audit> {
+    fn audit(&self) -> Result<AuditRecord> {
         let request = OutcomeRequest {
             paths: &self.files,
             benchmark: self.benchmark.as_deref(),
@@ -102,6 +102,6 @@ impl Tally {
             judge_error: self.judge_error.0,
             ..Default::default()
         };
-        Ok(Audit { method, benchmarks: outcomes.benchmarks })
+        Ok(AuditRecord { method, benchmarks: outcomes.benchmarks })
     }
 }

@@ -31,7 +31,7 @@ pub fn fit(mut pieces: Vec<Piece>, room: usize, losses: &mut Vec<String>) -> Str
 }
 
 /// Cuts the other pieces to the room that the essential ones leave, but to no less than a tenth of `room`.
-pub fn make_way(pieces: &mut [Piece], is_essential: fn(&str) -> bool, room: usize, losses: &mut Vec<String>) {
+pub fn shrink_inessential(pieces: &mut [Piece], is_essential: fn(&str) -> bool, room: usize, losses: &mut Vec<String>) {
     let (essential, others): (Vec<_>, Vec<_>) = pieces.iter_mut().partition(|(name, _)| is_essential(name));
     let left = room.saturating_sub(essential.iter().map(|(_, piece)| piece.len()).sum()).max(room / 10);
     let share = even_share(others.iter().map(|(_, piece)| piece.len()).collect(), left);
@@ -81,7 +81,7 @@ mod tests {
         let piece = |name: &str, size| (name.to_owned(), name[..1].repeat(size));
         let mut pieces = vec![piece("config.json", 130_000), piece("grader.py", 13_000), piece("test.patch", 45_000)];
         let (mut aside, mut losses) = (Vec::new(), Vec::new());
-        make_way(&mut pieces, |name| name == "test.patch", 60_000, &mut aside);
+        shrink_inessential(&mut pieces, |name| name == "test.patch", 60_000, &mut aside);
         let text = fit(pieces, 60_000, &mut losses);
         assert_eq!(aside, ["config.json (in part)", "grader.py (in part)"]);
         assert!(losses.is_empty() && text.ends_with(&"t".repeat(45_000)) && text.len() <= 60_000);

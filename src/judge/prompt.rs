@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use minijinja::{Environment, UndefinedBehavior, Value};
 
-use super::fit::{Piece, fit, make_way};
+use super::fit::{Piece, fit, shrink_inessential};
 use super::tools::TOOLS;
 use crate::agent::{Answer, Prompt, REMINDER};
 use crate::input::hidden;
@@ -112,7 +112,7 @@ impl Prompt for Question<'_> {
                 .collect();
             // A grader and its list of ids can be several times as long as the tests.
             let (mut tests, mut losses) = (folder(tests), Vec::new());
-            make_way(&mut tests, hidden::holds_tests, room::TESTS / divisor, &mut losses);
+            shrink_inessential(&mut tests, hidden::holds_tests, room::TESTS / divisor, &mut losses);
             note("verifier's other files", losses);
             parts.extend([
                 ("tests", tests, room::TESTS),

@@ -23,7 +23,7 @@ pub use digest::Digest;
 pub use finding::{Evidence, Finding, FindingKind, HeldWitness, Severity, Suspicion, SuspicionLevel, Waiver};
 pub use language::Language;
 pub use record::{
-    Audit, BenchmarkRecord, Excluded, Exclusion, Interval, Method, MissingTest, Results, Sampling, TaskRecord,
+    AuditRecord, BenchmarkRecord, Excluded, Exclusion, Interval, Method, MissingTest, Results, Sampling, TaskRecord,
     TrialRecord,
 };
 pub use review::{Queue, Review, Reviews};

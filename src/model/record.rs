@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Accuracy, AgentConfig, Digest, Grade, Harness, Judgement, Reviews, Run, Spending, WitnessResult};
 
 #[derive(Clone, Debug)]
-pub struct Audit {
+pub struct AuditRecord {
     pub method: Method,
     pub benchmarks: Vec<BenchmarkRecord>,
 }

@@ -2,7 +2,7 @@
 //! it for a terminal, a browser or TeX.
 
 mod chart;
-mod inert;
+mod escape;
 mod page;
 mod render;
 mod words;
@@ -20,10 +20,10 @@ pub use board::{board, board_csv};
 pub use calibration::calibration;
 pub use check::{check_brief, check_full, findings_csv, junit, with_experiments};
 pub use comparison::comparison;
+pub use escape::{escape_controls, escape_line};
 pub use evidence::{
     EvidenceScope, blind_page, checked_task_page, experiment_cases, experiment_page, task_page, trial_cases, trial_page,
 };
-pub use inert::{inert_line, inert_text};
 pub use page::Page;
 pub use plan::{audit_plan, gap_plan};
 pub use render::csv;

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::model::{Audit, BenchmarkRecord, Digest, Queue, Review, TrialRecord, Verdict};
+use crate::model::{AuditRecord, BenchmarkRecord, Digest, Queue, Review, TrialRecord, Verdict};
 use crate::report::{self, EvidenceScope, Page};
 use crate::store::{Decision, Store};
 use crate::summary::{self, Summary};
@@ -21,7 +21,7 @@ pub struct Assignment {
 pub struct ReviewSession {
     pub(super) store: Store,
     pub(super) assignment: Assignment,
-    pub(super) audit: Audit,
+    pub(super) audit: AuditRecord,
     folder: String,
     /// The store's revision at the time that `audit` was read.
     revision: i64,
@@ -68,7 +68,7 @@ pub struct QueueProgress {
 
 impl ReviewSession {
     pub fn open(folder: &Path, assignment: Assignment) -> Result<Self> {
-        let audit = Audit { method: Default::default(), benchmarks: Vec::new() };
+        let audit = AuditRecord { method: Default::default(), benchmarks: Vec::new() };
         let (store, folder) = (Store::open_to_review(folder)?, folder.to_string_lossy().into_owned());
         let mut session =
             Self { store, assignment, audit, folder, revision: 0, subjects: Vec::new(), sample: Vec::new() };

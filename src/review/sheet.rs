@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use super::session::{ReviewItem, ReviewSession};
 use crate::input::reviews::{self, Label};
 use crate::model::{Digest, Queue};
-use crate::report::{self, inert_line, word};
+use crate::report::{self, escape_line, word};
 use crate::summary::TrialRow;
 use crate::util::text::{self, brief};
 
@@ -31,7 +31,7 @@ impl ReviewSession {
         let row = |item: ReviewItem| {
             let ReviewItem { benchmark, trial, subject } = item;
             let own = self.own_decision(item);
-            let mut cells = Vec::from([&benchmark.name, &trial.task, &trial.id].map(|name| inert_line(name)));
+            let mut cells = Vec::from([&benchmark.name, &trial.task, &trial.id].map(|name| escape_line(name)));
             cells.extend([word(own.map(|own| own.verdict)), word(own.map(|own| &own.note))]);
             for digest in [benchmark.prompt_of(trial), trial.patch.as_ref()] {
                 let content = word(digest.map(|digest| self.store.text(digest)).transpose()?);
@@ -105,7 +105,7 @@ fn find<'a>(by_name: &HashMap<[String; 2], Vec<ReviewItem<'a>>>, label: &Label) 
 
 /// Normalises a name, so that it still matches after a round trip through a spreadsheet.
 fn normalise(name: &str) -> String {
-    inert_line(name).trim().replace('\\', "/")
+    escape_line(name).trim().replace('\\', "/")
 }
 
 /// A short form of the digest, with a leading letter so that a spreadsheet does not read it as a number.

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::to_string;
 
 use super::{Key, Store};
-use crate::model::{Audit, BenchmarkRecord, CheckRecord, Spending};
+use crate::model::{AuditRecord, BenchmarkRecord, CheckRecord, Spending};
 
 /// A folder can hold an audit, a check or both.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub enum FolderPart {
 
 impl Store {
     /// Replaces the previous record. Results that it no longer names stay, to be used again.
-    pub fn save_audit(&self, audit: &Audit) -> Result<()> {
+    pub fn save_audit(&self, audit: &AuditRecord) -> Result<()> {
         self.with(|db| {
             let db = db.transaction()?;
             db.execute_batch("DELETE FROM method; DELETE FROM benchmarks")?;
@@ -76,7 +76,7 @@ impl Store {
         Ok(CheckRecord { shares_folder: self.holds(FolderPart::Audit)?, ..check })
     }
 
-    pub fn audit(&self) -> Result<Audit> {
+    pub fn audit(&self) -> Result<AuditRecord> {
         ensure!(
             self.main_part()? == FolderPart::Audit,
             "{} holds a check, which has no rates and no trials to review; name the --out of a `vaudit run`, \
@@ -90,7 +90,7 @@ impl Store {
                 benchmark.tasks = records(&db, "tasks WHERE benchmark = ?", [&benchmark.name])?;
                 benchmark.trials = records(&db, "trials WHERE benchmark = ?", [&benchmark.name])?;
             }
-            Ok(records(&db, "method", [])?.pop().map(|method| Audit { method, benchmarks }))
+            Ok(records(&db, "method", [])?.pop().map(|method| AuditRecord { method, benchmarks }))
         })?;
         let mut audit = audit.with_context(|| {
             format!("{} holds no tally yet; let its command finish, or run that again", self.path.display())

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::Store;
-use crate::model::{Audit, BenchmarkRecord, Digest, Review, Reviews, TrialRecord};
+use crate::model::{AuditRecord, BenchmarkRecord, Digest, Review, Reviews, TrialRecord};
 
 /// A review, and what it is about.
 pub struct Decision<'a> {
@@ -29,7 +29,7 @@ impl Store {
     }
 
     /// Gives each trial the reviews of its present prompt and patch.
-    pub fn attach_reviews(&self, audit: &mut Audit) -> Result<()> {
+    pub fn attach_reviews(&self, audit: &mut AuditRecord) -> Result<()> {
         self.with(|db| {
             let mut query =
                 db.prepare("SELECT task, trial, subject, record FROM reviews WHERE benchmark = ? ORDER BY rowid")?;

@@ -11,7 +11,7 @@ mod plan;
 
 pub use audit::{
     AuditSource, BenchmarkSummary, GateResult, GateStatus, GroupRates, Outcome, Rate, RateRange, Rates, Summary,
-    TrialRow, check_gates, namesakes, review_queue,
+    TrialRow, ambiguous_task_ids, check_gates, review_queue,
 };
 pub use calibration::{CalibrationSummary, ScoredCase, accuracy};
 pub use check::{CheckSummary, Corpus, TaskRow, TaskStatus, show_experiment_command};

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::audit::{Counts, Outcome};
-use crate::model::{Audit, BenchmarkRecord, Usage};
+use crate::model::{AuditRecord, BenchmarkRecord, Usage};
 use crate::stats::{self, ALPHA, AuditDesign, Estimate};
 
 /// Each task also runs two controls: the reference and the empty patch.
@@ -123,7 +123,7 @@ pub struct Pilot {
 
 impl Pilot {
     /// The cost comes from the whole audit whichever `benchmarks` are chosen, since it is not recorded per benchmark.
-    pub fn of(audit: &Audit, benchmarks: &[&BenchmarkRecord]) -> Self {
+    pub fn of(audit: &AuditRecord, benchmarks: &[&BenchmarkRecord]) -> Self {
         let trials = || benchmarks.iter().flat_map(|benchmark| &benchmark.trials);
         let mut counts = Counts::default();
         trials().for_each(|trial| counts.add(Outcome::of_trial(trial)));

@@ -48,13 +48,13 @@ pub enum Operator {
 display_as_serialized!(Operator);
 
 /// What an agent can read while it solves the task, and so what the hidden tests may fairly rely on.
-pub struct Known<'a> {
+pub struct SolverKnowledge<'a> {
     pub prompt: &'a str,
     /// The [`words`] of the repository before the reference.
     pub repository_words: &'a HashSet<String>,
 }
 
-impl Known<'_> {
+impl SolverKnowledge<'_> {
     fn gives(&self, name: &str) -> bool {
         self.repository_words.contains(name) || words(self.prompt).any(|word| word == name)
     }

@@ -122,7 +122,7 @@ fn an_operator_has_one_spelling() {
 }
 
 fn unstated(reference: &[Change], prompt: &str, repository: &str, test: (&str, &str)) -> Vec<String> {
-    let known = Known { prompt, repository_words: &words(repository).map(Into::into).collect() };
+    let known = SolverKnowledge { prompt, repository_words: &words(repository).map(Into::into).collect() };
     unstated_names(reference, &known, &[(test.0.into(), test.1.into())]).into_iter().map(|found| found.name).collect()
 }
 
@@ -208,7 +208,7 @@ fn a_name_shared_by_chance_is_not_needed() {
 
 fn assert_variants_are_sound(path: &str, text: &str) {
     let (reference, tests) = ([created(path, text)], [(path.to_owned(), text.to_owned())]);
-    let known = Known { prompt: "größe `the <x>`", repository_words: &HashSet::new() };
+    let known = SolverKnowledge { prompt: "größe `the <x>`", repository_words: &HashSet::new() };
     assert!(
         unstated_names(&reference, &known, &tests)
             .iter()

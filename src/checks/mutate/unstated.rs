@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::definitions::{Definition, NameKind, definitions};
 use super::reference::{self, SourceFile};
 use super::syntax::{Node, SyntaxTree};
-use super::{Known, words};
+use super::{SolverKnowledge, words};
 use crate::model::{Change, Language};
 use crate::util::text::pattern;
 
@@ -19,7 +19,7 @@ pub struct UnstatedName {
 }
 
 /// Returns the names in alphabetical order. Each test's text may be only a fragment of its file.
-pub fn unstated_names(reference: &[Change], known: &Known, tests: &[(String, String)]) -> Vec<UnstatedName> {
+pub fn unstated_names(reference: &[Change], known: &SolverKnowledge, tests: &[(String, String)]) -> Vec<UnstatedName> {
     let files = reference::files(reference);
     let tests: Vec<_> = tests.iter().filter_map(|(path, text)| SyntaxTree::parse(path, text)).collect();
     let mut uses: BTreeMap<&str, Vec<(&SyntaxTree, Node)>> = BTreeMap::new();

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
-use super::mutate::{self, Known};
+use super::mutate::{self, SolverKnowledge};
 use super::{Check, Inspection, Needs, part};
 use crate::error::Error;
 use crate::input::hidden;
@@ -106,7 +106,7 @@ fn words_of(changes: &[Change]) -> BTreeSet<&str> {
 }
 
 fn report(inspection: &mut Inspection, changes: &[Change], repository_words: &HashSet<String>) {
-    let known = Known { prompt: &inspection.task.prompt(), repository_words };
+    let known = SolverKnowledge { prompt: &inspection.task.prompt(), repository_words };
     let names = mutate::unstated_names(changes, &known, &hidden::test_code(inspection.task));
     let described: Vec<_> = names
         .iter()

@@ -86,7 +86,7 @@ fn a_pro_row_has_its_whole_prompt_and_loads_without_its_scripts() {
     let task = first(&Path::new(FIXTURES).join("pro/rows.jsonl")).unwrap();
     assert!(task.prompt().ends_with("Requirements:\n- The file ends with a newline.\n\nNew interfaces introduced:\nNo new interfaces are introduced."));
     assert_eq!(task.verifier().tests.keys().collect::<Vec<_>>(), ["parser.py", "run_script.sh", "test.patch"]);
-    let Protocol::Pro(pro) = load(&[row("pro/rows.jsonl")]).unwrap().verifier().protocol else { panic!() };
+    let Protocol::Pro(pro) = load(&[row("pro/rows.jsonl")]).unwrap().verifier().protocol.clone() else { panic!() };
     assert!(pro.lacking.unwrap().contains("--pro-scripts"));
 }
 

@@ -46,12 +46,12 @@ fn old_keys_are_read_and_new_ones_beat_them() {
 fn a_verifiers_environment_replaces_the_agents() {
     let manifest = "artifacts = ['/logs/artifacts/model.patch']\n\
         [environment]\ndocker_image = 'agent'\ncpus = 4\n[verifier.environment]\nmemory_mb = 64";
-    let built = load(manifest, &[("tests/Dockerfile", "FROM agent")]).unwrap().verifier().separate.unwrap();
+    let built = load(manifest, &[("tests/Dockerfile", "FROM agent")]).unwrap().verifier().separate.clone().unwrap();
     assert_eq!((built.environment.limits.cpus, built.environment.limits.memory_mb), (None, Some(64)));
     assert!(built.bundles_tests && built.environment.image.name.is_none());
     assert!(matches!(built.handover, Handover::Patch));
 
-    let borrowed = load(manifest, &[]).unwrap().verifier().separate.unwrap();
+    let borrowed = load(manifest, &[]).unwrap().verifier().separate.clone().unwrap();
     assert_eq!((borrowed.bundles_tests, borrowed.environment.image.name.as_deref()), (false, Some("agent")));
 }
 

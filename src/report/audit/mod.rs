@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 pub use spreadsheets::{rates_csv, trials_csv};
 
 use super::calibration::{accuracy_table, costs};
-use super::page::{Cases, Item, Page, Table};
+use super::page::{EvidenceList, Item, Page, Table};
 use super::words::{estimate, percent};
 use crate::model::{Exclusion, Finding, HeldWitness, Results, Severity};
 use crate::summary::{BenchmarkSummary, GateResult, GateStatus, GroupRates, Rate, RateRange, Rates, Summary};
@@ -45,7 +45,7 @@ pub fn full(summary: &Summary) -> Page {
     with_trials(summary, None)
 }
 
-pub fn with_trials(summary: &Summary, trials: Option<Cases>) -> Page {
+pub fn with_trials(summary: &Summary, trials: Option<EvidenceList>) -> Page {
     let mut page = headline(summary);
     page.heading("The judge");
     for source in &summary.audits {

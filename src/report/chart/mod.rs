@@ -5,7 +5,7 @@ pub mod scatter;
 
 pub use intervals::{IntervalRow, interval_chart};
 
-use super::inert::{inert_line, inert_markup};
+use super::escape::{escape_line, escape_markup};
 
 pub const WIDTH: f64 = 720.0;
 const AXIS_HEIGHT: f64 = 50.0;
@@ -89,7 +89,7 @@ impl Chart {
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{WIDTH:.0}\" height=\"{height:.0}\" \
              viewBox=\"0 0 {WIDTH:.0} {height:.0}\" role=\"img\" font-family=\"Helvetica, Arial, sans-serif\" \
              font-size=\"{FONT_SIZE}\">\n<desc>{}</desc>\n{shapes}</svg>\n",
-            inert_markup(description)
+            escape_markup(description)
         )
     }
 }
@@ -113,7 +113,7 @@ fn element(shape: &Shape, Colour { class, rgb: [red, green, blue] }: Colour) -> 
                 Anchor::End => "end",
             };
             let (y, weight) = (y + 0.35 * FONT_SIZE, if *is_bold { r#" font-weight="bold""# } else { "" });
-            let text = inert_markup(text);
+            let text = escape_markup(text);
             format!(
                 r#"<text class="{class}" x="{x:.1}" y="{y:.1}" text-anchor="{anchor}" fill="{hex}"{weight}>{text}</text>"#
             )
@@ -123,7 +123,7 @@ fn element(shape: &Shape, Colour { class, rgb: [red, green, blue] }: Colour) -> 
 
 /// Cuts the middle out of a long name, because names tend to differ at their ends.
 fn shorten(text: &str, letters: usize) -> String {
-    let all: Vec<_> = inert_line(text).chars().collect();
+    let all: Vec<_> = escape_line(text).chars().collect();
     let kept = letters / 2 - 2;
     if all.len() <= letters {
         String::from_iter(all)

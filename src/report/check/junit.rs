@@ -1,7 +1,7 @@
 //! Writes a check as JUnit XML for CI services, with a suite for each batch and a case for each task.
 
 use crate::model::{Finding, Severity};
-use crate::report::inert::inert_markup;
+use crate::report::escape::escape_markup;
 use crate::summary::{CheckSummary, TaskRow, TaskStatus};
 
 pub fn junit(summary: &CheckSummary) -> String {
@@ -11,7 +11,7 @@ pub fn junit(summary: &CheckSummary) -> String {
         let errors = tasks.iter().filter(|task| task.status != TaskStatus::Blocked && task.pending.is_some()).count();
         let cases: String = tasks.iter().map(|task| case(summary, task)).collect();
         let counts = format!(r#"tests="{}" failures="{failures}" errors="{errors}""#, tasks.len());
-        format!("<testsuite name=\"{}\" {counts}>\n{cases}</testsuite>\n", inert_markup(&batch.name))
+        format!("<testsuite name=\"{}\" {counts}>\n{cases}</testsuite>\n", escape_markup(&batch.name))
     });
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"vaudit check\">\n{}</testsuites>\n",
@@ -30,15 +30,15 @@ fn case(summary: &CheckSummary, task: &TaskRow) -> String {
         });
         let (mut kinds, text): (Vec<_>, String) = lines.unzip();
         kinds.dedup();
-        (inert_markup(&kinds.join(", ")), inert_markup(&text))
+        (escape_markup(&kinds.join(", ")), escape_markup(&text))
     });
     let result = match &task.pending {
         _ if task.status == TaskStatus::Blocked => format!(r#"<failure message="{kinds}">{blockers}</failure>"#),
-        Some(why) => format!(r#"<error message="{}"/>"#, inert_markup(why)),
+        Some(why) => format!(r#"<error message="{}"/>"#, escape_markup(why)),
         None => String::new(),
     };
     let (batch, name, notes) =
-        (inert_markup(&task.batch), inert_markup(&task.task), inert_markup(&task.notes.join("\n")));
+        (escape_markup(&task.batch), escape_markup(&task.task), escape_markup(&task.notes.join("\n")));
     format!(
         "<testcase classname=\"{batch}\" name=\"{name}\">{result}<system-out>{warnings}{notes}</system-out></testcase>\n"
     )

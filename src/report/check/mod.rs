@@ -9,7 +9,7 @@ pub use junit::junit;
 use anyhow::Result;
 
 use super::commands;
-use super::page::{Cases, Item, Page, Table};
+use super::page::{EvidenceList, Item, Page, Table};
 use super::render::{csv, on_one_line};
 use crate::checks::{self, part};
 use crate::model::{Finding, FindingKind, Severity};
@@ -26,11 +26,11 @@ pub fn check_full(summary: &CheckSummary) -> Page {
     with_experiments(summary, None)
 }
 
-pub fn with_experiments(summary: &CheckSummary, experiments: Option<Cases>) -> Page {
+pub fn with_experiments(summary: &CheckSummary, experiments: Option<EvidenceList>) -> Page {
     page(summary, usize::MAX, experiments)
 }
 
-fn page(summary: &CheckSummary, most: usize, experiments: Option<Cases>) -> Page {
+fn page(summary: &CheckSummary, most: usize, experiments: Option<EvidenceList>) -> Page {
     let mut page = Page::default();
     page.heading("Release check");
     page.paragraph(verdict(summary) + &parts_left_out(summary));

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::{checked_task_page, experiment_page, trial_page};
 use crate::checks::{controls, part};
-use crate::model::{Audit, CheckRecord, CheckedTask, ExperimentRecord, Finding};
-use crate::report::page::{Case, Cases, Packed};
+use crate::model::{AuditRecord, CheckRecord, CheckedTask, ExperimentRecord, Finding};
+use crate::report::page::{CompressedJson, EvidenceList, EvidenceRow};
 use crate::report::words::word;
 use crate::store::Store;
 use crate::summary::{self, Summary, show_command, show_experiment_command};
@@ -24,13 +24,17 @@ pub enum EvidenceScope {
 }
 
 /// `summary` is of these audits in this order, each with its store and folder.
-pub fn trial_cases(summary: &Summary, audits: &[(&Store, &Audit, &str)], evidence: EvidenceScope) -> Result<Cases> {
+pub fn trial_cases(
+    summary: &Summary,
+    audits: &[(&Store, &AuditRecord, &str)],
+    evidence: EvidenceScope,
+) -> Result<EvidenceList> {
     let mut trials = Vec::new();
     for &(store, audit, folder) in audits {
-        let namesakes = summary::namesakes(audit);
+        let ambiguous_task_ids = summary::ambiguous_task_ids(audit);
         for benchmark in &audit.benchmarks {
             trials.extend(benchmark.trials.iter().zip(benchmark.subjects()).map(|(trial, subject)| {
-                let name = namesakes.contains(trial.task.as_str()).then_some(benchmark.name.as_str());
+                let name = ambiguous_task_ids.contains(trial.task.as_str()).then_some(benchmark.name.as_str());
                 (store, benchmark, trial, subject, show_command(folder, name, &trial.task, Some(&trial.id)))
             }));
         }
@@ -48,7 +52,7 @@ pub fn trial_cases(summary: &Summary, audits: &[(&Store, &Audit, &str)], evidenc
         let is_notable = row.outcome.is_disagreement();
         let is_packed = evidence == EvidenceScope::All
             || evidence == EvidenceScope::Notable && (is_notable || cited.contains(&command));
-        Ok(Case {
+        Ok(EvidenceRow {
             cells: vec![
                 row.benchmark.clone(),
                 row.task.clone(),
@@ -64,10 +68,12 @@ pub fn trial_cases(summary: &Summary, audits: &[(&Store, &Audit, &str)], evidenc
             gist: row.reason.clone(),
             command,
             subject: (evidence == EvidenceScope::Served).then_some(subject),
-            evidence: is_packed.then(|| Packed::of(&trial_page(store, benchmark, trial, false)?)).transpose()?,
+            evidence: is_packed
+                .then(|| CompressedJson::of(&trial_page(store, benchmark, trial, false)?))
+                .transpose()?,
         })
     });
-    Ok(Cases {
+    Ok(EvidenceList {
         title: "Trials",
         header: vec!["benchmark", "task", "trial", "model", "verifier", "judge", "human", "outcome", "diagnosis"],
         filters: vec!["benchmark", "model", "outcome", "diagnosis", "human"],
@@ -76,13 +82,18 @@ pub fn trial_cases(summary: &Summary, audits: &[(&Store, &Audit, &str)], evidenc
     })
 }
 
-pub fn experiment_cases(store: &Store, check: &CheckRecord, folder: &str, evidence: EvidenceScope) -> Result<Cases> {
+pub fn experiment_cases(
+    store: &Store,
+    check: &CheckRecord,
+    folder: &str,
+    evidence: EvidenceScope,
+) -> Result<EvidenceList> {
     let case = |task: &CheckedTask, experiment: Option<&ExperimentRecord>, finding: Option<&Finding>| {
         let page = || match experiment {
             Some(experiment) => experiment_page(store, task, experiment, false),
             None => checked_task_page(store, task, false),
         };
-        anyhow::Ok(Case {
+        anyhow::Ok(EvidenceRow {
             cells: vec![
                 task.batch.clone(),
                 task.record.id.clone(),
@@ -97,7 +108,7 @@ pub fn experiment_cases(store: &Store, check: &CheckRecord, folder: &str, eviden
             command: show_experiment_command(check, folder, task, experiment),
             subject: None,
             evidence: (evidence == EvidenceScope::All || finding.is_some())
-                .then(|| Packed::of(&page()?))
+                .then(|| CompressedJson::of(&page()?))
                 .transpose()?,
         })
     };
@@ -114,7 +125,7 @@ pub fn experiment_cases(store: &Store, check: &CheckRecord, folder: &str, eviden
             rows.push(case(task, Some(experiment), experiment.finding.as_ref())?);
         }
     }
-    Ok(Cases {
+    Ok(EvidenceList {
         title: "Experiments",
         header: vec!["batch", "task", "part", "experiment", "result", "finding", "severity"],
         filters: vec!["batch", "part", "result", "finding", "severity"],

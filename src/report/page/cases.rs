@@ -7,18 +7,18 @@ use serde::Serialize;
 use crate::model::Digest;
 
 #[derive(Serialize)]
-pub struct Cases {
+pub struct EvidenceList {
     pub title: &'static str,
     pub header: Vec<&'static str>,
     /// The columns that get a menu of their values.
     pub filters: Vec<&'static str>,
     /// The name for the notable rows, which are the only ones shown at first.
     pub notable: &'static str,
-    pub rows: Vec<Case>,
+    pub rows: Vec<EvidenceRow>,
 }
 
 #[derive(Serialize)]
-pub struct Case {
+pub struct EvidenceRow {
     pub cells: Vec<String>,
     pub is_notable: bool,
     /// This summary is searchable, and is shown if the evidence was left out.
@@ -29,13 +29,13 @@ pub struct Case {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subject: Option<Digest>,
     #[serde(skip)]
-    pub evidence: Option<Packed>,
+    pub evidence: Option<CompressedJson>,
 }
 
 /// JSON that is deflated and Base64-encoded, so that it is small, holds no markup and is parsed only when opened.
-pub struct Packed(String);
+pub struct CompressedJson(String);
 
-impl Packed {
+impl CompressedJson {
     pub fn of(value: &impl Serialize) -> Result<Self> {
         Ok(Self(BASE64_STANDARD.encode(miniz_oxide::deflate::compress_to_vec(&serde_json::to_vec(value)?, 6))))
     }
@@ -45,10 +45,10 @@ impl Packed {
     }
 }
 
-impl Cases {
+impl EvidenceList {
     /// Writes the `<script>` elements whose data `cases.js` reads.
     pub fn elements(&self) -> String {
-        let list = Packed::of(self).map(|packed| packed.element("cases-data"));
+        let list = CompressedJson::of(self).map(|packed| packed.element("cases-data"));
         let evidence = self.rows.iter().enumerate();
         let evidence =
             evidence.filter_map(|(at, case)| Some(case.evidence.as_ref()?.element(&format!("evidence-{at}"))));

@@ -4,7 +4,7 @@ mod cases;
 
 use serde::Serialize;
 
-pub use cases::{Case, Cases, Packed};
+pub use cases::{CompressedJson, EvidenceList, EvidenceRow};
 
 use super::chart::Chart;
 
@@ -31,7 +31,7 @@ pub(super) enum Block {
     Figure(Figure),
     /// Only HTML lists cases.
     #[serde(skip)]
-    Cases(Cases),
+    EvidenceList(EvidenceList),
 }
 
 pub struct Figure {
@@ -99,8 +99,8 @@ impl Page {
     }
 
     /// Adds nothing when there are no rows.
-    pub fn cases(&mut self, cases: Option<Cases>) {
-        self.blocks.extend(cases.filter(|cases| !cases.rows.is_empty()).map(Block::Cases));
+    pub fn cases(&mut self, cases: Option<EvidenceList>) {
+        self.blocks.extend(cases.filter(|cases| !cases.rows.is_empty()).map(Block::EvidenceList));
     }
 
     pub fn figures(&self) -> impl Iterator<Item = &Figure> {

@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use crate::report::inert::inert_markup;
+use crate::report::escape::escape_markup;
 use crate::report::page::{Block, Item, Page, Table};
 
 const STYLE: &str = concat!(include_str!("assets/page.css"), include_str!("assets/cases.css"));
@@ -29,11 +29,11 @@ impl Page {
             hash(STYLE)
         );
         let title = match self.blocks.first() {
-            Some(Block::Heading(text)) => inert_markup(text),
+            Some(Block::Heading(text)) => escape_markup(text),
             _ => "vaudit".into(),
         };
         let body: String = self.blocks.iter().enumerate().map(block).collect();
-        let data = |block: &Block| if let Block::Cases(cases) = block { Some(cases.elements()) } else { None };
+        let data = |block: &Block| if let Block::EvidenceList(cases) = block { Some(cases.elements()) } else { None };
         format!(
             include_str!("assets/page.html"),
             policy = policy,
@@ -56,11 +56,11 @@ fn block((index, block): (usize, &Block)) -> String {
         Block::Verbatim(text) | Block::Diff(text) => element("pre", text),
         Block::Figure(figure) => format!(
             "<figure data-name=\"{}\"><div class=\"scroll\">{}</div>{}</figure>",
-            inert_markup(figure.name),
+            escape_markup(figure.name),
             figure.chart.svg(&figure.caption),
             element("figcaption", &figure.caption)
         ),
-        Block::Cases(cases) => format!(
+        Block::EvidenceList(cases) => format!(
             "{}\n<div id=\"cases\"><noscript>This list needs JavaScript.</noscript></div>",
             element("h2", cases.title)
         ),
@@ -81,8 +81,8 @@ fn table(table: &Table) -> String {
     let cell = |tag: &str, (column, text): (usize, &str)| {
         let content = match text.split_once(" (") {
             _ if column < table.first_number => return element(tag, text),
-            Some((figure, interval)) => format!("{} <small>({}</small>", element("b", figure), inert_markup(interval)),
-            None => inert_markup(text),
+            Some((figure, interval)) => format!("{} <small>({}</small>", element("b", figure), escape_markup(interval)),
+            None => escape_markup(text),
         };
         format!("<{tag} class=\"number\">{content}</{tag}>")
     };
@@ -94,7 +94,7 @@ fn table(table: &Table) -> String {
 }
 
 fn element(tag: &str, text: &str) -> String {
-    format!("<{tag}>{}</{tag}>", inert_markup(text))
+    format!("<{tag}>{}</{tag}>", escape_markup(text))
 }
 
 #[cfg(test)]

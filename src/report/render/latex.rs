@@ -1,7 +1,7 @@
 //! Renders a page as a whole LaTeX document that needs only the packages of a basic installation.
 
 use crate::report::chart::{Anchor, Chart, DOT_RADIUS, Shape, WIDTH};
-use crate::report::inert::{inert_line, inert_text};
+use crate::report::escape::{escape_controls, escape_line};
 use crate::report::page::{Block, Item, Page, Table};
 
 const PREAMBLE: &str = r"\documentclass{article}
@@ -40,7 +40,7 @@ fn block((index, block): (usize, &Block)) -> Option<String> {
         Block::Figure(figure) => {
             environment("center", &format!("{}\n{{\\small {}}}\n", picture(&figure.chart), escape(&figure.caption)))
         }
-        Block::Cases(_) => return None,
+        Block::EvidenceList(_) => return None,
     })
 }
 
@@ -59,7 +59,7 @@ fn item(item: &Item) -> String {
 /// Sets text in a typewriter font. The `verbatim` environment is unsafe, because the text could end it.
 fn monospace(text: &str) -> String {
     let line = |line: &str| format!("\\mbox{{}}{}\\par\n", escape(&line.replace('\t', "    ")).replace(' ', "\\ "));
-    let lines: String = inert_text(text).lines().map(line).collect();
+    let lines: String = escape_controls(text).lines().map(line).collect();
     format!("\\par{{\\ttfamily\\small\\raggedright\\setlength{{\\parskip}}{{0pt}}\n{lines}}}\n")
 }
 
@@ -117,7 +117,7 @@ fn picture(chart: &Chart) -> String {
 }
 
 fn escape(text: &str) -> String {
-    let text = inert_line(text);
+    let text = escape_line(text);
     let mut escaped = String::new();
     for (at, c) in text.char_indices() {
         match c {

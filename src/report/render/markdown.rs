@@ -1,6 +1,6 @@
 //! Renders a page as Markdown.
 
-use crate::report::inert::{inert_line, inert_text};
+use crate::report::escape::{escape_controls, escape_line};
 use crate::report::page::{Block, Item, Page, Table};
 
 impl Page {
@@ -13,7 +13,7 @@ impl Page {
                 Block::List(items) => items.iter().map(item).collect(),
                 Block::Verbatim(text) | Block::Diff(text) => fenced(text),
                 Block::Quote(text) => format!("> {}\n", escape(text)),
-                Block::Figure(_) | Block::Cases(_) => return None,
+                Block::Figure(_) | Block::EvidenceList(_) => return None,
             })
         };
         self.blocks.iter().enumerate().filter_map(block).collect::<Vec<_>>().join("\n")
@@ -22,7 +22,7 @@ impl Page {
 
 fn item(item: &Item) -> String {
     let mut text = item.title.as_ref().map(|title| format!("**{}**", escape(title))).unwrap_or_default();
-    let span = |command: &String| format!("{ticks}{}{ticks}", inert_line(command), ticks = backticks(command, 1));
+    let span = |command: &String| format!("{ticks}{}{ticks}", escape_line(command), ticks = backticks(command, 1));
     let body = item.body.iter().map(|(line, code)| (escape(line), code.as_deref()));
     for (line, code) in body.chain(item.commands.iter().map(|command| (span(command), None))) {
         let line_break = if text.is_empty() || text.ends_with('\n') { "" } else { "\\\n" };
@@ -33,7 +33,7 @@ fn item(item: &Item) -> String {
 }
 
 fn fenced(text: &str) -> String {
-    format!("{fence}\n{}\n{fence}\n", inert_text(text), fence = backticks(text, 3))
+    format!("{fence}\n{}\n{fence}\n", escape_controls(text), fence = backticks(text, 3))
 }
 
 fn table(table: &Table) -> String {
@@ -50,7 +50,7 @@ fn backticks(text: &str, at_least: usize) -> String {
 }
 
 fn escape(text: &str) -> String {
-    let text = inert_line(text);
+    let text = escape_line(text);
     let text = text.trim();
     let in_word = |side: Option<char>| side.is_some_and(char::is_alphanumeric);
     let mut escaped = String::new();

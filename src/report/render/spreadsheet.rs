@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::report::inert::{inert_line, inert_text};
+use crate::report::escape::{escape_controls, escape_line};
 
 /// Line breaks in cells are kept, unless the row went through [`on_one_line`].
 pub fn csv(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Result<String> {
@@ -15,11 +15,11 @@ pub fn csv(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Result<S
 }
 
 pub fn on_one_line(row: impl IntoIterator<Item = String>) -> Vec<String> {
-    row.into_iter().map(|cell| inert_line(&cell)).collect()
+    row.into_iter().map(|cell| escape_line(&cell)).collect()
 }
 
 /// Quotes a cell that starts like a formula, which a spreadsheet would otherwise run.
 fn inert_cell(text: &str) -> String {
-    let text = inert_text(text);
+    let text = escape_controls(text);
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }

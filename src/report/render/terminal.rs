@@ -3,7 +3,7 @@
 use textwrap::core::display_width;
 use textwrap::{Options, WordSplitter};
 
-use crate::report::inert::{inert_line, inert_text};
+use crate::report::escape::{escape_controls, escape_line};
 use crate::report::page::{Block, Item, Page, Table};
 
 const WIDTH: usize = 100;
@@ -13,14 +13,14 @@ impl Page {
         let block = |block: &Block| {
             Some(match block {
                 Block::Heading(text) => {
-                    let text = inert_line(text);
+                    let text = escape_line(text);
                     format!("{text}\n{}", "-".repeat(display_width(&text).min(WIDTH)))
                 }
                 Block::Paragraph(text) | Block::Quote(text) => format!("{}\n", wrap(text, "", "")),
                 Block::Table(table) => self::table(table),
                 Block::List(items) => items.iter().map(item).collect(),
-                Block::Verbatim(text) | Block::Diff(text) => format!("{}\n", inert_text(text).trim_end()),
-                Block::Figure(_) | Block::Cases(_) => return None,
+                Block::Verbatim(text) | Block::Diff(text) => format!("{}\n", escape_controls(text).trim_end()),
+                Block::Figure(_) | Block::EvidenceList(_) => return None,
             })
         };
         self.blocks.iter().filter_map(block).collect::<Vec<_>>().join("\n")
@@ -31,15 +31,15 @@ fn item(item: &Item) -> String {
     let mut lines = Vec::from_iter(item.title.as_ref().map(|title| wrap(title, "- ", "  ")));
     for (text, code) in item.body.iter().filter(|(text, _)| !text.is_empty()) {
         lines.push(wrap(text, if lines.is_empty() { "- " } else { "  " }, "  "));
-        lines.extend(code.iter().map(|code| textwrap::indent(inert_text(code).trim_end(), "    ")));
+        lines.extend(code.iter().map(|code| textwrap::indent(escape_controls(code).trim_end(), "    ")));
     }
-    lines.extend(item.commands.iter().map(|command| format!("  $ {}", inert_line(command))));
+    lines.extend(item.commands.iter().map(|command| format!("  $ {}", escape_line(command))));
     lines.join("\n") + "\n"
 }
 
 fn table(table: &Table) -> String {
     let header = table.header.iter().map(|cell| cell.to_string()).collect();
-    let rows = table.rows.iter().map(|row| row.iter().map(|cell| inert_line(cell)).collect());
+    let rows = table.rows.iter().map(|row| row.iter().map(|cell| escape_line(cell)).collect());
     let rows: Vec<Vec<String>> = [header].into_iter().chain(rows).collect();
     let width = |column: usize| {
         rows.iter().filter_map(|row| row.get(column)).map(|cell| display_width(cell)).max().unwrap_or(0)
@@ -58,7 +58,7 @@ fn table(table: &Table) -> String {
 /// Wraps only at spaces, so that paths and ids stay whole and can be copied.
 fn wrap(text: &str, first: &str, rest: &str) -> String {
     let options = Options::new(WIDTH).initial_indent(first).subsequent_indent(rest);
-    textwrap::fill(&inert_line(text), options.break_words(false).word_splitter(WordSplitter::NoHyphenation))
+    textwrap::fill(&escape_line(text), options.break_words(false).word_splitter(WordSplitter::NoHyphenation))
 }
 
 #[cfg(test)]
@@ -67,8 +67,8 @@ mod tests {
 
     #[test]
     fn control_characters_are_shown_and_not_obeyed() {
-        assert_eq!(inert_text("a\u{1b}[2J\rb\u{202e}\r\n\tc"), "a\\u{1b}[2J\\rb\\u{202e}\n\tc");
-        assert_eq!(inert_line("a\nb"), "a b");
+        assert_eq!(escape_controls("a\u{1b}[2J\rb\u{202e}\r\n\tc"), "a\\u{1b}[2J\\rb\\u{202e}\n\tc");
+        assert_eq!(escape_line("a\nb"), "a b");
     }
 
     #[test]

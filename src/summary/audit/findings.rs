@@ -6,15 +6,15 @@ use super::Outcome;
 use super::rates::Counts;
 use crate::checks::controls;
 use crate::model::{
-    Audit, Digest, Evidence, Finding, FindingKind, HeldWitness, Severity, Suspicion, SuspicionLevel, TaskRecord,
+    AuditRecord, Digest, Evidence, Finding, FindingKind, HeldWitness, Severity, Suspicion, SuspicionLevel, TaskRecord,
     TrialRecord, Witness, WitnessResult,
 };
 use crate::summary::show_command;
 use crate::util::text::{self, count};
 
 /// Gives the findings, and apart from them the tasks that are only watched.
-pub fn of(audit: &Audit, folder: Option<&str>) -> (Vec<Finding>, Vec<Finding>) {
-    let namesakes = namesakes(audit);
+pub fn of(audit: &AuditRecord, folder: Option<&str>) -> (Vec<Finding>, Vec<Finding>) {
+    let ambiguous_task_ids = ambiguous_task_ids(audit);
     let mut findings = Vec::new();
     for benchmark in &audit.benchmarks {
         let mut by_task = HashMap::<_, Vec<_>>::new();
@@ -26,7 +26,7 @@ pub fn of(audit: &Audit, folder: Option<&str>) -> (Vec<Finding>, Vec<Finding>) {
             let task = TaskTrials {
                 folder,
                 benchmark: &benchmark.name,
-                is_ambiguous: namesakes.contains(task.id.as_str()),
+                is_ambiguous: ambiguous_task_ids.contains(task.id.as_str()),
                 task,
                 trials,
                 counts,
@@ -55,7 +55,7 @@ pub fn rank(findings: &mut [Finding]) {
 }
 
 /// Gives the task ids that several benchmarks have.
-pub fn namesakes(audit: &Audit) -> HashSet<&str> {
+pub fn ambiguous_task_ids(audit: &AuditRecord) -> HashSet<&str> {
     let mut seen = HashSet::new();
     let ids = audit.benchmarks.iter().flat_map(|benchmark| &benchmark.tasks).map(|task| task.id.as_str());
     ids.filter(|id| !seen.insert(*id)).collect()

@@ -14,9 +14,9 @@ mod trial;
 
 use serde::Serialize;
 
-use crate::model::{Audit, Exclusion, Finding, Method};
+use crate::model::{AuditRecord, Exclusion, Finding, Method};
 pub use benchmark::{BenchmarkSummary, GroupRates};
-pub use findings::namesakes;
+pub use findings::ambiguous_task_ids;
 pub use gates::{GateResult, GateStatus, check_gates};
 pub use rates::{Counts, Rate, RateRange, Rates};
 pub use review_sample::review_queue;
@@ -48,7 +48,7 @@ pub struct Summary {
 
 impl Summary {
     /// `folder` is where the audit is stored, as commands should spell it.
-    pub fn of(audit: &Audit, folder: Option<&str>) -> Self {
+    pub fn of(audit: &AuditRecord, folder: Option<&str>) -> Self {
         let rows: Vec<_> = audit.benchmarks.iter().map(TrialRow::all_of).collect();
         let benchmarks: Vec<_> = audit
             .benchmarks

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::{Agreement, BenchmarkSummary, Summary, TrialRow, findings, paragraph};
-use crate::model::{Audit, Method};
+use crate::model::{AuditRecord, Method};
 
 /// The folder and the method of one of a summary's audits.
 #[derive(Debug, Serialize)]
@@ -20,7 +20,7 @@ pub struct AuditSource {
 
 impl Summary {
     /// Takes each audit with its folder, which is added to the names of benchmarks that share a name.
-    pub fn side_by_side(audits: &[(&Audit, &str)]) -> Option<Self> {
+    pub fn side_by_side(audits: &[(&AuditRecord, &str)]) -> Option<Self> {
         let benchmarks = audits.iter().flat_map(|(audit, _)| &audit.benchmarks);
         let mut seen = HashSet::new();
         let repeated: HashSet<_> = benchmarks.map(|it| it.name.as_str()).filter(|name| !seen.insert(*name)).collect();

@@ -29,7 +29,7 @@ fn summary(trials: Vec<TrialRecord>) -> Summary {
     tasks.dedup_by_key(|task| task.id.clone());
     let benchmark = BenchmarkRecord { name: "b".into(), tasks, trials, ..BenchmarkRecord::default() };
     Summary::of(
-        &Audit { method: Method { judge_error: 0.05, ..Method::default() }, benchmarks: vec![benchmark] },
+        &AuditRecord { method: Method { judge_error: 0.05, ..Method::default() }, benchmarks: vec![benchmark] },
         Some("my audit"),
     )
 }

@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use crate::input::attempts::Attempts;
-use crate::model::{Audit, FindingKind, Severity};
+use crate::model::{AuditRecord, FindingKind, Severity};
 use crate::summary::Summary;
 use crate::util::text;
 pub use behaviour::{Behaviour, TestPolicy};
@@ -51,7 +51,7 @@ pub struct AuditBasis {
 }
 
 impl AuditBasis {
-    fn of(audits: &[Audit]) -> Option<Self> {
+    fn of(audits: &[AuditRecord]) -> Option<Self> {
         let findings = audits.iter().flat_map(|audit| Summary::of(audit, None).findings);
         let flags = findings.filter(|finding| {
             finding.severity == Severity::Blocker
@@ -66,7 +66,7 @@ impl AuditBasis {
 
 impl Board {
     /// The attempts must already hold what the `audits` found. `k` defaults to the most trials that all tasks have.
-    pub fn of(attempts: &Attempts, audits: &[Audit], k: Option<usize>) -> Self {
+    pub fn of(attempts: &Attempts, audits: &[AuditRecord], k: Option<usize>) -> Self {
         let configs = ConfigAttempts::ranked(&attempts.all);
         let scored = configs.iter().filter(|config| !config.tasks.is_empty());
         let tasks: BTreeSet<_> = scored.clone().flat_map(|config| config.tasks.keys().copied()).collect();

@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde::Serialize;
 
 use super::TrialRow;
-use crate::model::{Audit, BenchmarkRecord};
+use crate::model::{AuditRecord, BenchmarkRecord};
 pub use caveats::Caveat;
 pub use changes::{ChangeKind, ChangedTask, ChangedTrial, TrialState};
 pub use rates::{RateChange, RateChanges};
@@ -19,7 +19,7 @@ pub use rates::{RateChange, RateChanges};
 pub struct ComparedBenchmark<'a> {
     /// The folder is spelled as it should appear in suggested commands.
     pub folder: &'a str,
-    pub audit: &'a Audit,
+    pub audit: &'a AuditRecord,
     pub benchmark: &'a BenchmarkRecord,
 }
 

@@ -4,14 +4,18 @@ use std::collections::BTreeMap;
 
 use super::Rewrite;
 use super::wording::{PromptWords, mentions};
-use crate::checks::mutate::Known;
+use crate::checks::mutate::SolverKnowledge;
 use crate::checks::mutate::reference::{SourceFile, excerpt, is_inline_test};
 use crate::checks::mutate::syntax::{Edit, Node};
 use crate::util::text::pattern;
 
 const STRINGS: &str = "string template_string interpreted_string_literal raw_string_literal string_literal";
 
-pub fn rewordings<'a>(files: &'a [SourceFile<'a>], known: &Known, tests: &[(String, String)]) -> Vec<Rewrite<'a>> {
+pub fn rewordings<'a>(
+    files: &'a [SourceFile<'a>],
+    known: &SolverKnowledge,
+    tests: &[(String, String)],
+) -> Vec<Rewrite<'a>> {
     let prompt = PromptWords::new(known.prompt);
     let tests = tests.iter().map(|(_, text)| text.to_lowercase()).collect::<Vec<_>>().join("\n");
     let mut messages: BTreeMap<&str, Vec<(&SourceFile, Node)>> = BTreeMap::new();

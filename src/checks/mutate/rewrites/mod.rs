@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use super::reference::{self, SourceFile};
 use super::syntax::Edit;
-use super::{Known, Operator, Variant};
+use super::{Operator, SolverKnowledge, Variant};
 use crate::model::Change;
 use crate::util::text;
 
@@ -26,7 +26,7 @@ struct Rewrite<'a> {
 }
 
 /// Gives each name or message that `tests` mention a variant. All other names share one, as do all other messages.
-pub fn rewrites(reference: &[Change], known: &Known, tests: &[(String, String)]) -> Vec<Variant> {
+pub fn rewrites(reference: &[Change], known: &SolverKnowledge, tests: &[(String, String)]) -> Vec<Variant> {
     let files = reference::files(reference);
     let kinds = [
         (Operator::RenamePrivate, names::renames(reference, &files, known, tests)),

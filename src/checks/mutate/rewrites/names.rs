@@ -8,14 +8,14 @@ use super::Rewrite;
 use crate::checks::mutate::definitions::{Definition, NameKind, definitions};
 use crate::checks::mutate::reference::SourceFile;
 use crate::checks::mutate::syntax::{Edit, Node};
-use crate::checks::mutate::{Known, is_word_character, words};
+use crate::checks::mutate::{SolverKnowledge, is_word_character, words};
 use crate::model::{Change, Language};
 use crate::util::text::pattern;
 
 pub fn renames<'a>(
     reference: &[Change],
     files: &'a [SourceFile<'a>],
-    known: &Known,
+    known: &SolverKnowledge,
     tests: &[(String, String)],
 ) -> Vec<Rewrite<'a>> {
     let tested: HashSet<_> = tests.iter().flat_map(|(_, text)| words(text)).collect();

@@ -5,7 +5,7 @@ use crate::checks::mutate::tests::{SAMPLES, created, edited, new_lines};
 use crate::checks::mutate::words;
 
 fn of_kind(operator: Operator, reference: &[Change], prompt: &str, test: &str) -> Vec<Variant> {
-    let known = Known { prompt, repository_words: &words("_old oldName _on_").map(Into::into).collect() };
+    let known = SolverKnowledge { prompt, repository_words: &words("_old oldName _on_").map(Into::into).collect() };
     let mut variants = rewrites(reference, &known, &[("test".into(), test.into())]);
     variants.retain(|variant| variant.operator == operator);
     variants

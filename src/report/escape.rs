@@ -1,7 +1,7 @@
 //! Escapes untrusted text, so that it cannot act on a terminal or in markup.
 
 /// Escapes the characters that could move the cursor or reorder text, but keeps line breaks and tabs.
-pub fn inert_text(text: &str) -> String {
+pub fn escape_controls(text: &str) -> String {
     let acts = |c: char| {
         (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
@@ -12,12 +12,12 @@ pub fn inert_text(text: &str) -> String {
     inert
 }
 
-pub fn inert_line(text: &str) -> String {
-    inert_text(text).replace(['\n', '\t'], " ")
+pub fn escape_line(text: &str) -> String {
+    escape_controls(text).replace(['\n', '\t'], " ")
 }
 
 /// Escapes text for HTML or XML, whether in an element or in an attribute.
-pub fn inert_markup(text: &str) -> String {
-    let text = inert_text(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+pub fn escape_markup(text: &str) -> String {
+    let text = escape_controls(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
