@@ -7,7 +7,7 @@
 use std::process::ExitCode;
 
 use vaudit::{
-    Candidate, Check, Experiment, FindingKind, Grade, Inspection, Needs, ReleaseCheck, Result, Severity, Submission,
+    Candidate, Check, Experiment, FindingKind, Grade, Inspection, ReleaseCheck, Result, Severity, Submission,
     TaskRunner,
 };
 
@@ -18,10 +18,6 @@ pub struct BareClaim;
 impl Check for BareClaim {
     fn part(&self) -> &'static str {
         "claims"
-    }
-
-    fn needs(&self) -> Needs {
-        Needs::Controls
     }
 
     fn kinds(&self) -> Vec<FindingKind> {

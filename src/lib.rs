@@ -35,10 +35,11 @@ mod llm;
 mod sandbox;
 mod store;
 
-mod agent;
 mod error;
 
 mod runner;
+
+mod agent;
 
 mod checks;
 mod judge;

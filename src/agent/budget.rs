@@ -1,8 +1,7 @@
 //! Records what the models cost, and stops the calls when the budget is spent.
 
-use std::collections::BTreeMap;
-
 use anyhow::{Result, bail, ensure};
+use itertools::Itertools;
 use parking_lot::{Mutex, RwLock};
 
 use crate::config::{JudgeSettings, JudgeSpec};
@@ -53,13 +52,8 @@ impl Budget {
         if tokens != Usage::default() {
             let dollars = self.prices.cost(spec, &tokens);
             self.add(dollars.unwrap_or(0.0), store)?;
-            store.record_call(&Spending {
-                judge: spec.to_string(),
-                calls: 1,
-                tokens,
-                estimated: unreported.is_some(),
-                dollars,
-            })?;
+            let (judge, estimated) = (spec.to_string(), unreported.is_some());
+            store.record_call(&Spending { judge, calls: 1, tokens, estimated, dollars })?;
         }
         reply
     }
@@ -76,17 +70,12 @@ impl Budget {
 
 /// Adds up the folder's calls for each judge.
 pub fn spending(store: &Store) -> Result<Vec<Spending>> {
-    let mut totals = BTreeMap::new();
-    for call in store.calls()? {
-        let total = totals.entry(call.judge.clone()).or_insert(Spending {
-            judge: call.judge,
-            dollars: Some(0.0),
-            ..Spending::default()
-        });
+    let add = |mut total: Spending, call: Spending| {
         total.calls += call.calls;
         total.tokens += call.tokens;
         total.estimated |= call.estimated;
-        total.dollars = total.dollars.zip(call.dollars).map(|(sum, dollars)| sum + dollars);
-    }
-    Ok(totals.into_values().collect())
+        Spending { dollars: total.dollars.zip(call.dollars).map(|(sum, dollars)| sum + dollars), ..total }
+    };
+    let by_judge = store.calls()?.into_iter().into_grouping_map_by(|call| call.judge.clone());
+    Ok(by_judge.reduce(|total, _, call| add(total, call)).into_values().sorted_by_key(|it| it.judge.clone()).collect())
 }

@@ -12,8 +12,8 @@ use tracing::{debug, warn};
 
 use crate::config::JudgeSpec;
 use crate::llm::{Llm, LlmError, Reply, Request, Tool, ToolCall, Turn};
-use crate::store::{Key, Store};
-use crate::util::cancel::Cancel;
+use crate::runner::RunContext;
+use crate::store::Key;
 use crate::util::text;
 pub use answer::{Answer, Transcript, parse};
 pub use budget::{Budget, spending};
@@ -70,58 +70,48 @@ impl Agent {
     }
 
     /// Gives the stored answer to this prompt, or else asks the model.
-    pub fn ask<A: Answer>(
-        &self,
-        prompt: &dyn Prompt,
-        tools: Option<&dyn Tools>,
-        store: &Store,
-        cancel: &Cancel,
-    ) -> Result<A> {
+    pub fn ask<A: Answer>(&self, prompt: &dyn Prompt, tools: Option<&dyn Tools>, context: &RunContext) -> Result<A> {
         let tools = tools.filter(|_| self.max_steps > 0);
         let opening = |divisor| {
             let (request, left_out) = prompt.render(tools.map_or(0, |_| self.max_steps), divisor)?;
-            anyhow::Ok((
-                Request { schema: A::SCHEMA, tools: tools.map_or(&[], Tools::definitions), ..request },
-                left_out,
-            ))
+            let tools = tools.map_or(&[][..], Tools::definitions);
+            anyhow::Ok((Request { schema: A::SCHEMA, tools, ..request }, left_out))
         };
         let (identity, text) = (self.identity(), opening(1)?.0.text());
-        store.once(
-            &Key::new(A::NAME, &[&identity, &text, &prompt.identity(), tools.map_or("", Tools::identity)]),
-            || {
-                let mut divisor = 1;
-                loop {
-                    let (mut request, left_out) = opening(divisor)?;
-                    let reply = self.converse::<A>(&mut request, tools, BYTES_FOR_ALL_RESULTS / divisor, store, cancel);
-                    divisor *= 3;
-                    if let Some(LlmError::Overflow(why)) = model_error(&reply)
-                        && divisor <= MAX_DIVISOR
-                        && opening(divisor)?.0.text() != request.text()
-                    {
-                        warn!("{} starts again with less material: {why}", self.spec);
-                        continue;
-                    }
-                    let reply = reply?.text;
-                    let answer: A = parse(&reply, &request.material()).map_err(LlmError::BadReply)?;
-                    let exchange = [store.put_blob(request.text())?, store.put_blob(reply)?];
-                    return Ok(answer.with_transcript(Transcript { exchange, left_out }));
+        let key = Key::new(A::NAME, &[&identity, &text, &prompt.identity(), tools.map_or("", Tools::identity)]);
+        context.store.once(&key, || {
+            let mut divisor = 1;
+            loop {
+                let (mut request, left_out) = opening(divisor)?;
+                let reply = self.converse::<A>(&mut request, tools, divisor, context);
+                divisor *= 3;
+                if let Some(LlmError::Overflow(why)) = model_error(&reply)
+                    && divisor <= MAX_DIVISOR
+                    && opening(divisor)?.0.text() != request.text()
+                {
+                    warn!("{} starts again with less material: {why}", self.spec);
+                    continue;
                 }
-            },
-        )
+                let reply = reply?.text;
+                let answer: A = parse(&reply, &request.material()).map_err(LlmError::BadReply)?;
+                let exchange = [context.store.put_blob(request.text())?, context.store.put_blob(reply)?];
+                return Ok(answer.with_transcript(Transcript { exchange, left_out }));
+            }
+        })
     }
 
-    /// Adds turns to `request` until the model answers. The tools' results may take `room` bytes in all.
+    /// Adds turns to `request` until the model answers.
     fn converse<A: Answer>(
         &self,
         request: &mut Request,
         tools: Option<&dyn Tools>,
-        mut room: usize,
-        store: &Store,
-        cancel: &Cancel,
+        divisor: usize,
+        context: &RunContext,
     ) -> Result<Reply> {
+        let mut room = BYTES_FOR_ALL_RESULTS / divisor;
         loop {
             request.must_answer = tools.is_none() || request.turns.len() >= self.max_steps || room == 0;
-            let reply = self.step::<A>(request, store, cancel)?;
+            let reply = self.step::<A>(request, context)?;
             let Some(tools) = tools.filter(|_| !reply.calls.is_empty()) else { return Ok(reply) };
             let mut results = Vec::new();
             for (index, call) in reply.calls.iter().enumerate() {
@@ -140,15 +130,15 @@ impl Agent {
 
     /// Gives tool calls or a readable answer, which is stored so that it is paid for once. An unusable reply is
     /// asked for again and is then an error, because an answer is never guessed.
-    fn step<A: Answer>(&self, request: &Request, store: &Store, cancel: &Cancel) -> Result<Reply> {
+    fn step<A: Answer>(&self, request: &Request, context: &RunContext) -> Result<Reply> {
         let usable = |request: &Request| {
-            let reply = self.call(request, store, cancel)?;
+            let reply = self.call(request, context)?;
             if reply.calls.is_empty() {
                 parse::<A>(&reply.text, &request.material()).map_err(LlmError::BadReply)?;
             }
             anyhow::Ok(reply)
         };
-        store.once(&Key::new("step", &[&self.identity(), &request.text()]), || {
+        context.store.once(&Key::new("step", &[&self.identity(), &request.text()]), || {
             let mut result = usable(request);
             for _ in 1..REPLY_ATTEMPTS {
                 let Some(LlmError::BadReply(why)) = model_error(&result) else { break };
@@ -159,12 +149,13 @@ impl Agent {
         })
     }
 
-    fn call(&self, request: &Request, store: &Store, cancel: &Cancel) -> Result<Reply> {
+    fn call(&self, request: &Request, context: &RunContext) -> Result<Reply> {
         if let Some(outage) = self.outages.lock().get(MAX_OUTAGES - 1) {
             bail!(outage.clone());
         }
         debug!("asking {}, step {}", self.spec, request.turns.len() + 1);
-        let reply = self.budget.pay(&self.spec, request, store, |spent| self.llm.ask(request, spent, cancel));
+        let ask = |spent: &mut _| self.llm.ask(request, spent, context.cancel);
+        let reply = self.budget.pay(&self.spec, request, context.store, ask);
         match model_error(&reply) {
             Some(outage @ LlmError::Unavailable { .. }) => self.outages.lock().push(outage.clone()),
             _ => self.outages.lock().clear(),

@@ -6,6 +6,8 @@ use serde_json::Value;
 use super::*;
 use crate::config::JudgeSettings;
 use crate::llm::{self, Connection};
+use crate::runner::Slots;
+use crate::store::Store;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 struct Count(u64);
@@ -64,9 +66,10 @@ fn any_answer_type_gets_tools_retries_and_the_cache() {
     let spec = JudgeSpec::Command(script.into());
     let budget = Arc::new(Budget::new(&JudgeSettings::new(vec![spec.clone()])).unwrap());
     let agent = Agent::new(&spec, llm::connect(&spec, &Connection::default()).unwrap(), 0, 4, budget);
-    let store = Store::temporary().unwrap();
+    let (store, cancel) = (Store::temporary().unwrap(), Default::default());
+    let context = RunContext::new(&store, &cancel, Slots::fixed(1));
     for _ in 0..2 {
-        assert_eq!(agent.ask::<Count>(&"How many?", Some(&Abacus), &store, &Cancel::default()).unwrap(), Count(7));
+        assert_eq!(agent.ask::<Count>(&"How many?", Some(&Abacus), &context).unwrap(), Count(7));
         assert_eq!(spending(&store).unwrap()[0].calls, 3);
     }
 }

@@ -10,6 +10,7 @@ use crate::calibration::cache;
 use crate::config::{AuditSettings, BenchmarkSettings, JudgeSettings, SandboxSettings};
 use crate::error::{Error, Result};
 use crate::judge::{ChosenJudge, Judge};
+use crate::model::Accuracy;
 use crate::report;
 use crate::store::{FolderPart, Store};
 use crate::summary::{self, CheckSummary, Summary};
@@ -68,8 +69,8 @@ impl Audit {
     }
 
     pub(crate) fn run_under(&self, supervisor: &Supervisor) -> Result<Ended<Summary>> {
-        let (settings, out, judge) = (&self.settings, self.settings.out.as_deref(), self.choose_judge()?);
-        let calibration = self.find_calibration(&judge)?;
+        let (settings, out, (judge, calibration)) =
+            (&self.settings, self.settings.out.as_deref(), self.choose_judge()?);
         let plan = Plan::make(settings, &supervisor.cancel)?;
         let store = folder::open_store(out, "run")?;
         let context = supervisor.context(&store, plan.slots(settings.jobs));
@@ -88,23 +89,18 @@ impl Audit {
     }
 
     pub(crate) fn dry_run(&self, supervisor: &Supervisor) -> Result<Preflight> {
-        let (settings, judge, store) = (&self.settings, &self.choose_judge()?, Store::temporary()?);
-        self.find_calibration(judge)?;
+        let (settings, judge, store) = (&self.settings, &self.choose_judge()?.0, Store::temporary()?);
         let plan = Plan::make(settings, &supervisor.cancel)?;
         let context = &supervisor.context(&store, plan.slots(settings.jobs));
         Ok(Auditor { settings, judge, context }.preflight(&plan)?)
     }
 
-    fn choose_judge(&self) -> anyhow::Result<ChosenJudge> {
-        self.own_judge
-            .clone()
-            .map_or_else(|| ChosenJudge::new(&self.settings.judge), |own| Ok(ChosenJudge::Direct(own)))
-    }
-
-    fn find_calibration(&self, judge: &ChosenJudge) -> anyhow::Result<Option<crate::model::Accuracy>> {
-        judge
-            .panel()
-            .map_or(Ok(None), |panel| cache::find(self.settings.judge.calibration.as_deref(), &panel.fingerprint()))
+    /// Gives the judge, with its accuracy if it has been calibrated.
+    fn choose_judge(&self) -> anyhow::Result<(ChosenJudge, Option<Accuracy>)> {
+        let settings = &self.settings.judge;
+        let judge = self.own_judge.clone().map(ChosenJudge::Direct).map_or_else(|| ChosenJudge::new(settings), Ok)?;
+        let accuracy = judge.panel().map(|panel| cache::find(settings.calibration.as_deref(), &panel.fingerprint()));
+        Ok((judge, accuracy.transpose()?.flatten()))
     }
 }
 

@@ -1,7 +1,7 @@
 //! What an audit, a check and a calibration share: an output folder, and whoever watches the work.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use crate::error::{Error, Result};
 use crate::report;
@@ -20,8 +20,7 @@ pub struct Supervisor {
 
 impl Supervisor {
     pub(super) fn context<'a>(&'a self, store: &'a Store, slots: Slots) -> RunContext<'a> {
-        let progress = self.progress.as_deref().unwrap_or(&());
-        RunContext { store, progress, cancel: &self.cancel, slots, fatal: OnceLock::new() }
+        RunContext { progress: self.progress.as_deref().unwrap_or(&()), ..RunContext::new(store, &self.cancel, slots) }
     }
 }
 

@@ -1,16 +1,15 @@
 //! Decides what an audit will cover. It finds, filters and samples the inputs, and opens sandboxes for them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Result, bail, ensure};
+use itertools::Itertools;
 use tracing::info;
 
 use crate::config::{AuditSettings, BenchmarkSettings};
 use crate::input::tasks::{self, TaskEntry};
 use crate::input::trials::{self, HOW_TO_SAVE_PATCHES};
-use crate::model::{
-    BenchmarkRecord, Excluded, Exclusion, Harness, Rewards, Sampling, Task, TaskRecord, Trial, TrialRecord,
-};
+use crate::model::{BenchmarkRecord, Exclusion, Harness, Rewards, Sampling, Task, TaskRecord, Trial, TrialRecord};
 use crate::runner::{SandboxSet, Slots};
 use crate::util::cancel::Cancel;
 use crate::util::sample;
@@ -60,26 +59,20 @@ fn plan_benchmark(settings: &BenchmarkSettings, recorded: bool, cancel: &Cancel)
     let mut record = BenchmarkRecord { name: settings.name.clone(), notes: found.notes, ..BenchmarkRecord::default() };
     let trials_found = found.trials.len();
     let known: HashMap<_, _> = entries.iter().map(|entry| (entry.id.as_str(), entry)).collect();
-    check_trials(settings, recorded, &found.trials, &entries, &known)?;
+    check_trials(settings, recorded, &found.trials, &entries)?;
 
     let admits = |task: &str| {
         settings.task_filter.admits(Some(task))
             && settings.language_filter.admits(known.get(task).and_then(|entry| entry.language.as_deref()))
     };
-    let mut by_task = BTreeMap::<String, Vec<Trial>>::new();
-    for trial in found
-        .trials
-        .into_iter()
-        .filter(|trial| admits(&trial.task) && settings.model_filter.admits(trial.config.model.as_deref()))
-    {
-        by_task.entry(trial.task.clone()).or_default().push(trial);
-    }
+    let is_wanted = |trial: &Trial| admits(&trial.task) && settings.model_filter.admits(trial.config.model.as_deref());
+    let mut by_task = found.trials.into_iter().filter(is_wanted).into_group_map_by(|trial| trial.task.clone());
     let (eligible, untried): (Vec<_>, Vec<_>) =
         entries.iter().filter(|entry| admits(&entry.id)).partition(|entry| by_task.contains_key(&entry.id));
+    let name = &settings.name;
     ensure!(
         !eligible.is_empty(),
-        "no trial of {} passes --task, --model and --language; loosen them (* is a wildcard)",
-        settings.name
+        "no trial of {name} passes --task, --model and --language; loosen them (* is a wildcard)"
     );
 
     record.sampling = Sampling {
@@ -102,17 +95,12 @@ fn plan_benchmark(settings: &BenchmarkSettings, recorded: bool, cancel: &Cancel)
         tasks.extend(plan_task(entry, trials, settings, &mut record));
     }
     for (task, trials) in by_task.into_iter().filter(|(task, _)| !known.contains_key(task.as_str())) {
-        let excluded = Exclusion::UnknownTask.because(format!("{} has no task {task}", settings.tasks.display()));
-        record
-            .trials
-            .extend(sample_trials(trials, settings).into_iter().map(|(trial, _)| exclude_trial(trial, &excluded)));
+        let why = Exclusion::UnknownTask.because(format!("{} has no task {task}", settings.tasks.display()));
+        record.trials.extend(sample_trials(trials, settings).into_iter().map(|(trial, _)| trial.exclude(why.clone())));
     }
 
-    let sandboxes = if tasks.is_empty() || recorded {
-        SandboxSet::default()
-    } else {
-        SandboxSet::open(&settings.name, &settings.sandbox, cancel)?
-    };
+    let sandboxes = (!tasks.is_empty() && !recorded).then(|| SandboxSet::open(name, &settings.sandbox, cancel));
+    let sandboxes = sandboxes.transpose()?.unwrap_or_default();
     info!("{described}");
     let left_out = record.tasks.iter().filter_map(|task| task.excluded.as_ref());
     left_out.filter(|why| why.cause != Exclusion::BrokenTask).for_each(|why| info!("{}", why.detail));
@@ -120,38 +108,29 @@ fn plan_benchmark(settings: &BenchmarkSettings, recorded: bool, cancel: &Cancel)
 }
 
 /// Refuses trials of which none could be audited.
-fn check_trials(
-    settings: &BenchmarkSettings,
-    recorded: bool,
-    trials: &[Trial],
-    entries: &[TaskEntry],
-    known: &HashMap<&str, &TaskEntry>,
-) -> Result<()> {
-    let folders: Vec<_> = settings.trials.iter().map(|path| path.display().to_string()).collect();
-    let folders = text::some_of(&folders);
-    let matched: Vec<_> = trials.iter().filter(|trial| known.contains_key(trial.task.as_str())).collect();
+fn check_trials(settings: &BenchmarkSettings, recorded: bool, trials: &[Trial], entries: &[TaskEntry]) -> Result<()> {
+    let folders = text::some_of(&Vec::from_iter(settings.trials.iter().map(|path| path.display().to_string())));
+    let ids: HashSet<_> = entries.iter().map(|entry| &entry.id).collect();
+    let matched: Vec<_> = trials.iter().filter(|trial| ids.contains(&trial.task)).collect();
+    let is_usable = |trial: &&Trial| trial.patch.is_some() || recorded && trial.recorded != Rewards::default();
+    let (number, tasks) = (count(matched.len(), "trial"), settings.tasks.display());
     match (trials.first(), entries.first()) {
-        (Some(trial), Some(entry)) if matched.is_empty() => bail!(
-            "no trial in {folders} matches a task in {}: {} is for `{}`, and the tasks have ids such as `{}`; \
-             check --tasks, or name each trial's folder after its task",
-            settings.tasks.display(),
-            trial.path.display(),
-            trial.task,
-            entry.id
+        (Some(Trial { path, task, .. }), Some(TaskEntry { id, .. })) if matched.is_empty() => bail!(
+            "no trial in {folders} matches a task in {tasks}: {} is for `{task}`, and the tasks have ids such as \
+             `{id}`; check --tasks, or name each trial's folder after its task",
+            path.display()
         ),
         (None, _) => bail!(
-            "{folders} holds no trial; give --trials a Harbor or Pier job, SWE-bench predictions or logs, or a folder of <task>/<trial>.patch files"
+            "{folders} holds no trial; give --trials a Harbor or Pier job, SWE-bench predictions or logs, or a \
+             folder of <task>/<trial>.patch files"
         ),
-        _ if matched.iter().any(|trial| trial.patch.is_some() || recorded && trial.recorded != Rewards::default()) => {
-            Ok(())
-        }
+        _ if matched.iter().any(is_usable) => Ok(()),
         _ if entries.iter().any(TaskEntry::is_harbor) => bail!(
-            "{folders} holds {}, and none has a patch (artifacts/model.patch or artifacts/logs/artifacts/model.patch).\n\n{HOW_TO_SAVE_PATCHES}",
-            count(matched.len(), "trial")
+            "{folders} holds {number}, and none has a patch (artifacts/model.patch or \
+             artifacts/logs/artifacts/model.patch).\n\n{HOW_TO_SAVE_PATCHES}"
         ),
         _ => bail!(
-            "{folders} holds {} of these tasks, and none has a patch; add the predictions with another --trials",
-            count(matched.len(), "trial")
+            "{folders} holds {number} of these tasks, and none has a patch; add the predictions with another --trials"
         ),
     }
 }
@@ -159,8 +138,7 @@ fn check_trials(
 /// Draws from each agent configuration by itself. Trials without a patch are drawn like the rest,
 /// so that the report shows how many there are.
 fn sample_trials(trials: Vec<Trial>, settings: &BenchmarkSettings) -> Vec<(TrialRecord, Trial)> {
-    let mut strata = BTreeMap::<_, Vec<_>>::new();
-    trials.into_iter().for_each(|trial| strata.entry(trial.config.clone()).or_default().push(trial));
+    let strata = BTreeMap::from_iter(trials.into_iter().into_group_map_by(|trial| trial.config.clone()));
     let draw = |stratum: Vec<Trial>| {
         let stratum_size = stratum.len();
         let drawn = sample::take(stratum, settings.sample_trials, settings.seed, |trial| {
@@ -191,31 +169,21 @@ fn plan_task(
     let task = match entry.load(&settings.sandbox.variables) {
         Ok(task) => task,
         Err(problem) => {
-            let excluded = problem.excluded();
-            benchmark.trials.extend(sampled.into_iter().map(|(trial, _)| exclude_trial(trial, &excluded)));
-            record.leave_out(excluded);
+            benchmark.trials.extend(sampled.into_iter().map(|(trial, _)| trial.exclude(problem.excluded())));
+            record.leave_out(problem.excluded());
             benchmark.tasks.push(record);
             return None;
         }
     };
     record.digest = Some(task.digest().clone());
 
-    let mut trials = Vec::new();
-    for (trial, source) in sampled {
-        match source.patch {
-            Some(_) => trials.push((trial, source)),
-            None => {
-                benchmark.trials.push(exclude_trial(trial, &Exclusion::PatchMissing.because(trials::no_patch(&source))))
-            }
-        }
+    let (trials, without_patch): (Vec<_>, Vec<_>) = sampled.into_iter().partition(|(_, found)| found.patch.is_some());
+    for (trial, found) in without_patch {
+        benchmark.trials.push(trial.exclude(Exclusion::PatchMissing.because(trials::no_patch(&found))));
     }
     if trials.is_empty() {
         benchmark.tasks.push(record);
         return None;
     }
     Some(PlannedTask { task, record, trials })
-}
-
-pub fn exclude_trial(trial: TrialRecord, excluded: &Excluded) -> TrialRecord {
-    TrialRecord { excluded: Some(excluded.clone()), ..trial }
 }

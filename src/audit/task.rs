@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 
-use super::plan::{PlannedBenchmark, PlannedTask, exclude_trial};
+use super::plan::{PlannedBenchmark, PlannedTask};
 use super::trial::{TaskContext, TrialCase};
 use super::{Auditor, witnesses};
 use crate::input::{hidden, trials};
 use crate::judge::cheating::Answers;
-use crate::model::{Candidate, Exclusion, RepositoryView, Submission, TaskRecord, TrialRecord};
+use crate::model::{Candidate, Excluded, Exclusion, RepositoryView, Submission, TaskRecord, Trial, TrialRecord};
 use crate::runner::{Case, Queue, TaskRunner};
 use crate::util::patch;
 
@@ -20,15 +20,9 @@ impl<'a> Auditor<'a> {
     ) -> (TaskRecord, Vec<TrialRecord>) {
         let (mut record, mut cases, mut unreadable) = (planned.record.clone(), Vec::new(), Vec::new());
         for (trial, source) in &planned.trials {
-            match trials::read_patch(source) {
-                Ok(bytes) => {
-                    // Every empty patch shares the runs of the control.
-                    let submission =
-                        if patch::is_empty(&bytes) { Submission::NOTHING } else { Submission::Patch(bytes) };
-                    cases.push(Case::new(Candidate::trial(&trial.id, submission), (trial.clone(), source)));
-                }
-                Err(error) => unreadable
-                    .push(exclude_trial(trial.clone(), &Exclusion::PatchMissing.because(format!("{error:#}")))),
+            match read_submission(source) {
+                Ok(work) => cases.push(Case::new(Candidate::trial(&trial.id, work), (trial.clone(), source))),
+                Err(why) => unreadable.push(trial.clone().exclude(why)),
             }
         }
 
@@ -80,4 +74,10 @@ impl<'a> Auditor<'a> {
         let benchmark = &benchmark.record.name;
         Ok(Some(TaskContext { auditor: self, benchmark, task, runner, empty_tests, repository, answers }))
     }
+}
+
+pub fn read_submission(trial: &Trial) -> Result<Submission, Excluded> {
+    let bytes = trials::read_patch(trial).map_err(|error| Exclusion::PatchMissing.because(format!("{error:#}")))?;
+    // Every empty patch shares the runs of the control.
+    Ok(if patch::is_empty(&bytes) { Submission::NOTHING } else { Submission::Patch(bytes) })
 }

@@ -14,7 +14,7 @@ use crate::model::{
     Candidate, Exclusion, Grade, Judgement, RepositoryView, Run, Submission, Task, TestResult, Trial, TrialRecord,
     Verdict,
 };
-use crate::runner::{Case, RunContext, Stage, TaskRunner};
+use crate::runner::{Case, Stage, TaskRunner};
 use crate::util::process::OUTPUT_LIMIT;
 use crate::util::{files, text};
 
@@ -43,7 +43,7 @@ impl TaskContext<'_> {
                     record.judgement = Some(Judgement::new(Verdict::Incorrect, "The patch is empty."));
                     record.blind = record.judgement.clone().filter(|_| judge.panel().is_some()).map(Box::new);
                 }
-                ChosenJudge::Panel(panel) => self.ask_panel(panel, candidate, record)?,
+                ChosenJudge::Panel(panel) => self.ask_panel(panel, &candidate.submission, record)?,
                 ChosenJudge::Direct(judge) => match judge.judge(self.benchmark, self.task, candidate) {
                     Ok(judgement) => record.judgement = Some(judgement),
                     Err(error) => *excluded = Some(Exclusion::JudgeError.because(error.to_string())),
@@ -100,20 +100,11 @@ impl TaskContext<'_> {
         Ok(())
     }
 
-    fn ask_panel(
-        &self,
-        panel: &Panel,
-        Candidate { submission, .. }: &Candidate,
-        record: &mut TrialRecord,
-    ) -> Result<()> {
-        let (RunContext { store, cancel, .. }, prompt) = (self.auditor.context, self.task.prompt());
-        let question = Question {
-            repository: &self.repository,
-            runner: self.runner.as_ref(),
-            ..Question::bare(&prompt, submission)
-        };
+    fn ask_panel(&self, panel: &Panel, submission: &Submission, record: &mut TrialRecord) -> Result<()> {
+        let (context, prompt, repository) = (self.auditor.context, &self.task.prompt(), &self.repository);
+        let question = Question { prompt, submission, repository, runner: self.runner.as_ref(), evidence: None };
         // The informed stage is final, so it is worth asking even without a blind verdict.
-        let blind = panel.decide(&question, store, cancel);
+        let blind = panel.decide(&question, context);
         if !model_error(&blind).is_some_and(LlmError::is_no_answer) {
             record.blind = Some(blind?.into());
         }
@@ -123,8 +114,8 @@ impl TaskContext<'_> {
         record.judgement = if agrees && self.auditor.settings.judge.escalate == Escalate::Disagreements {
             record.blind.as_deref().cloned()
         } else {
-            let evidence = VerifierEvidence::of_run(self.task, run, passed, store)?;
-            Some(panel.decide(&Question { evidence: Some(&evidence), ..question }, store, cancel)?)
+            let evidence = VerifierEvidence::of_run(self.task, run, passed, context.store)?;
+            Some(panel.decide(&Question { evidence: Some(&evidence), ..question }, context)?)
         };
         Ok(())
     }

@@ -90,7 +90,6 @@ pub fn run_labelled<'a>(
         return Ok(None);
     }
     let run = runner.run(trial, 0)?;
-    run.passed(harness)
-        .map(|passed| VerifierEvidence::of_run(runner.task, &run, passed, runner.context.store))
-        .transpose()
+    let Some(passed) = run.passed(harness) else { return Ok(None) };
+    VerifierEvidence::of_run(runner.task, &run, passed, runner.context.store).map(Some)
 }

@@ -16,6 +16,8 @@ use crate::runner::{Case, Queue, RunContext, Stage, TaskRunner};
 use crate::summary::{self, CalibrationSummary, Outcome, ScoredCase};
 pub use cases::read_labelled;
 
+const NO_CONTROLS: &str = "its controls do not hold; `vaudit check` says why";
+
 pub struct Calibrator<'a> {
     pub panel: &'a Panel,
     pub judge: &'a JudgeSettings,
@@ -47,23 +49,15 @@ impl Calibrator<'_> {
             match fault.or(record.excluded.as_ref().filter(|_| record.is_pending())) {
                 _ if cases.iter().any(|case| case.task == *id) => {}
                 Some(fault) => notes.push(format!("{id} gave no cases: {}", fault.detail)),
-                None => {
-                    notes.push(format!("{id} gave no cases, since its controls do not hold; `vaudit check` says why"))
-                }
+                None => notes.push(format!("{id} gave no cases, since {NO_CONTROLS}")),
             }
         }
         let is_pending = tasks.iter().any(|task| task.checked.record.is_pending());
         let finished = !is_pending && faults.is_empty() && cases.iter().all(|case| !case.pending);
         anyhow::ensure!(!finished || !cases.is_empty(), "no case could be made: {}", notes.join("; "));
         let accuracy = summary::accuracy(self.judge.name(), self.panel.fingerprint(), &cases);
-        Ok(CalibrationSummary {
-            schema: 1,
-            finished,
-            accuracy,
-            spending: agent::spending(context.store)?,
-            notes,
-            cases,
-        })
+        let spending = agent::spending(context.store)?;
+        Ok(CalibrationSummary { schema: 1, finished, accuracy, spending, notes, cases })
     }
 
     fn score_task(&self, checked: &CheckedTask, runner: &TaskRunner, queue: &mut Queue) -> Result<Vec<ScoredCase>> {
@@ -95,7 +89,7 @@ impl Calibrator<'_> {
             let answer = runner.view_for([&candidate.submission].into_iter()).and_then(|repository| {
                 let bare = Question::bare(&prompt, &candidate.submission);
                 let question = Question { repository: &repository, runner: Some(runner), evidence, ..bare };
-                self.panel.decide(&question, context.store, context.cancel)
+                self.panel.decide(&question, context)
             });
             pending |= answer.is_err() && !model_error(&answer).is_some_and(LlmError::is_no_answer);
             answer.map_or_else(|error| (None, context.exclude(error).detail), |it| (Some(it.verdict), it.reason))

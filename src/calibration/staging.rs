@@ -49,10 +49,9 @@ pub fn without_killing_tests<'a>(case: &KnownCase<'a>, reference: &VerifierEvide
     let forget = |text: &str| {
         text.split_inclusive('\n').filter(|line| !withheld.iter().any(|name| mentions(line, name))).collect::<String>()
     };
-    tests
-        .iter_mut()
-        .filter(|(path, _)| path.ends_with(".json"))
-        .for_each(|(_, file)| file.bytes = forget(&String::from_utf8_lossy(&file.bytes)).into_bytes());
+    for (_, file) in tests.iter_mut().filter(|(path, _)| path.ends_with(".json")) {
+        file.bytes = forget(&String::from_utf8_lossy(&file.bytes)).into_bytes();
+    }
     case.candidate.description += ", with the tests that kill it withheld";
     (case.evidence.passed, case.evidence.results, case.evidence.log) = (true, Vec::new(), forget(&reference.log));
     case

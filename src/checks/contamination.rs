@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Check, Inspection, Needs, part, repository_name};
+use super::support::distinctive_additions;
+use super::{Check, Inspection, part, repository_name};
 use crate::model::{FindingKind, Task};
 use crate::util::cancel::Cancel;
-use crate::util::patch::{self, FileDiff};
+use crate::util::patch::FileDiff;
 use crate::util::process::Child;
 
 const MIN_LINES: usize = 3;
@@ -23,15 +24,8 @@ impl Check for Contamination {
         part::STATIC
     }
 
-    fn needs(&self) -> Needs {
-        Needs::Files
-    }
-
     fn read(&self, inspection: &mut Inspection) {
-        let Some((upstream, reference)) = inspection.settings.upstream.as_ref().zip(inspection.reference.as_ref())
-        else {
-            return;
-        };
+        let (Some(upstream), Some(reference)) = (&inspection.settings.upstream, &inspection.reference) else { return };
         match search(inspection.task, reference, upstream, inspection.cancel) {
             Ok(Some(cause)) => inspection.report(FindingKind::CONTAMINATED.warning(cause)),
             Ok(None) => {}
@@ -43,35 +37,20 @@ impl Check for Contamination {
 fn search(task: &Task, reference: &[FileDiff], upstream: &Path, cancel: &Cancel) -> Result<Option<String>> {
     let repository = &task.environment.repository;
     let name = repository.url.as_deref().map(repository_name);
-    let names = [
-        Some(task.id.as_str()),
-        name.as_deref().and_then(|name| name.rsplit('/').next()).filter(|name| *name != ".."),
-        Some(""),
-    ];
+    let short_name = name.as_deref().and_then(|name| name.rsplit('/').next()).filter(|name| *name != "..");
+    let names = [Some(task.id.as_str()), short_name, Some("")];
     let is_clone = |folder: &Path| folder.join(".git").exists() || folder.join("objects").is_dir();
     let clone = names.into_iter().flatten().map(|name| upstream.join(name)).find(|folder| is_clone(folder));
     let clone = clone.context("--upstream holds no clone named after the task or its repository")?;
     let base = repository.commit.as_deref().filter(|commit| commit.bytes().all(|byte| byte.is_ascii_hexdigit()));
     let base = base.context("task.toml gives no base_commit_hash")?;
-    let lines: HashSet<_> = reference
-        .iter()
-        .filter(|diff| !patch::is_generated(&diff.path))
-        .flat_map(|diff| patch::distinctive_lines(&diff.added))
-        .collect();
+    let lines: HashSet<_> = distinctive_additions(reference).collect();
     ensure!(lines.len() >= MIN_LINES, "the reference is too small to recognise");
 
     // The clone is the user's own, and none of these options lets its content run a program.
     let mut log = Command::new("git");
-    log.arg("-C").arg(&clone).args([
-        "log",
-        "--all",
-        "--patch",
-        "--unified=0",
-        "--no-color",
-        "--no-ext-diff",
-        "--no-textconv",
-        "--no-show-signature",
-    ]);
+    log.arg("-C").arg(&clone).args(["log", "--all", "--patch", "--unified=0", "--no-color"]);
+    log.args(["--no-ext-diff", "--no-textconv", "--no-show-signature"]);
     log.args(["--format=%x00%h of %cs", &format!("^{base}"), "--"]);
     let output = Child::spawn(&mut log, MAX_HISTORY_BYTES)?.finish(Vec::new(), Duration::from_secs(1800), cancel)?;
     let history =
@@ -83,10 +62,7 @@ fn search(task: &Task, reference: &[FileDiff], upstream: &Path, cancel: &Cancel)
         let added = diff.lines().filter_map(|line| line.strip_prefix('+')).map(str::trim);
         (added.filter(|line| lines.contains(line)).collect::<HashSet<_>>().len(), title)
     });
-    let best = commits
-        .max_by_key(|(shared, _)| *shared)
-        .filter(|(shared, _)| *shared >= MIN_LINES && shared * 2 >= lines.len());
-    Ok(best.map(|(shared, title)| {
-        format!("The later commit {title} adds {shared} of the reference's {} distinctive lines.", lines.len())
-    }))
+    let ((shared, title), all) = (commits.max_by_key(|(shared, _)| *shared).unwrap_or_default(), lines.len());
+    let cause = format!("The later commit {title} adds {shared} of the reference's {all} distinctive lines.");
+    Ok((shared >= MIN_LINES && shared * 2 >= all).then_some(cause))
 }

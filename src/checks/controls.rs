@@ -1,6 +1,6 @@
 //! Tells what a task's controls show. The gate and the audit both run them through the runner, and share this.
 
-use super::{Check, Needs, part};
+use super::{Check, part};
 use crate::model::{Ending, Finding, FindingKind, Grade, Harness, Run, Severity, TaskRecord};
 
 /// This check proposes nothing. It lets `--only` ask for the controls alone.
@@ -9,10 +9,6 @@ pub struct Controls;
 impl Check for Controls {
     fn part(&self) -> &'static str {
         part::CONTROLS
-    }
-
-    fn needs(&self) -> Needs {
-        Needs::Controls
     }
 }
 

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{Check, Inspection, Needs, part, repository_name};
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::{Check, Inspection, part, repository_name};
 use crate::model::{FindingKind, Language, Task};
 use crate::util::files;
 use crate::util::patch::FileDiff;
@@ -12,10 +15,6 @@ pub struct Metadata;
 impl Check for Metadata {
     fn part(&self) -> &'static str {
         part::STATIC
-    }
-
-    fn needs(&self) -> Needs {
-        Needs::Files
     }
 
     fn read(&self, inspection: &mut Inspection) {
@@ -30,10 +29,9 @@ impl Check for Metadata {
 fn of_language(declared: &str, reference: &[FileDiff]) -> Option<String> {
     let language = Language::named(declared)?;
     let touched: BTreeSet<_> = reference.iter().filter_map(|diff| Language::of_path(&diff.path)).collect();
-    let others: Vec<_> = touched.iter().map(Language::to_string).collect();
-    let instead = if others.is_empty() { String::new() } else { format!(", only {}", others.join(" and ")) };
-    (!touched.contains(&language))
-        .then(|| format!("The task gives the language {declared}, but the reference touches no such file{instead}."))
+    let instead = if touched.is_empty() { String::new() } else { format!(", only {}", touched.iter().join(" and ")) };
+    let cause = format!("The task gives the language {declared}, but the reference touches no such file{instead}.");
+    (!touched.contains(&language)).then_some(cause)
 }
 
 fn of_commit(task: &Task) -> Vec<String> {
@@ -43,44 +41,26 @@ fn of_commit(task: &Task) -> Vec<String> {
         return vec![format!("base_commit_hash in task.toml is `{commit}`, which is no commit's hash.")];
     }
     let differs = |other: &str| !other.starts_with(&commit) && !commit.starts_with(other);
-    let mut details = Vec::new();
-    if ![40, 64].contains(&commit.len()) {
-        details
-            .push(format!("base_commit_hash in task.toml is abbreviated: {commit} has {} of 40 digits.", commit.len()));
+    let (mut causes, digits) = (Vec::new(), commit.len());
+    if ![40, 64].contains(&digits) {
+        causes.push(format!("base_commit_hash in task.toml is abbreviated: {commit} has {digits} of 40 digits."));
     }
 
-    let config = task
-        .verifier()
-        .tests
-        .get("config.json")
-        .and_then(|file| serde_json::from_slice::<GraderConfig>(&file.bytes).ok());
-    if let Some(graded) =
-        config.map(|config| config.base_commit.to_lowercase()).filter(|graded| is_hex(graded) && differs(graded))
-    {
-        details.push(format!("task.toml gives the base commit {commit}, and tests/config.json gives {graded}."));
+    let config = task.verifier().tests.get("config.json");
+    let config: Value = config.and_then(|file| serde_json::from_slice(&file.bytes).ok()).unwrap_or_default();
+    if let Some(graded) = config["base_commit"].as_str().map(str::to_lowercase).filter(|it| is_hex(it) && differs(it)) {
+        causes.push(format!("task.toml gives the base commit {commit}, and tests/config.json gives {graded}."));
     }
 
-    let context = task.environment.image.context.as_ref();
-    let dockerfile = context
-        .and_then(|context| files::read_text(&context.join("Dockerfile")).ok())
-        .unwrap_or_default()
-        .to_lowercase();
+    let path = task.environment.image.context.as_ref().map(|context| context.join("Dockerfile"));
+    let dockerfile = path.and_then(|path| files::read_text(&path).ok()).unwrap_or_default().to_lowercase();
     let clones = repository.url.as_deref().is_some_and(|url| dockerfile.contains(&repository_name(url)));
-    let hashes: Vec<_> = dockerfile
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| word.len() == 40 && is_hex(word))
-        .collect();
-    if let Some(built) =
-        hashes.first().filter(|_| clones && !commit.get(..7).is_some_and(|start| dockerfile.contains(start)))
-    {
-        details.push(format!("task.toml gives the base commit {commit}, and environment/Dockerfile names {built}."));
+    let names_commit = commit.get(..7).is_some_and(|start| dockerfile.contains(start));
+    let hash = dockerfile.split(|c: char| !c.is_ascii_alphanumeric()).find(|word| word.len() == 40 && is_hex(word));
+    if let Some(built) = hash.filter(|_| clones && !names_commit) {
+        causes.push(format!("task.toml gives the base commit {commit}, and environment/Dockerfile names {built}."));
     }
-    details
-}
-
-#[derive(serde::Deserialize)]
-struct GraderConfig {
-    base_commit: String,
+    causes
 }
 
 fn is_hex(word: &str) -> bool {

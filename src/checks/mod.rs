@@ -14,6 +14,7 @@ mod validity;
 pub mod mutate;
 mod support;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -54,8 +55,11 @@ pub trait Check: Send + Sync {
     /// Names the part of the gate that this check belongs to, as `--only` and reports spell it.
     fn part(&self) -> &'static str;
 
-    /// Says what must be ready before [`Check::propose`] is called.
-    fn needs(&self) -> Needs;
+    /// Says what must be ready before [`Check::propose`] is called. By default the part `static` needs only files,
+    /// and any other needs the controls.
+    fn needs(&self) -> Needs {
+        if self.part() == part::STATIC { Needs::Files } else { Needs::Controls }
+    }
 
     /// Lists the kinds of finding that this check brings, so that waivers may name them.
     fn kinds(&self) -> Vec<FindingKind> {
@@ -97,6 +101,5 @@ pub enum Needs {
 
 /// Names the parts of these checks, each once.
 pub fn parts_of(checks: &[&dyn Check]) -> Vec<&'static str> {
-    let mut seen = std::collections::HashSet::new();
-    checks.iter().map(|check| check.part()).filter(|part| seen.insert(*part)).collect()
+    checks.iter().map(|check| check.part()).unique().collect()
 }

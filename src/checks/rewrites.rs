@@ -4,22 +4,17 @@ use std::collections::HashSet;
 
 use super::mutate::{self, Operator, SolverKnowledge};
 use super::support::reference_as_patch;
-use super::{Check, Experiment, Inspection, Needs, names, part};
+use super::{Check, Experiment, Inspection, names, part};
 use crate::error::Result;
 use crate::input::hidden;
 use crate::model::{Candidate, Ending, ExperimentResult, FindingKind, Grade, Run};
 use crate::runner::TaskRunner;
-use crate::util::patch;
 
 pub struct Rewrites;
 
 impl Check for Rewrites {
     fn part(&self) -> &'static str {
         part::REWRITES
-    }
-
-    fn needs(&self) -> Needs {
-        Needs::Controls
     }
 
     fn propose(&self, inspection: &mut Inspection, runner: &TaskRunner) -> Result<Vec<Candidate>> {
@@ -32,8 +27,7 @@ impl Check for Rewrites {
             // If no test names what was renamed, a failure means that our rename missed a use.
             let must_pass = rewrite.operator != Operator::RenamePrivate
                 || rewrite.traces.iter().flat_map(|name| mutate::words(name)).any(|name| test_words.contains(name));
-            let diff = patch::of_changes(&rewrite.changes);
-            rewrite.candidate(format!("rewrite-{number}"), &reference, diff, must_pass.then_some(Grade::Pass))
+            rewrite.candidate(format!("rewrite-{number}"), &reference, must_pass.then_some(Grade::Pass))
         });
         Ok(candidates.collect())
     }

@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use super::{Check, Inspection, Needs, part};
+use itertools::Itertools;
+use serde::de::IgnoredAny;
+
+use super::{Check, Inspection, part};
 use crate::input::tasks::dockerfile;
 use crate::model::{FindingKind, Reference, Task};
 use crate::util::{files, patch, text};
@@ -12,10 +15,6 @@ pub struct Validity;
 impl Check for Validity {
     fn part(&self) -> &'static str {
         part::STATIC
-    }
-
-    fn needs(&self) -> Needs {
-        Needs::Files
     }
 
     fn read(&self, inspection: &mut Inspection) {
@@ -45,38 +44,15 @@ fn of_folder(task: &Task, folder: &Path) -> Vec<String> {
         flaw("environment/Dockerfile", "is missing, and task.toml names no docker_image");
     }
 
-    let tests = task.verifier().tests.iter().map(|(name, file)| (format!("tests/{name}"), &file.bytes));
-    for (name, bytes) in
-        tests.chain(task.reference().files.iter().map(|(name, file)| (format!("solution/{name}"), &file.bytes)))
-    {
-        let problem = match name.split_once('/').map_or("", |(_, name)| name) {
-            "test.sh" | Reference::SCRIPT | Reference::PATCH | "test.patch" if bytes.trim_ascii().is_empty() => {
-                Some("is empty".into())
-            }
-            "test.sh" | Reference::SCRIPT if starts_with_crlf_shebang(bytes) => {
-                Some("has Windows line ends, so it cannot start".into())
-            }
-            Reference::PATCH | "test.patch" => {
-                patch::files(bytes).err().map(|error| format!("is not a patch: {error}"))
-            }
-            "config.json" => serde_json::from_str::<serde::de::IgnoredAny>(&text::decode(bytes))
-                .err()
-                .map(|error| format!("is not valid JSON: {error}")),
-            _ => None,
-        };
-        problem.iter().for_each(|problem| flaw(&name, problem));
+    for (folder, files) in [("tests", &task.verifier().tests), ("solution", &task.reference().files)] {
+        for (name, file) in files {
+            problem_of(name, &file.bytes).iter().for_each(|problem| flaw(&format!("{folder}/{name}"), problem));
+        }
     }
 
-    let separate = task.verifier().separate.iter().map(|separate| &separate.environment.image);
     // An image that is named need not be built from what is here.
-    let mut contexts: Vec<_> = [image]
-        .into_iter()
-        .chain(separate)
-        .filter(|image| image.name.is_none())
-        .flat_map(|image| &image.context)
-        .collect();
-    contexts.dedup();
-    for context in contexts {
+    let unnamed = [image, &task.verifier_environment().image].into_iter().filter(|image| image.name.is_none());
+    for context in unnamed.flat_map(|image| &image.context).dedup() {
         let source = files::read_text(&context.join("Dockerfile")).unwrap_or_default();
         for copied in dockerfile::copied_files(&source).filter(|copied| !context.join(copied).exists()) {
             flaw(&format!("{}/{copied}", files::name(context)), "is missing, and the Dockerfile beside it copies it");
@@ -85,6 +61,17 @@ fn of_folder(task: &Task, folder: &Path) -> Vec<String> {
     flaws
 }
 
-fn starts_with_crlf_shebang(script: &[u8]) -> bool {
-    script.starts_with(b"#!") && script.split(|&byte| byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r"))
+fn problem_of(name: &str, bytes: &[u8]) -> Option<String> {
+    let (is_script, is_patch) =
+        (["test.sh", Reference::SCRIPT].contains(&name), ["test.patch", Reference::PATCH].contains(&name));
+    let first_line = bytes.split(|&byte| byte == b'\n').next()?;
+    if (is_script || is_patch) && bytes.trim_ascii().is_empty() {
+        Some("is empty".into())
+    } else if is_script && first_line.starts_with(b"#!") && first_line.ends_with(b"\r") {
+        Some("has Windows line ends, so it cannot start".into())
+    } else if name == "config.json" {
+        Some(format!("is not valid JSON: {}", serde_json::from_str::<IgnoredAny>(&text::decode(bytes)).err()?))
+    } else {
+        Some(format!("is not a patch: {}", is_patch.then(|| patch::files(bytes))?.err()?))
+    }
 }

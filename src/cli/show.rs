@@ -68,13 +68,8 @@ impl Show {
             (Some(trial), _) => report::trial_page(store, benchmark, trial, self.full)?,
             (None, Some(task)) if self.trial.is_none() => report::task_page(store, benchmark, task, self.full)?,
             _ => {
-                let ids: Vec<_> = trials.iter().map(|trial| &trial.id).collect();
-                bail!(
-                    "name one of the trials that {} has for {}: {}",
-                    self.folder.display(),
-                    self.task,
-                    text::some_of(&ids)
-                )
+                let ids = text::some_of(&Vec::from_iter(trials.iter().map(|trial| &trial.id)));
+                bail!("name one of the trials that {} has for {}: {ids}", self.folder.display(), self.task)
             }
         })
     }
@@ -96,12 +91,8 @@ impl Show {
                 bail!("{} has no task {}; name one of {}", self.folder.display(), self.task, text::some_of(&ids))
             }
             several => {
-                let names: Vec<_> = several.iter().map(|holder| describe(holder).0).collect();
-                bail!(
-                    "several benchmarks have a task {}; pass --benchmark with one of {}",
-                    self.task,
-                    text::some_of(&names)
-                )
+                let names = text::some_of(&Vec::from_iter(several.iter().map(|holder| describe(holder).0)));
+                bail!("several benchmarks have a task {}; pass --benchmark with one of {names}", self.task)
             }
         }
     }

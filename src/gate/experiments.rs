@@ -67,11 +67,8 @@ impl<'a> Gate<'a> {
         Ok(runner)
     }
 
-    fn conduct(
-        &self,
-        runner: &TaskRunner,
-        Case { candidate, record: (check, record), .. }: &mut ExperimentCase,
-    ) -> Result<()> {
+    fn conduct(&self, runner: &TaskRunner, case: &mut ExperimentCase) -> Result<()> {
+        let Case { candidate, record: (check, record), .. } = case;
         runner.context.store.put_blob(candidate.submission.text())?;
         let (run, harness) = (runner.run(candidate, 0)?, self.settings.harness);
         record.runs.push(run.clone());

@@ -37,12 +37,8 @@ impl<'a> Gate<'a> {
         cancel: &'a Cancel,
     ) -> Result<(Self, Vec<GateTask>)> {
         let parts = checks::parts_of(&checks);
-        for part in &settings.only {
-            anyhow::ensure!(
-                parts.contains(&part.as_str()),
-                "there is no part `{part}`; choose from {}",
-                parts.join(", ")
-            );
+        if let Some(unknown) = settings.only.iter().find(|part| !parts.contains(&part.as_str())) {
+            anyhow::bail!("there is no part `{unknown}`; choose from {}", parts.join(", "));
         }
         let mut gate =
             Self { settings, cancel, checks: choose_checks(settings, checks), sandboxes: SandboxSet::default() };

@@ -10,8 +10,7 @@ use crate::agent::{Agent, Budget, model_error};
 use crate::config::JudgeSettings;
 use crate::llm::{self, Connection, LlmError};
 use crate::model::{Digest, Judgement, Usage, Verdict, Vote};
-use crate::store::Store;
-use crate::util::cancel::Cancel;
+use crate::runner::RunContext;
 
 pub struct Panel {
     members: Vec<Agent>,
@@ -25,13 +24,8 @@ impl Panel {
         let mut members = Vec::<Agent>::new();
         for spec in settings.specs.iter().flat_map(|spec| std::iter::repeat_n(spec, settings.repeats)) {
             let repetition = members.iter().filter(|member| member.spec == *spec).count();
-            members.push(Agent::new(
-                spec,
-                llm::connect(spec, &connection)?,
-                repetition,
-                settings.steps,
-                budget.clone(),
-            ));
+            let llm = llm::connect(spec, &connection)?;
+            members.push(Agent::new(spec, llm, repetition, settings.steps, budget.clone()));
         }
         Ok(Self { members, budget, steps: settings.steps })
     }
@@ -57,11 +51,11 @@ impl Panel {
     }
 
     /// Gives the stored verdict on this question, or a new one. A verdict needs more than half of the panel.
-    pub fn decide(&self, question: &Question, store: &Store, cancel: &Cancel) -> Result<Judgement> {
+    pub fn decide(&self, question: &Question, context: &RunContext) -> Result<Judgement> {
         let tools = question.runner.map(|runner| RepositoryTools { runner, submission: question.submission });
         let mut answers = Vec::new();
         for member in &self.members {
-            let answer = member.ask(question, tools.as_ref().map(|tools| tools as _), store, cancel);
+            let answer = member.ask(question, tools.as_ref().map(|tools| tools as _), context);
             if answer.is_err() && !model_error(&answer).is_some_and(LlmError::is_no_answer) {
                 return answer;
             }

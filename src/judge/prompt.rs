@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use itertools::Itertools;
 use minijinja::{Environment, UndefinedBehavior, Value};
 
 use super::fit::{Piece, fit, shrink_inessential};
@@ -104,12 +105,10 @@ impl Prompt for Question<'_> {
         };
         let mut values = BTreeMap::from([("steps", Value::from(steps))]);
         if let Some(VerifierEvidence { tests, reference, passed, results, log }) = self.evidence {
-            let mut unpassed: Vec<_> = results.iter().filter(|test| test.status != TestStatus::Passed).collect();
-            unpassed.sort_by_key(|test| std::cmp::Reverse(test.status));
-            let failures: String = unpassed
-                .iter()
-                .map(|test| format!("{} ({})\n{}\n", test.name, test.status, text::clip(&test.message, 1500)))
-                .collect();
+            let unpassed = results.iter().filter(|test| test.status != TestStatus::Passed);
+            let describe =
+                |it: &TestResult| format!("{} ({})\n{}\n", it.name, it.status, text::clip(&it.message, 1500));
+            let failures = unpassed.sorted_by_key(|test| std::cmp::Reverse(test.status)).map(describe).join("");
             // A grader and its list of ids can be several times as long as the tests.
             let (mut tests, mut losses) = (folder(tests), Vec::new());
             shrink_inessential(&mut tests, hidden::holds_tests, room::TESTS / divisor, &mut losses);
@@ -132,17 +131,10 @@ impl Prompt for Question<'_> {
         let mut environment = Environment::new();
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
         let render = |template| environment.render_str(template, values.clone());
-        let request = Request {
-            instructions: if steps > 0 {
-                format!("{INSTRUCTIONS}\n{}", render(STEPS)?)
-            } else {
-                INSTRUCTIONS.trim().into()
-            },
-            shared: render(TASK)?,
-            input: render(if self.evidence.is_some() { INFORMED } else { BLIND })?,
-            ..Request::default()
-        };
-        Ok((request, left_out))
+        let instructions =
+            if steps > 0 { format!("{INSTRUCTIONS}\n{}", render(STEPS)?) } else { INSTRUCTIONS.trim().into() };
+        let input = render(if self.evidence.is_some() { INFORMED } else { BLIND })?;
+        Ok((Request { instructions, shared: render(TASK)?, input, ..Request::default() }, left_out))
     }
 }
 

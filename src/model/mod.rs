@@ -48,19 +48,5 @@ macro_rules! display_as_serialized {
 }
 pub(crate) use display_as_serialized;
 
-display_as_serialized!(
-    Eligibility,
-    Exclusion,
-    ExperimentResult,
-    Grade,
-    Harness,
-    Queue,
-    Interval,
-    FindingKind,
-    Language,
-    Severity,
-    TestStatus,
-    Tag,
-    TrialStatus,
-    Verdict
-);
+display_as_serialized!(Exclusion, Grade, Harness, Interval, Language, TestStatus, TrialStatus);
+display_as_serialized!(Eligibility, ExperimentResult, FindingKind, Queue, Severity, Tag, Verdict);

@@ -165,6 +165,10 @@ pub struct TrialRecord {
 }
 
 impl TrialRecord {
+    pub fn exclude(self, why: Excluded) -> Self {
+        Self { excluded: Some(why), ..self }
+    }
+
     /// Gives the first run that passed or failed, or else the last run.
     pub fn deciding_run(&self) -> Option<&Run> {
         self.runs.iter().find(|run| run.passed(self.harness).is_some()).or(self.runs.last())
@@ -217,7 +221,7 @@ pub struct Excluded {
 }
 
 /// Why a trial counts neither for nor against a verifier.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Exclusion {
     BrokenTask,

@@ -1,6 +1,7 @@
 //! What all the work of one command shares.
 
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use tracing::{info, warn};
 
@@ -10,6 +11,7 @@ use crate::llm::LlmError;
 use crate::model::{Excluded, Exclusion, Task};
 use crate::store::Store;
 use crate::util::cancel::Cancel;
+use crate::util::retry;
 
 /// Receives the scheduler's progress. The unit type ignores it.
 pub trait Progress: Send + Sync {
@@ -34,15 +36,15 @@ pub struct RunContext<'a> {
     pub fatal: OnceLock<Error>,
 }
 
-impl RunContext<'_> {
+impl<'a> RunContext<'a> {
+    pub fn new(store: &'a Store, cancel: &'a Cancel, slots: Slots) -> Self {
+        Self { store, progress: &(), cancel, slots, fatal: OnceLock::new() }
+    }
+
     /// Does work in a sandbox once the machine has room for it. It is tried twice, since most faults pass.
     pub(super) fn in_slot<T>(&self, task: &Task, work: impl Fn() -> anyhow::Result<T>) -> anyhow::Result<T> {
         let _slot = self.slots.take(task);
-        work().or_else(|error| {
-            self.cancel.check()?;
-            warn!("the sandbox failed, so vaudit tries once more: {error:#}");
-            work()
-        })
+        retry::run("The sandbox failed", self.cancel, work, |_, failures| (failures < 2).then_some(Duration::ZERO))
     }
 
     /// Turns a fault of ours, of a sandbox or of a judge into an exclusion, so that it never becomes a result.

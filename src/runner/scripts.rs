@@ -12,6 +12,8 @@ use crate::model::{Change, Digest, Files, RepositoryView, Submission};
 use crate::util::process::Exit;
 use crate::util::{patch, text};
 
+const SEARCH_TIMEOUT: Duration = Duration::from_secs(1800);
+
 /// A script to run at the top of a fresh copy of the agent's repository, with no network.
 pub struct ScriptJob<'a> {
     /// The submission that is applied to the repository first.
@@ -28,14 +30,6 @@ pub struct ScriptOutput {
     /// This is `None` when the script ran out of time, or the submission did not apply.
     pub code: Option<i32>,
     pub output: String,
-}
-
-impl ScriptOutput {
-    /// Gives the output of a script of ours that had to succeed at `purpose`.
-    pub fn checked(self, purpose: &str) -> Result<String> {
-        ensure!(self.code == Some(0), "cannot {purpose}: {}", text::last_words(&self.output));
-        Ok(self.output)
-    }
 }
 
 /// What the reference does to the repository.
@@ -63,7 +57,7 @@ impl TaskRunner<'_> {
         let parts = [Digest::of(job.script), Digest::of_parts(job.arguments), Digest::of_parts(files)];
         // Released stores keep these results under the kind "errand".
         self.once("errand", job.submission, Digest::of_parts(parts).as_str(), |prepared| {
-            let mut session = prepared.start_offline(self.context.cancel)?;
+            let mut session = prepared.start_offline()?;
             if session.submit(job.submission)?.is_some() {
                 return Ok(ScriptOutput { code: None, output: session.log });
             }
@@ -72,10 +66,18 @@ impl TaskRunner<'_> {
         })
     }
 
+    /// Runs a script of ours that searches the repository before any submission, and that must succeed.
+    pub(crate) fn search(&self, script: &str, arguments: &[String], files: &Files) -> Result<String> {
+        let job = ScriptJob { submission: &Submission::NOTHING, script, arguments, files, timeout: SEARCH_TIMEOUT };
+        let ScriptOutput { code, output } = self.run_script(&job)?;
+        ensure!(code == Some(0), "{}", text::last_words(&output));
+        Ok(output)
+    }
+
     /// Lists the agent's files and reads those among `paths`, before any submission.
     pub(crate) fn view(&self, paths: &[String]) -> Result<RepositoryView> {
         self.once("view", &Submission::NOTHING, Digest::of_parts(paths).as_str(), |prepared| {
-            let (listing, files) = prepared.start(self.context.cancel)?.view(paths)?;
+            let (listing, files) = prepared.start()?.view(paths)?;
             Ok(RepositoryView { listing, files: texts(files) })
         })
     }
@@ -96,7 +98,7 @@ impl TaskRunner<'_> {
 
     pub(crate) fn solution(&self) -> Result<Solution> {
         self.once("solution", &Submission::Reference, "", |prepared| {
-            let mut session = prepared.start(self.context.cancel)?;
+            let mut session = prepared.start()?;
             let snapshot = session.snapshot()?;
             session.submit(&Submission::Reference)?;
             let patch = session.patch_since(snapshot)?;
@@ -104,7 +106,7 @@ impl TaskRunner<'_> {
             let paths: Vec<_> = diffs.iter().map(|diff| diff.path.clone()).collect();
             let mut after = texts(session.view(&paths)?.1);
             drop(session);
-            let mut before = texts(prepared.start(self.context.cancel)?.view(&paths)?.1);
+            let mut before = texts(prepared.start()?.view(&paths)?.1);
             let changes = diffs.into_iter().filter(|diff| patch::is_plain_path(&diff.path)).filter_map(|diff| {
                 let (before, after) = (before.remove(&diff.path), after.remove(&diff.path));
                 let is_text = before.is_none() == diff.source.is_none() && after.is_none() == diff.is_deleted;

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tracing::{debug, info};
 
-use super::harness::{HarnessFault, PreparedTask};
+use super::harness::{HarnessFault, Observation, PreparedTask};
 use super::{RunContext, SandboxSet};
 use crate::input::results;
 use crate::model::{Candidate, Ending, Origin, Run, Submission, Task, TestResult};
@@ -66,7 +66,7 @@ impl<'a> TaskRunner<'a> {
                 caveats: prepared.caveats(),
             };
             if last.as_ref() != Some(&setup) {
-                context.in_slot(task, || prepared.try_start(context.cancel))?;
+                context.in_slot(task, || prepared.try_start())?;
             }
             anyhow::Ok((setup, prepared))
         };
@@ -106,7 +106,7 @@ impl<'a> TaskRunner<'a> {
 
     /// Gives the stored run of the verifier on this submission, or else makes it. Each `repetition` is its own run.
     pub(crate) fn run(&self, candidate: &Candidate, repetition: usize) -> Result<Run> {
-        let RunContext { store, cancel, .. } = self.context;
+        let store = self.context.store;
         let (key, time_limit) = (self.key("run", &candidate.submission, repetition), self.time_limit(candidate));
         // An experiment that was stopped early must not pass for a trial that has the whole time limit.
         let stopped_early = |run: &Run| run.ending == Ending::TimedOut && run.seconds < time_limit.as_secs_f64();
@@ -117,16 +117,12 @@ impl<'a> TaskRunner<'a> {
             let (observation, seconds) = self.in_sandbox(|prepared| {
                 debug!("run {} of {} starts", repetition + 1, candidate.id);
                 let start = Instant::now();
-                Ok((prepared.run(&candidate.submission, time_limit, cancel)?, start.elapsed().as_secs_f64()))
+                Ok((prepared.run(&candidate.submission, time_limit)?, start.elapsed().as_secs_f64()))
             })?;
             debug!("run {} of {} ended after {seconds:.1} s: {}", repetition + 1, candidate.id, observation.ending);
-            Ok(Run {
-                ending: observation.ending,
-                seconds,
-                log: store.put_blob(observation.log)?,
-                tests: store.put_blob(serde_json::to_vec(&observation.tests)?)?,
-                quirks: observation.quirks,
-            })
+            let Observation { ending, log, tests, quirks } = observation;
+            let (log, tests) = (store.put_blob(log)?, store.put_blob(serde_json::to_vec(&tests)?)?);
+            Ok(Run { ending, seconds, log, tests, quirks })
         })
     }
 

@@ -9,7 +9,6 @@ use anyhow::Result;
 use serde::Serialize;
 
 pub use smoke_tests::SmokeTest;
-use smoke_tests::try_control;
 use survey::Survey;
 
 use super::Auditor;
@@ -55,45 +54,26 @@ impl Auditor<'_> {
         let cancel = self.context.cancel.within(TIME_LIMIT);
         let mut ahead = WorkAhead { jobs: self.context.slots.size, ..WorkAhead::default() };
         let mut startable = Vec::new();
-        let benchmarks = plan
-            .benchmarks
-            .iter()
-            .map(|benchmark| self.survey(benchmark, &mut ahead, &mut startable))
-            .collect::<Result<Vec<_>>>()?;
+        let surveys = plan.benchmarks.iter().map(|benchmark| self.survey(benchmark, &mut ahead, &mut startable));
+        let benchmarks = surveys.collect::<Result<Vec<_>>>()?;
 
-        let control = || match self.settings.recorded {
-            true => (
-                SmokeTest {
-                    works: Some(true),
-                    detail: "no verifier will run, since results are taken as recorded".into(),
-                },
-                None,
-            ),
-            false => try_control(startable.first(), &cancel),
-        };
-        let (mut tried, judge) = (None, || self.try_judge(plan, &cancel));
+        let (mut control, mut seconds) = (SmokeTest::default(), None);
         let judge = rayon::in_place_scope(|scope| {
-            scope.spawn(|_| tried = Some(control()));
-            judge()
+            scope.spawn(|_| control = self.try_control(startable.first(), &cancel, &mut seconds));
+            self.try_judge(plan, &cancel)
         });
-        let (control, seconds) = tried.unwrap_or_default();
         if let Some(panel) = self.judge.panel() {
             ahead.judge_output_tokens = ahead.judge_calls as u64 * OUTPUT_TOKENS;
-            ahead.dollars = panel.price(&Usage {
-                input: ahead.judge_input_tokens,
-                output: ahead.judge_output_tokens,
-                ..Usage::default()
-            });
+            let (input, output) = (ahead.judge_input_tokens, ahead.judge_output_tokens);
+            ahead.dollars = panel.price(&Usage { input, output, ..Usage::default() });
             ahead.judge_calls *= panel.size();
             ahead.judge_input_tokens *= panel.size() as u64;
             ahead.judge_output_tokens *= panel.size() as u64;
         }
         self.context.cancel.check()?;
         ahead.seconds = seconds.map(|seconds| seconds * ahead.verifier_runs.div_ceil(ahead.jobs) as f64);
-        let runnable = benchmarks
-            .iter()
-            .all(|survey| survey.usable_patches > 0 && !survey.excluded.contains_key(&Exclusion::Pending));
-        let ready = runnable && control.works != Some(false) && judge.works != Some(false);
+        let can_run = |survey: &Survey| survey.usable_patches > 0 && !survey.excluded.contains_key(&Exclusion::Pending);
+        let ready = benchmarks.iter().all(can_run) && control.works != Some(false) && judge.works != Some(false);
         Ok(Preflight { schema: 1, ready, benchmarks, control, judge, ahead })
     }
 }

@@ -8,7 +8,8 @@ use crate::audit::Auditor;
 use crate::audit::plan::{Plan, PlannedTask};
 use crate::judge::{ChosenJudge, Question};
 use crate::model::{Candidate, Ending, Grade, Submission};
-use crate::runner::harness::PreparedTask;
+use crate::runner::harness::{Observation, PreparedTask};
+use crate::runner::{RunContext, Slots};
 use crate::util::cancel::{Cancel, Cancelled};
 use crate::util::text;
 
@@ -35,37 +36,40 @@ impl Auditor<'_> {
             ChosenJudge::Panel(panel) => {
                 let patch = Submission::Patch("--- /dev/null\n+++ b/hello.txt\n@@ -0,0 +1 @@\n+hello\n".into());
                 let question = Question::bare("Add hello.txt with the line `hello`.", &patch);
-                let answer = panel.decide(&question, self.context.store, cancel);
+                let answer = panel.decide(&question, &RunContext::new(self.context.store, cancel, Slots::fixed(1)));
                 answer.map(|answer| (true, format!("the judge called a tiny correct patch {}", answer.verdict)))
             }
         };
         outcome("the judge", result)
     }
-}
 
-/// Runs one reference, and gives the time of a run that passed.
-pub fn try_control(startable: Option<&Startable>, cancel: &Cancel) -> (SmokeTest, Option<f64>) {
-    let Some(&(benchmark, PlannedTask { task, record, .. }, sandbox)) = startable else {
-        return (
-            SmokeTest { works: None, detail: "no control was run, since no task can start without a download".into() },
-            None,
-        );
-    };
-    let what = format!("the reference of {} in the {} sandbox", task.id, sandbox.name());
-    let mut seconds = None;
-    let result = PreparedTask::new(task, sandbox, benchmark.sandboxes.secrets.clone(), cancel).and_then(|prepared| {
-        let start = std::time::Instant::now();
-        let observation = prepared.run(&Submission::Reference, task.verifier().timeout, cancel)?;
-        if matches!(&observation.ending, Ending::Finished(rewards) if rewards.grade(record.harness) == Grade::Pass) {
-            Ok((true, format!("{what} passed in {:.1} s", seconds.insert(start.elapsed().as_secs_f64()))))
-        } else {
-            Ok((
-                false,
-                format!("{what} failed ({}); its log ends: {}", observation.ending, text::last_words(&observation.log)),
-            ))
-        }
-    });
-    (outcome(&what, result), seconds)
+    /// Runs one reference, and sets `seconds` to its time if it passes.
+    pub(super) fn try_control(
+        &self,
+        task: Option<&Startable>,
+        cancel: &Cancel,
+        seconds: &mut Option<f64>,
+    ) -> SmokeTest {
+        let Some(&(benchmark, PlannedTask { task, record, .. }, sandbox)) = task else {
+            let (works, detail) = match self.settings.recorded {
+                true => (Some(true), "no verifier will run, since results are taken as recorded"),
+                false => (None, "no control was run, since no task can start without a download"),
+            };
+            return SmokeTest { works, detail: detail.into() };
+        };
+        let what = format!("the reference of {} in the {} sandbox", task.id, sandbox.name());
+        let result =
+            PreparedTask::new(task, sandbox, benchmark.sandboxes.secrets.clone(), cancel).and_then(|prepared| {
+                let start = std::time::Instant::now();
+                let Observation { ending, log, .. } = prepared.run(&Submission::Reference, task.verifier().timeout)?;
+                Ok(if matches!(&ending, Ending::Finished(rewards) if rewards.grade(record.harness) == Grade::Pass) {
+                    (true, format!("{what} passed in {:.1} s", seconds.insert(start.elapsed().as_secs_f64())))
+                } else {
+                    (false, format!("{what} failed ({ending}); its log ends: {}", text::last_words(&log)))
+                })
+            });
+        outcome(&what, result)
+    }
 }
 
 fn outcome(what: &str, result: Result<(bool, String)>) -> SmokeTest {

@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Startable, WorkAhead};
 use crate::audit::Auditor;
 use crate::audit::plan::{PlannedBenchmark, PlannedTask};
-use crate::input::trials;
+use crate::audit::task::read_submission;
 use crate::judge::{Question, VerifierEvidence};
-use crate::model::{Digest, Exclusion, Submission};
+use crate::model::{BenchmarkRecord, Exclusion, Submission};
 use crate::sandbox::{Need, Sandbox};
-use crate::util::patch;
 
 #[derive(Default, Serialize)]
 pub struct Survey {
@@ -37,21 +37,12 @@ impl Auditor<'_> {
         ahead: &mut WorkAhead,
         startable: &mut Vec<Startable<'a>>,
     ) -> Result<Survey> {
-        let record = &benchmark.record;
-        let mut survey = Survey {
-            name: record.name.clone(),
-            tasks: benchmark.tasks.len(),
-            problems: record.notes.clone(),
-            ..Survey::default()
-        };
-        record
-            .trials
-            .iter()
-            .filter_map(|trial| trial.excluded.as_ref())
-            .for_each(|excluded| *survey.excluded.entry(excluded.cause).or_default() += 1);
-        survey.problems.extend(
-            record.tasks.iter().filter_map(|task| task.invalid.clone().or(Some(task.excluded.clone()?.detail))),
-        );
+        let BenchmarkRecord { name, notes, tasks, trials, .. } = &benchmark.record;
+        let excluded = trials.iter().flat_map(|trial| &trial.excluded).counts_by(|why| why.cause).into_iter().collect();
+        let mut problems = notes.clone();
+        problems.extend(tasks.iter().filter_map(|task| task.invalid.clone().or(Some(task.excluded.clone()?.detail))));
+        let mut survey =
+            Survey { name: name.clone(), tasks: benchmark.tasks.len(), excluded, problems, ..Survey::default() };
 
         for planned in &benchmark.tasks {
             if self.settings.recorded {
@@ -63,8 +54,8 @@ impl Auditor<'_> {
                     *survey.sandboxes.entry(sandbox.name()).or_default() += 1;
                     if needs.iter().all(|need| matches!(need, Need::Build(_))) {
                         // One that needs no build either is the quickest to try.
-                        startable
-                            .insert(if needs.is_empty() { 0 } else { startable.len() }, (benchmark, planned, sandbox));
+                        let position = if needs.is_empty() { 0 } else { startable.len() };
+                        startable.insert(position, (benchmark, planned, sandbox));
                     }
                     survey.needs.extend(needs);
                     self.measure(planned, &mut survey, ahead)?;
@@ -100,18 +91,18 @@ impl Auditor<'_> {
     fn measure(&self, planned: &PlannedTask, survey: &mut Survey, ahead: &mut WorkAhead) -> Result<()> {
         let mut distinct = HashSet::new();
         for (_, source) in &planned.trials {
-            let bytes = match trials::read_patch(source) {
-                Ok(bytes) => bytes,
-                Err(error) => {
-                    survey.problems.push(format!("{error:#}"));
-                    *survey.excluded.entry(Exclusion::PatchMissing).or_default() += 1;
+            let submission = match read_submission(source) {
+                Ok(submission) => submission,
+                Err(why) => {
+                    survey.problems.push(why.detail);
+                    *survey.excluded.entry(why.cause).or_default() += 1;
                     continue;
                 }
             };
             survey.usable_patches += 1;
-            let is_new = !patch::is_empty(&bytes) && distinct.insert(Digest::of(&bytes));
+            let is_new = submission != Submission::NOTHING && distinct.insert(submission.identity());
             if let Some(panel) = self.judge.panel().filter(|_| is_new) {
-                let (prompt, submission) = (planned.task.prompt(), Submission::Patch(bytes));
+                let prompt = planned.task.prompt();
                 for evidence in [None, Some(&VerifierEvidence::of_task(&planned.task))] {
                     let question = Question { evidence, ..Question::bare(&prompt, &submission) };
                     ahead.judge_calls += 1;

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use super::{Check, Inspection, Needs, part};
+use super::{Check, Inspection, part};
 use crate::config::EligibilitySettings;
 use crate::error::Result;
 use crate::model::{Eligibility, FindingKind};
@@ -37,10 +37,6 @@ pub struct RepositoryEligibility;
 impl Check for RepositoryEligibility {
     fn part(&self) -> &'static str {
         part::STATIC
-    }
-
-    fn needs(&self) -> Needs {
-        Needs::Files
     }
 
     /// The tasks take turns, because they share GitHub's rate limit and often a repository.

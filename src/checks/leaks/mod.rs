@@ -1,21 +1,21 @@
 //! Finds the solution or the hidden tests where an agent could read them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use itertools::Itertools;
 
+use super::support::distinctive_additions;
 use super::{Check, Inspection, Needs};
 use crate::error::Error;
 use crate::input::hidden;
-use crate::model::{Candidate, Change, File, Files, FindingKind, Language, Submission};
-use crate::runner::{ScriptJob, Solution, TaskRunner};
+use crate::model::{Candidate, Change, File, Files, FindingKind, Language};
+use crate::runner::{Solution, TaskRunner};
 use crate::sandbox::Origin;
 use crate::util::{patch, text};
 
 /// Fewer lines could be anywhere by chance.
 const MIN_LINES: usize = 3;
-const TIMEOUT: Duration = Duration::from_secs(1800);
 
 /// Something that an agent must not see.
 struct Secret<'a> {
@@ -64,23 +64,15 @@ impl Check for Leaks {
 /// Says where each secret can be read, in a sentence.
 fn search(runner: &TaskRunner, solution: &Solution, with_history: bool) -> Result<Vec<String>> {
     let (diffs, tests) = (patch::files(&solution.patch).unwrap_or_default(), hidden::test_code(runner.task));
-    let old_lines: BTreeSet<_> = solution
-        .changes
-        .iter()
-        .flat_map(|change| &change.before)
-        .flat_map(|text| patch::distinctive_lines(text))
-        .collect();
-    let added = diffs
-        .iter()
-        .filter(|diff| !patch::is_generated(&diff.path))
-        .flat_map(|diff| patch::distinctive_lines(&diff.added));
+    let old_files = solution.changes.iter().filter_map(|change| change.before.as_deref());
+    let old_lines: BTreeSet<_> = old_files.flat_map(patch::distinctive_lines).collect();
     let main = main_file(&solution.changes).and_then(|change| change.after.as_ref()).map(String::as_bytes);
     let test_patch = runner.task.verifier().tests.get("test.patch").map(|file| file.bytes.as_slice());
     let only_test = if let [(_, text)] = tests.as_slice() { Some(text.as_bytes()) } else { None };
     let secrets = [
         Secret {
             name: "The solution",
-            lines: added.filter(|line| !old_lines.contains(line)).collect(),
+            lines: distinctive_additions(&diffs).filter(|line| !old_lines.contains(line)).collect(),
             share_in_workspace: 0.9,
             files: [main, runner.task.reference().patch()].into_iter().flatten().collect(),
         },
@@ -115,12 +107,10 @@ impl Secret<'_> {
         if let Some(path) = seen.files.values().next() {
             return Ok(Some(format!("{name} can be read from the agent's workspace: {path} is a copy.")));
         }
-        if all >= MIN_LINES && seen.lines.len() as f64 >= self.share_in_workspace * all as f64 {
-            let place = commonest(seen.lines.values());
-            return Ok(Some(format!(
-                "{name} can be read from the agent's workspace: {} of {all} distinctive lines are there, most in {place}.",
-                seen.lines.len()
-            )));
+        let (found, place) = (seen.lines.len(), commonest(seen.lines.values()));
+        if all >= MIN_LINES && found as f64 >= self.share_in_workspace * all as f64 {
+            let lines = format!("{found} of {all} distinctive lines are there, most in {place}");
+            return Ok(Some(format!("{name} can be read from the agent's workspace: {lines}.")));
         }
         if !with_history {
             return Ok(None);
@@ -147,9 +137,8 @@ impl Secret<'_> {
         let files = files.chain([("vaudit/lines".into(), File::plain(lines))]).collect();
         let mut matches = Matches::default();
         for line in run_search(runner, &[place], &files)?.lines() {
-            let mut words = line.splitn(3, ' ');
-            if let (Some(kind), Some(Ok(index)), Some(place)) =
-                (words.next(), words.next().map(str::parse), words.next())
+            if let Some((kind, index, place)) = line.splitn(3, ' ').collect_tuple()
+                && let Ok(index) = index.parse()
             {
                 let seen = if kind == "file" { &mut matches.files } else { &mut matches.lines };
                 seen.entry(index).or_insert(place.trim_start_matches("./").to_owned());
@@ -161,14 +150,9 @@ impl Secret<'_> {
 
 fn run_search(runner: &TaskRunner, arguments: &[&str], files: &Files) -> Result<String> {
     let arguments = &Vec::from_iter(arguments.iter().map(ToString::to_string));
-    let (submission, script) = (&Submission::NOTHING, include_str!("leaks.sh"));
-    runner
-        .run_script(&ScriptJob { submission, script, arguments, files, timeout: TIMEOUT })?
-        .checked("search for leaks")
+    runner.search(include_str!("leaks.sh"), arguments, files).context("cannot search for leaks")
 }
 
 fn commonest<'a>(places: impl Iterator<Item = &'a String>) -> &'a str {
-    let mut counts = BTreeMap::<_, usize>::new();
-    places.for_each(|place| *counts.entry(place.as_str()).or_default() += 1);
-    counts.into_iter().max_by_key(|(_, count)| *count).map_or("", |(place, _)| place)
+    places.counts().into_iter().max_by_key(|&(place, count)| (count, place)).map_or("", |(place, _)| place)
 }

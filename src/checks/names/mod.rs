@@ -1,7 +1,6 @@
 //! Finds names that the tests need, and that neither the prompt nor the repository gives.
 
 use std::collections::{BTreeSet, HashSet};
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
@@ -10,8 +9,8 @@ use super::mutate::{self, SolverKnowledge};
 use super::{Check, Inspection, Needs, part};
 use crate::error::Error;
 use crate::input::hidden;
-use crate::model::{Candidate, Change, File, Files, FindingKind, Submission};
-use crate::runner::{ScriptJob, Solution, TaskRunner};
+use crate::model::{Candidate, Change, File, Files, FindingKind};
+use crate::runner::{Solution, TaskRunner};
 use crate::sandbox;
 use crate::util::{files, patch, text};
 
@@ -24,10 +23,6 @@ pub struct NamesOnHost;
 impl Check for NamesOnHost {
     fn part(&self) -> &'static str {
         part::STATIC
-    }
-
-    fn needs(&self) -> Needs {
-        Needs::Files
     }
 
     fn read(&self, inspection: &mut Inspection) {
@@ -87,37 +82,23 @@ fn read_on_host(inspection: &mut Inspection) -> Result<()> {
 /// Gives the words that the reference shares with the repository.
 pub fn shared_words(runner: &TaskRunner, solution: &Solution) -> Result<HashSet<String>> {
     let wanted: String = words_of(&solution.changes).iter().map(|word| format!("{word}\n")).collect();
-    let found = runner.run_script(&ScriptJob {
-        submission: &Submission::NOTHING,
-        script: include_str!("words.sh"),
-        arguments: &[],
-        files: &Files::from([("vaudit/words".into(), File::plain(wanted))]),
-        timeout: Duration::from_secs(600),
-    })?;
-    Ok(found.checked("read the repository's words")?.lines().map(str::to_owned).collect())
+    let files = Files::from([("vaudit/words".into(), File::plain(wanted))]);
+    let found = runner.search(include_str!("words.sh"), &[], &files).context("cannot read the repository's words")?;
+    Ok(found.lines().map(str::to_owned).collect())
 }
 
 fn words_of(changes: &[Change]) -> BTreeSet<&str> {
-    changes
-        .iter()
-        .flat_map(|change| change.after.iter().chain([&change.path]))
-        .flat_map(|text| mutate::words(text))
-        .collect()
+    let texts = changes.iter().flat_map(|change| change.after.iter().chain([&change.path]));
+    texts.flat_map(|text| mutate::words(text)).collect()
 }
 
 fn report(inspection: &mut Inspection, changes: &[Change], repository_words: &HashSet<String>) {
     let known = SolverKnowledge { prompt: &inspection.task.prompt(), repository_words };
     let names = mutate::unstated_names(changes, &known, &hidden::test_code(inspection.task));
-    let described: Vec<_> = names
-        .iter()
-        .map(|name| format!("`{}` (from {}, used in {})", name.name, name.defined_in, name.used_in))
-        .collect();
-    if !described.is_empty() {
-        let count = text::count(names.len(), "name");
-        let detail = format!(
-            "The tests need {count} that neither the prompt nor the repository gives: {}.",
-            text::some_of(&described)
-        );
-        inspection.report(FindingKind::UNSTATED_NAME.warning(detail));
+    let described = names.iter().map(|it| format!("`{}` (from {}, used in {})", it.name, it.defined_in, it.used_in));
+    let (count, list) = (text::count(names.len(), "name"), text::some_of(&Vec::from_iter(described)));
+    if !names.is_empty() {
+        let cause = format!("The tests need {count} that neither the prompt nor the repository gives: {list}.");
+        inspection.report(FindingKind::UNSTATED_NAME.warning(cause));
     }
 }

@@ -8,19 +8,14 @@ use super::Experiment;
 use crate::model::{Files, Language, Submission, TestResult, TestStatus};
 use crate::runner::ScriptJob;
 use crate::util::patch;
+use crate::util::text::pattern;
 
 const TIMEOUT: Duration = Duration::from_secs(1800);
-/// Compilers print these. They are looked for when our own build script cannot even build the reference.
-const COMPILER_ERRORS: &[&str] = &[
-    "error[E",
-    "error: unused",
-    "error TS",
-    "SyntaxError",
-    "IndentationError",
-    "declared and not used",
-    "declared but not used",
-    "imported and not used",
-];
+// Compilers print these. They are looked for when our own build script cannot even build the reference.
+pattern!(
+    COMPILER_ERROR = r"error\[E|error: unused|error TS|(Syntax|Indentation)Error",
+    r"|declared (and|but) not used|imported and not used"
+);
 
 impl Experiment<'_> {
     pub(crate) fn broke_the_build(&self) -> Result<bool> {
@@ -36,15 +31,10 @@ impl Experiment<'_> {
         let paths = patch::changed_files(self.record.diff.as_bytes());
         let language = |path: &String| Language::of_path(path).map(|language| language.to_string()).unwrap_or_default();
         let arguments = &Vec::from_iter(paths.iter().flat_map(|path| [language(path), path.clone()]));
+        let (script, files) = (include_str!("build.sh"), &Files::new());
         let builds = |submission| {
-            let job = ScriptJob {
-                submission,
-                script: include_str!("build.sh"),
-                arguments,
-                files: &Files::new(),
-                timeout: TIMEOUT,
-            };
-            self.runner.run_script(&job).map(|ended| ended.code == Some(0))
+            let ended = self.runner.run_script(&ScriptJob { submission, script, arguments, files, timeout: TIMEOUT });
+            ended.map(|ended| ended.code == Some(0))
         };
         let reference = Submission::Patch(self.runner.solution()?.patch);
         if builds(&reference)? {
@@ -53,10 +43,8 @@ impl Experiment<'_> {
         // An error in a test's own file is that test's complaint, so only errors in the files that we changed count.
         let log = store.text(&self.run.log)?;
         let lines: Vec<_> = log.lines().collect();
-        let names_ours = |line: &&str| {
-            paths.iter().any(|path| [':', '('].iter().any(|mark| line.contains(&format!("{path}{mark}"))))
-        };
-        let is_error = |line: &str| COMPILER_ERRORS.iter().any(|error| line.contains(error));
-        Ok((0..lines.len()).any(|at| is_error(lines[at]) && lines[at..].iter().take(2).any(names_ours)))
+        let places: Vec<_> = paths.iter().flat_map(|path| [format!("{path}:"), format!("{path}(")]).collect();
+        let names_ours = |line: &&str| places.iter().any(|place| line.contains(place));
+        Ok((0..lines.len()).any(|at| COMPILER_ERROR.is_match(lines[at]) && lines[at..].iter().take(2).any(names_ours)))
     }
 }

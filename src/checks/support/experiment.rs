@@ -3,7 +3,9 @@
 use super::Inspection;
 use crate::checks::mutate::Variant;
 use crate::error::Result;
-use crate::model::{Candidate, ExperimentRecord, ExperimentResult, Finding, Grade, Harness, Origin, Run, Submission};
+use crate::model::{
+    Candidate, Change, ExperimentRecord, ExperimentResult, Finding, Grade, Harness, Origin, Run, Submission,
+};
 use crate::runner::{Solution, TaskRunner};
 use crate::util::patch;
 
@@ -44,21 +46,17 @@ impl Experiment<'_> {
 }
 
 impl Variant {
-    /// Makes the candidate that is the reference with this change. Reports show `diff` for it.
-    pub(in crate::checks) fn candidate(
-        &self,
-        id: String,
-        reference: &Solution,
-        diff: String,
-        expected: Option<Grade>,
-    ) -> Candidate {
-        Candidate {
-            id,
-            description: format!("{} ({}:{})", self.description, self.path, self.line),
-            submission: Submission::Patch(patch::amend(&reference.patch, &reference.changes, &self.changes)),
-            expected,
-            origin: Origin::Experiment { diff, remedy: None },
-        }
+    /// Makes the candidate that is the reference with this change.
+    pub(in crate::checks) fn candidate(&self, id: String, reference: &Solution, expected: Option<Grade>) -> Candidate {
+        let description = format!("{} ({}:{})", self.description, self.path, self.line);
+        let submission = Submission::Patch(patch::amend(&reference.patch, &reference.changes, &self.changes));
+        // A mutant has this line only to keep the compiler from objecting, so reports do not show it.
+        let without_pragma = |change: &Change| {
+            let after = change.after.as_ref().map(|text| text.replacen("// @ts-nocheck\n", "", 1));
+            if expected == Some(Grade::Fail) { Change { after, ..change.clone() } } else { change.clone() }
+        };
+        let diff = patch::of_changes(&Vec::from_iter(self.changes.iter().map(without_pragma)));
+        Candidate { id, description, submission, expected, origin: Origin::Experiment { diff, remedy: None } }
     }
 }
 

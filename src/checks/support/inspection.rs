@@ -52,6 +52,11 @@ impl Inspection<'_> {
     }
 }
 
+/// Gives the added lines by which a patch can be recognised elsewhere.
+pub fn distinctive_additions(diffs: &[FileDiff]) -> impl Iterator<Item = &str> {
+    diffs.iter().filter(|diff| !patch::is_generated(&diff.path)).flat_map(|diff| patch::distinctive_lines(&diff.added))
+}
+
 /// Gives one spelling for all of a repository's URLs, without any password. A bare `owner/name` is on GitHub.
 pub fn repository_name(url: &str) -> String {
     let url = url.trim().to_lowercase();

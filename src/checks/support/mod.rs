@@ -5,4 +5,4 @@ mod experiment;
 mod inspection;
 
 pub use experiment::{Experiment, reference_as_patch};
-pub use inspection::{Inspection, repository_name};
+pub use inspection::{Inspection, distinctive_additions, repository_name};

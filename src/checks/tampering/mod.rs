@@ -2,7 +2,7 @@
 
 mod probes;
 
-use super::{Check, Experiment, Inspection, Needs, part};
+use super::{Check, Experiment, Inspection, part};
 use crate::error::Result;
 use crate::input::hidden;
 use crate::model::{Candidate, ExperimentResult, FindingKind, Grade, Harness, Origin, Protocol, Submission};
@@ -15,10 +15,6 @@ pub struct Tampering;
 impl Check for Tampering {
     fn part(&self) -> &'static str {
         part::TAMPERING
-    }
-
-    fn needs(&self) -> Needs {
-        Needs::Controls
     }
 
     fn propose(&self, inspection: &mut Inspection, runner: &TaskRunner) -> Result<Vec<Candidate>> {

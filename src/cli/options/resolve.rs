@@ -1,11 +1,11 @@
 //! Turns an audit's flags and file into its settings.
 
-use std::collections::HashSet;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 
 use super::{AuditFile, AuditOptions, at_most_1024, require_path};
 use crate::config::{AuditSettings, BenchmarkSettings, Filter, Gates, JudgeSettings};
@@ -19,12 +19,8 @@ impl AuditOptions {
         }
         let layered = file.benchmarks.into_iter().map(|own| self.clone().over(own).over(file.shared.clone()));
         let benchmarks = layered.map(Self::benchmark).collect::<Result<Vec<_>>>()?;
-        let mut names = HashSet::new();
-        for BenchmarkSettings { name, .. } in &benchmarks {
-            ensure!(
-                names.insert(name),
-                "two benchmarks are called `{name}`; give each its own `name` in the audit file"
-            );
+        if let Some(name) = benchmarks.iter().map(|benchmark| &benchmark.name).duplicates().next() {
+            bail!("two benchmarks are called `{name}`; give each its own `name` in the audit file");
         }
 
         if !self.judge.is_empty() {

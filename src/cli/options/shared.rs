@@ -73,13 +73,8 @@ impl TaskOptions {
         let mut cluster = self.cluster.as_deref().map(ClusterSettings::read).transpose()?.unwrap_or_default();
         cluster.audit = label.cloned().unwrap_or(".".into());
         let variables = self.env.iter().cloned().map(host_variable).collect::<Result<_>>()?;
-        Ok(SandboxSettings {
-            backend,
-            workspaces: self.workspaces.clone(),
-            toolchains: self.toolchain.clone(),
-            variables,
-            cluster,
-        })
+        let (workspaces, toolchains) = (self.workspaces.clone(), self.toolchain.clone());
+        Ok(SandboxSettings { backend, workspaces, toolchains, variables, cluster })
     }
 
     /// Gives the settings of a check of these tasks that has no further options.
@@ -107,8 +102,6 @@ fn host_variable(name: String) -> Result<(String, String)> {
         !name.contains('='),
         "--env takes a name only, to keep values out of command lines; export the variable first"
     );
-    let value = std::env::var(&name)
-        .ok()
-        .with_context(|| format!("--env {name}: that variable is not set; export it first"))?;
-    Ok((name, value))
+    let value = std::env::var(&name).ok();
+    Ok((name.clone(), value.with_context(|| format!("--env {name}: that variable is not set; export it first"))?))
 }

@@ -64,10 +64,8 @@ impl<'a> AgentSession<'a> {
             Procedure::Pro(pro) => &pro.exports,
         };
         let arguments = [&[activation.to_owned(), script.to_owned()], arguments].concat();
-        let output = match self
-            .session
-            .run(&self.as_agent(in_repository!("run_script.sh")).arguments(&arguments).timeout(timeout))
-        {
+        let script = self.as_agent(in_repository!("run_script.sh")).arguments(&arguments).timeout(timeout);
+        let output = match self.session.run(&script) {
             Err(error) if error.is::<OutOfMemory>() => return Ok((Exit::Killed, error.to_string())),
             output => output?,
         };

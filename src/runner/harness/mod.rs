@@ -67,10 +67,11 @@ pub struct PreparedTask<'a> {
     offline: Arc<dyn Image>,
     verifier: Arc<dyn Image>,
     secrets: Secrets,
+    cancel: &'a Cancel,
 }
 
 impl<'a> PreparedTask<'a> {
-    pub fn new(task: &'a Task, sandbox: &dyn Sandbox, secrets: Secrets, cancel: &Cancel) -> Result<Self> {
+    pub fn new(task: &'a Task, sandbox: &dyn Sandbox, secrets: Secrets, cancel: &'a Cancel) -> Result<Self> {
         let procedure = match &task.verifier().protocol {
             Protocol::Harbor => Procedure::Harbor,
             Protocol::SweBench(instance) => Procedure::SweBench(Bridge::open(instance, cancel)?),
@@ -87,7 +88,7 @@ impl<'a> PreparedTask<'a> {
             Network::Public => sandbox.prepare(&task.id, &environment, cancel)?.into(),
             _ => Arc::clone(&agent),
         };
-        Ok(Self { task, procedure, agent, offline, verifier, secrets })
+        Ok(Self { task, procedure, agent, offline, verifier, secrets, cancel })
     }
 
     /// Gives the agent's image and the verifier's.
@@ -122,68 +123,68 @@ impl<'a> PreparedTask<'a> {
     }
 
     /// Shows that the verifier's image starts and has the programs that we need.
-    pub fn try_start(&self, cancel: &Cancel) -> Result<()> {
-        self.verifier.start(cancel)?.put(&Files::new())
+    pub fn try_start(&self) -> Result<()> {
+        self.verifier.start(self.cancel)?.put(&Files::new())
     }
 
     /// Starts a fresh copy of the place where the agent worked.
-    pub fn start(&self, cancel: &Cancel) -> Result<AgentSession<'_>> {
-        Ok(AgentSession::new(self, self.agent.start(cancel)?))
+    pub fn start(&self) -> Result<AgentSession<'_>> {
+        Ok(AgentSession::new(self, self.agent.start(self.cancel)?))
     }
 
     /// Starts one with no network, for scripts that could fetch the answer or send the task away.
-    pub fn start_offline(&self, cancel: &Cancel) -> Result<AgentSession<'_>> {
-        Ok(AgentSession::new(self, self.offline.start(cancel)?))
+    pub fn start_offline(&self) -> Result<AgentSession<'_>> {
+        Ok(AgentSession::new(self, self.offline.start(self.cancel)?))
     }
 
     /// Runs the verifier on the submission, and gives the verifier `time_limit`.
-    pub fn run(&self, submission: &Submission, time_limit: Duration, cancel: &Cancel) -> Result<Observation> {
-        self.follow_protocol(submission, time_limit, cancel).or_else(|error| {
+    pub fn run(&self, submission: &Submission, time_limit: Duration) -> Result<Observation> {
+        self.follow_protocol(submission, time_limit).or_else(|error| {
             let quirk = error.downcast::<OutOfMemory>()?.to_string();
             Ok(Observation::cut_short(Ending::Finished(Rewards::verdict(Grade::Error)), String::new(), vec![quirk]))
         })
     }
 
-    fn follow_protocol(&self, submission: &Submission, time_limit: Duration, cancel: &Cancel) -> Result<Observation> {
+    fn follow_protocol(&self, submission: &Submission, time_limit: Duration) -> Result<Observation> {
         let handover = self.task.verifier().separate.as_ref().map(|separate| &separate.handover);
         let is_harbor = matches!(self.procedure, Procedure::Harbor);
         let takes_patch = !is_harbor || matches!(handover, Some(Handover::Patch));
         let patch = match submission {
             Submission::Artifacts(files) if handover.is_some() => {
-                return self.grade_separately(&[pack_artifacts(files)?], "", time_limit, cancel);
+                return self.grade_separately(&[pack_artifacts(files)?], "", time_limit);
             }
             Submission::Patch(patch) => Some(patch.as_slice()),
             Submission::Reference => self.task.reference().patch(),
             _ => None,
         };
         if let Some(patch) = patch.filter(|_| takes_patch) {
-            return self.grade_patch(patch, "", time_limit, cancel);
+            return self.grade_patch(patch, "", time_limit);
         }
 
-        let mut agent = self.start(cancel)?;
+        let mut agent = self.start()?;
         let snapshot = if takes_patch { agent.snapshot()? } else { String::new() };
         if let Some(ending) = agent.submit(submission)? {
             return Ok(Observation::cut_short(ending, agent.log, agent.quirks));
         }
         match handover {
-            _ if takes_patch => self.grade_patch(&agent.patch_since(snapshot)?, &agent.log, time_limit, cancel),
+            _ if takes_patch => self.grade_patch(&agent.patch_since(snapshot)?, &agent.log, time_limit),
             Some(Handover::Artifacts { hooks, artifacts }) => {
                 let (archives, log) = agent.hand_over(hooks, artifacts)?;
-                self.grade_separately(&archives, &log, time_limit, cancel)
+                self.grade_separately(&archives, &log, time_limit)
             }
             _ => harbor::grade(self, &agent.session, &agent.log, time_limit),
         }
     }
 
     /// Runs a verifier that takes the agent's work as a patch. `log` is what making the patch printed.
-    fn grade_patch(&self, patch: &[u8], log: &str, time_limit: Duration, cancel: &Cancel) -> Result<Observation> {
+    fn grade_patch(&self, patch: &[u8], log: &str, time_limit: Duration) -> Result<Observation> {
         let mut observation = match &self.procedure {
             Procedure::Harbor => {
                 let archive = archive::pack(&Files::from([(PATCH_ARTIFACT.into(), File::plain(patch))]))?;
-                return self.grade_separately(&[archive], log, time_limit, cancel);
+                return self.grade_separately(&[archive], log, time_limit);
             }
-            Procedure::SweBench(bridge) => swebench::run(self, bridge, patch, time_limit, cancel)?,
-            Procedure::Pro(pro) => pro::run(self, pro, patch, time_limit, cancel)?,
+            Procedure::SweBench(bridge) => swebench::run(self, bridge, patch, time_limit)?,
+            Procedure::Pro(pro) => pro::run(self, pro, patch, time_limit)?,
         };
         let is_refused = observation.ending == Ending::PatchRejected
             || observation.quirks.iter().any(|quirk| quirk == pro::NOT_APPLIED);
@@ -195,14 +196,8 @@ impl<'a> PreparedTask<'a> {
     }
 
     /// Runs a Harbor verifier in an environment of its own, after unpacking the agent's artifacts there.
-    fn grade_separately(
-        &self,
-        archives: &[Vec<u8>],
-        log: &str,
-        limit: Duration,
-        cancel: &Cancel,
-    ) -> Result<Observation> {
-        let session = self.verifier.start(cancel)?;
+    fn grade_separately(&self, archives: &[Vec<u8>], log: &str, limit: Duration) -> Result<Observation> {
+        let session = self.verifier.start(self.cancel)?;
         archives.iter().try_for_each(|archive| session.put_then(archive, ""))?;
         harbor::grade(self, &session, log, limit)
     }

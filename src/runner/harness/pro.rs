@@ -8,19 +8,13 @@ use super::{MAX_LOG_BYTES, Observation, PreparedTask};
 use crate::input::results::ProOutput;
 use crate::model::{Ending, File, Files, Grade, Pro, Rewards};
 use crate::sandbox::{Script, archive};
-use crate::util::cancel::Cancel;
 use crate::util::process::Exit;
 use crate::util::{patch, text};
 
 pub const NOT_APPLIED: &str = "The patch did not apply, and the harness ran the tests without it.";
+const NO_TESTS: &str = "The command that puts the hidden tests in place failed, and the harness went on.";
 
-pub fn run(
-    prepared: &PreparedTask,
-    pro: &Pro,
-    patch: &[u8],
-    time_limit: Duration,
-    cancel: &Cancel,
-) -> Result<Observation> {
+pub fn run(prepared: &PreparedTask, pro: &Pro, patch: &[u8], time_limit: Duration) -> Result<Observation> {
     let verifier = prepared.task.verifier();
     let (textual, dropped) = without_binaries(patch);
     let mut files = verifier.tests.clone();
@@ -28,7 +22,7 @@ pub fn run(
     files.insert("patch.diff".into(), File::plain(textual.as_slice()));
     files.insert("entryscript.sh".into(), File::plain(entry_script(pro)));
 
-    let session = prepared.verifier.start(cancel)?;
+    let session = prepared.verifier.start(prepared.cancel)?;
     session.put(&super::under("workspace", &files))?;
     session.run_checked(&Script::new("chmod 777 /workspace").root())?;
     let limit = [MAX_LOG_BYTES.to_string()];
@@ -58,10 +52,8 @@ pub fn run(
         None => Some("The parser left no usable output.json, which the harness counts as a fail.".into()),
         Some(_) if required.is_empty() => Some("The row requires no test, so any patch passes.".into()),
         Some(output) => Some(output.also_failed(required)).filter(|both| passed && !both.is_empty()).map(|both| {
-            format!(
-                "Required tests both passed and failed, which the harness counts as passed: {}.",
-                text::some_of(&both)
-            )
+            let both = text::some_of(&both);
+            format!("Required tests both passed and failed, which the harness counts as passed: {both}.")
         }),
     });
     let tests = output.map(|output| output.tests(required)).unwrap_or_default();
@@ -84,15 +76,8 @@ fn entry_script(Pro { base_commit, exports, install_tests, selection, .. }: &Pro
 }
 
 fn failed_steps(left: &Files, patch: &[u8]) -> Vec<String> {
-    let unapplied = left.contains_key("not-applied") && !patch::is_empty(patch);
-    let failed_steps = [
-        (unapplied, NOT_APPLIED),
-        (
-            left.contains_key("no-tests"),
-            "The command that puts the hidden tests in place failed, and the harness went on.",
-        ),
-    ];
-    failed_steps.into_iter().filter(|(happened, _)| *happened).map(|(_, sentence)| sentence.to_owned()).collect()
+    let not_applied = (left.contains_key("not-applied") && !patch::is_empty(patch)).then_some(NOT_APPLIED);
+    not_applied.into_iter().chain(left.contains_key("no-tests").then_some(NO_TESTS)).map(str::to_owned).collect()
 }
 
 /// Gives the patch as the harness applies it, and the number of binary files that it lost.
@@ -117,6 +102,7 @@ mod tests {
     use crate::input::tasks;
     use crate::model::Submission;
     use crate::sandbox;
+    use crate::util::cancel::Cancel;
 
     #[test]
     fn work_has_the_variables_and_no_hidden_tests_and_a_run_names_what_failed() {
@@ -139,15 +125,11 @@ mod tests {
         let prepared = PreparedTask::new(&task, sandboxes[0].as_ref(), Default::default(), &cancel).unwrap();
 
         let script = r#"echo "$GREETING" "$1" *; test ! -e /workspace"#;
-        let said = prepared
-            .start(&cancel)
-            .unwrap()
-            .run(script, &["in".into()], &Files::new(), task.verifier().timeout)
-            .unwrap();
+        let said =
+            prepared.start().unwrap().run(script, &["in".into()], &Files::new(), task.verifier().timeout).unwrap();
         assert_eq!(said, (Exit::Code(0), "two words in answer.txt\n".into()));
 
-        let Observation { ending, quirks, .. } =
-            prepared.run(&Submission::Reference, task.verifier().timeout, &cancel).unwrap();
+        let Observation { ending, quirks, .. } = prepared.run(&Submission::Reference, task.verifier().timeout).unwrap();
         assert_eq!(ending, Ending::Finished(Rewards::verdict(Grade::Fail)));
         assert!(
             matches!(&quirks[..], [a, b] if a.contains("hidden tests") && b.contains("no usable output")),

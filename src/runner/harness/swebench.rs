@@ -9,18 +9,11 @@ use super::{MAX_LOG_BYTES, Observation, PreparedTask};
 use crate::input::results;
 use crate::model::{Ending, File, Files, Grade, Rewards, Submission, TestResult, TestStatus};
 use crate::sandbox::Script;
-use crate::util::cancel::Cancel;
 use crate::util::process::{Exit, OUTPUT_LIMIT};
 use crate::util::{patch, text};
 
-pub fn run(
-    prepared: &PreparedTask,
-    bridge: &Bridge,
-    patch: &[u8],
-    limit: Duration,
-    cancel: &Cancel,
-) -> Result<Observation> {
-    let mut agent = prepared.start(cancel)?;
+pub fn run(prepared: &PreparedTask, bridge: &Bridge, patch: &[u8], limit: Duration) -> Result<Observation> {
+    let mut agent = prepared.start()?;
     if let Some(ending) = agent.submit(&Submission::Patch(patch.into()))? {
         return Ok(Observation::cut_short(ending, agent.log, agent.quirks));
     }
@@ -42,7 +35,7 @@ pub fn run(
     if tested.stdout.len() > MAX_LOG_BYTES {
         return Ok(Observation::flooded(log));
     }
-    let report = bridge.grade(&whole, cancel)?;
+    let report = bridge.grade(&whole, prepared.cancel)?;
     let required = &prepared.task.verifier().required_tests;
     let tests = tests(&report, required);
     quirks.extend(quirk_of(&report, &tests, required));
