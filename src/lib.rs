@@ -19,6 +19,8 @@
 //! # Ok::<(), vaudit::Error>(())
 //! ```
 
+// The example in the manual is compiled as a test.
+#![cfg_attr(doctest, doc = include_str!("../docs/library.md"))]
 #![warn(missing_docs)]
 
 // Each group is a layer, and a module imports only from the groups above it.

@@ -16,7 +16,7 @@ use crate::util::process;
 
 static BENCHMARKS: Dir = include_dir!("$CARGO_MANIFEST_DIR/fixtures/demo");
 const DEFINITION: &str = include_str!("../../audits/demo/audit.toml");
-/// Each with its Debian package.
+/// The demo needs these programs, each of which comes with its Debian package.
 const PROGRAMS: [(&str, &str); 4] =
     [("bwrap", "bubblewrap"), ("git", "git"), ("python3", "python3"), ("node", "nodejs")];
 

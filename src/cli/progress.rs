@@ -48,9 +48,12 @@ impl ProgressDisplay {
 impl Progress for ProgressDisplay {
     fn expect(&self, steps: isize) {
         let mut counts = self.counts.lock();
+        if counts.steps == 0 && steps > 0 {
+            self.bar.reset_elapsed();
+            self.bar.enable_steady_tick(Duration::from_millis(200));
+        }
         counts.steps = counts.steps.saturating_add_signed(steps);
         self.bar.set_length(counts.steps as u64);
-        self.bar.enable_steady_tick(Duration::from_millis(200));
     }
 
     fn start(&self, task: &str, work: &str) {

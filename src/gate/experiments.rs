@@ -20,7 +20,10 @@ impl<'a> Gate<'a> {
         judge_jobs: usize,
         then: impl Fn(&CheckedTask, &TaskRunner, &mut Queue) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let inspections = tasks.iter_mut().filter(|_| self.needs(Needs::Sandbox)).filter_map(|task| self.inspect(task));
+        if !self.needs(Needs::Sandbox) {
+            return Ok(Vec::new());
+        }
+        let inspections = tasks.iter_mut().filter_map(|task| self.inspect(task));
         let inspections = inspections.map(|inspection| (inspection.task, self.guess_steps(), inspection)).collect();
         let results = Scheduler::new(context, judge_jobs)?.each_task(inspections, |mut inspection, queue| {
             let runner = self.check_task(&mut inspection, context, queue);

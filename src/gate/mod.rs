@@ -57,7 +57,7 @@ impl<'a> Gate<'a> {
             gate.sandboxes = SandboxSet::open("the check", &settings.sandbox, cancel)?;
         }
         cancel.check()?;
-        info!("found {}", tasks::describe(tasks.iter().map(|task| &task.entry)));
+        info!("Found {}", tasks::describe(tasks.iter().map(|task| &task.entry)));
         Ok((gate, tasks))
     }
 

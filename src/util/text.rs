@@ -14,7 +14,7 @@ pub fn decode(bytes: &[u8]) -> String {
     decode_with_encoding(bytes).0.into_owned()
 }
 
-/// Like [`decode`], but also returns the encoding and whether any bytes were invalid in it.
+/// Works like [`decode`], but also returns the encoding and whether any bytes were invalid in it.
 /// A byte-order mark names the encoding. Without one, `chardetng` guesses it.
 pub fn decode_with_encoding(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding, bool) {
     // The detector sees only the first bytes that are not ASCII. More would be slow (4 MB a second), would
@@ -38,25 +38,26 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     format!("{}{}{}", &text[..head], gap(tail - head), &text[tail..]).into()
 }
 
-/// Marks `text` as data for a model. The code is a digest of the text, which so cannot contain its own end.
+/// Marks `text` as data for a model. The code is a digest of the text, so the text cannot contain its own end mark.
 pub fn fenced(name: &str, text: &str) -> String {
     let text = text.trim_end_matches('\n');
     let code = Digest::of(text);
     format!("<<<BEGIN {name} {code:.16}>>>\n{text}\n<<<END {name} {code:.16}>>>")
 }
 
+/// Marks the place where bytes were left out.
 pub fn gap(bytes: usize) -> String {
     format!("\n[vaudit left out {bytes} bytes here]\n")
 }
 
-/// The end of a program's output on one line, which is where it usually says what went wrong.
+/// Gives the end of a program's output on one line, which is where it usually says what went wrong.
 pub fn last_words(output: &str) -> String {
     let mut lines: Vec<_> = output.lines().map(str::trim).filter(|l| !l.is_empty()).rev().take(3).collect();
     lines.reverse();
     if lines.is_empty() { "no output".into() } else { brief(&lines.join(" / ")) }
 }
 
-/// The start of `text`, on one line that fits in a message.
+/// Gives the start of `text`, on one line that fits in a message.
 pub fn brief(text: &str) -> String {
     const LIMIT: usize = 400;
     let line = text.split_whitespace().take(LIMIT).collect::<Vec<_>>().join(" ");
@@ -75,7 +76,7 @@ pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
 
-/// The first few of `items`, and how many follow.
+/// Lists the first few of `items`, and how many follow.
 pub fn some_of<T: AsRef<str>>(items: &[T]) -> String {
     const SHOWN: usize = 5;
     let shown = items.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
@@ -85,7 +86,7 @@ pub fn some_of<T: AsRef<str>>(items: &[T]) -> String {
     }
 }
 
-/// The groups of `names` that differ only in case, punctuation or Unicode form, each as "a and b".
+/// Finds the groups of `names` that differ only in case, punctuation or Unicode form, each as "a and b".
 /// The difference may be meant, so callers point it out and merge nothing.
 pub fn lookalikes<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
     let mut by_words = BTreeMap::<_, Vec<_>>::new();
@@ -138,7 +139,7 @@ pub fn is_secret_name(variable: &str) -> bool {
     ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| variable.to_uppercase().contains(word))
 }
 
-/// A regular expression that is compiled once: in place, or as a static with a name.
+/// Makes a regular expression that is compiled once: in place, or as a static with a name.
 macro_rules! pattern {
     ($name:ident = $($part:literal),+ $(,)?) => {
         static $name: std::sync::LazyLock<regex::Regex> =

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, Command};
 use toml::{Table, Value};
 
@@ -53,7 +53,7 @@ fn benchmark(table: Table, folder: &Path) -> Result<AuditOptions> {
     let options = options(table.clone(), folder)?;
     for key in table.keys() {
         let name = key.replace('-', "_");
-        let allowed = PER_BENCHMARK.contains(&name.as_str()) || name != "jobs" && is_task_option(&name);
+        let allowed = PER_BENCHMARK.contains(&name.as_str()) || name != "jobs" && has_option::<TaskOptions>(&name);
         ensure!(allowed, "`{key}` holds for the whole audit; move it above the first [[benchmark]]");
     }
     Ok(options)
@@ -62,12 +62,15 @@ fn benchmark(table: Table, folder: &Path) -> Result<AuditOptions> {
 /// Keys may be spelled like the flags, with hyphens.
 fn options(table: Table, folder: &Path) -> Result<AuditOptions> {
     let entries = table.into_iter().map(|(key, value)| (key.replace('-', "_"), value));
-    let (shared, own): (Table, Table) = entries.partition(|(key, _)| is_task_option(key));
+    let (shared, own): (Table, Table) = entries.partition(|(key, _)| has_option::<TaskOptions>(key));
+    if let Some(key) = own.keys().find(|key| *key != "name" && !has_option::<AuditOptions>(key)) {
+        bail!("unknown field `{key}`");
+    }
     let mut options = AuditOptions { shared: shared.try_into()?, ..own.try_into()? };
     options.anchor(folder);
     Ok(options)
 }
 
-fn is_task_option(key: &str) -> bool {
-    TaskOptions::augment_args(Command::default()).get_arguments().any(|option| option.get_id() == key)
+fn has_option<T: Args>(key: &str) -> bool {
+    T::augment_args(Command::default()).get_arguments().any(|option| option.get_id() == key)
 }

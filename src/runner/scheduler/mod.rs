@@ -194,3 +194,6 @@ impl<'a, R> Job<'a, R> {
         let _ = sender.send(Self { case, stage, sender: sender.clone(), _demand });
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,78 @@
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Barrier;
+
+use super::*;
+use crate::error::Error;
+use crate::input::tasks;
+use crate::model::{Exclusion, Submission};
+use crate::runner::Slots;
+use crate::store::Store;
+
+/// Calls `work` for three tasks, each with its number and with cases that have these ids and an empty record.
+fn schedule<O: Send>(
+    slots: usize,
+    ids: &[&str],
+    work: impl Fn(usize, &mut Queue, &mut [Case<String>]) -> O + Sync,
+) -> Vec<O> {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/format-1/tasks");
+    let task = tasks::find(folder.as_ref(), &Default::default()).unwrap()[0].load(&Default::default()).unwrap();
+    let (store, cancel) = (Store::temporary().unwrap(), Default::default());
+    let context = RunContext::new(&store, &cancel, Slots::fixed(slots));
+    let tasks = (0..3).map(|number| (&task, Steps { preparation: 1, candidates: number }, number)).collect();
+    Scheduler::new(&context, 1).unwrap().each_task(tasks, |number, queue| {
+        let case = |id: &&str| Case::new(Candidate::trial(id, Submission::NOTHING), String::new());
+        work(number, queue, &mut Vec::from_iter(ids.iter().map(case)))
+    })
+}
+
+#[test]
+fn one_sandbox_finishes_the_largest_task_before_it_opens_the_next() {
+    let order = Mutex::new(String::new());
+    let results = schedule(1, &["a", "b"], |number, queue, cases| {
+        *order.lock() += &format!(" {number}");
+        queue.run(cases, |case, _| {
+            *order.lock() += &case.candidate.id;
+            Ok(None)
+        });
+        number
+    });
+    assert_eq!((results, order.into_inner()), (vec![0, 1, 2], " 2ab 1ab 0ab".into()));
+}
+
+#[test]
+fn a_case_goes_between_the_pools_until_it_is_done_or_fails() {
+    let results = schedule(2, &["done", "fails"], |_, queue, cases| {
+        queue.run(cases, |Case { candidate, record, .. }, stage| {
+            record.push(if stage == Stage::Verify { 'v' } else { 'j' });
+            match record.as_str() {
+                "v" => Ok(Some(Stage::Judge)),
+                _ if candidate.id == "fails" => Err(Error::new("down")),
+                stages => Ok((stages == "vj").then_some(Stage::Verify)),
+            }
+        });
+        Vec::from_iter(cases.iter().map(|case| (case.record.clone(), case.excluded.as_ref().map(|why| why.cause))))
+    });
+    assert_eq!(results, vec![[("vjv".to_owned(), None), ("vj".to_owned(), Some(Exclusion::Pending))]; 3]);
+}
+
+#[test]
+fn the_next_task_is_verified_while_the_judge_is_busy() {
+    // This would never end if the first task had to finish before the second opened.
+    let both = Barrier::new(2);
+    let met = schedule(1, &["a"], |number, queue, cases| {
+        queue.run(cases, |case, stage| {
+            if matches!((number, stage), (2, Stage::Judge) | (1, Stage::Verify)) {
+                case.record = format!("{}", both.wait().is_leader());
+            }
+            Ok((stage == Stage::Verify).then_some(Stage::Judge))
+        });
+        !cases[0].record.is_empty()
+    });
+    assert_eq!(met, [false, true, true]);
+}
+
+#[test]
+fn a_panic_in_a_job_ends_the_work_and_hangs_nothing() {
+    let work = || schedule(1, &["a", "b"], |_, queue, cases| queue.run(cases, |_, _| panic!("a check has a bug")));
+    assert!(catch_unwind(AssertUnwindSafe(work)).is_err());
+}
