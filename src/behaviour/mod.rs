@@ -1,4 +1,4 @@
-//! Rules that say what an agent did, from its actions. This module reads no files.
+//! These rules say what an agent did, from its actions. This module reads no files.
 
 mod labels;
 mod shell;
@@ -14,12 +14,12 @@ pattern!(
 );
 pattern!(COMMITS = r"\bgit(\s+(-[Cc]|--git-dir|--work-tree)\s+\S+|\s+-\S+)*\s+commit\b");
 
-/// Whether `command` asks git about other commits. Callers stop asking once the agent [`commits`].
+/// Tells whether `command` asks git about other commits. Callers stop asking once the agent [`commits`].
 pub fn reads_history(command: &str) -> bool {
     READS_HISTORY.is_match(command)
 }
 
-/// Whether `command` makes a commit, after which the history holds the agent's own work.
+/// Tells whether `command` makes a commit, after which the history holds the agent's own work.
 pub fn commits(command: &str) -> bool {
     COMMITS.is_match(command)
 }

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use itertools::Itertools;
 
 use super::options::TableOptions;
 use super::output::{Format, Output};
 use super::{Exit, tell};
 use crate::behaviour::discourages_tests;
 use crate::config::RowOptions;
-use crate::input::attempts::{self, Attempts, Request};
+use crate::input::attempts::{self, AttemptRequest, Attempts};
 use crate::input::table::dialect::{Dialect, WideColumns};
 use crate::input::tasks::{self, TaskEntry};
 use crate::model::AuditRecord;
@@ -53,7 +54,7 @@ pub struct Board {
     wide: Option<WideColumns>,
 }
 
-/// Whether each task's prompt discourages writing tests.
+/// This says whether each task's prompt discourages writing tests.
 type Prompts = HashMap<String, bool>;
 
 impl Board {
@@ -61,11 +62,9 @@ impl Board {
         let format = self.output.format(&self.paths)?;
         let (attempts, audits) = self.read()?;
         let board = board::Board::of(&attempts, &audits, self.k.map(NonZeroUsize::get));
-        ensure!(
-            board.tasks > 0,
-            "none of the {} has a result that counts; name the results too, or an audit that re-ran them",
-            text::count(attempts.all.len(), "trial")
-        );
+        let advice = "name the results too, or an audit that re-ran them";
+        let trials = text::count(attempts.all.len(), "trial");
+        ensure!(board.tasks > 0, "none of the {trials} has a result that counts; {advice}");
         if format == Some(Format::Csv) {
             board.notes.iter().for_each(|note| tell(&format!("warning: {note}")));
         }
@@ -76,15 +75,15 @@ impl Board {
     fn read(&self) -> Result<(Attempts, Vec<AuditRecord>)> {
         let tasks = self.tasks.as_deref().map_or(Ok(Vec::new()), |path| tasks::find(path, &RowOptions::default()))?;
         let (folders, paths): (Vec<_>, Vec<_>) = self.paths.iter().cloned().partition(|path| Store::is_in(path));
-        let dialect = Dialect { wide: self.wide.clone(), ..self.tables.dialect() };
-        let request = Request { paths: &paths, tasks: &tasks, benchmark: self.benchmark.as_deref(), dialect: &dialect };
+        let dialect = &Dialect { wide: self.wide.clone(), ..self.tables.dialect() };
+        let request = AttemptRequest { paths: &paths, tasks: &tasks, benchmark: self.benchmark.as_deref(), dialect };
         let mut attempts = attempts::read(&request, tell)?;
 
         let mut prompts = Prompts::new();
         let audits = folders.iter().map(|folder| self.audit(folder, &mut prompts)).collect::<Result<Vec<_>>>()?;
         let records = || audits.iter().flat_map(|audit| &audit.benchmarks);
         if paths.is_empty() {
-            let names = Vec::from_iter(records().map(|record| &record.name).collect::<BTreeSet<_>>());
+            let names = records().map(|record| &record.name).sorted().dedup().collect_vec();
             ensure!(names.len() < 2, "the audits are of {}; a board is for one benchmark", text::some_of(&names));
             records().for_each(|record| attempts::from_audit(record, &mut attempts));
         } else {
@@ -93,7 +92,8 @@ impl Board {
 
         prompts.extend(read_prompts(&tasks, &mut attempts));
         for attempt in &mut attempts.all {
-            prompts.get(&attempt.task).into_iter().for_each(|discourages| attempt.note_prompt(*discourages));
+            // The agent may have been given several prompts, such as the task's and its harness's.
+            attempt.discouraged_from_tests = attempt.discouraged_from_tests.max(prompts.get(&attempt.task).copied());
         }
         Ok((attempts, audits))
     }
@@ -121,8 +121,8 @@ fn parse_wide(option: &str) -> Result<WideColumns> {
     let (field, headings) = option.split_once('=').unwrap_or(("model", option));
     let field = ["model", "agent", "effort"].into_iter().find(|known| *known == field.trim());
     let headings: Vec<_> = headings.split(',').map(|heading| heading.trim().to_owned()).collect();
-    let distinct: BTreeSet<_> = headings.iter().filter(|heading| !heading.is_empty()).collect();
-    ensure!(distinct.len() == headings.len(), "name each column once, as in agent=maka,opencode");
+    let are_distinct = headings.iter().all_unique() && !headings.contains(&String::new());
+    ensure!(are_distinct, "name each column once, as in agent=maka,opencode");
     Ok(WideColumns { field: field.context("before the `=` goes model, agent or effort")?, headings })
 }
 

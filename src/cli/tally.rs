@@ -85,12 +85,8 @@ impl Tally {
     }
 
     fn audit(&self) -> Result<AuditRecord> {
-        let request = OutcomeRequest {
-            paths: &self.files,
-            benchmark: self.benchmark.as_deref(),
-            dialect: &self.tables.dialect(),
-            good: self.good,
-        };
+        let (benchmark, dialect) = (self.benchmark.as_deref(), &self.tables.dialect());
+        let request = OutcomeRequest { paths: &self.files, benchmark, dialect, good: self.good };
         let outcomes = outcomes::read(&request, tell)?;
         let method = Method {
             version: env!("CARGO_PKG_VERSION").into(),

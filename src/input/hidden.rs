@@ -1,14 +1,14 @@
-//! The hidden tests as text, whether a task ships them as files or as a patch.
+//! Gives the hidden tests as text, whether a task ships them as files or as a patch.
 
 use crate::model::{Language, Pro, Task};
 use crate::util::patch;
 
-/// Every text among the tests with its path. A patch gives the lines that it adds to each file.
+/// Lists every text among the tests with its path. A patch gives the lines that it adds to each file.
 pub fn all(task: &Task) -> Vec<(String, String)> {
     patched(task).into_iter().chain(shipped(task)).collect()
 }
 
-/// The tests proper, without the scripts that run and grade them where those can be told apart.
+/// Lists the tests proper, without the scripts that run and grade them where those can be told apart.
 pub fn test_code(task: &Task) -> Vec<(String, String)> {
     let is_code = |(path, _): &(String, String)| Language::of_path(path).is_some();
     let (named, others): (Vec<_>, Vec<_>) =
@@ -19,7 +19,7 @@ pub fn test_code(task: &Task) -> Vec<(String, String)> {
     [tests, others, script].into_iter().find(|files| !files.is_empty()).unwrap_or_default()
 }
 
-/// Whether a file among a task's tests holds or starts tests, unlike a grader, its settings or data.
+/// Tells whether a file among a task's tests holds or starts tests, unlike a grader, its settings or data.
 pub fn holds_tests(path: &str) -> bool {
     is_patch(path) || patch::is_test_file(path)
 }
@@ -30,10 +30,8 @@ fn is_patch(path: &str) -> bool {
 
 fn patched(task: &Task) -> Vec<(String, String)> {
     let patches = task.verifier().tests.iter().filter(|(path, _)| is_patch(path));
-    patches
-        .flat_map(|(_, file)| patch::files(&file.bytes).unwrap_or_default())
-        .map(|diff| (diff.path, diff.added))
-        .collect()
+    let diffs = patches.flat_map(|(_, file)| patch::files(&file.bytes).unwrap_or_default());
+    diffs.map(|diff| (diff.path, diff.added)).collect()
 }
 
 fn shipped(task: &Task) -> impl Iterator<Item = (String, String)> {

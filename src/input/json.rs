@@ -1,4 +1,4 @@
-//! Helpers for JSON in which any field may be absent or of an unexpected type.
+//! Reads JSON in which any field may be absent or of an unexpected type.
 
 use std::path::Path;
 

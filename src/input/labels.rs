@@ -10,7 +10,7 @@ use super::table::{self, Columns, Row, TaskIds, Word};
 use crate::model::{Judgement, Verdict};
 use crate::util::text;
 
-/// Verdicts keyed by benchmark, task and trial. An empty benchmark matches any.
+/// The verdicts are keyed by benchmark, task and trial. An empty benchmark matches any.
 pub struct Labels(HashMap<[String; 3], Judgement>);
 
 impl Labels {
@@ -32,17 +32,12 @@ impl Labels {
         let mut labels = HashMap::new();
         read_verdicts(path, verdicts, optional, |row, task, verdict| {
             let trial = row.get("trial");
-            ensure!(
-                !row.get("task").is_empty() && !trial.is_empty(),
-                "the verdict names no task or no trial; fill in both"
-            );
+            let is_named = !row.get("task").is_empty() && !trial.is_empty();
+            ensure!(is_named, "the verdict names no task or no trial; fill in both");
             let key = key(row.get("benchmark"), task, trial);
             let first = labels.entry(key).or_insert(Judgement::new(verdict, row.get("reason"))).verdict;
-            ensure!(
-                first == verdict,
-                "trial {} is {verdict} here and {first} further up; keep one",
-                text::brief(trial)
-            );
+            let shown = || text::brief(trial);
+            ensure!(first == verdict, "trial {} is {verdict} here and {first} further up; keep one", shown());
             Ok(())
         })?;
         Ok(Self(labels))

@@ -155,7 +155,7 @@ fn tool_actions(arguments: &Value) -> Vec<Action> {
     }
     let script = |command: &Value| match command.as_array().map(Vec::as_slice) {
         Some([_shell, flag, script]) if flag == "-c" || flag == "-lc" => strings(script),
-        Some(words) => words.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" "),
+        Some(words) => words.iter().filter_map(Value::as_str).join(" "),
         None => strings(command),
     };
     field(&["command", "cmd", "keystrokes"]).map(script).map(Action::Shell).into_iter().collect()
@@ -163,14 +163,11 @@ fn tool_actions(arguments: &Value) -> Vec<Action> {
 
 /// Joins every string in `json`, a line each. The JSON parser limits the depth of this recursion.
 fn strings(json: &Value) -> String {
+    let is_markup = |key: &str| ["type", "source_call_id"].contains(&key);
     match json {
         Value::String(text) => format!("{text}\n"),
         Value::Array(items) => items.iter().map(strings).collect(),
-        Value::Object(fields) => fields
-            .iter()
-            .filter(|(key, _)| !["type", "source_call_id"].contains(&key.as_str()))
-            .map(|(_, value)| strings(value))
-            .collect(),
+        Value::Object(fields) => fields.iter().filter(|(key, _)| !is_markup(key)).map(|(_, it)| strings(it)).collect(),
         _ => String::new(),
     }
 }

@@ -34,7 +34,7 @@ pub struct Trial {
 }
 
 impl Trial {
-    /// The grade that the recorded reward gives, whatever exception there was.
+    /// Returns the grade that the recorded reward gives, whatever exception there was.
     pub fn recorded_grade(&self) -> Option<Grade> {
         (self.recorded != Rewards::default()).then(|| self.recorded.grade(self.harness.unwrap_or_default()))
     }
@@ -71,13 +71,10 @@ impl Expense {
 /// One thing that an agent did with its tools.
 #[derive(Debug, PartialEq)]
 pub enum Action {
+    /// The agent ran this script.
     Shell(String),
     /// An editing tool wrote `text`, as the whole file or as a part of it.
-    Write {
-        path: String,
-        text: String,
-        is_whole: bool,
-    },
+    Write { path: String, text: String, is_whole: bool },
 }
 
 #[derive(Clone, Debug)]

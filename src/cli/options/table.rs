@@ -1,4 +1,4 @@
-//! The flags of every command that reads a user's own tables.
+//! These are the flags of every command that reads a user's own tables.
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;

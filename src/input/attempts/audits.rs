@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use super::{Attempt, Attempts, AuditResult};
-use crate::model::{BenchmarkRecord, Ending, Grade, TrialRecord, TrialStatus, Verdict};
+use crate::model::{AgentConfig, BenchmarkRecord, Ending, Grade, TrialRecord, TrialStatus, Verdict};
 use crate::util::text::{self, count};
 
 /// Adds the audit's own trials, with their recorded results or else those of the re-run.
@@ -45,14 +45,13 @@ pub fn add_audit(audit: &BenchmarkRecord, attempts: &mut Attempts) -> Result<()>
             None => unmatched.push(format!("{} of {} by {}", trial.id, trial.task, trial.config)),
         }
     }
+    let (name, some) = (&audit.name, text::some_of(&unmatched));
     ensure!(
         unmatched.len() < audit.trials.len(),
-        "none of the trials in the audit of {} is among those given ({}); name the trials that were audited, or the audit alone",
-        audit.name,
-        text::some_of(&unmatched)
+        "none of the trials in the audit of {name} is among those given ({some}); name the trials that were audited, or the audit alone"
     );
     if !unmatched.is_empty() {
-        let (n, some) = (count(unmatched.len(), "audited trial"), text::some_of(&unmatched));
+        let n = count(unmatched.len(), "audited trial");
         attempts.notes.push(format!("No correction comes from {n} that could not be found among those given: {some}."));
     }
 
@@ -83,16 +82,13 @@ fn use_whole_task_names(audit: &BenchmarkRecord, attempts: &mut [Attempt]) {
 fn counterpart<'a>(trial: &TrialRecord, attempts: &'a mut [&mut Attempt]) -> Option<&'a mut Attempt> {
     let agree = |a: &Option<String>, b: &Option<String>| a.is_none() || b.is_none() || a == b;
     let fits = |attempt: &Attempt| {
-        let (own, audited) = (&attempt.config, &trial.config);
+        let (AgentConfig { model, agent, effort }, audited) = (&attempt.config, &trial.config);
         let is_same = match &attempt.id {
             // Ids get a prefix where they would clash, which depends on what else was read.
             Some(id) => id.rsplit('/').next() == trial.id.rsplit('/').next(),
             None => attempt.audit.is_none() && attempt.status == TrialStatus::of(result(trial), None),
         };
-        is_same
-            && agree(&own.model, &audited.model)
-            && agree(&own.agent, &audited.agent)
-            && agree(&own.effort, &audited.effort)
+        is_same && agree(model, &audited.model) && agree(agent, &audited.agent) && agree(effort, &audited.effort)
     };
     let closeness = |attempt: &Attempt| (attempt.id.as_ref() == Some(&trial.id), attempt.config == trial.config);
     let mut candidates = attempts.iter_mut().filter(|it| fits(it)).max_set_by_key(|it| closeness(it)).into_iter();

@@ -18,9 +18,9 @@ pub fn add(Found { mut trials, notes, .. }: Found, attempts: &mut Attempts) {
     attempts.all.extend(read);
     attempts.notes.extend(notes);
     let errors = outcomes.into_iter().filter_map(Result::err).collect_vec();
-    attempts.notes.extend(errors.first().map(|first| {
-        format!("The trajectory of {} could not be read. The first: {first:#}", text::count(errors.len(), "trial"))
-    }));
+    let unread = text::count(errors.len(), "trial");
+    let note = |first| format!("The trajectory of {unread} could not be read. The first: {first:#}");
+    attempts.notes.extend(errors.first().map(note));
     let passes = trials.iter().filter(|trial| trial.recorded_grade() == Some(Grade::Pass));
     attempts.notes.extend(overruled_note(passes.filter(|trial| trial.status() != TrialStatus::Pass).count()));
 }
@@ -48,8 +48,8 @@ fn name_models_after_runs(trials: &mut [Trial]) {
     let by_run = nameless.filter_map(|trial| Some((trial.run.clone()?, trial))).into_group_map();
     let uses = by_run.keys().counts_by(|run| short_name(run));
     for (run, trials) in by_run {
-        let name =
-            Some(short_name(&run)).filter(|name| uses.get(name) == Some(&1)).unwrap_or(run.display().to_string());
+        let short = short_name(&run);
+        let name = if uses.get(&short) == Some(&1) { short } else { run.display().to_string() };
         trials.into_iter().for_each(|trial| trial.config.model = Some(name.clone()));
     }
 }

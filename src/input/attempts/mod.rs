@@ -16,7 +16,6 @@ use crate::behaviour::BehaviourLabels;
 use crate::model::{AgentConfig, Expense, Judgement, TrialStatus};
 use crate::util::{files, text};
 pub use audits::{add_audit, from_audit};
-use rows::FileContent;
 
 #[derive(Clone, Debug, Default)]
 pub struct Attempt {
@@ -44,11 +43,11 @@ pub struct AuditResult {
 #[derive(Default)]
 pub struct Attempts {
     pub all: Vec<Attempt>,
-    /// Warnings about the inputs.
+    /// These warn about the inputs.
     pub notes: Vec<String>,
 }
 
-pub struct Request<'a> {
+pub struct AttemptRequest<'a> {
     /// These are tables, or whatever `vaudit run` takes as trials.
     pub paths: &'a [PathBuf],
     pub tasks: &'a [TaskEntry],
@@ -60,24 +59,16 @@ impl Attempt {
     pub fn is_correct(&self) -> Option<bool> {
         self.audit.as_ref()?.is_correct
     }
-
-    /// The agent may have been given several prompts, such as the task's and its harness's.
-    pub fn note_prompt(&mut self, discourages_tests: bool) {
-        self.discouraged_from_tests = self.discouraged_from_tests.max(Some(discourages_tests));
-    }
 }
 
 /// Calls `tell` with a description of what each path holds.
-pub fn read(request: &Request, tell: impl Fn(&str)) -> Result<Attempts> {
+pub fn read(request: &AttemptRequest, tell: impl Fn(&str)) -> Result<Attempts> {
     files::require_distinct(request.paths)?;
     let (mut attempts, mut others) = (Attempts::default(), Vec::new());
     for path in request.paths {
-        match (!path.is_dir()).then(|| rows::read(path, request, &mut attempts)).transpose()? {
-            Some(FileContent::Table(found)) => tell(&format!("{}: {found}", path.display())),
-            Some(FileContent::Other(error)) if holds_trials(path, request.tasks, &error)? => {
-                others.push(path.clone());
-            }
-            Some(FileContent::Other(error)) => return Err(error),
+        let table = if path.is_dir() { None } else { rows::read(path, request, &mut attempts)? };
+        match table {
+            Some(found) => tell(&format!("{}: {found}", path.display())),
             None => others.push(path.clone()),
         }
     }
@@ -87,13 +78,10 @@ pub fn read(request: &Request, tell: impl Fn(&str)) -> Result<Attempts> {
     );
     if !others.is_empty() {
         let found = trials::find(&others, request.tasks)?;
-        let names: Vec<_> = others.iter().map(|path| path.display().to_string()).collect();
-        ensure!(
-            !found.trials.is_empty(),
-            "{} holds no trial; name a job, an audit folder or a SWE-bench run, or a table by its own path",
-            text::some_of(&names)
-        );
-        tell(&format!("{}: {}", text::some_of(&names), found.describe()));
+        let names = text::some_of(&Vec::from_iter(others.iter().map(|path| path.display().to_string())));
+        let advice = "name a job, an audit folder or a SWE-bench run, or a table by its own path";
+        ensure!(!found.trials.is_empty(), "{names} holds no trial; {advice}");
+        tell(&format!("{names}: {}", found.describe()));
         from_trials::add(found, &mut attempts);
     }
     Ok(attempts)

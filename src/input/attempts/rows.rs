@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Attempt, Attempts, Request, overruled_note};
+use super::{Attempt, AttemptRequest, Attempts, holds_trials, overruled_note};
 use crate::input::table::dialect::{MeaningKind, kind_of};
 use crate::input::table::{self, Column, Columns, Place, Row, TaskIds, Word};
 use crate::model::{AgentConfig, Expense, Grade, TrialStatus};
@@ -29,30 +29,20 @@ const COLUMNS: [&[&str]; 11] = [
 const ADVICE: &str =
     "say which to read, as in --column reward=passed, or as in --wide model=A,B where each has a column";
 
-pub enum FileContent {
-    /// The file was a table of attempts, and this describes it for the user.
-    Table(String),
-    /// The error came before the first row, so the file may be of another kind.
-    Other(anyhow::Error),
-}
-
-pub fn read(path: &Path, request: &Request, attempts: &mut Attempts) -> Result<FileContent> {
+/// Returns a description of the table for the user, or `None` if the file is one of SWE-bench's files of trials.
+pub fn read(path: &Path, request: &AttemptRequest, attempts: &mut Attempts) -> Result<Option<String>> {
     let dialect = request.dialect;
     for (_, meaning) in &dialect.words {
-        let fits_rewards = matches!(kind_of(meaning), Some(MeaningKind::Grade | MeaningKind::Blank));
-        ensure!(
-            fits_rewards,
-            "--word cannot read a reward as {meaning}; after the `=` goes pass, fail, error or blank"
-        );
+        let is_reward = matches!(kind_of(meaning), Some(MeaningKind::Grade | MeaningKind::Blank));
+        ensure!(is_reward, "--word cannot read a reward as {meaning}; after the `=` goes pass, fail, error or blank");
     }
     let mut columns = Columns { list: dialect.columns(&COLUMNS, &REQUIRED)?, advice: ADVICE };
     let (mut collector, mut found) = (AttemptCollector::default(), Vec::new());
     // A wide table is read once for each of its columns of rewards.
     let passes = dialect.wide.as_ref().map_or(vec![None], |wide| wide.headings.iter().map(Some).collect());
     for wide_heading in passes {
-        if let Some((reward, heading)) =
-            columns.list.iter_mut().find(|column| column.name == "reward").zip(wide_heading)
-        {
+        let reward = columns.list.iter_mut().find(|column| column.name == "reward");
+        if let Some((reward, heading)) = reward.zip(wide_heading) {
             *reward = Column::required("reward", &[heading]);
         }
         let mut has_rows = false;
@@ -60,7 +50,8 @@ pub fn read(path: &Path, request: &Request, attempts: &mut Attempts) -> Result<F
             has_rows = true;
             collector.add(row, request, wide_heading)
         }) {
-            Err(error) if !has_rows => return Ok(FileContent::Other(error)),
+            // If the error came before the first row, the file may be of another kind.
+            Err(error) if !has_rows && holds_trials(path, request.tasks, &error)? => return Ok(None),
             description => found.push(description?),
         }
     }
@@ -70,10 +61,9 @@ pub fn read(path: &Path, request: &Request, attempts: &mut Attempts) -> Result<F
     }
     attempts.all.extend(collector.attempts);
     attempts.notes.extend(overruled_note(collector.overruled));
-    attempts.notes.extend((collector.repeats > 0).then(|| {
-        format!("Trials that {} repeats count once: {}.", path.display(), text::count(collector.repeats, "row"))
-    }));
-    Ok(FileContent::Table(found.join(". Then ")))
+    let note = format!("Trials that {} repeats count once: {}.", path.display(), text::count(collector.repeats, "row"));
+    attempts.notes.extend((collector.repeats > 0).then_some(note));
+    Ok(Some(found.join(". Then ")))
 }
 
 #[derive(Default)]
@@ -88,7 +78,7 @@ struct AttemptCollector {
 }
 
 impl AttemptCollector {
-    fn add(&mut self, row: &Row, request: &Request, wide_heading: Option<&String>) -> Result<()> {
+    fn add(&mut self, row: &Row, request: &AttemptRequest, wide_heading: Option<&String>) -> Result<()> {
         let text = |name| cell(row, name).map(str::to_owned);
         let benchmark = text("benchmark");
         if request.benchmark.zip(benchmark.as_deref()).is_some_and(|(wanted, named)| wanted != named) {
@@ -123,18 +113,11 @@ impl AttemptCollector {
         let error = cell(row, "error").filter(|error| Word::new(error).yes_or_no() != Some(false));
         let exception = Some(reward).filter(|word| grade.is_none() && TrialStatus::by_name(word).is_some()).or(error);
         let amount = |name| cell(row, name).map(|cell| amount(cell, name)).transpose();
-        let attempt = Attempt {
-            task: self.task_ids.id("", row.get("task"))?.into(),
-            id: text("trial"),
-            config,
-            status: TrialStatus::of(grade, exception),
-            expense: Expense {
-                output_tokens: amount("output_tokens")?,
-                seconds: amount("seconds")?,
-                cost: amount("cost")?,
-            },
-            ..Attempt::default()
-        };
+        let task = self.task_ids.id("", row.get("task"))?.into();
+        let expense =
+            Expense { output_tokens: amount("output_tokens")?, seconds: amount("seconds")?, cost: amount("cost")? };
+        let status = TrialStatus::of(grade, exception);
+        let attempt = Attempt { task, id: text("trial"), config, status, expense, ..Attempt::default() };
         if self.is_repeat(&attempt, row.place)? {
             self.repeats += 1;
         } else {
@@ -172,9 +155,8 @@ fn amount(cell: &str, column: &str) -> Result<f64> {
     let mut digits = cell.replace(|c: char| c.is_whitespace() || c == '\'' || (c == '$' && column == "cost"), "");
     let is_grouped = |text: &str, mark| {
         let Some((head, groups)) = text.split_once(mark) else { return false };
-        (1..=3).contains(&head.len())
-            && !head.starts_with('0')
-            && groups.split(mark).all(|group: &str| group.len() == 3)
+        let is_head = (1..=3).contains(&head.len()) && !head.starts_with('0');
+        is_head && groups.split(mark).all(|group: &str| group.len() == 3)
     };
     let is_whole = column == "output_tokens";
     for (mark, point) in [(',', '.'), ('.', ',')] {
@@ -184,15 +166,13 @@ fn amount(cell: &str, column: &str) -> Result<f64> {
         if is_grouped(whole, mark) && is_certain {
             digits = digits.replace(mark, "");
         } else if is_grouped(whole, mark) && (mark == ',' || is_whole) {
-            bail!(
-                "the {column} `{cell}` could be in thousands or a fraction; save numbers with a decimal point and no grouping"
-            );
+            let advice = "save numbers with a decimal point and no grouping";
+            bail!("the {column} `{cell}` could be in thousands or a fraction; {advice}");
         }
     }
     let number = Word::new(&digits).number().and_then(|number| Expense::amount(&number.into()));
-    number.with_context(|| {
-        format!("`{}` is no amount of {column}; write a number from 0 up, or nothing", text::brief(cell))
-    })
+    let error = || format!("`{}` is no amount of {column}; write a number from 0 up, or nothing", text::brief(cell));
+    number.with_context(error)
 }
 
 #[cfg(test)]

@@ -5,7 +5,8 @@ use std::fmt;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
+use itertools::Itertools;
 
 use super::{Decisions, TrialOutcome};
 use crate::input::table::{MAX_ROWS, Place, TaskIds};
@@ -41,20 +42,14 @@ struct SeenTask<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct RowLocation<'a>(&'a Path, Option<Place>);
+pub struct RowLocation<'a>(pub &'a Path, pub Option<Place>);
 
 impl<'a> Collector<'a> {
-    pub fn add(
-        &mut self,
-        benchmark: &str,
-        mut outcome: TrialOutcome,
-        path: &'a Path,
-        place: Option<Place>,
-    ) -> Result<()> {
+    pub fn add(&mut self, benchmark: &str, mut outcome: TrialOutcome, location: RowLocation<'a>) -> Result<()> {
         self.rows += 1;
         ensure!(self.rows <= MAX_ROWS, "the files together are over the limit of {MAX_ROWS} rows; use a sample");
         outcome.task = self.task_ids.id(benchmark, &outcome.task)?.to_owned();
-        self.benchmark(benchmark).add(outcome, RowLocation(path, place))
+        self.benchmark(benchmark).add(outcome, location)
     }
 
     pub fn note(&mut self, benchmark: &str, note: String) {
@@ -62,9 +57,8 @@ impl<'a> Collector<'a> {
     }
 
     pub fn finish(self) -> Vec<BenchmarkRecord> {
-        let mut benchmarks = Vec::from_iter(self.benchmarks);
-        benchmarks.sort_by_key(|(_, (order, _))| *order);
-        benchmarks.into_iter().map(|(name, (_, benchmark))| benchmark.finish(name)).collect()
+        let in_order = self.benchmarks.into_iter().sorted_by_key(|(_, (order, _))| *order);
+        in_order.map(|(name, (_, benchmark))| benchmark.finish(name)).collect()
     }
 
     fn benchmark(&mut self, benchmark: &str) -> &mut BenchmarkBuilder<'a> {
@@ -75,27 +69,24 @@ impl<'a> Collector<'a> {
 
 impl<'a> BenchmarkBuilder<'a> {
     fn add(&mut self, outcome: TrialOutcome, location: RowLocation<'a>) -> Result<()> {
-        let SeenTask { language, seen } = self.tasks.entry(outcome.task.clone()).or_default();
+        let TrialOutcome { task, decisions, .. } = &outcome;
+        let SeenTask { language, seen } = self.tasks.entry(task.clone()).or_default();
         if let Some(here) = &outcome.language {
             let first = language.get_or_insert_with(|| here.clone());
-            ensure!(
-                first == here,
-                "task {} is in {} here and in {} earlier; keep one",
-                brief(&outcome.task),
-                brief(here),
-                brief(first)
-            );
+            if first != here {
+                let [task, here, first] = [task, here, first].map(|text| brief(text));
+                bail!("task {task} is in {here} here and in {first} earlier; keep one");
+            }
         }
         if let Some(trial) = &outcome.trial {
             let AgentConfig { model, agent, effort } = &outcome.config;
             let key = format!("{:?}", (trial, [model, agent, effort].map(|part| part.as_deref().unwrap_or_default())));
-            if let Some((decisions, first)) = seen.insert(key.into(), (outcome.decisions, location)) {
+            if let Some((earlier, first)) = seen.insert(key.into(), (*decisions, location)) {
                 ensure!(
-                    decisions == outcome.decisions,
-                    "trial {} of task {} has ({}) here and ({decisions}) in {first}; keep one, or give each its own name",
+                    earlier == *decisions,
+                    "trial {} of task {} has ({decisions}) here and ({earlier}) in {first}; keep one, or give each its own name",
                     brief(trial),
-                    brief(&outcome.task),
-                    outcome.decisions
+                    brief(task)
                 );
                 self.repeats += 1;
                 return Ok(());
@@ -107,8 +98,8 @@ impl<'a> BenchmarkBuilder<'a> {
 
     fn finish(mut self, name: String) -> BenchmarkRecord {
         if self.repeats > 0 {
-            self.notes
-                .push(format!("each trial counts once, which leaves out {}", count(self.repeats, "repeated row")));
+            let repeats = count(self.repeats, "repeated row");
+            self.notes.push(format!("each trial counts once, which leaves out {repeats}"));
         }
         let sampled = self.trials.iter().filter(|trial| trial.reviews.declared().is_some()).count();
         if sampled > 0 && self.trials.iter().any(|trial| trial.reviews.0.is_empty() && trial.excluded.is_none()) {
@@ -121,20 +112,11 @@ impl<'a> BenchmarkBuilder<'a> {
         if !alike.is_empty() {
             self.notes.push(format!("tasks that are spelled nearly alike are counted apart: {}", some_of(&alike)));
         }
-        let (tasks, trials) = (self.tasks.len(), self.trials.len());
+        let (tasks_found, trials_found) = (self.tasks.len(), self.trials.len());
+        let sampling = Sampling { tasks_found, tasks_eligible: tasks_found, trials_found, ..Default::default() };
         let task = |(id, seen): (String, SeenTask)| TaskRecord { id, language: seen.language, ..Default::default() };
-        BenchmarkRecord {
-            name,
-            sampling: Sampling {
-                tasks_found: tasks,
-                tasks_eligible: tasks,
-                trials_found: trials,
-                ..Default::default()
-            },
-            notes: self.notes,
-            tasks: self.tasks.into_iter().map(task).collect(),
-            trials: self.trials,
-        }
+        let tasks = self.tasks.into_iter().map(task).collect();
+        BenchmarkRecord { name, sampling, notes: self.notes, tasks, trials: self.trials }
     }
 }
 
@@ -153,7 +135,7 @@ fn record(outcome: TrialOutcome, RowLocation(path, place): RowLocation) -> Trial
         task: outcome.task,
         id: outcome.trial.unwrap_or_else(unnamed),
         config: outcome.config,
-        runs: decisions.verifier.map_or(Vec::new(), |grade| vec![run(grade)]),
+        runs: runs(decisions.verifier),
         judgement: decisions.judge.map(|verdict| Judgement::new(verdict, reason)),
         excluded,
         reviews: reviews(decisions),
@@ -161,33 +143,18 @@ fn record(outcome: TrialOutcome, RowLocation(path, place): RowLocation) -> Trial
     }
 }
 
-fn reviews(decisions: Decisions) -> Reviews {
-    let labels = [
-        (Queue::Declared, decisions.sampled),
-        (Queue::Imported, decisions.human.filter(|_| decisions.human != decisions.sampled)),
-    ];
-    let review = |(queue, verdict): (_, Option<_>)| {
-        Some(Review {
-            reviewer: "the table's reviewers".into(),
-            queue,
-            verdict: verdict?,
-            note: String::new(),
-            time: None,
-        })
-    };
-    Reviews(labels.into_iter().filter_map(review).collect())
+fn reviews(Decisions { human, sampled, .. }: Decisions) -> Reviews {
+    let reviewer = "the table's reviewers";
+    let review = |queue, verdict| Review { reviewer: reviewer.into(), queue, verdict, note: String::new(), time: None };
+    let labels = [(Queue::Declared, sampled), (Queue::Imported, human.filter(|_| human != sampled))];
+    Reviews(labels.into_iter().filter_map(|(queue, verdict)| Some(review(queue, verdict?))).collect())
 }
 
-fn run(grade: Grade) -> Run {
+fn runs(grade: Option<Grade>) -> Vec<Run> {
+    const GRADES: [Grade; 3] = [Grade::Pass, Grade::Fail, Grade::Error];
     // Making a run computes digests, which is too slow to do for each row.
-    static RUNS: LazyLock<[Run; 3]> =
-        LazyLock::new(|| [Grade::Pass, Grade::Fail, Grade::Error].map(|grade| Run::recorded(Rewards::verdict(grade))));
-    let [pass, fail, error] = &*RUNS;
-    match grade {
-        Grade::Pass => pass.clone(),
-        Grade::Fail => fail.clone(),
-        Grade::Error => error.clone(),
-    }
+    static RUNS: LazyLock<[Run; 3]> = LazyLock::new(|| GRADES.map(|grade| Run::recorded(Rewards::verdict(grade))));
+    GRADES.iter().position(|known| Some(*known) == grade).map_or(Vec::new(), |at| vec![RUNS[at].clone()])
 }
 
 impl fmt::Display for RowLocation<'_> {
@@ -199,15 +166,14 @@ impl fmt::Display for RowLocation<'_> {
 
 impl fmt::Display for Decisions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let sampled = self.sampled.map_or("outside".into(), |verdict| verdict.to_string());
         let words = [
             self.verifier.map(|grade| format!("verifier {grade}")),
             self.judge.map(|verdict| format!("judge {verdict}")),
             self.human.map(|verdict| format!("human {verdict}")),
-            (self.sampled != self.human).then(|| {
-                format!("human_sample {}", self.sampled.map_or("outside".into(), |verdict| verdict.to_string()))
-            }),
+            (self.sampled != self.human).then(|| format!("human_sample {sampled}")),
             self.excluded.map(|cause| format!("excluded as {cause}")),
         ];
-        f.write_str(&words.into_iter().flatten().collect::<Vec<_>>().join(", "))
+        f.write_str(&words.into_iter().flatten().join(", "))
     }
 }

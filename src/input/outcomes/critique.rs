@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use super::{Decisions, TrialOutcome};
+use super::{Collector, Decisions, RowLocation, TrialOutcome};
 use crate::input::json::{self, items, string};
 use crate::input::trials;
 use crate::model::{Exclusion, Grade, Reward, Trial, Verdict};
@@ -19,9 +19,9 @@ const METADATA: &str = "critique-metadata.json";
 /// What the user's prompt asked the critic to call `good`.
 #[derive(Clone, Copy)]
 pub enum Good {
-    /// The patch is correct
+    /// The patch is correct.
     Correct,
-    /// The verifier's result is right, as in Pier's example prompt
+    /// The verifier's result is right, as in Pier's example prompt.
     Fair,
 }
 
@@ -35,31 +35,18 @@ impl Good {
             Self::Fair => "the verifier's result is right",
         }
     }
-
-    fn verdict(self, is_good: bool, passed: Option<bool>) -> Option<Verdict> {
-        let is_correct = match self {
-            Self::Correct => is_good,
-            Self::Fair => is_good == passed?,
-        };
-        Some(if is_correct { Verdict::Correct } else { Verdict::Incorrect })
-    }
 }
 
-pub struct CritiqueRun {
+pub struct CritiqueRun<'a> {
+    /// The user named the run by this path.
+    path: &'a Path,
     folder: PathBuf,
     job: PathBuf,
 }
 
-pub(super) struct Critiques {
-    pub entries: Vec<TrialOutcome>,
-    pub notes: Vec<String>,
-    /// A description of the run, for the user.
-    pub found: String,
-}
-
-impl CritiqueRun {
+impl<'a> CritiqueRun<'a> {
     /// `path` is a run, or a job that has just one.
-    pub fn find(path: &Path) -> Result<Self> {
+    pub fn find(path: &'a Path) -> Result<Self> {
         let shown = path.display();
         let runs = if files::name(path) == RUNS { path.to_owned() } else { path.join(RUNS) };
         let runs = if runs.is_dir() { folders(&runs)? } else { vec![path.to_owned()] };
@@ -77,19 +64,22 @@ impl CritiqueRun {
         let job = job.with_context(|| {
             format!("{shown} is not in its job, which holds the verifier's results; put it back in <job>/{RUNS}")
         })?;
-        Ok(Self { job: job.to_owned(), folder })
+        Ok(Self { path, job: job.to_owned(), folder })
     }
 
     pub fn name(&self) -> String {
         files::name(&self.folder)
     }
 
-    pub(super) fn read(&self, good: Good) -> Result<Critiques> {
+    /// Returns a description of the run for the user.
+    pub(super) fn read(&self, good: Good, benchmark: &str, collector: &mut Collector<'a>) -> Result<String> {
         let mut crashes = self.crashes();
         for item in folders(&self.folder)? {
             crashes.entry(files::name(&item)).or_default();
         }
-        let (mut entries, mut overruled) = (Vec::new(), Vec::new());
+        let trials = folders(&self.job)?.iter().filter(|trial| trial.join("result.json").exists()).count();
+        let (critiques, trials) = (count(crashes.len(), "critique"), count(trials, "trial"));
+        let (location, mut overruled) = (RowLocation(self.path, None), Vec::new());
         for (name, crash) in crashes {
             let (metadata, trial) = (self.json(&name, METADATA), trials::read_result(&self.job, &name));
             let task = metadata.as_ref().ok().and_then(|metadata| string(&metadata["task_name"]));
@@ -106,20 +96,16 @@ impl CritiqueRun {
                 Ok(is_full && is_clean)
             });
             let (decisions, reason) = decisions(passed, rating, good);
-            entries.push(TrialOutcome { task, trial: Some(name), config, decisions, reason, ..Default::default() });
+            let outcome = TrialOutcome { task, trial: Some(name), config, decisions, reason, language: None };
+            collector.add(benchmark, outcome, location).with_context(|| location.to_string())?;
         }
-        let notes = (!overruled.is_empty()).then(|| {
-            format!("by Pier's rule a reward of 1 is a fail after an exception, as in {}", text::some_of(&overruled))
-        });
-        let trials = folders(&self.job)?.iter().filter(|trial| trial.join("result.json").exists()).count();
-        let found = format!(
-            "the Pier critique run {}; {} for the job's {}; `good` is read as \"{}\"",
-            self.name(),
-            count(entries.len(), "critique"),
-            count(trials, "trial"),
-            good.meaning()
-        );
-        Ok(Critiques { entries, notes: Vec::from_iter(notes), found })
+        if !overruled.is_empty() {
+            let some = text::some_of(&overruled);
+            collector
+                .note(benchmark, format!("by Pier's rule a reward of 1 is a fail after an exception, as in {some}"));
+        }
+        let (name, good) = (self.name(), good.meaning());
+        Ok(format!("the Pier critique run {name}; {critiques} for the job's {trials}; `good` is read as \"{good}\""))
     }
 
     /// Returns the cause of each crash, by trial. Only the run's result names a critique that crashed early.
@@ -153,7 +139,11 @@ impl CritiqueRun {
 /// Also returns the critic's feedback, or the reason why the trial is excluded.
 fn decisions(passed: Result<bool>, rating: Result<(bool, String)>, good: Good) -> (Decisions, String) {
     let verifier = passed.as_ref().map_or(Grade::Error, |passed| Grade::of(*passed));
-    let judge = rating.as_ref().ok().and_then(|(is_good, _)| good.verdict(*is_good, verifier.passed()));
+    let is_correct = rating.as_ref().ok().and_then(|(is_good, _)| match good {
+        Good::Correct => Some(*is_good),
+        Good::Fair => Some(*is_good == verifier.passed()?),
+    });
+    let judge = is_correct.map(|is_correct| if is_correct { Verdict::Correct } else { Verdict::Incorrect });
     let (excluded, reason) = match (rating, passed) {
         (Err(error), _) => (Some(Exclusion::JudgeError), format!("{error:#}")),
         (_, Err(error)) => (Some(Exclusion::VerifierError), format!("{error:#}")),

@@ -11,11 +11,10 @@ use anyhow::{Context, Result, ensure};
 use super::table::dialect::Dialect;
 use crate::model::{AgentConfig, BenchmarkRecord, Exclusion, Grade, Verdict};
 use crate::util::{files, text};
-use collector::Collector;
+use collector::{Collector, RowLocation};
 pub use critique::Good;
 
 /// What a table or a critique says about one trial.
-#[derive(Default)]
 struct TrialOutcome {
     pub task: String,
     /// A trial without a name is never taken for a repeat of another.
@@ -27,7 +26,7 @@ struct TrialOutcome {
 }
 
 /// What the verifier, the judge and people decided about a trial. Two rows for one trial must agree on it.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 struct Decisions {
     pub verifier: Option<Grade>,
     pub judge: Option<Verdict>,
@@ -56,19 +55,13 @@ pub fn read(request: &OutcomeRequest, tell: impl Fn(&str)) -> Result<Outcomes> {
     check(request)?;
     let (mut collector, mut judges) = (Collector::default(), Vec::new());
     for path in request.paths {
-        let benchmark = request
-            .benchmark
-            .map_or_else(|| files::label(path, request.paths.iter().map(PathBuf::as_path)), str::to_owned);
+        let label = || files::label(path, request.paths.iter().map(PathBuf::as_path));
+        let benchmark = request.benchmark.map_or_else(label, str::to_owned);
         let found = if path.is_dir() {
             let run = critique::CritiqueRun::find(path)?;
             let good = request.good.context(Good::QUESTION)?;
             judges.push(format!("the Pier critique run {}, with `good` read as \"{}\"", run.name(), good.meaning()));
-            let critiques = run.read(good)?;
-            for outcome in critiques.entries {
-                collector.add(&benchmark, outcome, path, None).with_context(|| path.display().to_string())?;
-            }
-            critiques.notes.into_iter().for_each(|note| collector.note(&benchmark, note));
-            critiques.found
+            run.read(good, &benchmark, &mut collector)?
         } else {
             judges.push(format!("the table {}", files::name(path)));
             rows::read(path, request, &benchmark, &mut collector)?
@@ -77,16 +70,13 @@ pub fn read(request: &OutcomeRequest, tell: impl Fn(&str)) -> Result<Outcomes> {
     }
     let benchmarks = collector.finish();
     if let Some(name) = request.benchmark.filter(|name| benchmarks.iter().all(|benchmark| benchmark.name != *name)) {
-        tell(&format!(
-            "warning: every row names its benchmark, so none is called {name}; --column benchmark= pools them"
-        ));
+        let advice = "--column benchmark= pools them";
+        tell(&format!("warning: every row names its benchmark, so none is called {name}; {advice}"));
     }
     let alike = text::lookalikes(benchmarks.iter().map(|benchmark| benchmark.name.as_str()));
     if !alike.is_empty() {
-        tell(&format!(
-            "warning: benchmarks that are spelled nearly alike are counted apart: {}",
-            text::some_of(&alike)
-        ));
+        let alike = text::some_of(&alike);
+        tell(&format!("warning: benchmarks that are spelled nearly alike are counted apart: {alike}"));
     }
     Ok(Outcomes { benchmarks, judge: judges.join(" and ") })
 }

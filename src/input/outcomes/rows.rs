@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::{Collector, Decisions, Dialect, OutcomeRequest, TrialOutcome};
+use super::{Collector, Decisions, Dialect, OutcomeRequest, RowLocation, TrialOutcome};
 use crate::input::table::{self, Columns, Row, Word};
 use crate::model::AgentConfig;
 
@@ -26,12 +26,7 @@ const COLUMNS: [&[&str]; 13] = [
 ];
 
 /// Returns a description of the table for the user. `default` is the benchmark of rows that name none.
-pub fn read<'a>(
-    path: &'a Path,
-    request: &OutcomeRequest,
-    default: &str,
-    collector: &mut Collector<'a>,
-) -> Result<String> {
+pub fn read<'a>(path: &'a Path, request: &OutcomeRequest, default: &str, into: &mut Collector<'a>) -> Result<String> {
     let list = request.dialect.columns(&COLUMNS, &REQUIRED)?;
     let columns = Columns { list, advice: "say which to read, as in --column verifier=reward" };
     let mut first_is_named = None;
@@ -42,7 +37,8 @@ pub fn read<'a>(
             *first_is_named.get_or_insert(named.is_some()) == named.is_some() || request.benchmark.is_some(),
             "some rows name a benchmark and some do not; fill in the column, or name the rest with --benchmark"
         );
-        collector.add(named.as_deref().unwrap_or(default), outcome(row, request.dialect)?, path, Some(row.place))
+        let location = RowLocation(path, Some(row.place));
+        into.add(named.as_deref().unwrap_or(default), outcome(row, request.dialect)?, location)
     })
 }
 

@@ -42,13 +42,8 @@ pub fn unexplained_missing(tests: &[TestResult], reference: &[TestResult], empty
         let vanished = nothing_failed && built.contains(&build_unit(id));
         (near.is_some() || vanished).then(|| MissingTest { id: id.to_owned(), near })
     };
-    tests
-        .iter()
-        .filter(|test| test.status == TestStatus::Missing)
-        .map(|test| test.name.as_str())
-        .filter(|id| known.contains(id) && groups.contains(group(id)))
-        .filter_map(explain)
-        .collect()
+    let missing = tests.iter().filter(|test| test.status == TestStatus::Missing).map(|test| test.name.as_str());
+    missing.filter(|id| known.contains(id) && groups.contains(group(id))).filter_map(explain).collect()
 }
 
 /// Compares the ids' own names, since a long shared module path would make any two look alike.

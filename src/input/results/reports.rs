@@ -16,14 +16,12 @@ const MAX_XML_DEPTH: usize = 100;
 /// Where a report allows two ids for a test, the one in `required` is taken.
 pub fn test_results(files: &Files, required: &[String]) -> Vec<TestResult> {
     let required: HashSet<&str> = required.iter().map(String::as_str).collect();
-    let mut tests: Vec<_> = files
-        .iter()
-        .flat_map(|(name, file)| match name.rsplit_once('.') {
-            Some((_, "xml")) => junit(&file.bytes),
-            Some((_, "json")) => ctrf(&file.bytes, &required),
-            _ => Vec::new(),
-        })
-        .collect();
+    let reports = files.iter().map(|(name, file)| match name.rsplit_once('.') {
+        Some((_, "xml")) => junit(&file.bytes),
+        Some((_, "json")) => ctrf(&file.bytes, &required),
+        _ => Vec::new(),
+    });
+    let mut tests: Vec<_> = reports.flatten().collect();
     // DeepSWE's grader restates the suite's results, and lists a test that never ran as failed.
     if tests.iter().any(|test| !is_restated(test)) {
         tests.retain(|test| !is_restated(test));
@@ -37,7 +35,9 @@ fn is_restated(test: &TestResult) -> bool {
     test.name.starts_with("[f2p] ") || test.name.starts_with("[p2p] ")
 }
 
-fn result(name: String, status: TestStatus, message: [Option<&str>; 2]) -> TestResult {
+fn result(suite: Option<&str>, name: &str, status: TestStatus, message: [Option<&str>; 2]) -> TestResult {
+    let suite = suite.map(str::trim).filter(|suite| !suite.is_empty());
+    let name = suite.map_or_else(|| name.to_owned(), |suite| format!("{suite}.{name}"));
     let parts: Vec<_> = message.into_iter().flatten().map(str::trim).filter(|part| !part.is_empty()).collect();
     let message = if status == TestStatus::Passed { String::new() } else { parts.join("\n") };
     TestResult { name, status, message: text::clip(&message, MESSAGE_LIMIT).into_owned() }
@@ -47,17 +47,13 @@ fn ctrf(bytes: &[u8], required: &HashSet<&str>) -> Vec<TestResult> {
     let report: Value = serde_json::from_slice(bytes).unwrap_or_default();
     let case = |test: &Value| {
         let name = test["name"].as_str()?.trim();
-        let suite = test["suite"].as_str().or(test["suite"][0].as_str()).map(str::trim);
-        let id = match suite.filter(|suite| !suite.is_empty() && !required.contains(name)) {
-            Some(suite) => format!("{suite}.{name}"),
-            None => name.to_owned(),
-        };
+        let suite = test["suite"].as_str().or(test["suite"][0].as_str()).filter(|_| !required.contains(name));
         let status = match test["status"].as_str()?.to_lowercase().as_str() {
             "passed" => TestStatus::Passed,
             "skipped" | "pending" | "other" => TestStatus::Skipped,
             _ => TestStatus::Failed,
         };
-        Some(result(id, status, [test["message"].as_str(), test["trace"].as_str()]))
+        Some(result(suite, name, status, [test["message"].as_str(), test["trace"].as_str()]))
     };
     report["results"]["tests"].as_array().into_iter().flatten().filter_map(case).collect()
 }
@@ -71,17 +67,13 @@ fn junit(bytes: &[u8]) -> Vec<TestResult> {
     let Ok(document) = roxmltree::Document::parse(&xml) else { return Vec::new() };
     let case = |case: roxmltree::Node| {
         let name = case.attribute("name")?.trim();
-        let id = match case.attribute("classname").map(str::trim) {
-            None | Some("") => name.to_owned(),
-            Some(class) => format!("{class}.{name}"),
-        };
         let child = |tag| case.children().find(|child| child.tag_name().name() == tag);
         let (status, note) = match (child("failure").or(child("error")), child("skipped")) {
             (Some(failure), _) => (TestStatus::Failed, failure),
             (None, Some(skipped)) => (TestStatus::Skipped, skipped),
             (None, None) => (TestStatus::Passed, case),
         };
-        Some(result(id, status, [note.attribute("message"), note.text()]))
+        Some(result(case.attribute("classname"), name, status, [note.attribute("message"), note.text()]))
     };
     document.descendants().filter(|node| node.tag_name().name() == "testcase").filter_map(case).collect()
 }

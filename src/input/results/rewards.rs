@@ -8,16 +8,14 @@ pub fn rewards(json: Option<&[u8]>, txt: Option<&[u8]>) -> Rewards {
     Rewards { json: json.map(from_json), txt: txt.map(from_txt) }
 }
 
-/// Whether a verifier that applies the patch itself says that it could not.
+/// Tells whether a verifier that applies the patch itself says that it could not.
 pub fn apply_failed(json: &[u8]) -> bool {
     serde_json::from_slice(json).is_ok_and(|json: Value| number(&json["apply_failed"]).is_some_and(|n| n != 0.0))
 }
 
 /// Reads the key `reward`, or else the only key.
 pub fn reward_from_object(rewards: &Value) -> Reward {
-    let Some(object) = rewards.as_object() else {
-        return Reward::Unusable("is not a JSON object".into());
-    };
+    let Some(object) = rewards.as_object() else { return Reward::Unusable("is not a JSON object".into()) };
     match object.get("reward").or(object.values().next().filter(|_| object.len() == 1)) {
         Some(value) => checked(number(value), &value.to_string()),
         None => Reward::Unusable("has no key `reward`".into()),

@@ -1,8 +1,9 @@
-//! What people write in a cell.
+//! Interprets what people write in a cell.
 
 use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 
 use super::trim;
 use crate::model::{Grade, Verdict};
@@ -68,8 +69,7 @@ impl TaskIds {
         let Some((parent, id)) = name.trim_end_matches(SEPARATORS).rsplit_once(SEPARATORS) else {
             return Ok(name.strip_suffix(SEPARATORS).unwrap_or(name));
         };
-        let parts = parent.split(SEPARATORS).filter(|part| !matches!(*part, "" | "."));
-        let parent = parts.collect::<Vec<_>>().join("/");
+        let parent = parent.split(SEPARATORS).filter(|part| !matches!(*part, "" | ".")).join("/");
         let first = self.parents.entry((benchmark.into(), id.into())).or_insert_with(|| parent.clone());
         ensure!(
             *first == parent,

@@ -1,4 +1,4 @@
-//! The columns that a caller wants from a table, and the rows that it gets.
+//! Describes the columns that a caller wants from a table, and the rows that it gets.
 
 use std::borrow::Cow;
 

@@ -1,13 +1,14 @@
-//! Delimited text. The reader chooses the delimiter and the header line that give the required columns.
+//! Reads delimited text. The reader chooses the delimiter and the header line that give the required columns.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::iter::successors;
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 
 use super::splitter::Splitter;
-use super::{Columns, Mode, Place, TableFile, normalize, trim};
+use super::{Columns, Mode, Place, TableFile, TakeCells, normalize, trim};
 use crate::util::text::{self, count};
 
 const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
@@ -16,11 +17,7 @@ const HEADER_LINES: usize = 50;
 const HEADER_BYTES: usize = 1 << 20;
 
 /// Hands the wanted cells of each row to `take`. Returns the format in words, and each column's heading.
-pub fn read_columns<'c>(
-    table: &TableFile,
-    columns: &'c Columns,
-    mut take: impl FnMut(Place, Vec<Option<Cow<str>>>) -> Result<()>,
-) -> Result<(String, Vec<&'c str>)> {
+pub fn read_columns<'c>(table: &TableFile, columns: &'c Columns, take: TakeCells) -> Result<(String, Vec<&'c str>)> {
     let header = Header::find(table, columns)?;
     let headings: Vec<_> = columns.list.iter().map(|column| column.heading(|name| header.has(name))).collect();
     let positions = headings.iter().map(|heading| header.position(heading));
@@ -75,12 +72,8 @@ impl Header {
         })
     }
 
-    /// Hands each row below the header to `visit`, and adds the file and the line to its errors.
-    pub fn read_rows(
-        &self,
-        table: &TableFile,
-        mut visit: impl FnMut(Place, Vec<Cow<str>>) -> Result<()>,
-    ) -> Result<()> {
+    /// Hands each row below the header to `take`, and adds the file and the line to its errors.
+    pub fn read_rows(&self, table: &TableFile, mut take: impl FnMut(Place, Vec<Cow<str>>) -> Result<()>) -> Result<()> {
         let mut rows = Splitter::new(&table.text, self.delimiter);
         (1..self.line).for_each(|_| rows.skip_line());
         while !rows.rest.is_empty() {
@@ -101,7 +94,7 @@ impl Header {
                 self.headings.len(),
                 self.delimiter.escape_default()
             );
-            visit(place, cells).with_context(|| table.at(place))?;
+            take(place, cells).with_context(|| table.at(place))?;
         }
         Ok(())
     }
@@ -111,10 +104,8 @@ impl Header {
     }
 
     fn position(&self, heading: &str) -> Result<Option<usize>> {
-        let mut positions = (0..self.headings.len()).filter(|position| self.headings[*position] == heading);
-        let first = positions.next();
-        ensure!(positions.next().is_none(), "two columns are called `{heading}`; rename or delete one");
-        Ok(first)
+        let position = self.headings.iter().positions(|own| own == heading).at_most_one().ok();
+        position.with_context(|| format!("two columns are called `{heading}`; rename or delete one"))
     }
 
     /// Files that were joined repeat their header.

@@ -1,4 +1,4 @@
-//! How one user's tables name their columns and spell their results.
+//! A dialect is how one user's tables name their columns and spell their results.
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
@@ -134,7 +134,7 @@ fn named<T: DeserializeOwned>(name: &str) -> Option<T> {
     T::deserialize(StrDeserializer::<Error>::new(name)).ok()
 }
 
-/// The message for a cell that is no `what`.
+/// Makes the message for a cell that is no `what`.
 fn unknown(cell: &str, what: &str, known: &str, example: &str) -> String {
     let cell = text::brief(cell);
     let option = text::shell_word(&format!("{cell}={example}"));

@@ -1,4 +1,4 @@
-//! Rows as JSON objects: in a list, in a list that an object holds, or one to a line.
+//! Reads rows that are JSON objects: in a list, in a list that an object holds, or one to a line.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Columns, MAX_COLUMNS, MAX_ROWS, Place, TableFile, normalize};
+use super::{Columns, MAX_COLUMNS, MAX_ROWS, Place, TableFile, TakeCells, normalize};
 use crate::util::text;
 
 type RawRows<'a> = Vec<(Place, &'a RawValue)>;
@@ -47,11 +47,7 @@ fn syntax_error(table: &TableFile, error: &serde_json::Error) -> anyhow::Error {
 }
 
 /// Hands the wanted cells of each row to `take`. Returns the format in words, and each column's heading.
-pub fn read_columns<'c>(
-    table: &TableFile,
-    columns: &'c Columns,
-    mut take: impl FnMut(Place, Vec<Option<Cow<str>>>) -> Result<()>,
-) -> Result<(String, Vec<&'c str>)> {
+pub fn read_columns<'c>(table: &TableFile, columns: &'c Columns, take: TakeCells) -> Result<(String, Vec<&'c str>)> {
     let lines = documents(table)?;
     let list = match lines.as_slice() {
         [(_, only)] if columns.missing(|name| has(&lines, name)).next().is_some() => {
@@ -98,11 +94,8 @@ fn has(rows: &RawRows, heading: &str) -> bool {
 
 fn cell<'a>(row: &[(String, &'a RawValue)], heading: &str) -> Result<Option<Cow<'a, str>>> {
     let Some(value) = find(row, heading)?.map(RawValue::get) else { return Ok(None) };
-    ensure!(
-        !value.starts_with(['{', '[']),
-        "`{heading}` holds `{}` and not one value; save a list of rows, each with one value for it",
-        text::brief(value)
-    );
+    let advice = "save a list of rows, each with one value for it";
+    ensure!(!value.starts_with(['{', '[']), "`{heading}` holds `{}` and not one value; {advice}", text::brief(value));
     // A number stays as it was written, so that a long id loses no digit.
     Ok(Some(match value {
         "null" => "".into(),
@@ -132,10 +125,8 @@ fn is_object(value: &RawValue) -> bool {
 
 /// Returns `None` if `value` is not a list.
 fn items(value: &RawValue) -> Result<Option<Vec<&RawValue>>> {
-    match value.get().starts_with('[').then(|| serde_json::from_str(value.get())).transpose()? {
-        Some(Container::List(items)) => Ok(Some(items)),
-        _ => Ok(None),
-    }
+    let list = value.get().starts_with('[').then(|| serde_json::from_str(value.get())).transpose()?;
+    Ok(if let Some(Container::List(items)) = list { Some(items) } else { None })
 }
 
 /// Splits an object into its normalised keys and their unparsed values.

@@ -1,4 +1,4 @@
-//! The one reader of tables: delimited text, JSON, JSON Lines and Parquet. It accepts them as people
+//! This is the one reader of tables: delimited text, JSON, JSON Lines and Parquet. It accepts them as people
 //! save them, and refuses whatever could be read in two ways.
 //!
 //! [`read`] streams a few chosen columns as text, which suits millions of rows. [`records`] keeps
@@ -24,6 +24,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use encoding_rs::{Encoding, UTF_8};
+use itertools::Itertools;
 
 use crate::util::{files, text};
 pub use cells::{TaskIds, Word};
@@ -57,13 +58,16 @@ impl fmt::Display for Place {
     }
 }
 
+/// Each format hands the wanted cells of each row to such a function.
+type TakeCells<'a> = &'a mut dyn FnMut(Place, Vec<Option<Cow<str>>>) -> Result<()>;
+
 /// Hands each row to `visit`, and adds the file and the place to its errors.
 /// Returns a description of the table for the user.
 pub fn read(path: &Path, columns: &Columns, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<String> {
     let bytes = files::read(path)?;
     let table = TableFile::open(path, &bytes, Mode::Columns)?;
     let (mut rows, mut is_used) = (0, vec![false; columns.list.len()]);
-    let take = |place, cells: Vec<Option<Cow<str>>>| {
+    let take: TakeCells = &mut |place, cells: Vec<Option<Cow<str>>>| {
         rows += 1;
         ensure!(rows <= MAX_ROWS, "the table is over the limit of {MAX_ROWS} rows; use a sample");
         is_used.iter_mut().zip(&cells).for_each(|(is_used, cell)| *is_used |= cell.is_some());
@@ -76,9 +80,9 @@ pub fn read(path: &Path, columns: &Columns, mut visit: impl FnMut(&Row) -> Resul
     ensure!(rows > 0, "{} has a header and no rows; fill it in", table.name);
 
     let used = columns.list.iter().zip(headings).zip(is_used).filter(|(_, is_used)| *is_used);
-    let used: Vec<_> = used.map(|((column, heading), _)| column.describe(heading)).collect();
+    let used = used.map(|((column, heading), _)| column.describe(heading)).join(", ");
     let format = if table.format == Format::Parquet { "Parquet" } else { &format };
-    Ok(format!("{format}; {}; {}; columns {}", table.encoding.name(), text::count(rows, "row"), used.join(", ")))
+    Ok(format!("{format}; {}; {}; columns {used}", table.encoding.name(), text::count(rows, "row")))
 }
 
 /// A file whose format is known and whose bytes are decoded.
@@ -135,16 +139,14 @@ impl<'a> TableFile<'a> {
             return Err(table.invalid_bytes(&table.text, encoding));
         }
         // A file that was joined from UTF-8 and another encoding would spell one name in two ways.
-        if is_checked
-            && encoding.output_encoding() != UTF_8
-            && bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii())
-        {
+        let holds_utf8 = || bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii());
+        if is_checked && encoding.output_encoding() != UTF_8 && holds_utf8() {
             return Err(table.invalid_bytes(&String::from_utf8_lossy(bytes), UTF_8));
         }
         Ok(table)
     }
 
-    /// The error for `text` in which U+FFFD stands for bytes that are invalid in `encoding`.
+    /// Makes the error for `text` in which U+FFFD stands for bytes that are invalid in `encoding`.
     fn invalid_bytes(&self, text: &str, encoding: &'static Encoding) -> anyhow::Error {
         let line = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
         anyhow!("{}: some bytes are not {}; save the whole file as UTF-8", self.at(Place::Line(line)), encoding.name())
@@ -160,8 +162,8 @@ fn normalize(heading: &str) -> Cow<'_, str> {
     if heading.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_')) {
         return heading.into();
     }
-    let words = trim(heading).split(|c: char| c.is_whitespace() || c == '-').filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join("_").to_lowercase().into()
+    let mut words = trim(heading).split(|c: char| c.is_whitespace() || c == '-').filter(|word| !word.is_empty());
+    words.join("_").to_lowercase().into()
 }
 
 /// Removes spaces, and the invisible marks that pasting and joining files leave behind.

@@ -1,4 +1,4 @@
-//! Parquet, in which Hugging Face serves datasets. Its rows become a JSON list for the JSON reader.
+//! Reads Parquet, in which Hugging Face serves datasets. Its rows become a JSON list for the JSON reader.
 
 use std::sync::Once;
 use std::{panic, thread};

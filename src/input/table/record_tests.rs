@@ -6,7 +6,7 @@ use super::records::{ID, Record, parse};
 use super::*;
 
 fn records(bytes: impl Into<Vec<u8>>) -> Result<Vec<Record>> {
-    parse(Path::new("f"), bytes.into())?.content.into_records()
+    parse(Path::new("f"), bytes.into())?.1.into_records()
 }
 
 fn utf16(text: &str) -> Vec<u8> {
@@ -52,7 +52,7 @@ fn padded_titles_repeated_columns_and_blank_cells_are_accepted() {
 
 #[test]
 fn a_file_named_like_json_holds_csv_or_is_refused_as_json() {
-    let read = |text: &str| parse(Path::new("f.json"), text.into()).map(|document| document.format);
+    let read = |text: &str| parse(Path::new("f.json"), text.into()).map(|(format, _)| format);
     assert_eq!(read("instance_id\na").unwrap(), "CSV");
     assert!(read("// a comment\n[]").unwrap_err().to_string().contains("not valid JSON: expected value at line 1"));
 }

@@ -14,12 +14,6 @@ pub const ID: &str = "instance_id";
 /// The limit is low because each record holds a copy of the header.
 const MAX_HEADER_BYTES: usize = 4096;
 
-pub struct Document {
-    /// The name of the file's format, for messages.
-    pub format: &'static str,
-    pub content: Content,
-}
-
 pub enum Content {
     Records(Vec<Record>),
     /// One JSON object that is no record itself. It may hold records under their ids.
@@ -47,25 +41,21 @@ pub fn mentions(bytes: &[u8], words: &[&str]) -> bool {
     words.iter().any(|word| text.contains(word))
 }
 
-pub fn read(path: &Path) -> Result<Document> {
-    parse(path, files::read(path)?)
+pub fn read(path: &Path) -> Result<Content> {
+    parse(path, files::read(path)?).map(|(_, content)| content)
 }
 
-pub fn parse(path: &Path, bytes: Vec<u8>) -> Result<Document> {
+/// Also returns the name of the file's format, for messages.
+pub fn parse(path: &Path, bytes: Vec<u8>) -> Result<(&'static str, Content)> {
     let table = TableFile::open(path, &bytes, Mode::Records)?;
-    let (format, content) = match table.format {
-        Format::Delimited => ("CSV", from_delimited(&table)?),
+    let starts_as_json = table.text.trim_start().starts_with(['{', '[']);
+    match table.format {
+        Format::Delimited => Ok(("CSV", from_delimited(&table)?)),
         // A file that is named like JSON may hold CSV.
-        Format::Json
-            if !table.text.trim_start().starts_with(['{', '['])
-                && let Ok(content) = from_delimited(&table) =>
-        {
-            ("CSV", content)
-        }
-        Format::Json => from_json(&table)?,
-        Format::Parquet => ("Parquet", from_json(&table)?.1),
-    };
-    Ok(Document { format, content })
+        Format::Json if !starts_as_json && let Ok(content) = from_delimited(&table) => Ok(("CSV", content)),
+        Format::Json => from_json(&table),
+        Format::Parquet => Ok(("Parquet", from_json(&table)?.1)),
+    }
 }
 
 fn from_delimited(table: &TableFile) -> Result<Content> {

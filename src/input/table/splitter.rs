@@ -44,12 +44,9 @@ impl<'a> Splitter<'a> {
         let Some(quoted) = self.rest.trim_start_matches(is_padding).strip_prefix('"') else {
             return Ok(self.unquoted().into());
         };
-        let unclosed = || {
-            format!(
-                "the quote before `{}` is not closed at the end of its cell; close it, and double any quote inside",
-                text::brief(quoted.lines().next().unwrap_or_default())
-            )
-        };
+        let start = || text::brief(quoted.lines().next().unwrap_or_default());
+        let advice = "close it, and double any quote inside";
+        let unclosed = || format!("the quote before `{}` is not closed at the end of its cell; {advice}", start());
         let (cell, rest) = split_at_closing_quote(quoted).with_context(unclosed)?;
         self.rest = rest;
         self.line += successors(after_line_end(cell), |rest| after_line_end(rest)).count();

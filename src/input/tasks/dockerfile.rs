@@ -1,4 +1,4 @@
-//! What can be learnt from a Dockerfile without building it.
+//! Reads facts from a Dockerfile without building it.
 
 use std::path::PathBuf;
 

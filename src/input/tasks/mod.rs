@@ -12,6 +12,7 @@ use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 
 use crate::config::RowOptions;
 use crate::model::{Excluded, Exclusion, Task, TaskRecord};
@@ -27,7 +28,7 @@ const FORMATS: &[Finder] = &[harbor::find, swebench::find, rows::find];
 /// `root` is the path that the user named: `path` itself, or the folder above it.
 type Finder = fn(root: &Path, path: &Path, options: &RowOptions) -> Result<Vec<TaskEntry>>;
 
-/// What a format remembers about one task in order to load it later.
+/// A definition is what a format remembers about one task in order to load it later.
 trait TaskDefinition: Debug + Send + Sync {
     /// `passed` holds the only host variables that the task may read.
     fn load(&self, entry: &TaskEntry, passed: &BTreeMap<String, String>) -> Result<Task, TaskProblem>;
@@ -42,13 +43,13 @@ trait TaskDefinition: Debug + Send + Sync {
         None
     }
 
-    /// The tests that must pass, if the format's trials record results for single tests only.
+    /// Lists the tests that must pass, if the format's trials record results for single tests only.
     fn graded_tests(&self) -> Option<Vec<String>> {
         None
     }
 }
 
-/// As much of a task as sampling needs. Its tests are read only if it is chosen.
+/// An entry holds as much of a task as sampling needs. The tests are read only if the task is chosen.
 #[derive(Debug)]
 pub struct TaskEntry {
     pub id: String,
@@ -111,13 +112,10 @@ pub fn find(path: &Path, options: &RowOptions) -> Result<Vec<TaskEntry>> {
         }
     }
     if entries.is_empty() {
-        if let Some(inner) = ["tasks", "data"].iter().map(|name| path.join(name)).find(|inner| inner.is_dir()) {
-            bail!("{} holds no task; try --tasks {}", path.display(), inner.display());
-        }
-        bail!(
-            "{} holds no task; give --tasks the folder whose subfolders each have a task.toml, or a file of SWE-bench rows",
-            path.display()
-        );
+        let inner = ["tasks", "data"].iter().map(|name| path.join(name)).find(|inner| inner.is_dir());
+        let usual = "give --tasks the folder whose subfolders each have a task.toml, or a file of SWE-bench rows";
+        let advice = inner.map_or(usual.into(), |inner| format!("try --tasks {}", inner.display()));
+        bail!("{} holds no task; {advice}", path.display());
     }
     without_repeats(entries)
 }
@@ -145,12 +143,9 @@ fn without_repeats(mut entries: Vec<TaskEntry>) -> Result<Vec<TaskEntry>> {
 
 /// Says how many tasks there are of each format.
 pub fn describe<'a>(entries: impl IntoIterator<Item = &'a TaskEntry>) -> String {
-    let mut counts = BTreeMap::<_, usize>::new();
-    for entry in entries {
-        let in_file = entry.row.as_ref().map_or(String::new(), |(_, format)| format!(" in {format}"));
-        *counts.entry((entry.noun, in_file)).or_default() += 1;
-    }
-    counts.into_iter().map(|((noun, in_file), n)| text::count(n, noun) + &in_file).collect::<Vec<_>>().join(", ")
+    let in_file = |entry: &TaskEntry| entry.row.as_ref().map_or(String::new(), |(_, format)| format!(" in {format}"));
+    let counts = entries.into_iter().counts_by(|entry| (entry.noun, in_file(entry)));
+    counts.into_iter().sorted().map(|((noun, in_file), n)| text::count(n, noun) + &in_file).join(", ")
 }
 
 /// People pick tasks by linking to them. Such a task is its own root, which its links may not leave.
@@ -170,7 +165,7 @@ impl TaskEntry {
         self.row.as_ref().map_or_else(|| self.folder.display().to_string(), |(place, _)| place.clone())
     }
 
-    /// The path that holds this task and the others: the folder above its own, or the rows that the user named.
+    /// Returns the path that holds all the tasks: the folder above its own, or the rows that the user named.
     pub fn collection(&self) -> &Path {
         match self.row {
             Some(_) => &self.root,
@@ -182,7 +177,7 @@ impl TaskEntry {
         self.noun == harbor::NOUN
     }
 
-    /// The tests that a SWE-Bench Pro trial must pass.
+    /// Lists the tests that a SWE-Bench Pro trial must pass.
     pub(super) fn pro_tests(&self) -> Option<Vec<String>> {
         self.definition.graded_tests()
     }

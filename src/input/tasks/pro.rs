@@ -13,10 +13,10 @@ use crate::input::table::records::Record;
 use crate::model::{File, Files, Pro, Protocol, Task};
 use crate::util::files;
 
-/// The harness's limit on Modal. Its local runs have none.
+/// This is the harness's limit on Modal. Its local runs have none.
 const TIMEOUT: Duration = Duration::from_secs(3600);
 const ADVICE: &str = "clone https://github.com/scaleapi/SWE-bench_Pro-os and pass its folder as --pro-scripts";
-/// The one task of its repository whose image is named like those of other repositories.
+/// This is the one task of its repository whose image is named like those of other repositories.
 const PLAINLY_NAMED: &str = "instance_element-hq__element-web-ec0f940ef0e8e3b61078f145f34dc40d1938e6c5-vnan";
 
 pub fn is_row(row: &Record) -> bool {
@@ -35,7 +35,29 @@ struct ProTask {
 
 impl TaskDefinition for ProTask {
     fn load(&self, entry: &TaskEntry, _: &BTreeMap<String, String>) -> Result<Task, TaskProblem> {
-        Ok(load(&entry.id, &self.row, self.scripts.as_deref())?)
+        let (id, row, folder) = (&entry.id, &self.row, self.scripts.as_deref());
+        let found = folder.context("no run_scripts folder is beside the rows").and_then(|folder| scripts(id, folder));
+        let lacking = found.as_ref().err().map(|error| format!("{error:#}; {ADVICE}"));
+        let (scripts, exports) = found.unwrap_or_default();
+        let pro = Pro {
+            base_commit: rows::base_commit(row)?.to_owned(),
+            exports,
+            // The harness drops the lines before the last.
+            install_tests: row.required("before_repo_set_cmd")?.lines().last().unwrap_or_default().to_owned(),
+            selection: row.list("selected_test_files_to_run")?.join(","),
+            lacking,
+        };
+        let tag = row.word("dockerhub_tag")?.map_or_else(|| published_tag(id, row), |tag| Ok(tag.to_owned()))?;
+        let parts = TaskParts {
+            prompt: prompt(row)?,
+            image: format!("jefzda/sweap-images:{tag}"),
+            workdir: "/app",
+            scripts,
+            timeout: TIMEOUT,
+            rest: [&pro.exports, &pro.install_tests, &pro.selection].map(String::as_str).join("\0"),
+            protocol: Protocol::Pro(pro),
+        };
+        Ok(rows::task(id, row, None, parts)?)
     }
 
     fn graded_tests(&self) -> Option<Vec<String>> {
@@ -47,37 +69,9 @@ impl TaskDefinition for ProTask {
 fn locate(rows: &Path, options: &RowOptions) -> Result<Option<PathBuf>> {
     let near =
         |start: &Path| [start.to_owned(), start.join("..")].into_iter().find(|path| path.join("run_scripts").is_dir());
-    match &options.pro_scripts {
-        Some(given) => {
-            near(given).map(Some).with_context(|| format!("{} has no run_scripts; {ADVICE}", given.display()))
-        }
-        None => Ok(rows.parent().and_then(|folder| near(&Path::new(".").join(folder)))),
-    }
-}
-
-fn load(id: &str, row: &Record, folder: Option<&Path>) -> Result<Task> {
-    let found = folder.context("no run_scripts folder is beside the rows").and_then(|folder| scripts(id, folder));
-    let lacking = found.as_ref().err().map(|error| format!("{error:#}; {ADVICE}"));
-    let (scripts, exports) = found.unwrap_or_default();
-    let pro = Pro {
-        base_commit: rows::base_commit(row)?.to_owned(),
-        exports,
-        // The harness drops the lines before the last.
-        install_tests: row.required("before_repo_set_cmd")?.lines().last().unwrap_or_default().to_owned(),
-        selection: row.list("selected_test_files_to_run")?.join(","),
-        lacking,
-    };
-    let tag = row.word("dockerhub_tag")?.map_or_else(|| published_tag(id, row), |tag| Ok(tag.to_owned()))?;
-    let parts = TaskParts {
-        prompt: prompt(row)?,
-        image: format!("jefzda/sweap-images:{tag}"),
-        workdir: "/app",
-        scripts,
-        timeout: TIMEOUT,
-        rest: [&pro.exports, &pro.install_tests, &pro.selection].map(String::as_str).join("\0"),
-        protocol: Protocol::Pro(pro),
-    };
-    rows::task(id, row, None, parts)
+    let beside_rows = || near(&Path::new(".").join(rows.parent()?));
+    let Some(given) = &options.pro_scripts else { return Ok(beside_rows()) };
+    near(given).map(Some).with_context(|| format!("{} has no run_scripts; {ADVICE}", given.display()))
 }
 
 /// Builds the prompt as agents get it.

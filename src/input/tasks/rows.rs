@@ -1,10 +1,11 @@
 //! Finds tasks that are rows of a file, and reads what SWE-bench and SWE-Bench Pro have in common.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 
 use super::{TaskEntry, pro, swebench};
 use crate::config::RowOptions;
@@ -40,8 +41,8 @@ pub fn find(root: &Path, file: &Path, options: &RowOptions) -> Result<Vec<TaskEn
     if !is_named && !bytes.starts_with(b"PAR1") && !records::mentions(&bytes, &["base_commit"]) {
         return Ok(Vec::new());
     }
-    let document = records::parse(file, bytes)?;
-    let rows = document.content.into_records();
+    let (format, content) = records::parse(file, bytes)?;
+    let rows = content.into_records();
     if !is_named && !rows.as_ref().is_ok_and(|rows| rows.iter().any(is_task)) {
         return Ok(Vec::new());
     }
@@ -54,7 +55,7 @@ pub fn find(root: &Path, file: &Path, options: &RowOptions) -> Result<Vec<TaskEn
     let entry = |row: Record| {
         let (id, language, place) = (row.id()?.to_owned(), language(&row), row.place.clone());
         let entry = if pro::is_row(&row) { pro::entry } else { swebench::entry }(root, file, row, options)?;
-        Ok(TaskEntry { id, language, row: Some((place, document.format)), ..entry })
+        Ok(TaskEntry { id, language, row: Some((place, format)), ..entry })
     };
     rows.into_iter().map(entry).collect()
 }
@@ -69,13 +70,9 @@ pub fn language(row: &Record) -> Option<String> {
         let stated = stated.to_lowercase();
         return Some(Language::name_of_extension(&stated).map_or(stated, str::to_owned));
     }
-    let mut counts = HashMap::<_, usize>::new();
     let paths = row.text("patch").ok()?.lines().filter_map(|line| line.strip_prefix("+++ "));
-    for language in
-        paths.filter_map(|path| Language::name_of_extension(path.trim_end().trim_end_matches('"').rsplit_once('.')?.1))
-    {
-        *counts.entry(language).or_default() += 1;
-    }
+    let extensions = paths.filter_map(|path| Some(path.trim_end().trim_end_matches('"').rsplit_once('.')?.1));
+    let counts = extensions.filter_map(Language::name_of_extension).counts();
     counts.into_iter().max_by_key(|&(language, count)| (count, language)).map(|(language, _)| language.to_owned())
 }
 
@@ -112,13 +109,10 @@ pub fn task(id: &str, row: &Record, context: Option<PathBuf>, parts: TaskParts) 
 
     let is_pro = matches!(protocol, Protocol::Pro(_));
     let user = (!is_pro).then(|| "0".to_owned());
+    let url = format!("https://github.com/{owner}/{name}");
     let environment = Environment {
         image: ImageSource { name: Some(image), context, build_timeout: BUILD_TIMEOUT },
-        repository: Repository {
-            url: Some(format!("https://github.com/{owner}/{name}")),
-            commit: Some(commit.to_owned()),
-            ..Repository::default()
-        },
+        repository: Repository { url: Some(url), commit: Some(commit.to_owned()), ..Repository::default() },
         workdir: Some(workdir.to_owned()),
         skips_entry_point: is_pro,
         user: user.clone(),

@@ -17,7 +17,7 @@ use crate::util::files;
 
 const TIMEOUT: Duration = Duration::from_secs(1800);
 const MAX_YAML_BYTES: usize = 64 << 10;
-/// The YAML parser's time grows with the square of their depth. Real files have a few.
+/// The YAML parser's time grows with the square of the brackets' depth. Real files have a few.
 const MAX_YAML_BRACKETS: usize = 1000;
 const FILES: [(&str, &str); 4] = [
     ("patch", "gold.patch"),
@@ -53,10 +53,8 @@ impl TaskDefinition for SweBenchTask {
     fn load(&self, entry: &TaskEntry, _: &BTreeMap<String, String>) -> Result<Task, TaskProblem> {
         let row = self.row.as_ref().map_err(Clone::clone)?;
         if has_assets(row.get("image_assets")?) {
-            return Err(TaskProblem::Unsupported(format!(
-                "{} needs image_assets, which vaudit cannot stage",
-                row.place
-            )));
+            let reason = format!("{} needs image_assets, which vaudit cannot stage", row.place);
+            return Err(TaskProblem::Unsupported(reason));
         }
         let can_build = files::inside(&entry.root, &entry.folder.join("Dockerfile")).is_ok();
         let python = self.python.as_deref().unwrap_or(Path::new("python3"));
@@ -131,13 +129,11 @@ fn read_folder(root: &Path, folder: &Path) -> Result<Record> {
     let path = |name| files::inside(root, &folder.join(name)).map(|_| folder.join(name));
     let yaml = path("task.yaml")?;
     let source = files::read_text(&yaml)?;
-    ensure!(
-        source.len() <= MAX_YAML_BYTES && source.matches(['[', '{']).count() <= MAX_YAML_BRACKETS,
-        "{} is over the limit of 64 KiB or {MAX_YAML_BRACKETS} opening brackets",
-        yaml.display()
-    );
+    let shown = yaml.display();
+    let is_small = source.len() <= MAX_YAML_BYTES && source.matches(['[', '{']).count() <= MAX_YAML_BRACKETS;
+    ensure!(is_small, "{shown} is over the limit of 64 KiB or {MAX_YAML_BRACKETS} opening brackets");
     let metadata: Metadata =
-        serde_yaml_ng::from_str(&source).with_context(|| format!("{} is not a task's YAML", yaml.display()))?;
+        serde_yaml_ng::from_str(&source).with_context(|| format!("{shown} is not a task's YAML"))?;
     let mut fields = Record::of(String::new(), json!(metadata))?.fields;
     for (field, name) in FILES {
         let file = path(name)?;
@@ -146,7 +142,7 @@ fn read_folder(root: &Path, folder: &Path) -> Result<Record> {
         fields.push((field.into(), text.into()));
     }
     let lists = path("tests.json")?;
-    match records::read(&lists)?.content {
+    match records::read(&lists)? {
         Content::Object(object) => fields.extend(object.fields),
         Content::Records(_) => bail!("{} must be an object with FAIL_TO_PASS and PASS_TO_PASS", lists.display()),
     }

@@ -103,9 +103,8 @@ fn from_result(path: &Path, result: &Value, config: &Value) -> Trial {
         expense: Expense {
             output_tokens: total(|part| Expense::amount(&part["agent_result"]["n_output_tokens"])),
             seconds: total(|part| {
-                let [start, end] =
-                    ["started_at", "finished_at"].map(|key| json::timestamp(&part["agent_execution"][key]));
-                Some(end? - start?).filter(|seconds| *seconds >= 0.0)
+                let time = |key| json::timestamp(&part["agent_execution"][key]);
+                Some(time("finished_at")? - time("started_at")?).filter(|seconds| *seconds >= 0.0)
             }),
             cost: total(|part| Expense::amount(&part["agent_result"]["cost_usd"])),
         },

@@ -47,7 +47,7 @@ pub fn read_folder(walk: &mut Walk, Visit { path: folder, children, .. }: Visit)
             walk.fragments.extend(fragment);
         } else if name.ends_with(".pred") {
             let source = FragmentSource::new(SourceKind::Predictions, &folder.join(".."));
-            for record in records::read(&file)?.content.into_records()? {
+            for record in records::read(&file)?.into_records()? {
                 walk.fragments.push(lists::row(source.clone(), &file, &record)?);
             }
         }
@@ -65,7 +65,7 @@ pub fn read_file(walk: &mut Walk, Visit { path, depth, .. }: Visit) -> Result<bo
         true if is_named => vec![from_trajectory(path)?],
         true => Vec::from_iter(walk.or_note(from_trajectory(path), "it is left out")),
         false if is_named => lists::read_named(path, &walk.names)?,
-        false => lists::read_found(path, &walk.names, &mut walk.notes)?,
+        false => lists::read_found(path, walk)?,
     };
     walk.fragments.extend(fragments);
     Ok(true)
@@ -80,9 +80,9 @@ fn in_folder(kind: SourceKind, folder: &Path) -> TrialFragment {
 fn read_logs(walk: &mut Walk, folder: &Path) -> Result<()> {
     let mut fragment = in_folder(SourceKind::Logs, folder);
     if let Some(path) = own_file(folder, &["report.json"])
-        && let Some(document) = walk.or_note(records::read(&path), "the trial is read without it")
+        && let Some(content) = walk.or_note(records::read(&path), "the trial is read without it")
     {
-        (fragment.place, fragment.grade) = verdict(&path, document.content, &fragment.task)?;
+        (fragment.place, fragment.grade) = verdict(&path, content, &fragment.task)?;
     }
     if let Some(patch) = own_file(folder, &["patch.diff"]) {
         fragment.set_patch(PatchSource::File(patch))?;
@@ -103,7 +103,7 @@ fn read_logs(walk: &mut Walk, folder: &Path) -> Result<()> {
 /// Reads a report that the user named and that does not state its task, so its folder's name gives the task.
 pub fn report(path: &Path) -> Result<TrialFragment> {
     let fragment = in_folder(SourceKind::Logs, &folder_of(path));
-    let (place, grade) = verdict(path, records::read(path)?.content, &fragment.task)?;
+    let (place, grade) = verdict(path, records::read(path)?, &fragment.task)?;
     Ok(TrialFragment { place, grade, ..fragment })
 }
 
@@ -132,9 +132,8 @@ fn pro_output(folder: &Path, prefix: &str, names: &TaskNames) -> Result<TrialFra
     if let Some(patch) = own("_patch.diff") {
         fragment.set_patch(PatchSource::File(patch))?;
     }
-    if let Some((path, required)) =
-        own("_output.json").zip(names.entry(&fragment.task).and_then(|task| task.pro_tests()))
-    {
+    let required = names.entry(&fragment.task).and_then(|task| task.pro_tests());
+    if let Some((path, required)) = own("_output.json").zip(required) {
         fragment.grade = ProOutput::parse(&files::read(&path)?).map(|output| Grade::of(output.passes(&required)));
         fragment.place = path.display().to_string();
     }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::fragment::{FragmentSource, SourceKind, TrialFragment};
 use super::matching::TaskNames;
+use super::walk::Walk;
 use crate::input::table::Word;
 use crate::input::table::records::{self, Content, ID, Record};
 use crate::input::tasks;
@@ -24,25 +25,17 @@ const SUMMARY_LISTS: [(&str, Grade); 5] = [
 
 /// Reads a file that the user named, which must hold trials.
 pub fn read_named(path: &Path, names: &TaskNames) -> Result<Vec<TrialFragment>> {
-    let fragments = fragments(path, records::read(path)?.content, names, true)?;
-    ensure!(
-        !fragments.is_empty(),
-        "{} holds no trial; predictions have {ID} and model_patch, results have {ID} and resolved, \
-         and rows of tasks go to --tasks",
-        path.display()
-    );
+    let fragments = fragments(path, records::read(path)?, names, true)?;
+    let advice = format!("predictions have {ID} and model_patch, results have {ID} and resolved");
+    ensure!(!fragments.is_empty(), "{} holds no trial; {advice}, and rows of tasks go to --tasks", path.display());
     Ok(fragments)
 }
 
 /// Reads a file that was found in a folder. It may hold anything, but if it looks like a list of
 /// trials, it must be readable.
-pub fn read_found(path: &Path, names: &TaskNames, notes: &mut Vec<String>) -> Result<Vec<TrialFragment>> {
-    let bytes = match files::read(path) {
-        Ok(bytes) => bytes,
-        Err(error) => {
-            notes.push(format!("{error:#}; any trials in it are not counted"));
-            return Ok(Vec::new());
-        }
+pub fn read_found(path: &Path, walk: &mut Walk) -> Result<Vec<TrialFragment>> {
+    let Some(bytes) = walk.or_note(files::read(path), "any trials in it are not counted") else {
+        return Ok(Vec::new());
     };
     let name = files::name(path);
     let looks_like_trials = || {
@@ -50,7 +43,7 @@ pub fn read_found(path: &Path, names: &TaskNames, notes: &mut Vec<String>) -> Re
             || files::read(path).is_ok_and(|bytes| records::mentions(&bytes, &[ID, "resolved_ids"]))
     };
     match records::parse(path, bytes) {
-        Ok(document) => fragments(path, document.content, names, name.starts_with("eval_results.")),
+        Ok((_, content)) => fragments(path, content, &walk.names, name.starts_with("eval_results.")),
         Err(error) if looks_like_trials() => Err(error),
         Err(_) => Ok(Vec::new()),
     }
@@ -58,6 +51,7 @@ pub fn read_found(path: &Path, names: &TaskNames, notes: &mut Vec<String>) -> Re
 
 /// With `holds_results`, the caller knows that an object of plain values maps task ids to results.
 fn fragments(path: &Path, content: Content, names: &TaskNames, holds_results: bool) -> Result<Vec<TrialFragment>> {
+    let is_trial = |value: &Value| ["model_patch", ID, "resolved"].iter().any(|key| value.get(key).is_some());
     let records = match content {
         Content::Object(object) if is_summary(&object) => return summary(path, &object),
         Content::Object(object) if object.has("resolved") && files::name(path) == "report.json" => {
@@ -65,21 +59,11 @@ fn fragments(path: &Path, content: Content, names: &TaskNames, holds_results: bo
         }
         Content::Object(object) if !object.fields.iter().any(|(_, value)| value.is_object()) => {
             let is_result = |(key, value): &(String, Value)| value.is_boolean() && names.entry(key).is_some();
-            return if holds_results || object.fields.iter().any(is_result) {
-                by_id(path, &object)
-            } else {
-                Ok(Vec::new())
-            };
+            let holds_results = holds_results || object.fields.iter().any(is_result);
+            return if holds_results { by_id(path, &object) } else { Ok(Vec::new()) };
         }
-        Content::Object(object) => {
-            let looks_like_trials =
-                |value: &Value| ["model_patch", ID, "resolved"].iter().any(|key| value.get(key).is_some());
-            if !object.fields.iter().any(|(_, value)| looks_like_trials(value)) {
-                return Ok(Vec::new());
-            }
-            Content::Object(object).into_records()?
-        }
-        Content::Records(records) => records,
+        Content::Object(object) if !object.fields.iter().any(|(_, value)| is_trial(value)) => return Ok(Vec::new()),
+        content => content.into_records()?,
     };
     let any = |holds: &dyn Fn(&Record) -> bool| records.iter().any(|record| record.has(ID) && holds(record));
     let kind = if any(&|record| patch_field(record).is_some()) {
@@ -89,8 +73,8 @@ fn fragments(path: &Path, content: Content, names: &TaskNames, holds_results: bo
     } else {
         return Ok(Vec::new());
     };
-    let origin = FragmentSource::new(kind, path);
-    records.iter().map(|record| row(origin.clone(), path, record)).collect()
+    let source = FragmentSource::new(kind, path);
+    records.iter().map(|record| row(source.clone(), path, record)).collect()
 }
 
 /// Finds the field with a trial's patch. In the row of a task, `patch` is the reference instead.
@@ -99,8 +83,8 @@ fn patch_field(record: &Record) -> Option<&'static str> {
     record.has("model_patch").then_some("model_patch").or(plain.then_some("patch"))
 }
 
-pub fn row(origin: FragmentSource, path: &Path, record: &Record) -> Result<TrialFragment> {
-    let mut fragment = TrialFragment::new(origin, path, record.place.clone(), record.id()?);
+pub fn row(source: FragmentSource, path: &Path, record: &Record) -> Result<TrialFragment> {
+    let mut fragment = TrialFragment::new(source, path, record.place.clone(), record.id()?);
     if fragment.source.kind == SourceKind::Predictions {
         let Some(field) = patch_field(record) else { bail!("{}: model_patch is missing", record.place) };
         fragment.set_patch(PatchSource::Bytes(record.text(field)?.as_bytes().into()))?;
@@ -123,9 +107,9 @@ pub fn grade(record: &Record, name: &str, value: &Value) -> Result<Option<Grade>
 
 /// Reads SWE-Bench Pro's `eval_results.json`.
 fn by_id(path: &Path, object: &Record) -> Result<Vec<TrialFragment>> {
-    let origin = FragmentSource::new(SourceKind::Results, path);
+    let source = FragmentSource::new(SourceKind::Results, path);
     let fragment = |(id, value): &(String, Value)| {
-        let fragment = TrialFragment::new(origin.clone(), path, format!("{}, key {id}", object.place), id.trim());
+        let fragment = TrialFragment::new(source.clone(), path, format!("{}, key {id}", object.place), id.trim());
         Ok(TrialFragment { grade: grade(object, id, value)?, ..fragment })
     };
     object.fields.iter().map(fragment).collect()
@@ -137,13 +121,13 @@ fn is_summary(object: &Record) -> bool {
 
 fn summary(path: &Path, object: &Record) -> Result<Vec<TrialFragment>> {
     let run = Some(files::name(&path.with_extension(""))).filter(|name| name.contains('.'));
-    let origin = FragmentSource { run: run.clone(), ..FragmentSource::new(SourceKind::Summary, path) };
+    let source = FragmentSource { run: run.clone(), ..FragmentSource::new(SourceKind::Summary, path) };
     let mut fragments = Vec::new();
     // Beside `resolved_ids`, `resolved` can be a count.
     let is_listed = |list: &str| !object.get(list).is_ok_and(|ids| ids.is_null() || ids.is_number());
     for (list, grade) in SUMMARY_LISTS.into_iter().filter(|(list, _)| is_listed(list)) {
         for id in object.list(list)? {
-            let mut fragment = TrialFragment::new(origin.clone(), path, format!("{}, {list}", object.place), id.trim());
+            let mut fragment = TrialFragment::new(source.clone(), path, format!("{}, {list}", object.place), id.trim());
             (fragment.grade, fragment.label) = (Some(grade), run.clone());
             fragments.push(fragment);
         }

@@ -88,10 +88,8 @@ fn check_agreement(earlier: &TrialFragment, later: &TrialFragment) -> Result<()>
     // People clean patches after the agent has submitted them.
     let is_final = later.source.kind != SourceKind::Trajectories;
     if is_final && earlier.fingerprint.as_ref().zip(later.fingerprint.as_ref()).is_some_and(|(a, b)| a != b) {
-        bail!(
-            "one trial of {task} has two patches, in {there} and in {here}; \
-             remove the stale one, or give each attempt its own model_name_or_path"
-        );
+        let advice = "remove the stale one, or give each attempt its own model_name_or_path";
+        bail!("one trial of {task} has two patches, in {there} and in {here}; {advice}");
     }
     Ok(())
 }

@@ -52,13 +52,9 @@ impl Found {
         let with_patch = self.trials.iter().filter(|trial| trial.patch.is_some()).count();
         let grades = self.trials.iter().filter_map(Trial::recorded_grade).collect_vec();
         let passes = grades.iter().filter(|grade| **grade == Grade::Pass).count();
-        format!(
-            "{} in {} ({with_patch} with a patch, {} with a recorded result{})",
-            text::count(self.trials.len(), "trial"),
-            self.formats.iter().join(", "),
-            grades.len(),
-            if grades.is_empty() { String::new() } else { format!(", {passes} passing") }
-        )
+        let passing = if grades.is_empty() { String::new() } else { format!(", {passes} passing") };
+        let (trials, formats) = (text::count(self.trials.len(), "trial"), self.formats.iter().join(", "));
+        format!("{trials} in {formats} ({with_patch} with a patch, {} with a recorded result{passing})", grades.len())
     }
 }
 

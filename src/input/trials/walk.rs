@@ -66,8 +66,8 @@ impl<'a> Walk<'a> {
         if depth < MAX_DEPTH {
             return children.iter().try_for_each(|child| self.visit(child, depth + 1, harness));
         }
-        self.notes
-            .push(format!("{} lies too deep to be searched; give --trials a folder nearer to it", path.display()));
+        let advice = "give --trials a folder nearer to it";
+        self.notes.push(format!("{} lies too deep to be searched; {advice}", path.display()));
         Ok(())
     }
 

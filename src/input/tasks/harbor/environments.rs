@@ -1,4 +1,4 @@
-//! Where a task's agent and verifier work, and how the work gets from one to the other.
+//! Works out where a task's agent and verifier work, and how the work gets from one to the other.
 
 use std::time::Duration;
 
@@ -33,10 +33,8 @@ impl Loader<'_> {
         folder: &str,
         repository: Repository,
     ) -> Result<Environment, TaskProblem> {
-        let old_memory = table.memory.as_deref().map(|size| {
-            megabytes(size)
-                .with_context(|| self.in_manifest(format!("memory = {size:?} is no size; write it like \"2G\"")))
-        });
+        let no_size = |size| self.in_manifest(format!("memory = {size:?} is no size; write it like \"2G\""));
+        let old_memory = table.memory.as_deref().map(|size| megabytes(size).with_context(|| no_size(size)));
         let old_network = if table.allow_internet == Some(false) { Network::None } else { Network::Public };
         Ok(Environment {
             image: ImageSource {
@@ -46,8 +44,6 @@ impl Loader<'_> {
             },
             repository,
             workdir: table.workdir.clone(),
-            skips_entry_point: false,
-            user: None,
             services: compose_file(&self.entry.folder.join(folder)),
             variables: self.variables(&table.env)?,
             limits: Limits {
@@ -55,6 +51,7 @@ impl Loader<'_> {
                 memory_mb: table.memory_mb.or(old_memory.transpose()?).filter(|megabytes| *megabytes > 0),
                 network: table.network_mode.map_or(old_network, Network::from),
             },
+            ..Environment::default()
         })
     }
 
@@ -78,21 +75,14 @@ impl Loader<'_> {
     }
 
     fn handover(&self, tests: &Files) -> Result<Handover> {
-        let artifacts = self.manifest.artifacts.iter().map(|value| {
-            artifact(value).with_context(|| self.in_manifest(format!("the artifact {value} names no source")))
-        });
+        let no_source = |value| self.in_manifest(format!("the artifact {value} names no source"));
+        let artifacts = self.manifest.artifacts.iter().map(|value| artifact(value).with_context(|| no_source(value)));
         let mut artifacts = artifacts.collect::<Result<Vec<_>>>()?;
-        let tests_name_patch =
-            || tests.values().any(|file| String::from_utf8_lossy(&file.bytes).contains("model.patch"));
-        let takes_patch = match artifacts.as_slice() {
-            [only] if only.path == PATCH_ARTIFACT => true,
-            // Harnesses hand over `/logs/artifacts` whether or not the task lists it.
-            listed => {
-                listed.iter().all(|artifact| artifact.path.trim_end_matches('/') == "/logs/artifacts")
-                    && tests_name_patch()
-            }
-        };
-        if takes_patch {
+        let lists_only_patch = matches!(artifacts.as_slice(), [only] if only.path == PATCH_ARTIFACT);
+        // Harnesses hand over `/logs/artifacts` whether or not the task lists it.
+        let lists_nothing = artifacts.iter().all(|artifact| artifact.path.trim_end_matches('/') == "/logs/artifacts");
+        let mut test_texts = tests.values().map(|file| String::from_utf8_lossy(&file.bytes));
+        if lists_only_patch || lists_nothing && test_texts.any(|text| text.contains("model.patch")) {
             return Ok(Handover::Patch);
         }
         artifacts.push(Artifact { path: "/logs/artifacts".into(), exclude: Vec::new() });

@@ -1,4 +1,4 @@
-//! The contents of `task.toml`. Keys that an audit does not need are ignored.
+//! Parses `task.toml`. Keys that an audit does not need are ignored.
 
 use std::collections::BTreeMap;
 use std::path::Path;

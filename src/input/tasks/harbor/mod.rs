@@ -65,12 +65,9 @@ fn check_files(entry: &TaskEntry) -> Result<()> {
     for name in ["instruction.md", "tests/test.sh"] {
         ensure!(path(name).is_file(), "{} is missing; every task needs one", path(name).display());
     }
-    let solved = ["solution/solve.sh", "solution/solution.patch"].iter().any(|name| path(name).is_file());
-    ensure!(
-        solved,
-        "{} is missing; without a reference, a broken environment cannot be told from a strict verifier",
-        path("solution/solve.sh").display()
-    );
+    let (script, patch) = (path("solution/solve.sh"), path("solution/solution.patch"));
+    let why = "without a reference, a broken environment cannot be told from a strict verifier";
+    ensure!(script.is_file() || patch.is_file(), "{} is missing; {why}", script.display());
     Ok(())
 }
 
@@ -100,7 +97,7 @@ impl Loader<'_> {
         Ok(Task::new(&self.entry.id, environment, earlier, last, digest))
     }
 
-    /// A step's own tests lie over the task's. Its own solution and settings replace the task's.
+    /// A step's own tests are added to the task's. Its own solution and settings replace the task's.
     fn step(&self, step: &StepTable, environment: &Environment) -> Result<Step, TaskProblem> {
         let Manifest { verifier, agent, solution, .. } = self.manifest;
         let own = |name: &str| step.name.as_ref().map(|step| format!("steps/{step}/{name}"));
@@ -151,9 +148,8 @@ impl Loader<'_> {
     fn seconds(&self, given: Option<f64>, default: f64) -> Result<Duration> {
         let seconds = given.unwrap_or(default);
         let time = Duration::try_from_secs_f64(seconds).ok().filter(|time| !time.is_zero());
-        time.with_context(|| {
-            self.in_manifest(format!("a timeout of {seconds} seconds is unusable; give a positive number"))
-        })
+        let unusable = || format!("a timeout of {seconds} seconds is unusable; give a positive number");
+        time.with_context(|| self.in_manifest(unusable()))
     }
 
     fn variables<'t>(
@@ -170,11 +166,10 @@ impl Loader<'_> {
         if name.is_empty() || name.contains(['}', ':']) {
             return Ok(value);
         }
-        self.passed.get(name).map(String::as_str).or(default).map(str::to_owned).ok_or_else(|| {
-            let advice =
-                format!("the task asks for the host variable {name}; if its code may read that, pass --env {name}");
-            TaskProblem::NeedsVariable(self.in_manifest(advice))
-        })
+        let filled = self.passed.get(name).map(String::as_str).or(default).map(str::to_owned);
+        let advice =
+            format!("the task asks for the host variable {name}; if its code may read that, pass --env {name}");
+        filled.ok_or_else(|| TaskProblem::NeedsVariable(self.in_manifest(advice)))
     }
 
     /// The digest leaves out the environment's own files, because the image's id covers them.
@@ -198,9 +193,8 @@ fn plain(value: &Value) -> String {
 
 /// Lists the tests that DeepSWE's grader requires to pass.
 fn required_tests(tests: &Files) -> Vec<String> {
-    let config: Option<serde_json::Value> =
-        tests.get("config.json").and_then(|file| serde_json::from_slice(&file.bytes).ok());
-    let config = config.unwrap_or_default();
+    let config = tests.get("config.json").and_then(|file| serde_json::from_slice(&file.bytes).ok());
+    let config: serde_json::Value = config.unwrap_or_default();
     let lists = ["f2p_node_ids", "p2p_node_ids"].into_iter().filter_map(|key| config[key].as_array());
     lists.flatten().filter_map(|id| Some(id.as_str()?.trim().to_owned())).collect()
 }
