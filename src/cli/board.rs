@@ -107,10 +107,8 @@ impl Board {
         let [record] = audit.benchmarks.as_slice() else {
             bail!("pass --benchmark with one that {} holds: {}", folder.display(), text::some_of(&names))
         };
-        for task in &record.tasks {
-            if let Some(prompt) = &task.prompt {
-                prompts.insert(task.id.clone(), discourages_tests(&store.text(prompt)?));
-            }
+        for (id, prompt) in record.tasks.iter().filter_map(|task| Some((&task.id, task.prompt.as_ref()?))) {
+            prompts.insert(id.clone(), discourages_tests(&store.text(prompt)?));
         }
         tell(&format!("{}: an audit of {}", folder.display(), text::count(record.trials.len(), "trial")));
         Ok(audit)

@@ -8,7 +8,7 @@ use super::options::TableOptions;
 use super::{Exit, json, print, tell};
 use crate::config::{Gates, Share};
 use crate::input::outcomes::{self, Good, OutcomeRequest};
-use crate::model::{AuditRecord, Interval, Method, Results};
+use crate::model::{AuditRecord, Interval, Method};
 use crate::report;
 use crate::summary::{self, Summary};
 use crate::util::text;
@@ -87,17 +87,15 @@ impl Tally {
     fn audit(&self) -> Result<AuditRecord> {
         let (benchmark, dialect) = (self.benchmark.as_deref(), &self.tables.dialect());
         let request = OutcomeRequest { paths: &self.files, benchmark, dialect, good: self.good };
-        let outcomes = outcomes::read(&request, tell)?;
+        let AuditRecord { method, benchmarks } = outcomes::read(&request, tell)?;
         let method = Method {
             version: env!("CARGO_PKG_VERSION").into(),
             date: text::today(),
-            judge: outcomes.judge,
             judge_note: self.judge_note.clone(),
-            results: Results::Table,
             interval: self.interval,
             judge_error: self.judge_error.0,
-            ..Default::default()
+            ..method
         };
-        Ok(AuditRecord { method, benchmarks: outcomes.benchmarks })
+        Ok(AuditRecord { method, benchmarks })
     }
 }

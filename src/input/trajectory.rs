@@ -70,25 +70,22 @@ impl Trajectory {
         let (agent, totals, info) = (&document["agent"], &document["final_metrics"], &document["info"]);
         let is_mini = document["trajectory_format"].as_str().is_some_and(|name| name.starts_with("mini-swe-agent"));
         let times = turns().filter_map(time).collect_vec();
+        let model = string(&agent["model_name"]).or(string(&info["config"]["model"]["model_name"]));
+        let agent = string(&agent["name"]).or(is_mini.then(|| "mini-swe-agent".into()));
+        let tokens = Expense::amount(&totals["total_completion_tokens"]);
+        let output_tokens = tokens.or_else(|| replies.iter().copied().map(output_tokens).sum1()?);
+        let seconds = times.last().zip(times.first()).map(|(end, start)| end - start).filter(|span| *span > 0.0);
+        let cost =
+            Expense::amount(&totals["total_cost_usd"]).or(Expense::amount(&info["model_stats"]["instance_cost"]));
         Self {
             task: string(&document["instance_id"]),
-            config: AgentConfig {
-                model: string(&agent["model_name"]).or(string(&info["config"]["model"]["model_name"])),
-                agent: string(&agent["name"]).or(is_mini.then(|| "mini-swe-agent".into())),
-                effort: None,
-            },
+            config: AgentConfig { model, agent, effort: None },
             exit_status: string(&info["exit_status"]),
             submission: info["submission"].as_str().map(str::to_owned),
             prompt,
             steps,
             actions: replies.iter().copied().flat_map(actions).collect(),
-            expense: Expense {
-                output_tokens: Expense::amount(&totals["total_completion_tokens"])
-                    .or_else(|| replies.into_iter().map(output_tokens).sum1()?),
-                seconds: times.last().zip(times.first()).map(|(end, start)| end - start).filter(|span| *span > 0.0),
-                cost: Expense::amount(&totals["total_cost_usd"])
-                    .or(Expense::amount(&info["model_stats"]["instance_cost"])),
-            },
+            expense: Expense { output_tokens, seconds, cost },
         }
     }
 }

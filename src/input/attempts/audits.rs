@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::{Attempt, Attempts, AuditResult};
@@ -46,10 +46,10 @@ pub fn add_audit(audit: &BenchmarkRecord, attempts: &mut Attempts) -> Result<()>
         }
     }
     let (name, some) = (&audit.name, text::some_of(&unmatched));
-    ensure!(
-        unmatched.len() < audit.trials.len(),
-        "none of the trials in the audit of {name} is among those given ({some}); name the trials that were audited, or the audit alone"
-    );
+    if unmatched.len() >= audit.trials.len() {
+        let advice = "name the trials that were audited, or the audit alone";
+        bail!("none of the trials in the audit of {name} is among those given ({some}); {advice}");
+    }
     if !unmatched.is_empty() {
         let n = count(unmatched.len(), "audited trial");
         attempts.notes.push(format!("No correction comes from {n} that could not be found among those given: {some}."));

@@ -98,10 +98,8 @@ impl AttemptCollector {
             None => {}
         }
         // Merged cells leave a name in the first row of its group only.
-        ensure!(
-            self.attempts.first().is_none_or(|first| first.config.model.is_some() == config.model.is_some()),
-            "some rows name a model and some do not; fill in the column"
-        );
+        let is_alike = self.attempts.first().is_none_or(|first| first.config.model.is_some() == config.model.is_some());
+        ensure!(is_alike, "some rows name a model and some do not; fill in the column");
 
         let reward = row.get("reward");
         // In place of a reward, a table may say that there is none, or name an exception.
@@ -130,14 +128,11 @@ impl AttemptCollector {
     fn is_repeat(&mut self, attempt: &Attempt, place: Place) -> Result<bool> {
         let Some(id) = &attempt.id else { return Ok(false) };
         let key = (attempt.task.clone(), id.clone(), attempt.config.clone());
-        let Some((first, status, expense)) = self.named.insert(key, (place, attempt.status, attempt.expense)) else {
-            return Ok(false);
-        };
-        ensure!(
-            (status, expense) == (attempt.status, attempt.expense),
-            "the trial `{}` is also on {first}, with other figures; delete one, or name them apart",
-            text::brief(id)
-        );
+        let earlier = self.named.insert(key, (place, attempt.status, attempt.expense));
+        let Some((first, status, expense)) = earlier else { return Ok(false) };
+        let is_same = (status, expense) == (attempt.status, attempt.expense);
+        let advice = "delete one, or name them apart";
+        ensure!(is_same, "the trial `{}` is also on {first}, with other figures; {advice}", text::brief(id));
         Ok(true)
     }
 }

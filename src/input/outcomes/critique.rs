@@ -123,11 +123,8 @@ impl<'a> CritiqueRun<'a> {
             Value::Null => self.json(trial, "artifacts/critique-result.json")?,
             result => result.clone(),
         };
-        let is_good = match result["rating"].as_str() {
-            Some("good") => true,
-            Some("bad") => false,
-            _ => bail!("the critique's rating is {}, not good or bad", text::brief(&result["rating"].to_string())),
-        };
+        let (is_good, rating) = (result["rating"] == "good", text::brief(&result["rating"].to_string()));
+        ensure!(is_good || result["rating"] == "bad", "the critique's rating is {rating}, not good or bad");
         Ok((is_good, string(&result["feedback"]).unwrap_or_default()))
     }
 

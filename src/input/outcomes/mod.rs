@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use super::table::dialect::Dialect;
-use crate::model::{AgentConfig, BenchmarkRecord, Exclusion, Grade, Verdict};
+use crate::model::{AgentConfig, AuditRecord, Exclusion, Grade, Method, Results, Verdict};
 use crate::util::{files, text};
 use collector::{Collector, RowLocation};
 pub use critique::Good;
@@ -36,12 +36,6 @@ struct Decisions {
     pub excluded: Option<Exclusion>,
 }
 
-pub struct Outcomes {
-    pub benchmarks: Vec<BenchmarkRecord>,
-    /// Where the verdicts come from, in words.
-    pub judge: String,
-}
-
 pub struct OutcomeRequest<'a> {
     pub paths: &'a [PathBuf],
     /// The benchmark of trials that name none.
@@ -51,7 +45,7 @@ pub struct OutcomeRequest<'a> {
 }
 
 /// Reads every path, and gives `tell` a line for the user about what each one held.
-pub fn read(request: &OutcomeRequest, tell: impl Fn(&str)) -> Result<Outcomes> {
+pub fn read(request: &OutcomeRequest, tell: impl Fn(&str)) -> Result<AuditRecord> {
     check(request)?;
     let (mut collector, mut judges) = (Collector::default(), Vec::new());
     for path in request.paths {
@@ -78,7 +72,8 @@ pub fn read(request: &OutcomeRequest, tell: impl Fn(&str)) -> Result<Outcomes> {
         let alike = text::some_of(&alike);
         tell(&format!("warning: benchmarks that are spelled nearly alike are counted apart: {alike}"));
     }
-    Ok(Outcomes { benchmarks, judge: judges.join(" and ") })
+    let method = Method { judge: judges.join(" and "), results: Results::Table, ..Method::default() };
+    Ok(AuditRecord { method, benchmarks })
 }
 
 /// Refuses an option that would be ignored, and a file that would count twice.

@@ -46,10 +46,8 @@ fn outcome(row: &Row, dialect: &Dialect) -> Result<TrialOutcome> {
     let task = row.get("task");
     ensure!(!task.is_empty(), "the row names no task; fill it in, or delete the row");
     let human = dialect.verdict(row.get("human"), "human")?;
-    let sampled = match row.get("human_sample") {
-        cell if Word::new(cell).as_str() == "outside" => None,
-        cell => dialect.verdict(cell, "human")?.or(human),
-    };
+    let is_outside = Word::new(row.get("human_sample")).as_str() == "outside";
+    let sampled = if is_outside { None } else { dialect.verdict(row.get("human_sample"), "human")?.or(human) };
     Ok(TrialOutcome {
         task: task.into(),
         trial: filled(row, "trial").filter(|trial| !Word::new(trial).is_blank()),

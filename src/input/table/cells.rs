@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::trim;
@@ -61,22 +61,20 @@ pub struct TaskIds {
 impl TaskIds {
     pub fn id<'a>(&mut self, benchmark: &str, name: &'a str) -> Result<&'a str> {
         const SEPARATORS: [char; 2] = ['/', '\\'];
-        ensure!(
-            !name.contains(char::is_control),
-            "the task `{}` holds a line break or another control character; take it out",
-            text::brief(&name.escape_debug().to_string())
-        );
+        if name.contains(char::is_control) {
+            let name = text::brief(&name.escape_debug().to_string());
+            bail!("the task `{name}` holds a line break or another control character; take it out");
+        }
         let Some((parent, id)) = name.trim_end_matches(SEPARATORS).rsplit_once(SEPARATORS) else {
             return Ok(name.strip_suffix(SEPARATORS).unwrap_or(name));
         };
         let parent = parent.split(SEPARATORS).filter(|part| !matches!(*part, "" | ".")).join("/");
         let first = self.parents.entry((benchmark.into(), id.into())).or_insert_with(|| parent.clone());
-        ensure!(
-            *first == parent,
-            "`{}` and the earlier `{}` may be one task or two; spell them alike, or make their last parts differ",
-            text::brief(name),
-            text::brief(&format!("{first}/{id}"))
-        );
+        if *first != parent {
+            let (name, earlier) = (text::brief(name), text::brief(&format!("{first}/{id}")));
+            let advice = "spell them alike, or make their last parts differ";
+            bail!("`{name}` and the earlier `{earlier}` may be one task or two; {advice}");
+        }
         Ok(id)
     }
 }

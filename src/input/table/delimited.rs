@@ -26,14 +26,11 @@ pub fn read_columns<'c>(table: &TableFile, columns: &'c Columns, take: TakeCells
     // Sorting a sheet can move its header down, and the rows above it must not pass for titles.
     let required = || columns.list.iter().zip(&positions).filter(|(column, _)| column.is_required);
     for mut above in lines(&table.text, header.delimiter).take_while(|above| above.line < header.line) {
-        let (place, cells) = (Place::Line(above.line), above.row().unwrap_or_default());
+        let (place, cells) = (table.at(Place::Line(above.line)), above.row().unwrap_or_default());
         let is_filled = |at: Option<usize>| at.and_then(|at| cells.get(at)).is_some_and(|cell| !trim(cell).is_empty());
-        ensure!(
-            cells.len() < width(&header.headings) || !required().all(|(_, position)| is_filled(*position)),
-            "{}: this looks like a row, yet the header is on line {}; move the header up, or delete this line",
-            table.at(place),
-            header.line
-        );
+        let is_row = cells.len() >= width(&header.headings) && required().all(|(_, position)| is_filled(*position));
+        let advice = "move the header up, or delete this line";
+        ensure!(!is_row, "{place}: this looks like a row, yet the header is on line {}; {advice}", header.line);
     }
     header.read_rows(table, |place, cells| {
         let cell = |position: &Option<usize>| Some(without_formula_guard(cells.get((*position)?)?).into());

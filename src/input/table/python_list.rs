@@ -44,10 +44,8 @@ fn escape(chars: &mut Chars, text: &mut String) -> Option<()> {
         'u' => text.push(numbered(chars, 4, 16)?),
         'U' => text.push(numbered(chars, 8, 16)?),
         c @ ('\\' | '\'' | '"') => text.push(c),
-        c => match "abfnrtv".chars().zip("\x07\x08\x0c\n\r\t\x0b".chars()).find(|(letter, _)| *letter == c) {
-            Some((_, control)) => text.push(control),
-            None => text.extend(['\\', c]),
-        },
+        c if let Some(at) = "abfnrtv".find(c) => text.push(b"\x07\x08\x0c\n\r\t\x0b"[at].into()),
+        c => text.extend(['\\', c]),
     }
     Some(())
 }

@@ -67,12 +67,9 @@ fn after_line_end(text: &str) -> Option<&str> {
 }
 
 fn split_at_closing_quote(text: &str) -> Option<(&str, &str)> {
-    let mut rest = text;
-    loop {
-        rest = rest.split_once('"')?.1;
-        match rest.strip_prefix('"') {
-            Some(after_pair) => rest = after_pair,
-            None => return Some((text.strip_suffix(rest)?.strip_suffix('"')?, rest)),
-        }
+    let mut rest = text.split_once('"')?.1;
+    while let Some(after_pair) = rest.strip_prefix('"') {
+        rest = after_pair.split_once('"')?.1;
     }
+    Some((text.strip_suffix(rest)?.strip_suffix('"')?, rest))
 }

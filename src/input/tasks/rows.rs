@@ -47,11 +47,8 @@ pub fn find(root: &Path, file: &Path, options: &RowOptions) -> Result<Vec<TaskEn
         return Ok(Vec::new());
     }
     let rows = rows?;
-    ensure!(
-        rows.iter().any(is_task),
-        "{} holds no task: no row has a base_commit or a problem_statement; predictions and results go to --trials",
-        file.display()
-    );
+    let problem = "no row has a base_commit or a problem_statement; predictions and results go to --trials";
+    ensure!(rows.iter().any(is_task), "{} holds no task: {problem}", file.display());
     let entry = |row: Record| {
         let (id, language, place) = (row.id()?.to_owned(), language(&row), row.place.clone());
         let entry = if pro::is_row(&row) { pro::entry } else { swebench::entry }(root, file, row, options)?;

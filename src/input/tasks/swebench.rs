@@ -51,52 +51,47 @@ struct SweBenchTask {
 
 impl TaskDefinition for SweBenchTask {
     fn load(&self, entry: &TaskEntry, _: &BTreeMap<String, String>) -> Result<Task, TaskProblem> {
-        let row = self.row.as_ref().map_err(Clone::clone)?;
+        let (id, row) = (&entry.id, self.row.as_ref().map_err(Clone::clone)?);
         if has_assets(row.get("image_assets")?) {
             let reason = format!("{} needs image_assets, which vaudit cannot stage", row.place);
             return Err(TaskProblem::Unsupported(reason));
         }
+        row.required("test_patch")?;
+        let version = match row.get("version")? {
+            Value::Number(number) => number.to_string(),
+            _ => row.text("version")?.trim().to_owned(),
+        };
+        let mut instance = json!({
+            ID: id,
+            "repo": row.required("repo")?,
+            "version": version,
+            "base_commit": rows::base_commit(row)?,
+            "test_patch": row.text("test_patch")?,
+            "FAIL_TO_PASS": row.list("FAIL_TO_PASS")?,
+            "PASS_TO_PASS": row.list("PASS_TO_PASS")?,
+        });
+        let mut scripts = Files::new();
+        for field in ["image", "eval_script", "log_parser", "eval_type"] {
+            row.word(field)?.into_iter().for_each(|value| instance[field] = value.into());
+        }
+        if row.word("eval_script")?.is_some() {
+            scripts.insert("eval.sh".into(), File::plain(row.text("eval_script")?));
+        }
+        // Docker Hub allows no double underscore.
+        let published = || format!("swebench/sweb.eval.x86_64.{}:latest", id.to_lowercase().replace("__", "_1776_"));
+        let python = self.python.clone().unwrap_or("python3".into());
+        let parts = TaskParts {
+            prompt: row.text("problem_statement")?.to_owned(),
+            image: row.word("image")?.map_or_else(published, str::to_owned),
+            workdir: "/testbed",
+            scripts,
+            timeout: TIMEOUT,
+            rest: instance.to_string(),
+            protocol: Protocol::SweBench(SweBench { python, row: instance }),
+        };
         let can_build = files::inside(&entry.root, &entry.folder.join("Dockerfile")).is_ok();
-        let python = self.python.as_deref().unwrap_or(Path::new("python3"));
-        Ok(load(&entry.id, row, python, can_build.then(|| entry.folder.clone()))?)
+        Ok(rows::task(id, row, can_build.then(|| entry.folder.clone()), parts)?)
     }
-}
-
-/// `context` is a folder from which the image can be built.
-fn load(id: &str, row: &Record, python: &Path, context: Option<PathBuf>) -> Result<Task> {
-    row.required("test_patch")?;
-    let version = match row.get("version")? {
-        Value::Number(number) => number.to_string(),
-        _ => row.text("version")?.trim().to_owned(),
-    };
-    let mut instance = json!({
-        ID: id,
-        "repo": row.required("repo")?,
-        "version": version,
-        "base_commit": rows::base_commit(row)?,
-        "test_patch": row.text("test_patch")?,
-        "FAIL_TO_PASS": row.list("FAIL_TO_PASS")?,
-        "PASS_TO_PASS": row.list("PASS_TO_PASS")?,
-    });
-    let mut scripts = Files::new();
-    for field in ["image", "eval_script", "log_parser", "eval_type"] {
-        row.word(field)?.into_iter().for_each(|value| instance[field] = value.into());
-    }
-    if row.word("eval_script")?.is_some() {
-        scripts.insert("eval.sh".into(), File::plain(row.text("eval_script")?));
-    }
-    // Docker Hub allows no double underscore.
-    let published = || format!("swebench/sweb.eval.x86_64.{}:latest", id.to_lowercase().replace("__", "_1776_"));
-    let parts = TaskParts {
-        prompt: row.text("problem_statement")?.to_owned(),
-        image: row.word("image")?.map_or_else(published, str::to_owned),
-        workdir: "/testbed",
-        scripts,
-        timeout: TIMEOUT,
-        rest: instance.to_string(),
-        protocol: Protocol::SweBench(SweBench { python: python.to_owned(), row: instance }),
-    };
-    rows::task(id, row, context, parts)
 }
 
 /// Tells whether the tests need pictures, which SWE-bench Multimodal's harness downloads.

@@ -127,9 +127,8 @@ fn summary(path: &Path, object: &Record) -> Result<Vec<TrialFragment>> {
     let is_listed = |list: &str| !object.get(list).is_ok_and(|ids| ids.is_null() || ids.is_number());
     for (list, grade) in SUMMARY_LISTS.into_iter().filter(|(list, _)| is_listed(list)) {
         for id in object.list(list)? {
-            let mut fragment = TrialFragment::new(source.clone(), path, format!("{}, {list}", object.place), id.trim());
-            (fragment.grade, fragment.label) = (Some(grade), run.clone());
-            fragments.push(fragment);
+            let fragment = TrialFragment::new(source.clone(), path, format!("{}, {list}", object.place), id.trim());
+            fragments.push(TrialFragment { grade: Some(grade), label: run.clone(), ..fragment });
         }
     }
     Ok(fragments)

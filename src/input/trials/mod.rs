@@ -60,7 +60,9 @@ impl Found {
 
 /// Fails if the files are ambiguous, or if a file that holds many trials is unreadable.
 pub fn find(roots: &[PathBuf], tasks: &[TaskEntry]) -> Result<Found> {
-    let Walk { trials, fragments, mut notes, mut formats, .. } = Walk::over(roots, tasks)?;
+    let mut walk = Walk { names: matching::TaskNames::new(tasks), ..Walk::default() };
+    roots.iter().try_for_each(|root| walk.visit(root, 0, None))?;
+    let Walk { trials, fragments, mut notes, mut formats, .. } = walk;
     let mut trials = without_repeats(trials, &mut notes);
     formats.extend(fragments.iter().map(|fragment| fragment.source.kind.format()));
     trials.extend(merge::trials(fragments, &mut notes)?);

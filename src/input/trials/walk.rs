@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::fragment::TrialFragment;
 use super::matching::TaskNames;
 use super::{FILE_READERS, FOLDER_READERS};
-use crate::input::tasks::{self, TaskEntry};
+use crate::input::tasks;
 use crate::model::{Harness, Trial};
 use crate::util::files;
 
@@ -41,13 +41,7 @@ pub struct Walk<'a> {
     pub visited: HashSet<PathBuf>,
 }
 
-impl<'a> Walk<'a> {
-    pub fn over(roots: &[PathBuf], tasks: &'a [TaskEntry]) -> Result<Self> {
-        let mut walk = Self { names: TaskNames::new(tasks), ..Self::default() };
-        roots.iter().try_for_each(|root| walk.visit(root, 0, None))?;
-        Ok(walk)
-    }
-
+impl Walk<'_> {
     pub fn add(&mut self, format: &'static str, trial: Trial) {
         self.formats.insert(format);
         self.trials.push(trial);
@@ -71,7 +65,7 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn visit(&mut self, path: &Path, depth: usize, harness: Option<Harness>) -> Result<()> {
+    pub fn visit(&mut self, path: &Path, depth: usize, harness: Option<Harness>) -> Result<()> {
         let (readers, children) = if !path.is_dir() {
             (FILE_READERS, Vec::new())
         } else if path.join("task.toml").exists() || tasks::is_swebench_folder(path) || !self.is_new(path) {

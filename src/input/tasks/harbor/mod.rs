@@ -91,9 +91,8 @@ impl Loader<'_> {
         if let (None, Some(mode)) = (&last.verifier.separate, self.manifest.verifier.network_mode) {
             environment.limits.network = mode.into();
         }
-        let digest = earlier.iter().try_fold(self.digest(&environment, &last)?, |digest, step| {
-            self.digest(&environment, step).map(|own| Digest::of_parts([digest, own]))
-        })?;
+        let add_step = |digest, step| self.digest(&environment, step).map(|own| Digest::of_parts([digest, own]));
+        let digest = earlier.iter().try_fold(self.digest(&environment, &last)?, add_step)?;
         Ok(Task::new(&self.entry.id, environment, earlier, last, digest))
     }
 
