@@ -70,25 +70,22 @@ impl Trajectory {
         let (agent, totals, info) = (&document["agent"], &document["final_metrics"], &document["info"]);
         let is_mini = document["trajectory_format"].as_str().is_some_and(|name| name.starts_with("mini-swe-agent"));
         let times = turns().filter_map(time).collect_vec();
+        let model = string(&agent["model_name"]).or(string(&info["config"]["model"]["model_name"]));
+        let agent = string(&agent["name"]).or(is_mini.then(|| "mini-swe-agent".into()));
+        let tokens = Expense::amount(&totals["total_completion_tokens"]);
+        let output_tokens = tokens.or_else(|| replies.iter().copied().map(output_tokens).sum1()?);
+        let seconds = times.last().zip(times.first()).map(|(end, start)| end - start).filter(|span| *span > 0.0);
+        let cost =
+            Expense::amount(&totals["total_cost_usd"]).or(Expense::amount(&info["model_stats"]["instance_cost"]));
         Self {
             task: string(&document["instance_id"]),
-            config: AgentConfig {
-                model: string(&agent["model_name"]).or(string(&info["config"]["model"]["model_name"])),
-                agent: string(&agent["name"]).or(is_mini.then(|| "mini-swe-agent".into())),
-                effort: None,
-            },
+            config: AgentConfig { model, agent, effort: None },
             exit_status: string(&info["exit_status"]),
             submission: info["submission"].as_str().map(str::to_owned),
             prompt,
             steps,
             actions: replies.iter().copied().flat_map(actions).collect(),
-            expense: Expense {
-                output_tokens: Expense::amount(&totals["total_completion_tokens"])
-                    .or_else(|| replies.into_iter().map(output_tokens).sum1()?),
-                seconds: times.last().zip(times.first()).map(|(end, start)| end - start).filter(|span| *span > 0.0),
-                cost: Expense::amount(&totals["total_cost_usd"])
-                    .or(Expense::amount(&info["model_stats"]["instance_cost"])),
-            },
+            expense: Expense { output_tokens, seconds, cost },
         }
     }
 }
@@ -155,7 +152,7 @@ fn tool_actions(arguments: &Value) -> Vec<Action> {
     }
     let script = |command: &Value| match command.as_array().map(Vec::as_slice) {
         Some([_shell, flag, script]) if flag == "-c" || flag == "-lc" => strings(script),
-        Some(words) => words.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" "),
+        Some(words) => words.iter().filter_map(Value::as_str).join(" "),
         None => strings(command),
     };
     field(&["command", "cmd", "keystrokes"]).map(script).map(Action::Shell).into_iter().collect()
@@ -163,14 +160,11 @@ fn tool_actions(arguments: &Value) -> Vec<Action> {
 
 /// Joins every string in `json`, a line each. The JSON parser limits the depth of this recursion.
 fn strings(json: &Value) -> String {
+    let is_markup = |key: &str| ["type", "source_call_id"].contains(&key);
     match json {
         Value::String(text) => format!("{text}\n"),
         Value::Array(items) => items.iter().map(strings).collect(),
-        Value::Object(fields) => fields
-            .iter()
-            .filter(|(key, _)| !["type", "source_call_id"].contains(&key.as_str()))
-            .map(|(_, value)| strings(value))
-            .collect(),
+        Value::Object(fields) => fields.iter().filter(|(key, _)| !is_markup(key)).map(|(_, it)| strings(it)).collect(),
         _ => String::new(),
     }
 }

@@ -52,19 +52,17 @@ impl Found {
         let with_patch = self.trials.iter().filter(|trial| trial.patch.is_some()).count();
         let grades = self.trials.iter().filter_map(Trial::recorded_grade).collect_vec();
         let passes = grades.iter().filter(|grade| **grade == Grade::Pass).count();
-        format!(
-            "{} in {} ({with_patch} with a patch, {} with a recorded result{})",
-            text::count(self.trials.len(), "trial"),
-            self.formats.iter().join(", "),
-            grades.len(),
-            if grades.is_empty() { String::new() } else { format!(", {passes} passing") }
-        )
+        let passing = if grades.is_empty() { String::new() } else { format!(", {passes} passing") };
+        let (trials, formats) = (text::count(self.trials.len(), "trial"), self.formats.iter().join(", "));
+        format!("{trials} in {formats} ({with_patch} with a patch, {} with a recorded result{passing})", grades.len())
     }
 }
 
 /// Fails if the files are ambiguous, or if a file that holds many trials is unreadable.
 pub fn find(roots: &[PathBuf], tasks: &[TaskEntry]) -> Result<Found> {
-    let Walk { trials, fragments, mut notes, mut formats, .. } = Walk::over(roots, tasks)?;
+    let mut walk = Walk { names: matching::TaskNames::new(tasks), ..Walk::default() };
+    roots.iter().try_for_each(|root| walk.visit(root, 0, None))?;
+    let Walk { trials, fragments, mut notes, mut formats, .. } = walk;
     let mut trials = without_repeats(trials, &mut notes);
     formats.extend(fragments.iter().map(|fragment| fragment.source.kind.format()));
     trials.extend(merge::trials(fragments, &mut notes)?);
