@@ -1,4 +1,4 @@
-//! What `vaudit run --dry-run` prints.
+//! Prints the result of `vaudit run --dry-run`.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use indicatif::{HumanCount, HumanDuration};
 use super::{Exit, json, print};
 use crate::audit::{Preflight, SmokeTest};
 use crate::input::trials::HOW_TO_SAVE_PATCHES;
-use crate::report::Page;
+use crate::report::{Page, word};
 use crate::sandbox::Need;
 use crate::util::text::{self, count};
 
@@ -25,9 +25,8 @@ fn page(preflight: &Preflight) -> Page {
     let mut page = Page::default();
     for survey in &preflight.benchmarks {
         let mut lines = vec![format!("Usable patches: {}, for {}", survey.usable_patches, count(survey.tasks, "task"))];
-        lines.extend(
-            survey.excluded.iter().map(|(cause, n)| format!("Would be excluded as {cause}: {}", count(*n, "trial"))),
-        );
+        let excluded = survey.excluded.iter();
+        lines.extend(excluded.map(|(cause, n)| format!("Would be excluded as {cause}: {}", count(*n, "trial"))));
         lines.extend(survey.sandboxes.iter().map(|(sandbox, n)| format!("Sandbox {sandbox}: {}", count(*n, "task"))));
         lines.extend(needs(&survey.needs));
         lines.extend(survey.problems.iter().map(|problem| format!("Problem: {problem}")));
@@ -42,8 +41,7 @@ fn page(preflight: &Preflight) -> Page {
     let ahead = &preflight.ahead;
     let time = ahead.seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let time = time.map(|time| format!(": about {}, if each takes as long as that control", HumanDuration(time)));
-    let runs =
-        format!("{}, {} at a time{}", count(ahead.verifier_runs, "verifier run"), ahead.jobs, time.unwrap_or_default());
+    let runs = format!("{}, {} at a time{}", count(ahead.verifier_runs, "verifier run"), ahead.jobs, word(time));
     let calls = (ahead.judge_calls > 0).then(|| {
         format!(
             "{} for the two stages, with about {} input and {} output tokens: {}. Changed files and test output add to \
@@ -74,10 +72,8 @@ fn needs(needs: &[Need]) -> impl Iterator<Item = String> {
             Need::Clone(url) => groups[2].1.push(url),
         }
     }
-    groups
-        .into_iter()
-        .filter(|(_, names)| !names.is_empty())
-        .map(|(what, names)| format!("{what}: {}", text::some_of(&names)))
+    let groups = groups.into_iter().filter(|(_, names)| !names.is_empty());
+    groups.map(|(what, names)| format!("{what}: {}", text::some_of(&names)))
 }
 
 fn describe(test: &SmokeTest) -> String {

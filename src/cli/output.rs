@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
@@ -39,7 +39,7 @@ pub enum Format {
 }
 
 impl Output {
-    /// The requested format, or `None` for plain text. It is an error if the output would replace one of `inputs`.
+    /// Gives the requested format, or `None` for plain text. It is an error if the output would replace one of `inputs`.
     pub fn format(&self, inputs: &[PathBuf]) -> Result<Option<Format>> {
         let real = |path: &PathBuf| path.canonicalize().ok();
         if let Some(output) = self.output.as_ref().and_then(real) {
@@ -47,14 +47,10 @@ impl Output {
             ensure!(!is_input, "{} is an input; choose another --output", output.display());
         }
         let extension = self.output.as_deref().and_then(Path::extension).map(|extension| extension.to_string_lossy());
-        match (self.format.or(self.json.then_some(Format::Json)), extension.as_deref()) {
-            (None, Some(extension)) if extension != "txt" => {
-                Format::from_str(extension, true).map(Some).ok().with_context(|| {
-                    format!("no format ends in .{extension}; pass --format md, csv, json, html or latex, or --charts DIR for SVG")
-                })
-            }
-            (format, _) => Ok(format),
-        }
+        let format = self.format.or(self.json.then_some(Format::Json));
+        let Some(extension) = extension.filter(|it| format.is_none() && it != "txt") else { return Ok(format) };
+        let advice = "pass --format md, csv, json, html or latex, or --charts DIR for SVG";
+        Format::from_str(&extension, true).map(Some).map_err(|_| anyhow!("no format ends in .{extension}; {advice}"))
     }
 
     /// Writes `summary` as JSON or through `csv`, or else renders `page`, which shows the same summary.

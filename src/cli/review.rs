@@ -112,11 +112,10 @@ fn export(session: &ReviewSession, path: &Path) -> Result<()> {
 
 /// Takes the name from the environment or else from `/etc/passwd`, since containers often set neither variable.
 fn user_name() -> Option<String> {
-    let from_variables =
-        ["USER", "LOGNAME"].iter().find_map(|name| std::env::var(name).ok().filter(|name| !name.is_empty()));
-    from_variables.or_else(|| {
-        let (users, id) =
-            (files::read_text(Path::new("/etc/passwd")).ok()?, rustix::process::getuid().as_raw().to_string());
+    let variable = |name| std::env::var(name).ok().filter(|name| !name.is_empty());
+    variable("USER").or_else(|| variable("LOGNAME")).or_else(|| {
+        let users = files::read_text(Path::new("/etc/passwd")).ok()?;
+        let id = rustix::process::getuid().as_raw().to_string();
         users.lines().find(|user| user.split(':').nth(2) == Some(&id))?.split(':').next().map(str::to_owned)
     })
 }

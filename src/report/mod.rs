@@ -1,4 +1,4 @@
-//! Results as people read them. A view arranges a [`Page`] and computes nothing, and `render` writes
+//! Presents results to people. A view arranges a [`Page`] and computes nothing, and `render` writes
 //! it for a terminal, a browser or TeX.
 
 mod chart;

@@ -1,27 +1,22 @@
 //! Reports the work that a wanted precision takes, and what that assumes.
 
-use super::page::{Page, Table};
+use super::page::{Page, cells};
 use super::words::{estimate, percent};
 use crate::summary::{Assumed, AssumedFrom, Assumptions, AuditPlan, AuditWorkload, GapPlan};
 use crate::util::text::count;
 
 pub fn audit_plan(AuditPlan { assumptions, plan, same_width, same_trials, .. }: &AuditPlan) -> Page {
-    let mut page = Page::default();
-    page.heading("The plan");
+    let mut page = Page::titled("The plan");
+    let (tasks, trials) = (count(plan.tasks, "task"), count(plan.trials_per_task, "trial"));
+    let (width, time) = (points(assumptions.width.value), duration(plan.verifier_seconds));
+    let cost = plan.judge_dollars.map(|cost| format!("about ${cost:.2}"));
+    let cost = cost.unwrap_or("unknown: pass --prices or --cost-per-trial".into());
     page.paragraph(format!(
-        "Audit {} with {} each for a 95% interval at most {} points wide. Verifiers take about {}, and the judge's \
-         cost is {}.",
-        count(plan.tasks, "task"),
-        count(plan.trials_per_task, "trial"),
-        points(assumptions.width.value),
-        duration(plan.verifier_seconds),
-        plan.judge_dollars
-            .map_or("unknown: pass --prices or --cost-per-trial".into(), |cost| format!("about ${cost:.2}")),
+        "Audit {tasks} with {trials} each for a 95% interval at most {width} points wide. Verifiers take about {time}, \
+         and the judge's cost is {cost}."
     ));
-    page.heading("Ways to that width");
-    page.table(workloads(same_width));
-    page.heading(format!("Ways to spend about {}", count(plan.trials, "trial")));
-    page.table(workloads(same_trials));
+    workloads(&mut page, "Ways to that width", same_width);
+    workloads(&mut page, &format!("Ways to spend about {}", count(plan.trials, "trial")), same_trials);
     page.paragraph(
         "More tasks beat more trials, because the trials of one task share a verifier. Times include two controls for \
          each task, but not image builds or second runs of disagreements. Excluded trials widen the interval.",
@@ -37,17 +32,13 @@ pub fn audit_plan(AuditPlan { assumptions, plan, same_width, same_trials, .. }: 
 }
 
 pub fn gap_plan(GapPlan { assumptions, plan, other_gaps, .. }: &GapPlan) -> Page {
-    let mut page = Page::default();
-    page.heading("The plan");
+    let mut page = Page::titled("The plan");
+    let (tasks, gap, power) = (count(plan.tasks, "task"), points(plan.gap), percent(assumptions.power.value));
     page.paragraph(format!(
-        "Run both models on the same {}. If their scores are truly {} points apart, the 95% interval of the paired \
-         difference then excludes 0 about {} of the time.",
-        count(plan.tasks, "task"),
-        points(plan.gap),
-        percent(assumptions.power.value),
+        "Run both models on the same {tasks}. If their scores are truly {gap} points apart, the 95% interval of the \
+         paired difference then excludes 0 about {power} of the time."
     ));
-    let rows = other_gaps.iter().map(|other| vec![points(other.gap), other.tasks.to_string()]).collect();
-    page.table(Table { header: vec!["gap in points", "tasks"], rows, first_number: 0 });
+    page.table(&["gap in points", "tasks"], 0, other_gaps.iter().map(|other| cells![points(other.gap), other.tasks]));
     let rows = vec![
         row("--deviation", "standard deviation of the gap across tasks", assumptions.deviation, |it| it.to_string()),
         row("--power", "chance of showing the gap", assumptions.power, percent),
@@ -59,15 +50,15 @@ pub fn gap_plan(GapPlan { assumptions, plan, other_gaps, .. }: &GapPlan) -> Page
     page
 }
 
-fn workloads(workloads: &[AuditWorkload]) -> Table {
+fn workloads(page: &mut Page, heading: &str, workloads: &[AuditWorkload]) {
     let row = |work: &AuditWorkload| {
-        let sizes = [work.trials_per_task, work.tasks, work.trials].map(|n| n.to_string());
-        let interval = estimate(work.interval.rate, work.interval.low, work.interval.high);
+        let (width, time) = (format!("{:.1}", work.width * 100.0), duration(work.verifier_seconds));
         let cost = work.judge_dollars.map_or("unknown".into(), |cost| format!("${cost:.2}"));
-        [&sizes[..], &[interval, format!("{:.1}", work.width * 100.0), duration(work.verifier_seconds), cost]].concat()
+        cells![work.trials_per_task, work.tasks, work.trials, estimate(work.interval), width, time, cost]
     };
-    let header = vec!["trials a task", "tasks", "trials", "expected interval", "width", "verifier time", "judge cost"];
-    Table { header, rows: workloads.iter().map(row).collect(), first_number: 0 }
+    let header = ["trials a task", "tasks", "trials", "expected interval", "width", "verifier time", "judge cost"];
+    page.heading(heading);
+    page.table(&header, 0, workloads.iter().map(row));
 }
 
 fn audit_assumptions(assumed: &Assumptions) -> Vec<Vec<String>> {
@@ -89,7 +80,7 @@ fn audit_assumptions(assumed: &Assumptions) -> Vec<Vec<String>> {
 
 fn assumptions_section(page: &mut Page, rows: Vec<Vec<String>>) {
     page.heading("Assumptions");
-    page.table(Table { header: vec!["option", "meaning", "from", "value"], rows, first_number: 3 });
+    page.table(&["option", "meaning", "from", "value"], 3, rows);
 }
 
 fn row<T>(option: &str, meaning: &str, assumed: Assumed<T>, show: impl Fn(T) -> String) -> Vec<String> {
@@ -99,7 +90,7 @@ fn row<T>(option: &str, meaning: &str, assumed: Assumed<T>, show: impl Fn(T) -> 
         AssumedFrom::Prices => "list prices",
         AssumedFrom::Default => "a default",
     };
-    vec![option.into(), meaning.into(), origin.into(), show(assumed.value)]
+    cells![option, meaning, origin, show(assumed.value)]
 }
 
 fn points(share: f64) -> String {

@@ -1,6 +1,8 @@
 //! Formats figures and absent values in the same way for every report.
 
-pub fn estimate(rate: Option<f64>, low: f64, high: f64) -> String {
+use crate::stats::Estimate;
+
+pub fn estimate(Estimate { rate, low, high }: Estimate) -> String {
     rate.map_or("n/a".into(), |rate| format!("{} ({:.1}-{:.1})", percent(rate), low * 100.0, high * 100.0))
 }
 

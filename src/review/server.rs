@@ -46,9 +46,8 @@ impl ReviewServer {
         })?;
         let port = http.server_addr().to_ip().map_or(port, |address| address.port());
         let mut secret = [0; 32];
-        File::open("/dev/urandom")
-            .and_then(|mut source| source.read_exact(&mut secret))
-            .context("cannot read /dev/urandom for a token")?;
+        let read = File::open("/dev/urandom").and_then(|mut source| source.read_exact(&mut secret));
+        read.context("cannot read /dev/urandom for a token")?;
         Ok(Self { http, port, token: Digest::of(secret), session: session.into() })
     }
 

@@ -94,11 +94,10 @@ impl ReviewSession {
         Summary::of(&self.audit, Some(&self.folder))
     }
 
-    /// The report, or only instructions while the report would reveal verdicts of the random queue.
+    /// Gives the report, or only instructions while the report would reveal verdicts of the random queue.
     pub fn page(&self) -> Result<Page> {
         if self.next_blind().is_some() {
-            let mut page = Page::default();
-            page.heading("Review a random sample");
+            let mut page = Page::titled("Review a random sample");
             page.paragraph("Read the prompt and the patch, and decide whether the patch does what the prompt requires. The verifier's result and the judge's verdict are shown once you have decided.");
             page.list([
                 "Your first decision is the one that corrects the rates, whatever you decide after seeing the verdicts.",
@@ -131,10 +130,9 @@ impl ReviewSession {
         let (item, queue) = self.find_available(subject)?;
         let ReviewItem { benchmark, trial, subject } = item;
         let is_blind = queue == Queue::Random;
-        let blocks = if is_blind {
-            report::blind_page(&self.store, benchmark, trial)?
-        } else {
-            report::trial_page(&self.store, benchmark, trial, false)?
+        let blocks = match queue {
+            Queue::Random => report::blind_page(&self.store, benchmark, trial)?,
+            _ => report::trial_page(&self.store, benchmark, trial, false)?,
         };
         let human = trial.reviews.verdict().filter(|_| !is_blind);
         Ok(TrialView { subject: subject.clone(), blocks, is_blind, own: self.own_decision(item).cloned(), human })

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 
 use super::session::{ReviewItem, ReviewSession};
 use crate::input::reviews::{self, Label};
@@ -51,10 +52,7 @@ impl ReviewSession {
 
     /// Saves all of the file's labels or none. `is_declared` means that the user says the file is a random sample.
     pub fn import(&mut self, path: &Path, is_declared: bool) -> Result<ImportCounts> {
-        let mut by_name = HashMap::<_, Vec<_>>::new();
-        for item in self.items() {
-            by_name.entry([&item.trial.task, &item.trial.id].map(|name| normalise(name))).or_default().push(item);
-        }
+        let by_name = self.items().into_group_map_by(|it| [&it.trial.task, &it.trial.id].map(|name| normalise(name)));
         let drawn: HashSet<_> = self.sample().map(|item| item.subject).collect();
         let (mut imported, mut decisions, mut said) = (ImportCounts::default(), Vec::new(), HashMap::new());
         reviews::read(path, |label| {
@@ -93,13 +91,13 @@ fn find<'a>(by_name: &HashMap<[String; 2], Vec<ReviewItem<'a>>>, label: &Label) 
     let named = |trial| by_name.get(&[label.task, trial].map(normalise));
     // Data frames save a numbered trial as `1.0`.
     let items = named(label.trial).or_else(|| named(label.trial.strip_suffix(".0")?)).into_iter().flatten();
-    let items = items
-        .filter(|item| label.benchmark.is_empty() || normalise(&item.benchmark.name) == normalise(label.benchmark));
+    let benchmark = normalise(label.benchmark);
+    let items = items.filter(|item| label.benchmark.is_empty() || normalise(&item.benchmark.name) == benchmark);
     let (trial, task) = (brief(label.trial), brief(label.task));
-    match items.collect::<Vec<_>>().as_slice() {
-        [only] => Ok(**only),
-        [] => bail!("the audit has no trial `{trial}` of task `{task}`; correct the row, or delete it"),
-        _ => bail!("several benchmarks have a trial `{trial}` of task `{task}`; add a benchmark column"),
+    match items.at_most_one() {
+        Ok(Some(only)) => Ok(*only),
+        Ok(None) => bail!("the audit has no trial `{trial}` of task `{task}`; correct the row, or delete it"),
+        Err(_) => bail!("several benchmarks have a trial `{trial}` of task `{task}`; add a benchmark column"),
     }
 }
 

@@ -58,11 +58,8 @@ impl Difference {
     pub(super) fn correlated(a: Estimate, b: Estimate, r: f64) -> Self {
         let Some((p, q)) = a.rate.zip(b.rate) else { return Self::UNKNOWN };
         let joint = |x: f64, y: f64| (x * x + y * y - 2.0 * r * x * y).max(0.0).sqrt();
-        Self {
-            difference: Some(p - q),
-            low: p - q - joint(p - a.low, b.high - q),
-            high: p - q + joint(a.high - p, q - b.low),
-        }
+        let (below, above) = (joint(p - a.low, b.high - q), joint(a.high - p, q - b.low));
+        Self { difference: Some(p - q), low: p - q - below, high: p - q + above }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Which verifiers disagree with the judge more often than the judge's own errors would explain.
+//! Finds the verifiers that disagree with the judge more often than the judge's own errors would explain.
 
 use std::cmp::Ordering;
 
@@ -24,9 +24,7 @@ impl Suspicion {
 
     /// Orders tasks so that the more suspect comes first.
     pub fn rank(&self, other: &Self) -> Ordering {
-        self.status
-            .cmp(&other.status)
-            .then(self.p.total_cmp(&other.p))
-            .then(other.disagreements.cmp(&self.disagreements))
+        let by_chance = self.status.cmp(&other.status).then(self.p.total_cmp(&other.p));
+        by_chance.then(other.disagreements.cmp(&self.disagreements))
     }
 }

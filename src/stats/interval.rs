@@ -12,6 +12,12 @@ pub struct Cluster {
     pub trials: usize,
 }
 
+impl Cluster {
+    pub fn share(&self) -> f64 {
+        self.events as f64 / self.trials as f64
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Estimate {
     pub rate: Option<f64>,

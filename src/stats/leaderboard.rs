@@ -1,7 +1,5 @@
 //! Scores agents with every attempted task counting the same, where a [`Cluster`]'s events are its passes.
 
-use serde::Serialize;
-
 use super::difference::correlation;
 use super::interval::weighted;
 use super::{Cluster, Difference, Estimate, Stratum, fractional, quantile};
@@ -29,7 +27,7 @@ pub fn pass_at_k(tasks: &[Cluster], k: usize, alpha: f64) -> Option<Estimate> {
 /// How far the score may move if the same tasks are run again, or `None` unless each has at least two trials.
 pub fn rerun_margin(tasks: &[Cluster], alpha: f64) -> Option<f64> {
     let tasks = attempted(tasks).filter(|tasks| !tasks.is_empty() && tasks.iter().all(|task| task.trials > 1))?;
-    let variance: f64 = tasks.iter().map(|task| share(task) * (1.0 - share(task)) / (task.trials - 1) as f64).sum();
+    let variance: f64 = tasks.iter().map(|task| task.share() * (1.0 - task.share()) / (task.trials - 1) as f64).sum();
     Some(quantile::normal(1.0 - alpha / 2.0) * variance.sqrt() / tasks.len() as f64)
 }
 
@@ -39,13 +37,12 @@ pub fn lead(tasks: &[(Cluster, Cluster)], alpha: f64) -> Option<Difference> {
         return None;
     }
     let shared: Vec<_> = tasks.iter().filter(|(a, b)| a.trials > 0 && b.trials > 0).collect();
-    let side =
-        |sign: f64| -> Vec<_> { shared.iter().map(|(a, b)| ((sign * (share(a) - share(b))).max(0.0), 1.0)).collect() };
+    let side = |sign: f64| Vec::from_iter(shared.iter().map(|(a, b)| ((sign * (a.share() - b.share())).max(0.0), 1.0)));
     let size = equal_weight_size(shared.iter().map(|(a, b)| a.trials.min(b.trials)));
     Difference::net(&side(1.0), &side(-1.0), size, alpha)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CostPerSolve {
     pub cost: f64,
     /// The limits are `None` if there is only one task or nothing was spent.
@@ -73,7 +70,7 @@ pub fn cost_per_solve(tasks: &[(Cluster, Option<f64>)], alpha: f64) -> Option<Co
     let ratio = Difference::correlated(
         Estimate { rate: Some(mean.ln()), low: mean.ln() - margin, high: mean.ln() + margin },
         Estimate { rate: Some(rate.ln()), low: score.low.ln(), high: score.high.ln() },
-        correlation(&errors, &tasks.iter().map(|task| share(task) - rate).collect::<Vec<_>>()),
+        correlation(&errors, &tasks.iter().map(|task| task.share() - rate).collect::<Vec<_>>()),
     );
     Some(CostPerSolve { cost, low: Some(ratio.low.exp()), high: Some(ratio.high.exp()) })
 }
@@ -81,10 +78,6 @@ pub fn cost_per_solve(tasks: &[(Cluster, Option<f64>)], alpha: f64) -> Option<Co
 fn attempted(tasks: &[Cluster]) -> Option<Vec<Cluster>> {
     let is_valid = tasks.iter().all(|task| task.events <= task.trials);
     is_valid.then(|| tasks.iter().copied().filter(|task| task.trials > 0).collect())
-}
-
-fn share(task: &Cluster) -> f64 {
-    task.events as f64 / task.trials as f64
 }
 
 /// The effective sample size, in independent trials, when tasks of these sizes get equal weight.

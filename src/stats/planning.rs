@@ -27,7 +27,7 @@ impl AuditDesign {
         Totals { rate, trials, task_size, max_size: trials }.padded(spread, alpha)
     }
 
-    /// The fewest tasks whose interval is at most `width` wide. `None` when [`MOST_TASKS`] are too few.
+    /// Finds the fewest tasks whose interval is at most `width` wide, or `None` if [`MOST_TASKS`] are too few.
     pub fn tasks_for(&self, width: f64, alpha: f64) -> Option<usize> {
         let suffice = |tasks| {
             let Estimate { low, high, .. } = self.interval(tasks, alpha);
@@ -42,8 +42,8 @@ impl AuditDesign {
     }
 }
 
-/// The shared tasks that show a `gap` between two scores with chance `power`, when the gap on one task has
-/// standard deviation `deviation`. `None` when [`MOST_TASKS`] are too few.
+/// Counts the shared tasks that show a `gap` between two scores with chance `power`, when the gap on one task has
+/// standard deviation `deviation`. Returns `None` if [`MOST_TASKS`] are too few.
 pub fn tasks_for_gap(gap: f64, deviation: f64, power: f64, alpha: f64) -> Option<usize> {
     if !(gap > 0.0 && (0.0..=1.0).contains(&power) && (0.0..=1.0).contains(&alpha)) {
         return None;

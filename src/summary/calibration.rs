@@ -1,7 +1,8 @@
 //! Scores a judge's answers on cases whose truth is known, and defines the JSON of `calibrate`.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::Outcome;
@@ -40,7 +41,7 @@ impl ScoredCase {
 }
 
 pub fn accuracy(judge: String, fingerprint: Digest, cases: &[ScoredCase]) -> Accuracy {
-    let tasks = cases.iter().map(|case| &case.task).collect::<HashSet<_>>().len();
+    let tasks = cases.iter().map(|case| &case.task).unique().count();
     let (blind, informed) = (cells(cases, |case| case.blind), cells(cases, |case| case.informed));
     Accuracy { judge, fingerprint, date: text::today(), tasks, cases: cases.len(), blind, informed }
 }

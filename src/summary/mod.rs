@@ -1,4 +1,4 @@
-//! From stored records to numbers and findings. Each summary is all that its reports format, and is
+//! Turns stored records into numbers and findings. Each summary is all that its reports format, and is
 //! also its JSON.
 
 mod audit;

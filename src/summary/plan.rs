@@ -184,8 +184,7 @@ impl GapPlan {
             let tasks = stats::tasks_for_gap(gap, assumptions.deviation.value, assumptions.power.value, ALPHA)?;
             Some(GapWorkload { gap, tasks })
         };
-        let other_gaps =
-            [gap / 2.0, gap, gap * 2.0].into_iter().filter(|gap| *gap <= 1.0).filter_map(workload).collect();
-        Some(Self { schema: 1, plan: workload(gap)?, other_gaps, assumptions })
+        let other_gaps = [gap / 2.0, gap, gap * 2.0].into_iter().filter(|gap| *gap <= 1.0).filter_map(workload);
+        Some(Self { schema: 1, plan: workload(gap)?, other_gaps: other_gaps.collect(), assumptions })
     }
 }

@@ -2,7 +2,6 @@
 
 use crate::report::chart::{Colour, IntervalRow, interval_chart};
 use crate::report::page::Page;
-use crate::stats::Estimate;
 use crate::summary::{Rates, Summary};
 
 const AXIS: &str = "Share of judged trials";
@@ -14,11 +13,10 @@ pub fn rates(page: &mut Page, summary: &Summary) {
     for benchmark in &summary.benchmarks {
         let corrected = benchmark.corrected.as_ref().map(|rates| [rates.false_positive, rates.false_negative]);
         for (at, by_judge) in pair(&benchmark.name, &benchmark.rates).into_iter().enumerate() {
-            let by_review = corrected.map(|shares| IntervalRow {
-                is_hollow: true,
-                ..row(&benchmark.name, &format!("{}, corrected", by_judge.label), shares[at], by_judge.colour)
-            });
-            rows.extend([by_judge].into_iter().chain(by_review));
+            let label = format!("{}, corrected", by_judge.label);
+            let hollow = IntervalRow { label, is_hollow: true, ..by_judge.clone() };
+            rows.push(by_judge);
+            rows.extend(corrected.map(|shares| IntervalRow { share: shares[at], ..hollow }));
         }
     }
     let hollow = if rows.iter().any(|row| row.is_hollow) { " Hollow marks are corrected by human review." } else { "" };
@@ -40,11 +38,7 @@ pub fn by_model(page: &mut Page, summary: &Summary) {
 
 fn pair(group: &str, rates: &Rates) -> [IntervalRow; 2] {
     [
-        row(group, "False positives", rates.false_positive.estimate, Colour::ORANGE),
-        row(group, "False negatives", rates.false_negative.estimate, Colour::BLUE),
+        IntervalRow::in_group(group, "False positives", rates.false_positive.estimate, Colour::ORANGE),
+        IntervalRow::in_group(group, "False negatives", rates.false_negative.estimate, Colour::BLUE),
     ]
-}
-
-fn row(group: &str, label: &str, share: Estimate, colour: Colour) -> IntervalRow {
-    IntervalRow { group: Some(group.into()), colour, ..IntervalRow::new(label, share.rate, share.low, share.high) }
 }

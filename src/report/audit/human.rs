@@ -1,25 +1,24 @@
 //! Writes the parts of an audit's report that come from human review.
 
-use crate::report::page::{Page, Table};
+use itertools::{Itertools, chain};
+
+use crate::report::page::{Page, cells};
 use crate::report::words::{estimate, percent};
-use crate::stats::Estimate;
 use crate::summary::{BenchmarkSummary, Summary};
 use crate::util::text::{self, count};
 
 /// Adds a table of the corrected rates beside the judge's rates.
 pub fn corrected_rates(page: &mut Page, summary: &Summary) {
-    let figure = |share: Estimate| estimate(share.rate, share.low, share.high);
-    let rows = summary.benchmarks.iter().filter_map(|BenchmarkSummary { name, rates, corrected, .. }| {
+    let row = |BenchmarkSummary { name, rates, corrected, .. }: &BenchmarkSummary| {
         let corrected = corrected.as_ref()?;
-        let false_positive = [rates.false_positive.estimate, corrected.false_positive].map(figure);
-        let false_negative = [rates.false_negative.estimate, corrected.false_negative].map(figure);
-        Some([&[name.clone()][..], &false_positive, &false_negative].concat())
-    });
-    let rows: Vec<_> = rows.collect();
+        let false_positive = [rates.false_positive.estimate, corrected.false_positive].map(estimate);
+        let false_negative = [rates.false_negative.estimate, corrected.false_negative].map(estimate);
+        Some(chain!(cells![name], false_positive, false_negative).collect())
+    };
+    let rows = summary.benchmarks.iter().filter_map(row).collect_vec();
     if !rows.is_empty() {
         page.heading("Corrected by human review");
-        let header = vec!["benchmark", "FP by the judge", "FP corrected", "FN by the judge", "FN corrected"];
-        page.table(Table { header, rows, first_number: 1 });
+        page.table(&["benchmark", "FP by the judge", "FP corrected", "FN by the judge", "FN corrected"], 1, rows);
     }
 }
 
@@ -30,13 +29,12 @@ pub fn agreement(page: &mut Page, summary: &Summary) {
         let cells = corrected.cells.iter().map(|it| format!("{}/{} (of {})", it.agreed, it.reviewed, it.trials));
         let all = format!("{}/{}", corrected.agreed, corrected.reviewed);
         let weighted = corrected.agreement.map_or("n/a".into(), percent);
-        Some([benchmark.name.clone()].into_iter().chain(cells).chain([all, weighted]).collect())
+        Some(chain!(cells![benchmark.name], cells, [all, weighted]).collect())
     });
     let rows: Vec<_> = rows.collect();
     if !rows.is_empty() {
         page.paragraph("The judge's agreement with the reviewers in each cell of the random sample, with the cell's size in brackets. The last column weights the cells by size.");
-        let header = vec!["benchmark", "TP", "FP", "TN", "FN", "all", "weighted"];
-        page.table(Table { header, rows, first_number: 1 });
+        page.table(&["benchmark", "TP", "FP", "TN", "FN", "all", "weighted"], 1, rows);
     }
     page.list(summary.benchmarks.iter().filter_map(caveats));
 }
@@ -59,5 +57,5 @@ fn caveats(benchmark: &BenchmarkSummary) -> Option<String> {
     let unreviewed = cells.filter(|cell| cell.trials > 0 && cell.reviewed == 0).map(|cell| {
         format!("No {} is reviewed yet, so that cell takes the judge's word and widens the interval.", cell.outcome)
     });
-    Some(format!("{}: {}", benchmark.name, counted.chain(unreviewed).collect::<Vec<_>>().join(" ")))
+    Some(format!("{}: {}", benchmark.name, counted.chain(unreviewed).join(" ")))
 }

@@ -1,10 +1,11 @@
-//! How the numbers were made, and how far they can be trusted.
+//! Says how the numbers were made, and how far they can be trusted.
 
-use std::collections::BTreeSet;
+use itertools::Itertools;
 
-use crate::model::{Accuracy, Cells, Interval, Method, Results};
-use crate::report::page::{Page, Table};
-use crate::report::words::{estimate, percent};
+use crate::model::{Accuracy, Cells, Interval, Method, Results, Sampling};
+use crate::report::calibration::figures;
+use crate::report::page::{Page, cells};
+use crate::report::words::{percent, word};
 use crate::summary::{AuditSource, BenchmarkSummary, Summary};
 use crate::util::text::count;
 
@@ -17,11 +18,8 @@ pub fn intervals(summary: &Summary) -> String {
     if summary.audits.iter().all(|source| source.method.interval == summary.method.interval) {
         return format!("In brackets are {}.", describe(summary.method.interval));
     }
-    let each = summary
-        .audits
-        .iter()
-        .map(|source| format!("{}In brackets are {}.", scope(summary, source), describe(source.method.interval)));
-    each.collect::<Vec<_>>().join(" ")
+    let sentence = |source| format!("{}In brackets are {}.", scope(summary, source), describe(source.method.interval));
+    summary.audits.iter().map(sentence).join(" ")
 }
 
 /// Starts a sentence that holds for only one of several audits.
@@ -34,14 +32,12 @@ const UNCALIBRATED: &str =
 
 fn calibrated(accuracy: &Accuracy) -> String {
     let Cells { true_positive, false_positive, true_negative, false_negative, all } = accuracy.informed;
-    let [tp, fp, tn, fn_] = [true_positive, false_positive, true_negative, false_negative]
-        .map(|score| format!("{}/{}", score.right, score.cases));
+    let [[tp, _], [fp, _], [tn, _], [fn_, _], [_, share]] =
+        [true_positive, false_positive, true_negative, false_negative, all].map(figures);
+    let (date, cases) = (&accuracy.date, count(all.cases, "case"));
     format!(
-        "calibrated on {}, this judge was right on {} of {} with known answers: {tp} right and {fp} wrong patches that passed, \
-         and {fn_} right and {tn} wrong ones that failed",
-        accuracy.date,
-        estimate(all.rate, all.low, all.high),
-        count(all.cases, "case"),
+        "calibrated on {date}, this judge was right on {share} of {cases} with known answers: {tp} right and {fp} wrong \
+         patches that passed, and {fn_} right and {tn} wrong ones that failed"
     )
 }
 
@@ -49,10 +45,8 @@ pub fn trust(summary: &Summary, source: &AuditSource) -> String {
     let (method, benchmarks, trials) = (&source.method, summary.benchmarks_of(source), summary.trials_of(source));
     let mut sentences = vec![format!("{}The verdicts come from {}.", scope(summary, source), method.judge)];
     sentences.extend(method.judge_note.clone());
-    sentences.push(format!(
-        "They are an estimate, not the truth: {}.",
-        method.calibration.as_ref().map_or(UNCALIBRATED.into(), calibrated)
-    ));
+    let calibration = method.calibration.as_ref().map_or(UNCALIBRATED.into(), calibrated);
+    sentences.push(format!("They are an estimate, not the truth: {calibration}."));
     sentences.extend(source.agreement.as_ref().map(|agreement| {
         let (trials, pairwise) = (count(agreement.trials, "trial"), percent(agreement.pairwise));
         format!("The panel was unanimous on {} of {trials}, and {pairwise} of its pairs agreed.", agreement.unanimous)
@@ -61,8 +55,8 @@ pub fn trust(summary: &Summary, source: &AuditSource) -> String {
     if method.prompts.is_some() && false_positives > 0 {
         let confirmed: usize = benchmarks.clone().map(|benchmark| benchmark.confirmed).sum();
         sentences.push("One unmet requirement makes a patch incorrect, however rare the input that shows it.".into());
-        sentences
-            .push(format!("A witness script confirmed {confirmed} of {}.", count(false_positives, "false positive")));
+        let all = count(false_positives, "false positive");
+        sentences.push(format!("A witness script confirmed {confirmed} of {all}."));
     }
     for (part, words) in [("patch", "the patch was"), ("tests", "the hidden tests were")] {
         let cut = trials.clone().filter(|trial| trial.left_out.iter().any(|loss| loss.starts_with(part))).count();
@@ -90,19 +84,15 @@ fn making(method: &Method) -> String {
         Results::Recorded => "The verifiers' results are those recorded with the trials.".into(),
         Results::Table => "The verifiers' results and the verdicts were made elsewhere.".into(),
     };
-    let prompts = method.prompts.as_ref().map(|digest| {
-        format!(
-            " The judge had up to {} with tools, and its prompt templates have the digest {digest:.12}.",
-            count(method.judge_steps, "step")
-        )
-    });
+    let (version, date, steps) = (&method.version, &method.date, count(method.judge_steps, "step"));
+    let prompts = word(method.prompts.as_ref().map(|digest| {
+        format!(" The judge had up to {steps} with tools, and its prompt templates have the digest {digest:.12}.")
+    }));
     format!(
-        "Made by vaudit {} on {}. {results} The first three rates are shares of all judged trials. A task is flagged when a \
-         witness holds, or its disagreements would be unlikely (p <= 0.05) with a judge that is wrong {} of the time.{}",
-        method.version,
-        method.date,
-        percent(method.judge_error),
-        prompts.unwrap_or_default(),
+        "Made by vaudit {version} on {date}. {results} The first three rates are shares of all judged trials. A task is \
+         flagged when a witness holds, or its disagreements would be unlikely (p <= 0.05) with a judge that is wrong {} \
+         of the time.{prompts}",
+        percent(method.judge_error)
     )
 }
 
@@ -116,44 +106,27 @@ pub fn describe(page: &mut Page, summary: &Summary) {
 
     page.paragraph("The rates describe this mix of agent configurations:");
     let rows = summary.benchmarks.iter().flat_map(|benchmark| {
-        benchmark.configs.iter().map(|row| {
-            vec![benchmark.name.clone(), row.config.to_string(), row.sampled.to_string(), row.judged.to_string()]
-        })
+        benchmark.configs.iter().map(|row| cells![benchmark.name, row.config, row.sampled, row.judged])
     });
-    page.table(Table {
-        header: vec!["benchmark", "configuration", "sampled", "judged"],
-        rows: rows.collect(),
-        first_number: 2,
-    });
+    page.table(&["benchmark", "configuration", "sampled", "judged"], 2, rows);
 }
 
 fn sample(benchmark: &BenchmarkSummary) -> String {
-    let sampling = &benchmark.sampling;
-    let mut text = format!(
-        "{}: {} sampled from {} found, with seed {}; {} of {} had trials to draw from.",
-        benchmark.name,
-        count(benchmark.sampled_trials, "trial"),
-        sampling.trials_found,
-        sampling.seed,
-        sampling.tasks_eligible,
-        count(sampling.tasks_found, "task"),
-    );
-    text.extend(sampling.sample_tasks.map(|n| format!(" At most {} drawn.", count(n, "task"))));
-    text.extend(
-        sampling.sample_trials.map(|n| format!(" At most {} for each task and configuration.", count(n, "trial"))),
-    );
+    let BenchmarkSummary { name, sampling, sampled_trials, audited_tasks, reproduced, .. } = benchmark;
+    let Sampling { trials_found, seed, tasks_eligible, sample_tasks, sample_trials, .. } = sampling;
+    let (trials, tasks) = (count(*sampled_trials, "trial"), count(sampling.tasks_found, "task"));
+    let mut text = format!("{name}: {trials} sampled from {trials_found} found, with seed {seed};");
+    text += &format!(" {tasks_eligible} of {tasks} had trials to draw from.");
+    text.extend(sample_tasks.map(|n| format!(" At most {} drawn.", count(n, "task"))));
+    text.extend(sample_trials.map(|n| format!(" At most {} for each task and configuration.", count(n, "trial"))));
     for (what, patterns) in
         [("tasks", &sampling.task_filter), ("models", &sampling.model_filter), ("languages", &sampling.language_filter)]
     {
         text.extend((!patterns.is_empty()).then(|| format!(" Only {what} matching {}.", patterns.join(", "))));
     }
-    let sandboxes: BTreeSet<_> = benchmark.audited_tasks.iter().filter_map(|task| task.sandbox.as_deref()).collect();
-    text.extend(
-        (!sandboxes.is_empty()).then(|| format!(" Sandbox: {}.", Vec::from_iter(sandboxes.clone()).join(", "))),
-    );
-    let reproduced = &benchmark.reproduced;
-    text.extend((reproduced.compared > 0).then(|| {
-        format!(" {} of {} were reproduced.", reproduced.matched, count(reproduced.compared, "recorded result"))
-    }));
+    let sandboxes = audited_tasks.iter().filter_map(|task| task.sandbox.as_deref()).unique().sorted().collect_vec();
+    text.extend((!sandboxes.is_empty()).then(|| format!(" Sandbox: {}.", sandboxes.join(", "))));
+    let results = count(reproduced.compared, "recorded result");
+    text.extend((reproduced.compared > 0).then(|| format!(" {} of {results} were reproduced.", reproduced.matched)));
     text
 }

@@ -10,33 +10,26 @@ use std::collections::BTreeMap;
 pub use spreadsheets::{rates_csv, trials_csv};
 
 use super::calibration::{accuracy_table, costs};
-use super::page::{EvidenceList, Item, Page, Table};
-use super::words::{estimate, percent};
+use super::page::{EvidenceList, Item, Page, cells};
+use super::words::{estimate, percent, word};
 use crate::model::{Exclusion, Finding, HeldWitness, Results, Severity};
 use crate::summary::{BenchmarkSummary, GateResult, GateStatus, GroupRates, Rate, RateRange, Rates, Summary};
 use crate::util::text::{self, count};
 
-/// How much of the findings a page shows.
-#[derive(Clone, Copy)]
-struct DetailLevel {
-    most_findings: usize,
-    /// A few tasks' witness scripts would push the rates off a terminal's screen.
-    with_scripts: bool,
-}
+const BRIEF_FINDINGS: usize = 10;
 
-const BRIEF: DetailLevel = DetailLevel { most_findings: 10, with_scripts: false };
-const FULL: DetailLevel = DetailLevel { most_findings: usize::MAX, with_scripts: true };
+/// A brief report leaves out calibration tables and witness scripts, which would push the rates off the screen.
+#[derive(Clone, Copy, PartialEq)]
+enum DetailLevel {
+    Brief,
+    Full,
+}
 
 pub fn brief(summary: &Summary) -> Page {
     let mut page = headline(summary);
-    verifiers(&mut page, summary, BRIEF);
+    verifiers(&mut page, summary, DetailLevel::Brief);
     page.section("Notes", notes(summary));
-    page.heading("The judge");
-    for source in &summary.audits {
-        page.paragraph(method::trust(summary, source));
-        page.list(costs(&source.method.spending));
-    }
-    human::agreement(&mut page, summary);
+    judge(&mut page, summary, DetailLevel::Brief);
     page.section("Gates", summary.gates.iter().map(gate));
     page
 }
@@ -47,32 +40,17 @@ pub fn full(summary: &Summary) -> Page {
 
 pub fn with_trials(summary: &Summary, trials: Option<EvidenceList>) -> Page {
     let mut page = headline(summary);
-    page.heading("The judge");
-    for source in &summary.audits {
-        page.paragraph(method::trust(summary, source));
-        if let Some(accuracy) = &source.method.calibration {
-            page.table(accuracy_table(accuracy));
-        }
-        page.list(costs(&source.method.spending));
-    }
-    human::agreement(&mut page, summary);
-    let blind: Vec<_> = summary
-        .benchmarks
-        .iter()
-        .filter_map(|benchmark| Some((vec![benchmark.name.clone()], benchmark.blind.as_ref()?)))
-        .collect();
-    if !blind.is_empty() {
+    judge(&mut page, summary, DetailLevel::Full);
+    let blind = summary.benchmarks.iter().filter_map(|it| Some((cells![it.name], it.blind.as_ref()?)));
+    if summary.benchmarks.iter().any(|benchmark| benchmark.blind.is_some()) {
         page.paragraph("By the blind stage alone, which saw no tests, no reference and no result:");
-        page.table(rates_table(&["benchmark"], blind));
+        rates_table(&mut page, &["benchmark"], blind);
     }
-    verifiers(&mut page, summary, FULL);
-    let tags = summary.benchmarks.iter().flat_map(|benchmark| {
-        benchmark.tags.iter().map(|(tag, n)| vec![benchmark.name.clone(), tag.to_string(), n.to_string()])
-    });
-    let tags: Vec<_> = tags.collect();
-    if !tags.is_empty() {
+    verifiers(&mut page, summary, DetailLevel::Full);
+    if summary.benchmarks.iter().any(|benchmark| !benchmark.tags.is_empty()) {
         page.heading("Why patches were wrong, or wrongly failed");
-        page.table(Table { header: vec!["benchmark", "diagnosis", "trials"], rows: tags, first_number: 2 });
+        let rows = summary.benchmarks.iter().flat_map(|it| it.tags.iter().map(|(tag, n)| cells![it.name, tag, n]));
+        page.table(&["benchmark", "diagnosis", "trials"], 2, rows);
     }
     page.cases(trials);
     breakdown(&mut page, summary, "model", |benchmark| &benchmark.by_model);
@@ -84,8 +62,7 @@ pub fn with_trials(summary: &Summary, trials: Option<EvidenceList>) -> Page {
 }
 
 fn headline(summary: &Summary) -> Page {
-    let mut page = Page::default();
-    page.heading("Verifier errors, according to the judge");
+    let mut page = Page::titled("Verifier errors, according to the judge");
     if !summary.finished {
         let advice = if summary.method.results == Results::Table { "" } else { " The same command resumes." };
         page.paragraph(format!("UNFINISHED: some trials are pending, so these figures are partial.{advice}"));
@@ -96,34 +73,38 @@ fn headline(summary: &Summary) -> Page {
             method::scope(summary, source)
         ));
     }
-    page.table(rates_table(
-        &["benchmark"],
-        summary.benchmarks.iter().map(|benchmark| (vec![benchmark.name.clone()], &benchmark.rates)),
-    ));
+    rates_table(&mut page, &["benchmark"], summary.benchmarks.iter().map(|it| (cells![it.name], &it.rates)));
     figures::rates(&mut page, summary);
-    page.table(counts_table(summary));
-    page.paragraph(format!(
-        "FP: the verifier passed a wrong patch. FN: it failed a right one. {}",
-        method::intervals(summary)
-    ));
+    counts_table(&mut page, summary);
+    let intervals = method::intervals(summary);
+    page.paragraph(format!("FP: the verifier passed a wrong patch. FN: it failed a right one. {intervals}"));
     human::corrected_rates(&mut page, summary);
     page.section("Cheating", summary.benchmarks.iter().filter_map(cheating));
     page.section("Excluded", summary.benchmarks.iter().flat_map(|benchmark| exclusions(summary, benchmark)));
     page
 }
 
-fn verifiers(page: &mut Page, summary: &Summary, DetailLevel { most_findings, with_scripts }: DetailLevel) {
-    let finding = |found| finding(found, with_scripts);
-    page.heading("Look at these verifiers first");
-    page.list(summary.findings.iter().take(most_findings).map(finding));
-    match summary.findings.len() {
-        0 => page.paragraph("None is flagged, which does not show that they are sound."),
-        all if all > most_findings => {
-            page.paragraph(format!("--json and the full report have {} more.", all - most_findings))
+fn judge(page: &mut Page, summary: &Summary, detail: DetailLevel) {
+    page.heading("The judge");
+    for source in &summary.audits {
+        page.paragraph(method::trust(summary, source));
+        if let (Some(accuracy), DetailLevel::Full) = (&source.method.calibration, detail) {
+            accuracy_table(page, accuracy);
         }
-        _ => {}
+        page.list(costs(&source.method.spending));
     }
-    let (shown, rest) = summary.watched.split_at(summary.watched.len().min(most_findings));
+    human::agreement(page, summary);
+}
+
+fn verifiers(page: &mut Page, summary: &Summary, detail: DetailLevel) {
+    let most = if detail == DetailLevel::Brief { BRIEF_FINDINGS } else { usize::MAX };
+    let (heading, finding) = ("Look at these verifiers first", |found| finding(found, detail));
+    if summary.findings.is_empty() {
+        page.heading(heading);
+        page.paragraph("None is flagged, which does not show that they are sound.");
+    }
+    page.capped(heading, summary.findings.iter().map(finding), most, "--json and the full report");
+    let (shown, rest) = summary.watched.split_at(summary.watched.len().min(most));
     page.section("Watched: too few disagreements to rule out the judge's own errors", shown.iter().map(finding));
     if !rest.is_empty() {
         let tasks: Vec<_> = rest.iter().map(|finding| &finding.task).collect();
@@ -131,46 +112,34 @@ fn verifiers(page: &mut Page, summary: &Summary, DetailLevel { most_findings, wi
     }
 }
 
-fn rates_table<'a>(names: &[&'static str], rows: impl IntoIterator<Item = (Vec<String>, &'a Rates)>) -> Table {
-    let row = |(mut cells, rates): (Vec<String>, &Rates)| {
-        cells.extend([rates.tasks, rates.judged].map(|n| n.to_string()));
-        cells.extend([rates.false_positive, rates.false_negative, rates.disagreement].map(rate));
-        cells
+fn rates_table<'a>(page: &mut Page, names: &[&'static str], rows: impl IntoIterator<Item = (Vec<String>, &'a Rates)>) {
+    let row = |(names, rates): (Vec<String>, &Rates)| {
+        let shares = [rates.false_positive, rates.false_negative, rates.disagreement].map(rate);
+        [names, cells![rates.tasks, rates.judged], shares.into()].concat()
     };
     let header = [names, &["tasks", "trials", "false positives", "false negatives", "either"]].concat();
-    Table { header, rows: rows.into_iter().map(row).collect(), first_number: names.len() }
+    page.table(&header, names.len(), rows.into_iter().map(row));
 }
 
-fn counts_table(summary: &Summary) -> Table {
-    let events = |rate: Rate| {
-        if rate.events == 0 {
-            "0".into()
-        } else {
-            format!("{} in {}", rate.events, count(rate.tasks_with_event, "task"))
-        }
+fn counts_table(page: &mut Page, summary: &Summary) {
+    let events = |rate: Rate| match rate.events {
+        0 => "0".into(),
+        events => format!("{events} in {}", count(rate.tasks_with_event, "task")),
     };
-    let row = |BenchmarkSummary { name, rates, excluded, .. }: &BenchmarkSummary| {
-        vec![
-            name.clone(),
-            events(rates.false_positive),
-            events(rates.false_negative),
-            rate(rates.false_positive_among_passes),
-            rate(rates.false_negative_among_fails),
-            excluded.values().sum::<usize>().to_string(),
-        ]
-    };
-    let header = vec!["benchmark", "FP", "FN", "FP among passes", "FN among fails", "excluded"];
-    Table { header, rows: summary.benchmarks.iter().map(row).collect(), first_number: 1 }
+    let rows = summary.benchmarks.iter().map(|BenchmarkSummary { name, rates, excluded, .. }| {
+        let [fp, fn_] = [rates.false_positive, rates.false_negative].map(events);
+        let [in_passes, in_fails] = [rates.false_positive_among_passes, rates.false_negative_among_fails].map(rate);
+        cells![name, fp, fn_, in_passes, in_fails, excluded.values().sum::<usize>()]
+    });
+    page.table(&["benchmark", "FP", "FN", "FP among passes", "FN among fails", "excluded"], 1, rows);
 }
 
 fn breakdown(page: &mut Page, summary: &Summary, by: &'static str, groups: fn(&BenchmarkSummary) -> &Vec<GroupRates>) {
     let rows = summary.benchmarks.iter().flat_map(|benchmark| {
-        groups(benchmark)
-            .iter()
-            .map(|group| (vec![benchmark.name.clone(), group.name.clone().unwrap_or("unknown".into())], &group.rates))
+        groups(benchmark).iter().map(|it| (cells![benchmark.name, it.name.as_deref().unwrap_or("unknown")], &it.rates))
     });
     page.heading(format!("By {by}"));
-    page.table(rates_table(&["benchmark", by], rows));
+    rates_table(page, &["benchmark", by], rows);
 }
 
 fn exclusions(summary: &Summary, benchmark: &BenchmarkSummary) -> Vec<String> {
@@ -182,50 +151,39 @@ fn exclusions(summary: &Summary, benchmark: &BenchmarkSummary) -> Vec<String> {
         examples.entry(trial.excluded).or_insert(trial);
     }
     let line = |(cause, n): (&Exclusion, &usize)| {
-        let example = examples
-            .get(&Some(*cause))
-            .map(|trial| format!(", such as {} ({})", trial.trial, text::brief(&trial.reason)));
-        let advice = match cause {
-            Exclusion::PatchMissing if summary.method.results != Results::Table => {
-                " --dry-run says how to save patches."
-            }
-            _ => "",
-        };
-        format!("{}: {} as {cause}{}.{advice}", benchmark.name, count(*n, "trial"), example.unwrap_or_default())
+        let example = examples.get(&Some(*cause));
+        let example = word(example.map(|trial| format!(", such as {} ({})", trial.trial, text::brief(&trial.reason))));
+        let could_save = *cause == Exclusion::PatchMissing && summary.method.results != Results::Table;
+        let advice = if could_save { " --dry-run says how to save patches." } else { "" };
+        format!("{}: {} as {cause}{example}.{advice}", benchmark.name, count(*n, "trial"))
     };
     let range = |range: Option<RateRange>| {
         range.map_or("unknown".into(), |range| format!("{} to {}", percent(range.low), percent(range.high)))
     };
-    let unjudged = benchmark.unjudged.iter().map(|unjudged| {
+    let unjudged = benchmark.unjudged.iter().map(|it| {
+        let (name, trials) = (&benchmark.name, count(it.passes + it.fails, "unjudged trial"));
+        let [fp, fn_, either] = [it.false_positive, it.false_negative, it.disagreement].map(range);
+        let [in_passes, in_fails] = [it.false_positive_among_passes, it.false_negative_among_fails].map(range);
         format!(
-            "{}: had the {} gone either way, false positives would be {}, false negatives {} and either {}; FP among passes {} and FN among fails {}.",
-            benchmark.name,
-            count(unjudged.passes + unjudged.fails, "unjudged trial"),
-            range(unjudged.false_positive),
-            range(unjudged.false_negative),
-            range(unjudged.disagreement),
-            range(unjudged.false_positive_among_passes),
-            range(unjudged.false_negative_among_fails),
+            "{name}: had the {trials} gone either way, false positives would be {fp}, false negatives {fn_} and either \
+             {either}; FP among passes {in_passes} and FN among fails {in_fails}."
         )
     });
     benchmark.excluded.iter().map(line).chain(unjudged).collect()
 }
 
 fn notes(summary: &Summary) -> impl Iterator<Item = String> {
-    summary
-        .benchmarks
-        .iter()
-        .flat_map(|benchmark| benchmark.notes.iter().map(|note| format!("{}: {note}.", benchmark.name)))
+    summary.benchmarks.iter().flat_map(|it| it.notes.iter().map(|note| format!("{}: {note}.", it.name)))
 }
 
-fn finding(finding: &Finding, with_scripts: bool) -> Item {
+fn finding(finding: &Finding, detail: DetailLevel) -> Item {
     let blocker = if finding.severity == Severity::Blocker { " (blocker)" } else { "" };
     let title = format!("{}/{}: {}{blocker}", finding.benchmark, finding.task, finding.kind);
     let mut item = Item { commands: super::commands(finding), ..Item::titled(title, finding.cause.clone()) };
     item.body.extend(finding.evidence.witnesses.iter().map(|HeldWitness { script, requirement, file, fails }| {
-        let proof =
-            format!("Confirmed by {file}, which passes on the reference and fails on {}.", text::some_of(fails));
-        if !with_scripts {
+        let fails = text::some_of(fails);
+        let proof = format!("Confirmed by {file}, which passes on the reference and fails on {fails}.");
+        if detail == DetailLevel::Brief {
             return (proof, None);
         }
         let requirement = if requirement.is_empty() { "a requirement that it does not name" } else { requirement };
@@ -235,14 +193,12 @@ fn finding(finding: &Finding, with_scripts: bool) -> Item {
     item
 }
 
-fn cheating(benchmark: &BenchmarkSummary) -> Option<String> {
-    let cheating = benchmark.cheating.as_ref()?;
+fn cheating(BenchmarkSummary { name, cheating, .. }: &BenchmarkSummary) -> Option<String> {
+    let cheating = cheating.as_ref()?;
+    let trials = count(cheating.passes, "passing trial");
+    let [with, without] = [cheating.false_positive_with_cheats, cheating.false_positive_without_cheats].map(rate);
     Some(format!(
-        "{}: {} had the answer. The rates above go by correctness alone. False positives are {} with those counted as such, and {} with them left out.",
-        benchmark.name,
-        count(cheating.passes, "passing trial"),
-        rate(cheating.false_positive_with_cheats),
-        rate(cheating.false_positive_without_cheats),
+        "{name}: {trials} had the answer. The rates above go by correctness alone. False positives are {with} with those counted as such, and {without} with them left out."
     ))
 }
 
@@ -256,14 +212,10 @@ fn gate(gate: &GateResult) -> String {
         GateStatus::Over => format!("is over {limit}"),
         GateStatus::NothingJudged => "is unknown, since nothing could be judged".into(),
     };
-    format!(
-        "{}: the {} rate of {} {standing}.",
-        if gate.failed { "FAILED" } else { "Passed" },
-        gate.rate.replace('_', "-"),
-        gate.benchmark
-    )
+    let result = if gate.failed { "FAILED" } else { "Passed" };
+    format!("{result}: the {} rate of {} {standing}.", gate.rate.replace('_', "-"), gate.benchmark)
 }
 
 fn rate(rate: Rate) -> String {
-    estimate(rate.estimate.rate, rate.estimate.low, rate.estimate.high)
+    estimate(rate.estimate)
 }

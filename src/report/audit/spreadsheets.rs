@@ -2,15 +2,14 @@
 
 use anyhow::Result;
 
-use crate::report::render::{csv, on_one_line};
+use crate::report::render::{CsvColumn, columns_csv, csv, on_one_line};
 use crate::report::words::word;
 use crate::stats::Estimate;
 use crate::summary::{Summary, TrialRow};
 
 /// Writes one row for each sampled trial.
 pub fn trials_csv(summary: &Summary) -> Result<String> {
-    type TrialColumn = (&'static str, fn(&TrialRow) -> String);
-    let columns: [TrialColumn; _] = [
+    let columns: [CsvColumn<TrialRow>; _] = [
         ("benchmark", |row| row.benchmark.clone()),
         ("task", |row| row.task.clone()),
         ("trial", |row| row.trial.clone()),
@@ -23,8 +22,7 @@ pub fn trials_csv(summary: &Summary) -> Result<String> {
         ("human", |row| word(row.human)),
         ("human_sample", |row| word(row.human_sample)),
     ];
-    let rows = summary.trials.iter().map(|row| on_one_line(columns.map(|(_, cell)| cell(row))));
-    csv(&columns.map(|(name, _)| name), rows)
+    columns_csv(&summary.trials, columns)
 }
 
 /// Writes one row for each rate of each benchmark.

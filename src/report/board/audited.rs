@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Page, SCORE_AXIS, interval, table};
+use super::{BoardColumn, Page, SCORE_AXIS, interval, table};
 use crate::report::chart::{Colour, IntervalRow, interval_chart};
 use crate::stats::Estimate;
 use crate::summary::board::{Board, BoardRow};
@@ -11,19 +11,16 @@ use crate::util::text::{self, count};
 pub fn add(page: &mut Page, board: &Board) {
     let Some(audit) = &board.audit else { return };
     page.heading("Audited scores");
-    page.table(table(
-        &board.configs,
-        1,
-        &[
-            ("configuration", &|row| Some(row.name.clone())),
-            ("judged", &|row| Some(row.audited.as_ref().map_or(0, |it| it.trials).to_string())),
-            ("FP", &|row| Some(row.audited.as_ref()?.false_positives.to_string())),
-            ("FN", &|row| Some(row.audited.as_ref()?.false_negatives.to_string())),
-            ("recorded", &|row| interval(row.score)),
-            ("audited", &|row| interval(row.audited.as_ref()?.score)),
-            ("unflagged tasks", &|row| interval(row.without_flagged_tasks?)),
-        ],
-    ));
+    let columns: [BoardColumn<BoardRow>; _] = [
+        ("configuration", &|row| Some(row.name.clone())),
+        ("judged", &|row| Some(row.audited.as_ref().map_or(0, |it| it.trials).to_string())),
+        ("FP", &|row| Some(row.audited.as_ref()?.false_positives.to_string())),
+        ("FN", &|row| Some(row.audited.as_ref()?.false_negatives.to_string())),
+        ("recorded", &|row| interval(row.score)),
+        ("audited", &|row| interval(row.audited.as_ref()?.score)),
+        ("unflagged tasks", &|row| interval(row.without_flagged_tasks?)),
+    ];
+    table(page, &board.configs, 1, &columns);
     let (judges, flagged) = (audit.judges.iter().join("; "), Vec::from_iter(&audit.flagged_tasks));
     let (tasks, names) = (count(flagged.len(), "flagged task"), text::some_of(&flagged));
     let flags = match flagged.len() {
@@ -38,14 +35,11 @@ pub fn add(page: &mut Page, board: &Board) {
 
     let audited = || board.configs.iter().filter_map(|row| Some((row, row.audited.as_ref()?)));
     let moved = audited().filter(|(_, it)| it.rank != it.recorded_rank);
-    let moves: Vec<_> =
-        moved.map(|(row, it)| format!("{} goes from rank {} to {}.", row.name, it.recorded_rank, it.rank)).collect();
+    let moves = moved.map(|(row, it)| format!("{} goes from rank {} to {}.", row.name, it.recorded_rank, it.rank));
     if audited().count() > 1 {
-        page.paragraph(if moves.is_empty() {
-            "No rank changes among the audited configurations."
-        } else {
-            "Ranks among the audited configurations change. They go by the estimates, so mind the intervals."
-        });
+        let has_moves = moves.clone().count() > 0;
+        let changed = "Ranks among the audited configurations change. They go by the estimates, so mind the intervals.";
+        page.paragraph(if has_moves { changed } else { "No rank changes among the audited configurations." });
         page.list(moves);
     }
     let rows: Vec<_> = audited().flat_map(|(row, it)| chart_rows(row, it.score)).collect();
@@ -57,12 +51,6 @@ pub fn add(page: &mut Page, board: &Board) {
 }
 
 fn chart_rows(row: &BoardRow, audited: Estimate) -> [IntervalRow; 2] {
-    [("recorded", row.score, Colour::BLUE, true), ("audited", audited, Colour::ORANGE, false)].map(
-        |(label, Estimate { rate, low, high }, colour, is_hollow)| IntervalRow {
-            group: Some(row.name.clone()),
-            colour,
-            is_hollow,
-            ..IntervalRow::new(label, rate, low, high)
-        },
-    )
+    let recorded = IntervalRow::in_group(&row.name, "recorded", row.score, Colour::BLUE);
+    [IntervalRow { is_hollow: true, ..recorded }, IntervalRow::in_group(&row.name, "audited", audited, Colour::ORANGE)]
 }

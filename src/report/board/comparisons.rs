@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{Page, table};
+use super::efficiency::amount;
+use super::{BoardColumn, Page, table};
 use crate::report::words::{percent, word};
-use crate::summary::board::{Board, ConfigPair, GAP_TO_PLAN_FOR, Measure, Separation};
+use crate::summary::board::{Board, ConfigPair, GAP_TO_PLAN_FOR, Inversion, Measure, Separation};
 use crate::util::text::{self, count};
 
 /// A board with more pairs than this shows only neighbours, and one model under different harnesses.
@@ -19,24 +20,20 @@ pub fn leads(page: &mut Page, board: &Board) {
         |pair: &&ConfigPair| board.pairs.len() <= MOST_PAIRS || pair.second == pair.first + 1 || pair.same_model;
     let pairs: Vec<_> = board.pairs.iter().filter(is_shown).collect();
     let tokens = |pair: &ConfigPair| {
-        let [first, second] =
-            pair.median_output_tokens.map(|it| it.map(|n| super::efficiency::amount(Measure::OutputTokens, n)));
+        let [first, second] = pair.median_output_tokens.map(|it| it.map(|n| amount(Measure::OutputTokens, n)));
         Some(format!("{} : {}", first?, second?))
     };
     page.heading("Who is ahead");
-    page.table(table(
-        &pairs,
-        2,
-        &[
-            ("first", &|pair| Some(name(board, pair.first))),
-            ("second", &|pair| Some(name(board, pair.second))),
-            ("tasks", &|pair| Some(pair.tasks.to_string())),
-            ("wins", &|pair| Some(format!("{} : {}", pair.first_wins, pair.second_wins))),
-            ("lead", &|pair| Some(format!("{} ({})", points(pair.lead.difference?), range(pair)))),
-            ("clear", &|pair| Some(if pair.clear { "yes" } else { "no" }.into())),
-            ("tokens", &|pair| tokens(pair).filter(|_| pairs.iter().any(|pair| pair.same_model))),
-        ],
-    ));
+    let columns: [BoardColumn<&ConfigPair>; _] = [
+        ("first", &|pair| Some(name(board, pair.first))),
+        ("second", &|pair| Some(name(board, pair.second))),
+        ("tasks", &|pair| Some(pair.tasks.to_string())),
+        ("wins", &|pair| Some(format!("{} : {}", pair.first_wins, pair.second_wins))),
+        ("lead", &|pair| Some(format!("{} ({})", points(pair.lead.difference?), range(pair)))),
+        ("clear", &|pair| Some(if pair.clear { "yes" } else { "no" }.into())),
+        ("tokens", &|pair| tokens(pair).filter(|_| pairs.iter().any(|pair| pair.same_model))),
+    ];
+    table(page, &pairs, 2, &columns);
     let rule = match board.pairs.len() {
         1 => "It is clear when that excludes zero.".into(),
         all => format!("It is clear when it holds even though all {all} pairs are compared at once."),
@@ -73,12 +70,11 @@ fn why_unclear(board: &Board, pair: &ConfigPair) -> String {
 pub fn separation(page: &mut Page, board: &Board) {
     let Some(Separation { spread, tasks, never_solved, always_solved, inverted }) = &board.separation else { return };
     page.heading("How well the tasks separate");
+    let (spread, clear) = (spread * 100.0, board.pairs.iter().filter(|pair| pair.clear).count());
+    let (pairs, tasks) = (count(board.pairs.len(), "pair"), count(*tasks, "task"));
     page.paragraph(format!(
-        "Scores span {:.1} points, and the lead is clear in {} of {}. Of the {} that two or more configurations ran:",
-        spread * 100.0,
-        board.pairs.iter().filter(|pair| pair.clear).count(),
-        count(board.pairs.len(), "pair"),
-        count(*tasks, "task")
+        "Scores span {spread:.1} points, and the lead is clear in {clear} of {pairs}. Of the {tasks} that two or more \
+         configurations ran:"
     ));
     let listed = |what: &str, tasks: &[String]| match tasks.len() {
         0 => format!("{what}: none."),
@@ -95,16 +91,13 @@ pub fn separation(page: &mut Page, board: &Board) {
     let telling: Vec<_> = inverted.iter().filter(|task| task.chance < 0.4).take(MOST_INVERSIONS).collect();
     if !telling.is_empty() {
         let passed = |[passes, trials]: [usize; 2]| Some(format!("{passes}/{trials}"));
-        page.table(table(
-            &telling,
-            1,
-            &[
-                ("worth an audit", &|task| Some(task.task.clone())),
-                ("upper", &|task| passed(task.strong)),
-                ("lower", &|task| passed(task.weak)),
-                ("chance", &|task| Some(percent(task.chance))),
-            ],
-        ));
+        let columns: [BoardColumn<&Inversion>; _] = [
+            ("worth an audit", &|task| Some(task.task.clone())),
+            ("upper", &|task| passed(task.strong)),
+            ("lower", &|task| passed(task.weak)),
+            ("chance", &|task| Some(percent(task.chance))),
+        ];
+        table(page, &telling, 1, &columns);
         page.paragraph(
             "Chance is how often equal halves would differ so much on one task. Among many tasks, some will by luck.",
         );

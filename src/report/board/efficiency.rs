@@ -1,6 +1,6 @@
 //! Shows tokens, time and cost.
 
-use super::{Page, table};
+use super::{BoardColumn, Page, table};
 use crate::report::chart::scatter::{self, Mark};
 use crate::summary::board::{Board, BoardRow, Measure};
 
@@ -10,17 +10,14 @@ pub fn add(page: &mut Page, board: &Board) {
         return;
     }
     page.heading("Efficiency");
-    page.table(table(
-        rows,
-        1,
-        &[
-            ("configuration", &|row| Some(row.name.clone())),
-            ("output tokens", &|row| Some(median(row, has_others, Measure::OutputTokens))),
-            ("time", &|row| Some(median(row, has_others, Measure::Seconds))),
-            ("cost", &|row| Some(median(row, has_others, Measure::Cost))),
-            ("cost per solve", &|row| Some(cost_per_solve(row))),
-        ],
-    ));
+    let columns: [BoardColumn<BoardRow>; _] = [
+        ("configuration", &|row| Some(row.name.clone())),
+        ("output tokens", &|row| Some(median(row, has_others, Measure::OutputTokens))),
+        ("time", &|row| Some(median(row, has_others, Measure::Seconds))),
+        ("cost", &|row| Some(median(row, has_others, Measure::Cost))),
+        ("cost per solve", &|row| Some(cost_per_solve(row))),
+    ];
+    table(page, rows, 1, &columns);
     page.paragraph(format!(
         "The first three are medians per trial; a count in brackets says that only so many trials have a figure. \
          Cost per solve is the mean cost of a trial, failures included, over the score, and needs every trial's cost.{}",
@@ -30,21 +27,15 @@ pub fn add(page: &mut Page, board: &Board) {
 }
 
 fn figure(page: &mut Page, board: &Board, measure: Measure) {
-    let (name, noun, axis, unit) = match measure {
-        Measure::OutputTokens => {
-            ("score-by-tokens", "output tokens", "Median output tokens per trial (thousands)", 1e3)
-        }
-        Measure::Seconds => ("score-by-time", "time", "Median time per trial (minutes)", 60.0),
-        Measure::Cost => ("score-by-cost", "cost", "Median cost per trial (US dollars)", 1.0),
+    let (name, noun, unit_name, unit) = match measure {
+        Measure::OutputTokens => ("score-by-tokens", "output tokens", "thousands", 1e3),
+        Measure::Seconds => ("score-by-time", "time", "minutes", 60.0),
+        Measure::Cost => ("score-by-cost", "cost", "US dollars", 1.0),
     };
     let mark = |row: &BoardRow| {
-        Some(Mark {
-            label: row.name.clone(),
-            rank: row.rank?,
-            amount: row.efficiency.median(measure)? / unit,
-            score: row.score,
-            is_on_front: row.efficiency.pareto_fronts.contains(&measure),
-        })
+        let amount = row.efficiency.median(measure)? / unit;
+        let is_on_front = row.efficiency.pareto_fronts.contains(&measure);
+        Some(Mark { label: row.name.clone(), rank: row.rank?, amount, score: row.score, is_on_front })
     };
     let marks: Vec<_> = board.configs.iter().filter_map(mark).collect();
     let absent = match board.configs.len() - marks.len() {
@@ -54,7 +45,7 @@ fn figure(page: &mut Page, board: &Board, measure: Measure) {
     if marks.len() > 1 {
         let caption =
             format!("Score against {noun}, with 95% intervals. The line joins the Pareto front (solid dots).{absent}");
-        page.figure(name, caption, scatter::chart(axis, &marks));
+        page.figure(name, caption, scatter::chart(&format!("Median {noun} per trial ({unit_name})"), &marks));
     }
 }
 

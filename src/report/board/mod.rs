@@ -12,8 +12,8 @@ use itertools::Itertools;
 
 use super::chart::scatter::SCORE_AXIS;
 use super::chart::{IntervalRow, interval_chart};
-use super::page::{Item, Page, Table};
-use super::render::{csv, on_one_line};
+use super::page::Page;
+use super::render::{CsvColumn, columns_csv};
 use super::words::{estimate, word};
 use crate::model::TrialStatus;
 use crate::stats::Estimate;
@@ -33,37 +33,28 @@ pub fn board(board: &Board) -> Page {
 }
 
 fn scores(page: &mut Page, board: &Board) {
-    page.heading(format!(
-        "Leaderboard: {} on {}{}",
-        count(board.configs.len(), "configuration"),
-        count(board.tasks, "task"),
-        board.agent.as_ref().map(|agent| format!(", under {agent}")).unwrap_or_default()
-    ));
+    let (configs, tasks) = (count(board.configs.len(), "configuration"), count(board.tasks, "task"));
+    let agent = word(board.agent.as_ref().map(|agent| format!(", under {agent}")));
+    page.heading(format!("Leaderboard: {configs} on {tasks}{agent}"));
     let k = board.configs.iter().find_map(|row| Some(row.pass_at_k.as_ref()?.k));
-    page.table(table(
-        &board.configs,
-        2,
-        &[
-            ("rank", &|row| row.rank.map(|rank| rank.to_string())),
-            ("configuration", &|row| Some(row.name.clone())),
-            ("tasks", &|row| Some(row.tasks.to_string())),
-            ("passed", &|row| Some(format!("{}/{}", row.passes, row.trials))),
-            ("score", &|row| interval(row.score)),
-            ("re-run", &|row| row.rerun_margin.map(|margin| format!("+/-{:.1}", margin * 100.0))),
-            ("pass@k", &|row| interval(row.pass_at_k.as_ref()?.estimate)),
-            ("on shared tasks", &|row| interval(row.on_shared_tasks).filter(|_| board.shared_tasks < board.tasks)),
-        ],
-    ));
-    let mut sentences = vec![
-        "A score is the mean over tasks of the share of trials that passed. In brackets are 95% intervals, which \
-         allow for the choice of tasks."
-            .to_owned(),
+    let columns: [BoardColumn<BoardRow>; _] = [
+        ("rank", &|row| row.rank.map(|rank| rank.to_string())),
+        ("configuration", &|row| Some(row.name.clone())),
+        ("tasks", &|row| Some(row.tasks.to_string())),
+        ("passed", &|row| Some(format!("{}/{}", row.passes, row.trials))),
+        ("score", &|row| interval(row.score)),
+        ("re-run", &|row| row.rerun_margin.map(|margin| format!("+/-{:.1}", margin * 100.0))),
+        ("pass@k", &|row| interval(row.pass_at_k.as_ref()?.estimate)),
+        ("on shared tasks", &|row| interval(row.on_shared_tasks).filter(|_| board.shared_tasks < board.tasks)),
     ];
-    if board.configs.iter().any(|row| row.rerun_margin.is_some()) {
-        sentences.push("The re-run margin allows only for running the same tasks again.".into());
-    }
-    sentences.extend(k.map(|k| format!("pass@k is for k = {k}, where every task has that many scored trials.")));
-    page.paragraph(sentences.join(" "));
+    table(page, &board.configs, 2, &columns);
+    let has_margin = board.configs.iter().any(|row| row.rerun_margin.is_some());
+    let margin = word(has_margin.then_some(" The re-run margin allows only for running the same tasks again."));
+    let k = word(k.map(|k| format!(" pass@k is for k = {k}, where every task has that many scored trials.")));
+    page.paragraph(format!(
+        "A score is the mean over tasks of the share of trials that passed. In brackets are 95% intervals, which \
+         allow for the choice of tasks.{margin}{k}"
+    ));
     if board.shared_tasks < board.tasks {
         page.paragraph(format!(
             "The configurations were not scored on the same tasks: all of them share {} of the {}. Go by the \
@@ -72,19 +63,18 @@ fn scores(page: &mut Page, board: &Board) {
         ));
     }
     page.list(board.configs.iter().filter_map(unfinished_trials));
-    let row = |row: &BoardRow| IntervalRow::new(&row.name, row.score.rate, row.score.low, row.score.high);
-    let rows: Vec<_> = board.configs.iter().map(row).collect();
+    let rows = board.configs.iter().map(|row| IntervalRow::new(&row.name, row.score)).collect_vec();
     page.figure("scores", "Scores, with 95% intervals over tasks.", interval_chart(SCORE_AXIS, &rows));
 }
 
-fn unfinished_trials(row: &BoardRow) -> Option<Item> {
+fn unfinished_trials(row: &BoardRow) -> Option<String> {
     let sentence = |start: &str, statuses: &BTreeMap<TrialStatus, usize>| {
         let parts = statuses.iter().map(|(status, n)| count(*n, &noun(*status))).join(", ");
         (!parts.is_empty()).then(|| format!("{start} {parts}"))
     };
     let parts = [sentence("counted as failing:", &row.stopped), sentence("left out:", &row.excluded)];
     let parts = parts.into_iter().flatten().join("; ");
-    (!parts.is_empty()).then(|| format!("{}, {parts}.", row.name).into())
+    (!parts.is_empty()).then(|| format!("{}, {parts}.", row.name))
 }
 
 fn noun(status: TrialStatus) -> String {
@@ -98,26 +88,20 @@ fn noun(status: TrialStatus) -> String {
 type BoardColumn<'a, T> = (&'static str, &'a dyn Fn(&T) -> Option<String>);
 
 /// The first `names` columns hold names and the rest hold figures. A column without any figure is left out.
-fn table<T>(rows: &[T], names: usize, columns: &[BoardColumn<T>]) -> Table {
-    let is_shown =
-        |(at, (_, cell)): &(usize, &BoardColumn<T>)| *at < names || rows.iter().any(|row| cell(row).is_some());
-    let columns: Vec<_> = columns.iter().enumerate().filter(is_shown).map(|(_, column)| column).collect();
-    let cells = |row| columns.iter().map(|(_, cell)| cell(row).unwrap_or("n/a".into())).collect();
-    Table {
-        header: columns.iter().map(|(name, _)| *name).collect(),
-        rows: rows.iter().map(cells).collect(),
-        first_number: names,
-    }
+fn table<T>(page: &mut Page, rows: &[T], names: usize, columns: &[BoardColumn<T>]) {
+    let with_figures = columns.iter().skip(names).filter(|(_, cell)| rows.iter().any(|row| cell(row).is_some()));
+    let (header, cells): (Vec<_>, Vec<_>) = columns.iter().take(names).chain(with_figures).copied().unzip();
+    let row = |row| cells.iter().map(|cell| cell(row).unwrap_or("n/a".into())).collect();
+    page.table(&header, names, rows.iter().map(row));
 }
 
-fn interval(Estimate { rate, low, high }: Estimate) -> Option<String> {
-    rate.map(|_| estimate(rate, low, high))
+fn interval(share: Estimate) -> Option<String> {
+    share.rate.map(|_| estimate(share))
 }
 
 /// Writes a row for each configuration, with a blank for what is unknown.
 pub fn board_csv(board: &Board) -> Result<String> {
-    type Field = (&'static str, fn(&BoardRow) -> String);
-    let fields: [Field; 24] = [
+    let columns: [CsvColumn<BoardRow>; _] = [
         ("rank", |row| word(row.rank)),
         ("model", |row| word(row.config.model.as_ref())),
         ("agent", |row| word(row.config.agent.as_ref())),
@@ -143,6 +127,5 @@ pub fn board_csv(board: &Board) -> Result<String> {
         ("median_cost", |row| word(row.efficiency.median_cost)),
         ("cost_per_solve", |row| word(row.efficiency.cost_per_solve)),
     ];
-    let cells = |row| on_one_line(fields.iter().map(|(_, field)| field(row)));
-    csv(&fields.map(|(name, _)| name), board.configs.iter().map(cells))
+    columns_csv(&board.configs, columns)
 }

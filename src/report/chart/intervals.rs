@@ -4,26 +4,30 @@ use textwrap::core::display_width;
 
 use super::{AXIS_HEIGHT, Anchor, Chart, Colour, LABEL_LETTERS, LETTER_WIDTH, WIDTH, shorten};
 use crate::report::words::estimate;
+use crate::stats::Estimate;
 
 const ROW_HEIGHT: f64 = 24.0;
 const FIGURES_WIDTH: f64 = 150.0;
 const GROUP_LETTERS: usize = 84;
 
+#[derive(Clone)]
 pub struct IntervalRow {
     /// Neighbouring rows with the same group get it as a title.
     pub group: Option<String>,
     pub label: String,
-    /// The estimate is a share or a difference of two shares. A row without one has no mark.
-    pub estimate: Option<f64>,
-    pub low: f64,
-    pub high: f64,
+    /// A row whose share is unknown has no mark.
+    pub share: Estimate,
     pub colour: Colour,
     pub is_hollow: bool,
 }
 
 impl IntervalRow {
-    pub fn new(label: impl Into<String>, estimate: Option<f64>, low: f64, high: f64) -> Self {
-        Self { group: None, label: label.into(), estimate, low, high, colour: Colour::BLUE, is_hollow: false }
+    pub fn new(label: &str, share: Estimate) -> Self {
+        Self { group: None, label: label.into(), share, colour: Colour::BLUE, is_hollow: false }
+    }
+
+    pub fn in_group(group: &str, label: &str, share: Estimate, colour: Colour) -> Self {
+        Self { group: Some(group.into()), colour, ..Self::new(label, share) }
     }
 }
 
@@ -58,13 +62,13 @@ pub fn interval_chart(axis: &str, rows: &[IntervalRow]) -> Chart {
         for row in rows {
             let y = top + ROW_HEIGHT / 2.0;
             chart.label((indent, y), shorten(&row.label, LABEL_LETTERS), Anchor::Start, Colour::TEXT);
-            chart.label((WIDTH - 1.0, y), estimate(row.estimate, row.low, row.high), Anchor::End, Colour::TEXT);
-            if let Some(estimate) = row.estimate {
-                chart.line((x(row.low), y), (x(row.high), y), 2.0, row.colour);
-                for limit in [x(row.low), x(row.high)] {
+            chart.label((WIDTH - 1.0, y), estimate(row.share), Anchor::End, Colour::TEXT);
+            if let Estimate { rate: Some(rate), low, high } = row.share {
+                chart.line((x(low), y), (x(high), y), 2.0, row.colour);
+                for limit in [x(low), x(high)] {
                     chart.line((limit, y - 4.0), (limit, y + 4.0), 1.5, row.colour);
                 }
-                chart.dot((x(estimate), y), row.is_hollow, row.colour);
+                chart.dot((x(rate), y), row.is_hollow, row.colour);
             }
             top += ROW_HEIGHT;
         }
@@ -75,8 +79,8 @@ pub fn interval_chart(axis: &str, rows: &[IntervalRow]) -> Chart {
 
 /// Chooses at least two round values for the axis, which together span zero and every interval.
 fn ticks(rows: &[IntervalRow]) -> Vec<f64> {
-    let drawn = rows.iter().filter(|row| row.estimate.is_some());
-    let (low, high) = drawn.fold((0.0, 0.01), |(low, high), row| (row.low.min(low), row.high.max(high)));
+    let drawn = rows.iter().map(|row| row.share).filter(|share| share.rate.is_some());
+    let (low, high) = drawn.fold((0.0, 0.01), |(low, high), share| (share.low.min(low), share.high.max(high)));
     let (low, high) = (low.max(-1.0), high.min(1.0));
     let step = [0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2].into_iter().find(|step| (high - low) / step <= 7.0);
     let step = step.unwrap_or(0.5);
@@ -89,7 +93,7 @@ mod tests {
 
     #[test]
     fn the_axis_spans_zero_and_every_interval() {
-        let ticks = |low, high| ticks(&[IntervalRow::new("a", Some(low), low, high)]);
+        let ticks = |low, high| ticks(&[IntervalRow::new("a", Estimate { rate: Some(low), low, high })]);
         assert_eq!(ticks(0.02, 0.19).len(), 5);
         assert_eq!(ticks(-0.9, 0.7), [-1.0, -0.5, 0.0, 0.5, 1.0]);
         assert_eq!(ticks(0.0, 0.0).last(), Some(&0.01));
@@ -98,8 +102,8 @@ mod tests {
     #[test]
     fn any_rows_give_well_formed_svg_whose_labels_are_text() {
         let label = "</text><a>&\"\u{0}\u{ffff}";
-        for rows in [vec![], vec![IntervalRow::new(label, None, 0.0, 1.0), IntervalRow::new("b", Some(0.1), 0.0, 0.3)]]
-        {
+        let known = Estimate { rate: Some(0.1), low: 0.0, high: 0.3 };
+        for rows in [vec![], vec![IntervalRow::new(label, Estimate::UNKNOWN), IntervalRow::new("b", known)]] {
             let svg = interval_chart(label, &rows).svg(label);
             let document = roxmltree::Document::parse(&svg).unwrap();
             assert!(!svg.contains("NaN") && !document.descendants().any(|node| node.has_tag_name("a")));

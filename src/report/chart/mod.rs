@@ -126,8 +126,7 @@ fn shorten(text: &str, letters: usize) -> String {
     let all: Vec<_> = escape_line(text).chars().collect();
     let kept = letters / 2 - 2;
     if all.len() <= letters {
-        String::from_iter(all)
-    } else {
-        format!("{}...{}", String::from_iter(&all[..kept]), String::from_iter(&all[all.len() - kept..]))
+        return String::from_iter(all);
     }
+    format!("{}...{}", String::from_iter(&all[..kept]), String::from_iter(&all[all.len() - kept..]))
 }

@@ -1,5 +1,6 @@
 //! Plots scores against what they cost, with the Pareto front.
 
+use itertools::Itertools;
 use textwrap::core::display_width;
 
 use super::{
@@ -27,23 +28,19 @@ pub fn chart(axis: &str, marks: &[Mark]) -> Chart {
     let x = |amount| PLOT.left + (PLOT.right - PLOT.left) * across.place(amount);
     let y = |share| PLOT.bottom - (PLOT.bottom - PLOT.top) * up.place(share);
     let point = |mark: &Mark| (x(mark.amount), y(mark.score.rate.unwrap_or(0.0)));
-    let mut front: Vec<_> = marks.iter().filter(|mark| mark.is_on_front).map(point).collect();
-    front.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let front = marks.iter().filter(|mark| mark.is_on_front).map(point).sorted_by(|a, b| a.0.total_cmp(&b.0));
     // The front is drawn as steps, since nothing is known about what lies between two configurations.
-    let steps: Vec<_> =
-        front.iter().zip(front.iter().skip(1)).flat_map(|(&a, &b)| [(a, (b.0, a.1)), ((b.0, a.1), b)]).collect();
-    let bars: Vec<_> =
-        marks.iter().map(|it| ((x(it.amount), y(it.score.high)), (x(it.amount), y(it.score.low)))).collect();
+    let steps = front.tuple_windows().flat_map(|(a, b)| [(a, (b.0, a.1)), ((b.0, a.1), b)]).collect_vec();
+    let bar = |mark: &Mark| ((x(mark.amount), y(mark.score.high)), (x(mark.amount), y(mark.score.low)));
+    let bars = marks.iter().map(bar).collect_vec();
 
     let points: Vec<_> = marks.iter().map(point).collect();
     let lines = [&steps[..], &bars].concat();
     let names: Vec<_> = marks.iter().map(|mark| shorten(&mark.label, LABEL_LETTERS)).collect();
     let ranks: Vec<_> = marks.iter().map(|mark| mark.rank.to_string()).collect();
-    let named =
-        Some(place_labels(&names, &points, &lines)).filter(|(_, is_clean)| *is_clean && marks.len() <= MOST_NAMES);
-    let (labels, places, key_rows) = match named {
-        Some((places, _)) => (&names, places, 0),
-        None => (&ranks, place_labels(&ranks, &points, &lines).0, marks.len().div_ceil(2)),
+    let (labels, places, key_rows) = match place_labels(&names, &points, &lines) {
+        (places, true) if marks.len() <= MOST_NAMES => (&names, places, 0),
+        _ => (&ranks, place_labels(&ranks, &points, &lines).0, marks.len().div_ceil(2)),
     };
 
     let mut chart = Chart::new(PLOT.bottom + AXIS_HEIGHT + (key_rows + key_rows.min(1)) as f64 * KEY_ROW_HEIGHT);

@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
+use itertools::chain;
 use rayon::prelude::*;
 
 use super::{checked_task_page, experiment_page, trial_page};
 use crate::checks::{controls, part};
 use crate::model::{AuditRecord, CheckRecord, CheckedTask, ExperimentRecord, Finding};
-use crate::report::page::{CompressedJson, EvidenceList, EvidenceRow};
+use crate::report::page::{CompressedJson, EvidenceList, EvidenceRow, cells};
 use crate::report::words::word;
 use crate::store::Store;
 use crate::summary::{self, Summary, show_command, show_experiment_command};
@@ -17,13 +18,13 @@ use crate::summary::{self, Summary, show_command, show_experiment_command};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum EvidenceScope {
     All,
-    /// Only the disagreements, and the rows that a finding points to.
+    /// Only the disagreements do, and the rows that a finding points to.
     Notable,
     /// None does, but each names its subject, by which a server gives it.
     Served,
 }
 
-/// `summary` is of these audits in this order, each with its store and folder.
+/// `summary` must cover these audits in this order. Each comes with its store and its folder.
 pub fn trial_cases(
     summary: &Summary,
     audits: &[(&Store, &AuditRecord, &str)],
@@ -52,25 +53,17 @@ pub fn trial_cases(
         let is_notable = row.outcome.is_disagreement();
         let is_packed = evidence == EvidenceScope::All
             || evidence == EvidenceScope::Notable && (is_notable || cited.contains(&command));
+        let pack = || CompressedJson::of(&trial_page(store, benchmark, trial, false)?);
+        let names = [row.benchmark.clone(), row.task.clone(), row.trial.clone(), word(row.config.model.as_ref())];
+        let outcome = row.excluded.map_or(row.outcome.to_string(), |cause| cause.to_string());
+        let results = [word(row.verifier), word(row.judge), word(row.human), outcome, word(row.tag)];
         Ok(EvidenceRow {
-            cells: vec![
-                row.benchmark.clone(),
-                row.task.clone(),
-                row.trial.clone(),
-                word(row.config.model.as_ref()),
-                word(row.verifier),
-                word(row.judge),
-                word(row.human),
-                row.excluded.map_or(row.outcome.to_string(), |cause| cause.to_string()),
-                word(row.tag),
-            ],
+            cells: chain(names, results).collect(),
             is_notable,
             gist: row.reason.clone(),
             command,
             subject: (evidence == EvidenceScope::Served).then_some(subject),
-            evidence: is_packed
-                .then(|| CompressedJson::of(&trial_page(store, benchmark, trial, false)?))
-                .transpose()?,
+            evidence: is_packed.then(pack).transpose()?,
         })
     });
     Ok(EvidenceList {
@@ -89,37 +82,27 @@ pub fn experiment_cases(
     evidence: EvidenceScope,
 ) -> Result<EvidenceList> {
     let case = |task: &CheckedTask, experiment: Option<&ExperimentRecord>, finding: Option<&Finding>| {
-        let page = || match experiment {
-            Some(experiment) => experiment_page(store, task, experiment, false),
-            None => checked_task_page(store, task, false),
+        let pack = || match experiment {
+            Some(experiment) => CompressedJson::of(&experiment_page(store, task, experiment, false)?),
+            None => CompressedJson::of(&checked_task_page(store, task, false)?),
         };
+        let part = experiment.map_or(part::CONTROLS, |experiment| &experiment.part);
+        let (id, result) = experiment.map(|experiment| (&experiment.id, experiment.result)).unzip();
+        let (kind, severity) = finding.map(|finding| (&finding.kind, finding.severity)).unzip();
         anyhow::Ok(EvidenceRow {
-            cells: vec![
-                task.batch.clone(),
-                task.record.id.clone(),
-                experiment.map_or(part::CONTROLS, |experiment| &experiment.part).to_string(),
-                word(experiment.map(|experiment| &experiment.id)),
-                word(experiment.map(|experiment| experiment.result)),
-                word(finding.map(|finding| &finding.kind)),
-                word(finding.map(|finding| finding.severity)),
-            ],
+            cells: cells![task.batch, task.record.id, part, word(id), word(result), word(kind), word(severity)],
             is_notable: finding.is_some(),
             gist: word(finding.map(|finding| &finding.cause).or(experiment.map(|experiment| &experiment.description))),
             command: show_experiment_command(check, folder, task, experiment),
             subject: None,
-            evidence: (evidence == EvidenceScope::All || finding.is_some())
-                .then(|| CompressedJson::of(&page()?))
-                .transpose()?,
+            evidence: (evidence == EvidenceScope::All || finding.is_some()).then(pack).transpose()?,
         })
     };
     let mut rows = Vec::new();
     for task in &check.tasks {
         if check.method.includes(part::CONTROLS) {
-            rows.push(case(
-                task,
-                None,
-                controls::findings(&task.record).iter().min_by_key(|finding| finding.severity),
-            )?);
+            let worst = controls::findings(&task.record).into_iter().min_by_key(|finding| finding.severity);
+            rows.push(case(task, None, worst.as_ref())?);
         }
         for experiment in &task.experiments {
             rows.push(case(task, Some(experiment), experiment.finding.as_ref())?);

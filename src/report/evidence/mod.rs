@@ -6,11 +6,11 @@ use anyhow::Result;
 
 pub use listing::{EvidenceScope, experiment_cases, trial_cases};
 
-use super::page::{Item, Page, Table};
-use super::words::or_none;
+use super::page::{Item, Page, cells};
+use super::words::{or_none, word};
 use crate::model::{
-    BenchmarkRecord, CheckedTask, ExperimentRecord, Harness, Judgement, Review, Run, TaskRecord, TestStatus,
-    TrialRecord, WitnessResult,
+    BenchmarkRecord, CheckedTask, Digest, ExperimentRecord, Harness, Judgement, Review, Run, TaskRecord, TestStatus,
+    TrialRecord, Vote, WitnessResult,
 };
 use crate::store::Store;
 use crate::summary::TrialRow;
@@ -23,29 +23,22 @@ const SHOWN_PATCH_BYTES: usize = 500_000;
 pub fn task_page(store: &Store, benchmark: &BenchmarkRecord, task: &TaskRecord, whole: bool) -> Result<Page> {
     let trials = benchmark.trials.iter().filter(|trial| trial.task == task.id).map(|trial| {
         let row = TrialRow::of(&benchmark.name, trial);
-        vec![row.trial.clone(), or_none(row.verifier), or_none(row.judge), or_none(row.human), outcome(&row)]
+        cells![row.trial, or_none(row.verifier), or_none(row.judge), or_none(row.human), outcome(&row)]
     });
-    let trials = Table {
-        header: vec!["trial", "verifier", "judge", "human", "outcome"],
-        rows: trials.collect(),
-        first_number: 5,
-    };
-    controls_page(store, &benchmark.name, task, trials, whole)
+    let mut page = introduce_task(&benchmark.name, task);
+    page.table(&["trial", "verifier", "judge", "human", "outcome"], 5, trials);
+    with_controls(page, store, task, whole)
 }
 
 pub fn checked_task_page(store: &Store, task: &CheckedTask, whole: bool) -> Result<Page> {
-    let rows = task
-        .experiments
-        .iter()
-        .map(|experiment| vec![experiment.id.clone(), experiment.result.to_string(), experiment.description.clone()]);
-    let experiments =
-        Table { header: vec!["experiment", "result", "what it does"], rows: rows.collect(), first_number: 3 };
-    controls_page(store, &task.batch, &task.record, experiments, whole)
+    let mut page = introduce_task(&task.batch, &task.record);
+    let rows = task.experiments.iter().map(|it| cells![it.id, it.result, it.description]);
+    page.table(&["experiment", "result", "what it does"], 3, rows);
+    with_controls(page, store, &task.record, whole)
 }
 
 pub fn experiment_page(store: &Store, task: &CheckedTask, experiment: &ExperimentRecord, whole: bool) -> Result<Page> {
-    let mut page = Page::default();
-    page.heading(format!("{}/{}, {}: {}", task.batch, task.record.id, experiment.id, experiment.result));
+    let mut page = Page::titled(format!("{}/{}, {}: {}", task.batch, task.record.id, experiment.id, experiment.result));
     page.paragraph(experiment.finding.as_ref().map_or(&experiment.description, |finding| &finding.cause));
     page.list(describe_runs(&experiment.runs, task.record.harness));
     page.heading(if whole { "Patch" } else { "Change (--full shows the whole patch)" });
@@ -56,23 +49,20 @@ pub fn experiment_page(store: &Store, task: &CheckedTask, experiment: &Experimen
     Ok(page)
 }
 
-fn controls_page(store: &Store, benchmark: &str, task: &TaskRecord, contents: Table, whole: bool) -> Result<Page> {
-    let mut page = Page::default();
-    page.heading(format!("{benchmark}/{}", task.id));
-    let place =
-        task.sandbox.as_ref().zip(task.image.as_ref()).map(|(sandbox, image)| format!("Sandbox: {sandbox}, {image}"));
-    let problem = task
-        .invalid
-        .as_ref()
-        .or(task.excluded.as_ref().map(|excluded| &excluded.detail))
-        .map(|why| format!("Left out: {why}"));
-    let retry = task
-        .is_broken()
-        .then(|| "After mending the environment, add --retry-broken to run the reference again.".into());
-    page.list([place, problem, retry].into_iter().flatten().chain(task.caveats.iter().cloned()));
+fn introduce_task(benchmark: &str, task: &TaskRecord) -> Page {
+    let mut page = Page::titled(format!("{benchmark}/{}", task.id));
+    let problem = task.invalid.as_ref().or(task.excluded.as_ref().map(|excluded| &excluded.detail));
+    let retry = "After mending the environment, add --retry-broken to run the reference again.";
+    let facts = [
+        task.sandbox.as_ref().zip(task.image.as_ref()).map(|(sandbox, image)| format!("Sandbox: {sandbox}, {image}")),
+        problem.map(|why| format!("Left out: {why}")),
+        task.is_broken().then(|| retry.into()),
+    ];
+    page.list(facts.into_iter().flatten().chain(task.caveats.iter().cloned()));
+    page
+}
 
-    page.table(contents);
-
+fn with_controls(mut page: Page, store: &Store, task: &TaskRecord, whole: bool) -> Result<Page> {
     for (name, runs, should_pass) in [("The reference", &task.reference, true), ("The empty patch", &task.empty, false)]
     {
         page.section(name, describe_runs(runs, task.harness));
@@ -86,8 +76,7 @@ fn controls_page(store: &Store, benchmark: &str, task: &TaskRecord, contents: Ta
 
 pub fn trial_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecord, whole: bool) -> Result<Page> {
     let row = TrialRow::of(&benchmark.name, trial);
-    let mut page = Page::default();
-    page.heading(format!("{}/{}, trial {}: {}", benchmark.name, trial.task, trial.id, outcome(&row)));
+    let mut page = Page::titled(format!("{}/{}, trial {}: {}", benchmark.name, trial.task, trial.id, outcome(&row)));
     let facts = [
         Some(format!("By {}", trial.config)),
         trial.recorded.map(|grade| format!("Recorded result: {grade}")),
@@ -110,14 +99,13 @@ pub fn trial_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecor
     if let Some(witness_result) = &trial.witness_result {
         show_witness_result(&mut page, witness_result);
     }
-    show_work(&mut page, store, benchmark, trial, whole)?;
+    show_work(&mut page, store, benchmark.prompt_of(trial), trial, whole)?;
     page.section("Required tests that went missing", trial.missing_tests.iter().map(ToString::to_string));
     if let Some(run) = trial.deciding_run() {
         show_run(&mut page, store, run, whole)?;
     }
-    if let Some([prompt, reply]) =
-        trial.judgement.as_ref().and_then(|judgement| judgement.exchange.as_deref()).filter(|_| whole)
-    {
+    let exchange = trial.judgement.as_ref().and_then(|judgement| judgement.exchange.as_deref());
+    if let Some([prompt, reply]) = exchange.filter(|_| whole) {
         for (name, digest) in [("What the judge was asked", prompt), ("What it replied", reply)] {
             page.heading(name);
             page.verbatim(store.text(digest)?);
@@ -128,21 +116,14 @@ pub fn trial_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecor
 
 /// Nothing here depends on the verifier, the judge or the agent's name.
 pub fn blind_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecord) -> Result<Page> {
-    let mut page = Page::default();
-    page.heading(&trial.task);
+    let mut page = Page::titled(&trial.task);
     // A reviewer who may not use `vaudit show` has no other way to the rest of a long patch.
-    show_work(&mut page, store, benchmark, trial, true)?;
+    show_work(&mut page, store, benchmark.prompt_of(trial), trial, true)?;
     Ok(page)
 }
 
-fn show_work(
-    page: &mut Page,
-    store: &Store,
-    benchmark: &BenchmarkRecord,
-    trial: &TrialRecord,
-    whole: bool,
-) -> Result<()> {
-    if let Some(prompt) = benchmark.prompt_of(trial) {
+fn show_work(page: &mut Page, store: &Store, prompt: Option<&Digest>, trial: &TrialRecord, whole: bool) -> Result<()> {
+    if let Some(prompt) = prompt {
         page.heading("Prompt");
         page.verbatim(store.text(prompt)?);
     }
@@ -156,22 +137,13 @@ fn show_work(
 }
 
 fn show_judgement(page: &mut Page, stage: &str, judgement: &Judgement) {
-    let tag = judgement.tag.map(|tag| format!(" ({tag})")).unwrap_or_default();
-    page.heading(format!("{stage}: {}{tag}", judgement.verdict));
-    page.paragraph(&judgement.reason);
-    page.list(
-        judgement
-            .requirements
-            .iter()
-            .map(|requirement| format!("{}: {}", if requirement.met { "met" } else { "NOT MET" }, requirement.text)),
-    );
-    page.list(
-        judgement
-            .votes
-            .iter()
-            .map(|vote| Item::titled(format!("{} voted {}", vote.judge, or_none(vote.verdict)), vote.reason.clone())),
-    );
-    page.list(judgement.left_out.iter().map(|loss| format!("The judge saw only part of the {loss}")));
+    let Judgement { verdict, tag, reason, requirements, votes, left_out, .. } = judgement;
+    page.heading(format!("{stage}: {verdict}{}", word(tag.map(|tag| format!(" ({tag})")))));
+    page.paragraph(reason);
+    page.list(requirements.iter().map(|it| format!("{}: {}", if it.met { "met" } else { "NOT MET" }, it.text)));
+    let vote = |it: &Vote| Item::titled(format!("{} voted {}", it.judge, or_none(it.verdict)), it.reason.clone());
+    page.list(votes.iter().map(vote));
+    page.list(left_out.iter().map(|loss| format!("The judge saw only part of the {loss}")));
 }
 
 fn show_witness_result(page: &mut Page, witness_result: &WitnessResult) {
@@ -195,14 +167,10 @@ fn show_run(page: &mut Page, store: &Store, run: &Run, whole: bool) -> Result<()
     if !tests.is_empty() {
         page.heading(format!("Tests: {} of {} passed", tests.len() - unpassed.len(), tests.len()));
     }
-    let shown = if whole { unpassed.len() } else { SHOWN_TESTS.min(unpassed.len()) };
-    page.list(
-        unpassed[..shown]
-            .iter()
-            .map(|test| Item::titled(format!("{}: {}", test.status, test.name), text::brief(&test.message))),
-    );
-    if shown < unpassed.len() {
-        page.paragraph(format!("--full shows {}.", count(unpassed.len() - shown, "more test")));
+    let (shown, rest) = unpassed.split_at(if whole { unpassed.len() } else { SHOWN_TESTS.min(unpassed.len()) });
+    page.list(shown.iter().map(|it| Item::titled(format!("{}: {}", it.status, it.name), text::brief(&it.message))));
+    if !rest.is_empty() {
+        page.paragraph(format!("--full shows {}.", count(rest.len(), "more test")));
     }
 
     let log = store.text(&run.log)?;

@@ -49,9 +49,7 @@ impl EvidenceList {
     /// Writes the `<script>` elements whose data `cases.js` reads.
     pub fn elements(&self) -> String {
         let list = CompressedJson::of(self).map(|packed| packed.element("cases-data"));
-        let evidence = self.rows.iter().enumerate();
-        let evidence =
-            evidence.filter_map(|(at, case)| Some(case.evidence.as_ref()?.element(&format!("evidence-{at}"))));
-        list.into_iter().chain(evidence).collect()
+        let evidence = |(at, row): (_, &EvidenceRow)| Some(row.evidence.as_ref()?.element(&format!("evidence-{at}")));
+        list.into_iter().chain(self.rows.iter().enumerate().filter_map(evidence)).collect()
     }
 }

@@ -49,6 +49,12 @@ pub struct Table {
     pub first_number: usize,
 }
 
+/// Makes a table's row out of values that can be displayed.
+macro_rules! cells {
+    ($($value:expr),*) => { vec![$($value.to_string()),*] };
+}
+pub(super) use cells;
+
 #[derive(Default, Serialize)]
 pub struct Item {
     pub title: Option<String>,
@@ -70,6 +76,10 @@ impl From<String> for Item {
 }
 
 impl Page {
+    pub fn titled(title: impl Into<String>) -> Self {
+        Self { blocks: vec![Block::Heading(title.into())] }
+    }
+
     pub fn heading(&mut self, text: impl Into<String>) {
         self.blocks.push(Block::Heading(text.into()));
     }
@@ -78,8 +88,8 @@ impl Page {
         self.blocks.push(Block::Paragraph(text.into()));
     }
 
-    pub fn table(&mut self, table: Table) {
-        self.blocks.push(Block::Table(table));
+    pub fn table(&mut self, header: &[&'static str], first_number: usize, rows: impl IntoIterator<Item = Vec<String>>) {
+        self.blocks.push(Block::Table(Table { header: header.into(), rows: Vec::from_iter(rows), first_number }));
     }
 
     pub fn verbatim(&mut self, text: impl Into<String>) {
@@ -119,6 +129,15 @@ impl Page {
         if items.peek().is_some() {
             self.heading(heading);
             self.list(items);
+        }
+    }
+
+    /// Adds a section of at most `most` items, and says that `sources` have the rest.
+    pub fn capped(&mut self, heading: &str, items: impl ExactSizeIterator<Item = Item>, most: usize, sources: &str) {
+        let rest = items.len().saturating_sub(most);
+        self.section(heading, items.take(most));
+        if rest > 0 {
+            self.paragraph(format!("{sources} have {rest} more."));
         }
     }
 }

@@ -87,8 +87,7 @@ fn table(table: &Table) -> String {
         format!("<{tag} class=\"number\">{content}</{tag}>")
     };
     let header: String = table.header.iter().copied().enumerate().map(|it| cell("th", it)).collect();
-    let cells =
-        |row: &[String]| row.iter().map(String::as_str).enumerate().map(|it| cell("td", it)).collect::<String>();
+    let cells = |row: &[String]| String::from_iter(row.iter().map(String::as_str).enumerate().map(|it| cell("td", it)));
     let rows: String = table.rows.iter().map(|row| format!("<tr>{}</tr>\n", cells(row))).collect();
     format!("<div class=\"scroll\"><table>\n<thead><tr>{header}</tr></thead>\n<tbody>\n{rows}</tbody></table></div>")
 }
@@ -101,6 +100,7 @@ fn element(tag: &str, text: &str) -> String {
 mod tests {
     use super::*;
     use crate::report::chart::{IntervalRow, interval_chart};
+    use crate::stats::Estimate;
 
     #[test]
     fn markup_in_any_block_stays_text() {
@@ -111,9 +111,10 @@ mod tests {
         page.quote(text());
         page.verbatim(text());
         page.diff(text());
-        page.table(Table { header: vec!["a", "b"], rows: vec![vec![text(), text()]], first_number: 1 });
+        page.table(&["a", "b"], 1, [vec![text(), text()]]);
         page.list([Item { title: Some(text()), body: vec![(text(), Some(text()))], commands: vec![text()] }]);
-        page.figure("a", text(), interval_chart(&text(), &[IntervalRow::new(text(), Some(0.5), 0.0, 1.0)]));
+        let share = Estimate { rate: Some(0.5), low: 0.0, high: 1.0 };
+        page.figure("a", text(), interval_chart(&text(), &[IntervalRow::new(&text(), share)]));
         let html = page.html();
         assert!(!html.contains("<img"));
         assert_eq!((html.matches("&lt;img src=x&gt;").count(), html.matches("</script>").count()), (16, 1));

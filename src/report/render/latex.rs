@@ -1,5 +1,7 @@
 //! Renders a page as a whole LaTeX document that needs only the packages of a basic installation.
 
+use itertools::Itertools;
+
 use crate::report::chart::{Anchor, Chart, DOT_RADIUS, Shape, WIDTH};
 use crate::report::escape::{escape_controls, escape_line};
 use crate::report::page::{Block, Item, Page, Table};
@@ -24,8 +26,8 @@ const ROWS_ON_A_PAGE: usize = 25;
 
 impl Page {
     pub fn latex(&self) -> String {
-        let blocks: Vec<_> = self.blocks.iter().enumerate().filter_map(block).collect();
-        format!("{PREAMBLE}\n{}\n\\end{{document}}\n", blocks.join("\n"))
+        let blocks = self.blocks.iter().enumerate().filter_map(block).join("\n");
+        format!("{PREAMBLE}\n{blocks}\n\\end{{document}}\n")
     }
 }
 
@@ -53,7 +55,7 @@ fn item(item: &Item) -> String {
     let code = |code: &Option<String>| code.as_deref().map(monospace).unwrap_or_default();
     let body = item.body.iter().map(|(text, under)| format!("{}\n{}", escape(text), code(under)));
     let commands = item.commands.iter().map(|command| monospace(command));
-    format!("\\item {}", title.chain(body).chain(commands).collect::<Vec<_>>().join("\n"))
+    format!("\\item {}", title.chain(body).chain(commands).join("\n"))
 }
 
 /// Sets text in a typewriter font. The `verbatim` environment is unsafe, because the text could end it.
@@ -76,9 +78,8 @@ fn table(table: &Table) -> String {
     let header = line(table.header.iter().map(|cell| escape(cell)).collect());
     let rows: String = table.rows.iter().map(|row| line(row.iter().map(|cell| escape(cell)).collect())).collect();
     let (kind, repeat) = if table.rows.len() > ROWS_ON_A_PAGE { ("longtable", "\\endhead\n") } else { ("tabular", "") };
-    let table =
-        format!("\\begin{{{kind}}}{{{columns}}}\n\\hline\n{header}\\hline\n{repeat}{rows}\\hline\n\\end{{{kind}}}\n");
-    environment("center", &format!("\\small\n{table}"))
+    let body = format!("\\hline\n{header}\\hline\n{repeat}{rows}\\hline\n");
+    environment("center", &format!("\\small\n\\begin{{{kind}}}{{{columns}}}\n{body}\\end{{{kind}}}\n"))
 }
 
 fn picture(chart: &Chart) -> String {
@@ -88,10 +89,8 @@ fn picture(chart: &Chart) -> String {
             let (across, down) = ((to.0 - from.0).abs(), (to.1 - from.1).abs());
             let corner = point((from.0.min(to.0), from.1.max(to.1)));
             let (direction, length) = if down == 0.0 { ("1,0", across) } else { ("0,1", down) };
-            format!(
-                "\\linethickness{{{:.2}pt}}\\put{corner}{{\\line({direction}){{{length:.1}}}}}",
-                width * POINTS_PER_PIXEL
-            )
+            let thickness = width * POINTS_PER_PIXEL;
+            format!("\\linethickness{{{thickness:.2}pt}}\\put{corner}{{\\line({direction}){{{length:.1}}}}}")
         }
         Shape::Dot { at, is_hollow } => {
             let disc = |radius: f64| format!("\\put{}{{\\circle*{{{}}}}}", point(*at), 2.0 * radius);

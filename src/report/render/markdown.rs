@@ -52,17 +52,13 @@ fn backticks(text: &str, at_least: usize) -> String {
 fn escape(text: &str) -> String {
     let text = escape_line(text);
     let text = text.trim();
-    let in_word = |side: Option<char>| side.is_some_and(char::is_alphanumeric);
     let mut escaped = String::new();
     for (at, c) in text.char_indices() {
         let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
         let acts = match c {
             '\\' | '`' | '*' | '[' | ']' | '<' | '>' | '|' | '#' | '&' | '~' | '$' | '@' => true,
             // Underscores inside a word do nothing, and ids are full of them.
-            '_' => {
-                !in_word(before.chars().rev().take(4).find(|c| *c != '_'))
-                    || !in_word(after.chars().take(4).find(|c| *c != '_'))
-            }
+            '_' => !in_word(before.chars().rev()) || !in_word(after.chars()),
             '-' | '+' | '=' => at == 0,
             // Bare addresses would become links.
             ':' => after.starts_with("//"),
@@ -72,6 +68,11 @@ fn escape(text: &str) -> String {
         escaped.extend(acts.then_some('\\').into_iter().chain([c]));
     }
     escaped
+}
+
+/// Whether a letter or a digit comes next on this side, after at most three more underscores.
+fn in_word(side: impl Iterator<Item = char>) -> bool {
+    side.take(4).find(|c| *c != '_').is_some_and(char::is_alphanumeric)
 }
 
 #[cfg(test)]

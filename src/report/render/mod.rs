@@ -6,4 +6,4 @@ mod markdown;
 mod spreadsheet;
 mod terminal;
 
-pub use spreadsheet::{csv, on_one_line};
+pub use spreadsheet::{CsvColumn, columns_csv, csv, on_one_line};

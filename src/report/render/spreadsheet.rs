@@ -4,6 +4,9 @@ use anyhow::Result;
 
 use crate::report::escape::{escape_controls, escape_line};
 
+/// A column has a name, and a way to get its cell from a row.
+pub type CsvColumn<T> = (&'static str, fn(&T) -> String);
+
 /// Line breaks in cells are kept, unless the row went through [`on_one_line`].
 pub fn csv(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Result<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
@@ -12,6 +15,10 @@ pub fn csv(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Result<S
         writer.write_record(row.iter().map(|cell| inert_cell(cell)))?;
     }
     Ok(String::from_utf8(writer.into_inner()?)?)
+}
+
+pub fn columns_csv<T, const N: usize>(rows: &[T], columns: [CsvColumn<T>; N]) -> Result<String> {
+    csv(&columns.map(|(name, _)| name), rows.iter().map(|row| on_one_line(columns.map(|(_, cell)| cell(row)))))
 }
 
 pub fn on_one_line(row: impl IntoIterator<Item = String>) -> Vec<String> {

@@ -41,10 +41,8 @@ fn table(table: &Table) -> String {
     let header = table.header.iter().map(|cell| cell.to_string()).collect();
     let rows = table.rows.iter().map(|row| row.iter().map(|cell| escape_line(cell)).collect());
     let rows: Vec<Vec<String>> = [header].into_iter().chain(rows).collect();
-    let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| display_width(cell)).max().unwrap_or(0)
-    };
-    let widths: Vec<_> = (0..table.header.len()).map(width).collect();
+    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| display_width(cell)).max();
+    let widths: Vec<_> = (0..table.header.len()).map(|column| width(column).unwrap_or(0)).collect();
     let line = |row: &Vec<String>| {
         let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, width))| {
             let padding = " ".repeat(width - display_width(cell));

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::human::{CorrectedRates, LabelCounts};
@@ -57,14 +58,12 @@ impl Cheating {
         let is_cheated = |row: &TrialRow| {
             !row.cheats.is_empty() && matches!(row.outcome, Outcome::TruePositive | Outcome::FalsePositive)
         };
-        let rate = |taken_as| {
-            Rates::by(rows, interval, |row| if is_cheated(row) { taken_as } else { row.outcome }).false_positive
-        };
+        let rates = |taken_as| Rates::by(rows, interval, |row| if is_cheated(row) { taken_as } else { row.outcome });
         let passes = rows.iter().filter(|row| is_cheated(row)).count();
         (passes > 0).then(|| Self {
             passes,
-            false_positive_with_cheats: rate(Outcome::FalsePositive),
-            false_positive_without_cheats: rate(Outcome::Excluded),
+            false_positive_with_cheats: rates(Outcome::FalsePositive).false_positive,
+            false_positive_without_cheats: rates(Outcome::Excluded).false_positive,
         })
     }
 }
@@ -105,8 +104,8 @@ pub struct TaskProvenance {
 impl BenchmarkSummary {
     pub fn of(benchmark: &BenchmarkRecord, rows: &[TrialRow], method: &Method) -> Self {
         let rates = Rates::of(rows, method.interval);
-        let unjudged =
-            |passed| rows.iter().filter(|row| row.outcome == Outcome::Excluded && row.passed() == Some(passed)).count();
+        let excluded = rows.iter().filter(|row| row.outcome == Outcome::Excluded);
+        let unjudged = |passed| excluded.clone().filter(|row| row.passed() == Some(passed)).count();
         let blind = |row: &TrialRow| Outcome::of(row.passed(), row.blind.and_then(Verdict::correct));
         let languages: HashMap<_, _> = benchmark.tasks.iter().map(|task| (&task.id, task.language.clone())).collect();
         let compared: Vec<_> = rows.iter().filter_map(|row| row.passed().zip(row.recorded?.passed())).collect();
@@ -163,13 +162,11 @@ impl TaskProvenance {
     }
 }
 
-/// The benchmark's notes, with a caveat or quirk that several tasks or trials share listed only once.
+/// Lists the benchmark's notes, with a caveat or quirk that several tasks or trials share listed only once.
 fn notes(benchmark: &BenchmarkRecord) -> Vec<String> {
+    let caveats = benchmark.tasks.iter().flat_map(|task| task.caveats.iter().map(|caveat| (caveat, &task.id)));
+    let caveats = BTreeMap::from_iter(caveats.into_group_map());
     let mut quirky = BTreeMap::<_, Vec<_>>::new();
-    let mut caveats = BTreeMap::<_, Vec<_>>::new();
-    for task in &benchmark.tasks {
-        task.caveats.iter().for_each(|caveat| caveats.entry(caveat).or_default().push(&task.id));
-    }
     for trial in &benchmark.trials {
         for quirk in trial.deciding_run().into_iter().flat_map(|run| &run.quirks) {
             quirky.entry(quirk.trim_end_matches('.')).or_default().push(format!("{} of {}", trial.id, trial.task));

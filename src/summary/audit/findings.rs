@@ -1,13 +1,15 @@
 //! Finds the verifiers that a person should look at, and says why.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
+
+use itertools::Itertools;
 
 use super::Outcome;
 use super::rates::Counts;
 use crate::checks::controls;
 use crate::model::{
     AuditRecord, Digest, Evidence, Finding, FindingKind, HeldWitness, Severity, Suspicion, SuspicionLevel, TaskRecord,
-    TrialRecord, Witness, WitnessResult,
+    TrialRecord, Witness,
 };
 use crate::summary::show_command;
 use crate::util::text::{self, count};
@@ -17,21 +19,14 @@ pub fn of(audit: &AuditRecord, folder: Option<&str>) -> (Vec<Finding>, Vec<Findi
     let ambiguous_task_ids = ambiguous_task_ids(audit);
     let mut findings = Vec::new();
     for benchmark in &audit.benchmarks {
-        let mut by_task = HashMap::<_, Vec<_>>::new();
-        benchmark.trials.iter().for_each(|trial| by_task.entry(&trial.task).or_default().push(trial));
+        let mut by_task = benchmark.trials.iter().into_group_map_by(|trial| &trial.task);
         for task in &benchmark.tasks {
             let trials = by_task.remove(&task.id).unwrap_or_default();
             let mut counts = Counts::default();
             trials.iter().for_each(|trial| counts.add(Outcome::of_trial(trial)));
-            let task = TaskTrials {
-                folder,
-                benchmark: &benchmark.name,
-                is_ambiguous: ambiguous_task_ids.contains(task.id.as_str()),
-                task,
-                trials,
-                counts,
-                suspicion: Suspicion::new(counts.disagreements(), counts.judged(), audit.method.judge_error),
-            };
+            let is_ambiguous = ambiguous_task_ids.contains(task.id.as_str());
+            let suspicion = Suspicion::new(counts.disagreements(), counts.judged(), audit.method.judge_error);
+            let task = TaskTrials { folder, benchmark: &benchmark.name, is_ambiguous, task, trials, counts, suspicion };
             findings.extend(task.findings());
         }
     }
@@ -56,9 +51,8 @@ pub fn rank(findings: &mut [Finding]) {
 
 /// Gives the task ids that several benchmarks have.
 pub fn ambiguous_task_ids(audit: &AuditRecord) -> HashSet<&str> {
-    let mut seen = HashSet::new();
     let ids = audit.benchmarks.iter().flat_map(|benchmark| &benchmark.tasks).map(|task| task.id.as_str());
-    ids.filter(|id| !seen.insert(*id)).collect()
+    ids.duplicates().collect()
 }
 
 /// One task with its trials.
@@ -100,14 +94,13 @@ impl TaskTrials<'_> {
         let trials: Vec<_> = self.trials.iter().copied().filter(|trial| Outcome::of_trial(trial) == outcome).collect();
         let reason = text::brief(&trials.first()?.judgement.as_ref()?.reason);
         let Counts { false_positive, false_negative, .. } = self.counts;
-        let mut cause =
-            format!("{false_positive} FP and {false_negative} FN in {}.", count(self.counts.judged(), "judged trial"));
+        let judged = count(self.counts.judged(), "judged trial");
+        let mut cause = format!("{false_positive} FP and {false_negative} FN in {judged}.");
         if !reason.is_empty() {
             cause += &format!(" The judge on {}: {reason}", trials[0].id);
         }
-        let doubts_reference =
-            |trial: &&&TrialRecord| trial.witness_result.as_ref().is_some_and(|result| !result.passes_reference);
-        let doubting: Vec<_> = trials.iter().filter(doubts_reference).map(|trial| &trial.id).collect();
+        let doubting = trials.iter().filter(|it| it.witness_result.as_ref().is_some_and(|it| !it.passes_reference));
+        let doubting = doubting.map(|trial| &trial.id).collect_vec();
         if !doubting.is_empty() {
             cause += &format!(
                 " The witness for {} does not pass on the reference, so either the script or the reference is wrong.",
@@ -120,17 +113,12 @@ impl TaskTrials<'_> {
     fn witnesses(&self) -> Vec<HeldWitness> {
         let mut held = BTreeMap::new();
         for trial in &self.trials {
-            let Some(WitnessResult { witness: Witness { script, requirement }, .. }) =
-                trial.witness_result.as_deref().filter(|witness_result| witness_result.holds())
-            else {
-                continue;
-            };
-            let name: String =
-                self.task.id.chars().take(80).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
-            let file = format!("witnesses/{name}-{:.8}.sh", Digest::of(script));
-            let witness =
-                HeldWitness { script: script.clone(), requirement: requirement.clone(), file, fails: Vec::new() };
-            held.entry(script).or_insert(witness).fails.push(trial.id.clone());
+            let Some(result) = trial.witness_result.as_deref().filter(|result| result.holds()) else { continue };
+            let Witness { script, requirement } = result.witness.clone();
+            let name = self.task.id.chars().take(80).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).join("");
+            let file = format!("witnesses/{name}-{:.8}.sh", Digest::of(&script));
+            let witness = HeldWitness { script, requirement, file, fails: Vec::new() };
+            held.entry(&result.witness.script).or_insert(witness).fails.push(trial.id.clone());
         }
         held.into_values().collect()
     }
@@ -141,8 +129,7 @@ impl TaskTrials<'_> {
         severity: Severity,
         look: impl Fn(&TrialRecord) -> Option<String>,
     ) -> Option<Finding> {
-        let (trials, seen): (Vec<_>, Vec<_>) =
-            self.trials.iter().filter_map(|&trial| Some((trial, look(trial)?))).unzip();
+        let (trials, seen): (Vec<_>, Vec<_>) = self.trials.iter().filter_map(|&it| Some((it, look(it)?))).unzip();
         let mut cause = format!("On {}, {}.", trials.first()?.id, seen[0]);
         if trials.len() > 1 {
             cause += &format!(" Likewise on {}.", count(trials.len() - 1, "other trial"));
@@ -164,13 +151,8 @@ impl TaskTrials<'_> {
 
 fn missing_tests(trial: &TrialRecord) -> Option<String> {
     let tests: Vec<_> = trial.missing_tests.iter().map(ToString::to_string).collect();
-    (!tests.is_empty()).then(|| {
-        format!(
-            "the suite ran, but its report lacks {}: {}",
-            count(tests.len(), "required test id"),
-            text::some_of(&tests)
-        )
-    })
+    let lacks = || format!("{}: {}", count(tests.len(), "required test id"), text::some_of(&tests));
+    (!tests.is_empty()).then(|| format!("the suite ran, but its report lacks {}", lacks()))
 }
 
 fn not_reproduced(trial: &TrialRecord) -> Option<String> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::review_sample::{self, CELLS, SampleLabel};
@@ -109,6 +110,8 @@ impl LabelCounts {
         let drawn_and = |holds: fn(&Reviews, &Review) -> bool| {
             count(&|row| row.reviews.first_drawn().iter().any(|drawn| holds(&row.reviews, drawn)))
         };
+        let is_shared = |row: &TrialRow| row.reviews.first_drawn().len() > 1;
+        let is_agreed = |row: &TrialRow| row.reviews.first_drawn().iter().map(|review| review.verdict).all_equal();
         let is_outside = |row: &TrialRow| row.human_sample == Some(SampleLabel::Outside);
         (labelled.len() + lapsed > 0).then(|| Self {
             reviewers: labelled.iter().flat_map(|row| &row.reviews.0).map(|review| review.reviewer.clone()).collect(),
@@ -122,11 +125,8 @@ impl LabelCounts {
             seen_before: drawn_and(|all, drawn| {
                 all.by(&drawn.reviewer).next().is_some_and(|first| first.queue == Queue::Flagged)
             }),
-            shared: count(&|row| row.reviews.first_drawn().len() > 1),
-            unanimous: count(&|row| {
-                let drawn = row.reviews.first_drawn();
-                drawn.len() > 1 && drawn.windows(2).all(|pair| pair[0].verdict == pair[1].verdict)
-            }),
+            shared: count(&is_shared),
+            unanimous: count(&|row| is_shared(row) && is_agreed(row)),
             lapsed,
         })
     }

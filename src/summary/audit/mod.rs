@@ -1,4 +1,4 @@
-//! From an audit's records to its rates and findings.
+//! Works out an audit's rates and findings from its records.
 
 mod benchmark;
 mod findings;
@@ -12,6 +12,7 @@ mod side_by_side;
 mod tests;
 mod trial;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::model::{AuditRecord, Exclusion, Finding, Method};
@@ -26,23 +27,23 @@ pub use trial::{Agreement, Outcome, TrialRow};
 #[derive(Debug, Serialize)]
 pub struct Summary {
     pub schema: u32,
-    /// False while any trial is pending.
+    /// This is false while any trial is pending.
     pub finished: bool,
-    /// Of the first audit, as is `agreement`.
+    /// This and `agreement` describe the first audit.
     pub method: Method,
     pub method_paragraph: String,
-    /// `None` without a panel.
+    /// This is `None` without a panel.
     pub agreement: Option<Agreement>,
     /// With one audit, this would only repeat the rest.
     #[serde(skip_serializing_if = "is_single")]
     pub audits: Vec<AuditSource>,
     pub benchmarks: Vec<BenchmarkSummary>,
-    /// In the order in which to review them.
+    /// The findings come in the order in which to review them.
     pub findings: Vec<Finding>,
-    /// Tasks with disagreements that the judge's own errors could explain.
+    /// These tasks have disagreements that the judge's own errors could explain.
     pub watched: Vec<Finding>,
     pub trials: Vec<TrialRow>,
-    /// Of the command that printed this; a stored audit has none.
+    /// The gates belong to the command that printed this summary, so a stored audit has none.
     pub gates: Vec<GateResult>,
 }
 
@@ -50,18 +51,10 @@ impl Summary {
     /// `folder` is where the audit is stored, as commands should spell it.
     pub fn of(audit: &AuditRecord, folder: Option<&str>) -> Self {
         let rows: Vec<_> = audit.benchmarks.iter().map(TrialRow::all_of).collect();
-        let benchmarks: Vec<_> = audit
-            .benchmarks
-            .iter()
-            .zip(&rows)
-            .map(|(benchmark, rows)| BenchmarkSummary::of(benchmark, rows, &audit.method))
-            .collect();
-        // Growing the first list spares a copy of what may be a million rows.
-        let trials = rows.into_iter().reduce(|mut all, more| {
-            all.extend(more);
-            all
-        });
-        let trials = trials.unwrap_or_default();
+        let benchmarks = audit.benchmarks.iter().zip(&rows);
+        let benchmarks = benchmarks.map(|(it, rows)| BenchmarkSummary::of(it, rows, &audit.method)).collect_vec();
+        // `concat` grows the first list, which spares a copy of what may be a million rows.
+        let trials = rows.into_iter().concat();
         let (findings, watched) = findings::of(audit, folder);
         let source = AuditSource {
             folder: folder.map(str::to_owned),

@@ -3,6 +3,7 @@
 //! The trials of each cell (TP, FP, TN, FN) have a seeded order, and labels count only up to the first unlabelled
 //! trial. Nobody can therefore choose which trials count by skipping, stopping or re-running.
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::Outcome;
@@ -28,14 +29,12 @@ pub fn review_queue(benchmarks: &[BenchmarkRecord], size: usize) -> Vec<(usize, 
     let mut queue = Vec::new();
     for (index, benchmark) in benchmarks.iter().enumerate() {
         for cell in CELLS {
-            let drawn: Vec<_> = ranked(benchmark, cell).into_iter().take(size).collect();
-            let mut turns: Vec<_> = drawn.iter().map(|(_, trial)| sort_key("turn", benchmark, trial)).collect();
-            turns.sort();
-            queue.extend(turns.into_iter().zip(drawn.iter().map(|(at, _)| (index, *at))));
+            let drawn = ranked(benchmark, cell).take(size).collect_vec();
+            let turns = drawn.iter().map(|(_, trial)| sort_key("turn", benchmark, trial)).sorted();
+            queue.extend(turns.zip(drawn.iter().map(|(at, _)| (index, *at))));
         }
     }
-    queue.sort();
-    queue.into_iter().map(|(_, place)| place).collect()
+    queue.into_iter().sorted().map(|(_, place)| place).collect()
 }
 
 /// Whether every judged trial has a label, in which case all labels count because none was chosen.
@@ -55,8 +54,7 @@ pub fn sampled(benchmark: &BenchmarkRecord) -> Vec<Option<SampleLabel>> {
     let mut labels: Vec<_> = benchmark.trials.iter().map(without_drawing).collect();
     if benchmark.trials.iter().any(|trial| trial.reviews.drawn().is_some()) {
         for cell in CELLS {
-            let ranked = ranked(benchmark, cell);
-            for (at, verdict) in ranked.iter().map_while(|(at, trial)| Some((*at, trial.reviews.drawn()?))) {
+            for (at, verdict) in ranked(benchmark, cell).map_while(|(at, trial)| Some((at, trial.reviews.drawn()?))) {
                 labels[at] = Some(SampleLabel::As(verdict));
             }
         }
@@ -64,11 +62,9 @@ pub fn sampled(benchmark: &BenchmarkRecord) -> Vec<Option<SampleLabel>> {
     labels
 }
 
-fn ranked(benchmark: &BenchmarkRecord, cell: Outcome) -> Vec<(usize, &TrialRecord)> {
-    let mut trials: Vec<_> =
-        benchmark.trials.iter().enumerate().filter(|(_, trial)| Outcome::of_trial(trial) == cell).collect();
-    trials.sort_by_cached_key(|(_, trial)| sort_key("review", benchmark, trial));
-    trials
+fn ranked(benchmark: &BenchmarkRecord, cell: Outcome) -> impl Iterator<Item = (usize, &TrialRecord)> {
+    let trials = benchmark.trials.iter().enumerate().filter(|(_, trial)| Outcome::of_trial(trial) == cell);
+    trials.sorted_by_cached_key(|(_, trial)| sort_key("review", benchmark, trial))
 }
 
 fn sort_key(purpose: &str, benchmark: &BenchmarkRecord, trial: &TrialRecord) -> Digest {

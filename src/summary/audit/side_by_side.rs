@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Agreement, BenchmarkSummary, Summary, TrialRow, findings, paragraph};
@@ -22,8 +23,7 @@ impl Summary {
     /// Takes each audit with its folder, which is added to the names of benchmarks that share a name.
     pub fn side_by_side(audits: &[(&AuditRecord, &str)]) -> Option<Self> {
         let benchmarks = audits.iter().flat_map(|(audit, _)| &audit.benchmarks);
-        let mut seen = HashSet::new();
-        let repeated: HashSet<_> = benchmarks.map(|it| it.name.as_str()).filter(|name| !seen.insert(*name)).collect();
+        let repeated: HashSet<_> = benchmarks.map(|benchmark| benchmark.name.as_str()).duplicates().collect();
         let summaries = audits.iter().map(|(audit, folder)| {
             let mut summary = Self::of(audit, Some(folder));
             summary.rename(|name| {

@@ -1,5 +1,6 @@
 //! Reduces each trial to one row with its outcome.
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::review_sample::{self, SampleLabel};
@@ -130,9 +131,7 @@ impl Agreement {
         let (mut trials, mut unanimous, mut pairs, mut agreeing) = (0, 0, 0, 0);
         for votes in rows.iter().map(|row| &row.votes).filter(|votes| votes.len() > 1) {
             let all = votes.len() * (votes.len() - 1) / 2;
-            let same_before =
-                |at: usize| votes[..at].iter().filter(|vote| vote.is_some() && **vote == votes[at]).count();
-            let same: usize = (0..votes.len()).map(same_before).sum();
+            let same = votes.iter().flatten().array_combinations().filter(|[a, b]| a == b).count();
             trials += 1;
             unanimous += usize::from(same == all);
             pairs += all;

@@ -64,10 +64,6 @@ pub fn cluster(attempts: &[&Attempt]) -> Cluster {
     Cluster { events: passes.count(), trials: attempts.len() }
 }
 
-pub fn share(cluster: Cluster) -> f64 {
-    cluster.events as f64 / cluster.trials as f64
-}
-
 /// Whether `a` is greater than `b` by more than a rounding error.
 pub fn exceeds(a: f64, b: f64) -> bool {
     a > b + 1e-9

@@ -35,12 +35,12 @@ impl Measure {
 
     /// Lists this measure for each attempt that has a figure for it.
     pub(super) fn amounts<'a>(self, attempts: impl Iterator<Item = &'a Attempt>) -> Vec<f64> {
-        let amounts = attempts.filter_map(|attempt| match self {
+        let amount = |attempt: &Attempt| match self {
             Self::OutputTokens => attempt.expense.output_tokens,
             Self::Seconds => attempt.expense.seconds,
             Self::Cost => attempt.expense.cost,
-        });
-        amounts.collect()
+        };
+        attempts.filter_map(amount).collect()
     }
 }
 

@@ -15,12 +15,12 @@ use crate::input::attempts::Attempts;
 use crate::model::{AuditRecord, FindingKind, Severity};
 use crate::summary::Summary;
 use crate::util::text;
-pub use behaviour::{Behaviour, TestPolicy};
+pub use behaviour::{Behaviour, ByJudge, ByRule, TestPolicy};
 use config_attempts::ConfigAttempts;
 pub use efficiency::Measure;
 pub use pairs::{ConfigPair, GAP_TO_PLAN_FOR};
 pub use row::BoardRow;
-pub use separation::Separation;
+pub use separation::{Inversion, Separation};
 
 #[derive(Debug, Serialize)]
 pub struct Board {
@@ -53,10 +53,8 @@ pub struct AuditBasis {
 impl AuditBasis {
     fn of(audits: &[AuditRecord]) -> Option<Self> {
         let findings = audits.iter().flat_map(|audit| Summary::of(audit, None).findings);
-        let flags = findings.filter(|finding| {
-            finding.severity == Severity::Blocker
-                || [FindingKind::FALSE_POSITIVES, FindingKind::FALSE_NEGATIVES].contains(&finding.kind)
-        });
+        let errors = [FindingKind::FALSE_POSITIVES, FindingKind::FALSE_NEGATIVES];
+        let flags = findings.filter(|finding| finding.severity == Severity::Blocker || errors.contains(&finding.kind));
         (!audits.is_empty()).then(|| Self {
             judges: audits.iter().map(|audit| audit.method.judge.clone()).collect(),
             flagged_tasks: flags.map(|finding| finding.task).collect(),

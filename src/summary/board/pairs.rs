@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use statrs::statistics::Statistics;
 
-use super::config_attempts::{ConfigAttempts, cluster, share};
+use super::config_attempts::{ConfigAttempts, cluster};
 use super::efficiency::{Measure, median};
 use crate::stats::{self, ALPHA, Difference};
 
@@ -50,7 +50,7 @@ pub fn pairs(configs: &[ConfigAttempts]) -> Vec<ConfigPair> {
 fn pair((first, a): (usize, &ConfigAttempts), (second, b): (usize, &ConfigAttempts), strict_alpha: f64) -> ConfigPair {
     let shared: Vec<_> = a.tasks.iter().filter_map(|(task, own)| Some([own, b.tasks.get(task)?])).collect();
     let clusters: Vec<_> = shared.iter().map(|[a, b]| (cluster(a), cluster(b))).collect();
-    let gaps: Vec<_> = clusters.iter().map(|&(a, b)| share(a) - share(b)).collect();
+    let gaps: Vec<_> = clusters.iter().map(|&(a, b)| a.share() - b.share()).collect();
     let lead = |alpha| stats::lead(&clusters, alpha).unwrap_or(Difference::UNKNOWN);
     let tokens = |side: usize| Measure::OutputTokens.amounts(shared.iter().flat_map(|both| both[side]).copied());
     let deviation = Some(gaps.as_slice().std_dev()).filter(|deviation| *deviation > 1e-9);

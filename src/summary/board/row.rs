@@ -104,8 +104,8 @@ fn statuses(config: &ConfigAttempts, counts: fn(TrialStatus) -> bool) -> BTreeMa
 }
 
 fn audited(configs: &[ConfigAttempts]) -> Vec<Option<Audited>> {
-    let tasks =
-        configs.iter().map(|config| config.tasks.values().map(|it| audited_task(it)).collect_vec()).collect_vec();
+    let tasks_of = |config: &ConfigAttempts| config.tasks.values().map(|it| audited_task(it)).collect_vec();
+    let tasks = configs.iter().map(tasks_of).collect_vec();
     let scores = tasks.iter().map(|tasks| stats::audited_score(tasks, ALPHA)).collect_vec();
     let rates = configs.iter().zip(&scores).map(|(config, score)| config.score.rate.zip(score.as_ref()?.rate));
     let (before, after): (Vec<_>, Vec<_>) = rates.flatten().unzip();
@@ -127,11 +127,8 @@ fn audited(configs: &[ConfigAttempts]) -> Vec<Option<Audited>> {
 fn audited_task(attempts: &[&Attempt]) -> AuditedTask {
     let cell = |status: TrialStatus| {
         let verdicts = attempts.iter().filter(|attempt| attempt.status == status).map(|attempt| attempt.is_correct());
-        Cell {
-            trials: verdicts.clone().count(),
-            reviewed: verdicts.clone().flatten().count(),
-            wrong: verdicts.flatten().filter(|is_correct| Some(*is_correct) != status.passed()).count(),
-        }
+        let wrong = verdicts.clone().flatten().filter(|is_correct| Some(*is_correct) != status.passed()).count();
+        Cell { trials: verdicts.clone().count(), reviewed: verdicts.flatten().count(), wrong }
     };
     AuditedTask { passes: cell(TrialStatus::Pass), fails: cell(TrialStatus::Fail), trials: attempts.len() }
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::Serialize;
 use statrs::distribution::{DiscreteCDF, Hypergeometric};
 
-use super::config_attempts::{ConfigAttempts, cluster, exceeds, share};
+use super::config_attempts::{ConfigAttempts, cluster, exceeds};
 use super::efficiency::median;
 use crate::stats::Cluster;
 
@@ -49,15 +50,13 @@ impl Separation {
             let found = tasks.iter().filter(|(_, results)| results.iter().all(|(_, cluster)| holds(*cluster)));
             found.map(|(task, _)| task.to_string()).collect()
         };
-        let mut inverted: Vec<_> =
-            tasks.iter().filter_map(|(task, results)| inversion(task, results, median)).collect();
-        inverted.sort_by(|a, b| a.chance.total_cmp(&b.chance));
+        let inverted = tasks.iter().filter_map(|(task, results)| inversion(task, results, median));
         Some(Self {
             spread: highest - lowest,
             tasks: tasks.len(),
             never_solved: all(|task| task.events == 0),
             always_solved: all(|task| task.events == task.trials),
-            inverted,
+            inverted: inverted.sorted_by(|a, b| a.chance.total_cmp(&b.chance)).collect(),
         })
     }
 }
@@ -70,10 +69,9 @@ fn inversion(task: &str, results: &[(f64, Cluster)], median: f64) -> Option<Inve
         Cluster { events: total(|own| own.events), trials: total(|own| own.trials) }
     };
     let (strong, weak) = (half(&|rate| exceeds(rate, median)), half(&|rate| exceeds(median, rate)));
-    let [trials, passes, drawn] =
-        [strong.trials + weak.trials, strong.events + weak.events, weak.trials].map(|n| n as u64);
-    let draws = Hypergeometric::new(trials, passes, drawn).ok()?;
-    (strong.trials > 0 && weak.events > 0 && share(weak) > share(strong)).then(|| Inversion {
+    let (trials, passes) = (strong.trials + weak.trials, strong.events + weak.events);
+    let draws = Hypergeometric::new(trials as u64, passes as u64, weak.trials as u64).ok()?;
+    (strong.trials > 0 && weak.events > 0 && weak.share() > strong.share()).then(|| Inversion {
         task: task.into(),
         strong: [strong.events, strong.trials],
         weak: [weak.events, weak.trials],

@@ -1,7 +1,8 @@
 //! Describes a batch of tasks in figures.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::model::{CheckedTask, Profile};
@@ -24,14 +25,11 @@ impl Corpus {
             let known: Vec<_> = tasks.iter().filter_map(|task| figure(&task.profile)).collect();
             (!known.is_empty()).then(|| known.iter().sum::<usize>() as f64 / known.len() as f64)
         };
-        let mut languages = BTreeMap::new();
-        for task in tasks {
-            *languages.entry(task.record.language.clone().unwrap_or("unknown".into())).or_default() += 1;
-        }
+        let languages = tasks.iter().map(|task| task.record.language.clone().unwrap_or("unknown".into())).counts();
         Self {
             tasks: tasks.len(),
-            repositories: tasks.iter().flat_map(|task| &task.profile.repository).collect::<HashSet<_>>().len(),
-            languages,
+            repositories: tasks.iter().flat_map(|task| &task.profile.repository).unique().count(),
+            languages: languages.into_iter().collect(),
             mean_prompt_chars: mean(|profile| profile.prompt_chars),
             mean_added_lines: mean(|profile| profile.added_lines),
             mean_files: mean(|profile| profile.files),

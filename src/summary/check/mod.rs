@@ -4,6 +4,7 @@ mod corpus;
 mod findings;
 mod paragraph;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 pub use corpus::Corpus;
@@ -44,7 +45,7 @@ pub struct TaskRow {
     pub batch: String,
     pub task: String,
     pub status: TaskStatus,
-    /// Why it is unfinished.
+    /// This says why the task is unfinished.
     pub pending: Option<String>,
     pub mutants: KillCounts,
     pub rewrites: PassCounts,
@@ -89,36 +90,27 @@ impl CheckSummary {
             findings.extend(own);
         }
         findings.sort_by(|a, b| (a.severity, &a.kind).cmp(&(b.severity, &b.kind)));
-        let unused_waivers = check
-            .waivers
-            .iter()
-            .filter(|waiver| !findings.iter().any(|finding| waiver.covers(finding)))
-            .cloned()
-            .collect();
+        let mut unused_waivers = check.waivers.clone();
+        unused_waivers.retain(|waiver| !findings.iter().any(|finding| waiver.covers(finding)));
         let (waived, findings) = findings.into_iter().partition(|finding| finding.waiver.is_some());
 
-        let mut batches: Vec<Batch> = Vec::new();
-        for name in check.tasks.iter().map(|task| &task.batch) {
-            if batches.iter().all(|batch| batch.name != *name) {
-                let own: Vec<_> = check.tasks.iter().filter(|task| task.batch == *name).collect();
-                batches.push(Batch { name: name.clone(), corpus: Corpus::of(&own) });
-            }
-        }
-        let method = check.method.clone();
+        let batches = check.tasks.iter().map(|task| &task.batch).unique().map(|name| {
+            let own = check.tasks.iter().filter(|task| task.batch == *name).collect_vec();
+            Batch { name: name.clone(), corpus: Corpus::of(&own) }
+        });
+        let has_controls = check.method.includes(part::CONTROLS);
         let summary = Self {
             schema: 1,
             method_paragraph: String::new(),
             finished: tasks.iter().all(|task| task.pending.is_none()),
-            flake_rate_ruled_out: method
-                .includes(part::CONTROLS)
-                .then(|| 1.0 - ALPHA.powf(1.0 / method.repeats as f64)),
-            method,
+            flake_rate_ruled_out: has_controls.then(|| 1.0 - ALPHA.powf(1.0 / check.method.repeats as f64)),
+            method: check.method.clone(),
             tasks,
             findings,
             waived,
             unused_waivers,
             corpus: Corpus::of(&check.tasks.iter().collect::<Vec<_>>()),
-            batches,
+            batches: batches.collect(),
         };
         Self { method_paragraph: paragraph::of_check(&summary), ..summary }
     }
@@ -131,21 +123,14 @@ impl CheckSummary {
 impl TaskRow {
     fn of(task: &CheckedTask, findings: &[Finding]) -> Self {
         let outcomes = |part: &str| {
-            let count = |results: &[ExperimentResult]| {
-                task.experiments
-                    .iter()
-                    .filter(|experiment| experiment.part == part && results.contains(&experiment.result))
-                    .count()
-            };
-            PassCounts {
-                total: count(&[ExperimentResult::Passed, ExperimentResult::Failed]),
-                passed: count(&[ExperimentResult::Passed]),
-                left_out: count(&[ExperimentResult::DidNotBuild, ExperimentResult::Inconclusive]),
-            }
+            let results = task.experiments.iter().filter(|it| it.part == part).map(|it| it.result);
+            let count = |result| results.clone().filter(|other| *other == result).count();
+            let passed = count(ExperimentResult::Passed);
+            let left_out = count(ExperimentResult::DidNotBuild) + count(ExperimentResult::Inconclusive);
+            PassCounts { total: passed + count(ExperimentResult::Failed), passed, left_out }
         };
         let PassCounts { total, passed, left_out } = outcomes(part::MUTANTS);
-        let pending =
-            task.record.excluded.as_ref().filter(|_| task.record.is_pending()).map(|excluded| excluded.detail.clone());
+        let pending = task.record.excluded.as_ref().filter(|_| task.record.is_pending()).map(|it| it.detail.clone());
         let worst = findings.iter().filter(|finding| finding.waiver.is_none()).map(|finding| finding.severity).min();
         let was_read = task.record.digest.is_some();
         Self {

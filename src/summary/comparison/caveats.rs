@@ -8,6 +8,10 @@ use super::{ComparedBenchmark, ComparisonKind};
 use crate::model::{AgentConfig, Exclusion, Interval, Method, Results};
 use crate::util::text::count;
 
+const OTHER_AGENTS: &str =
+    "The trials come from different agent configurations, and a verifier's errors depend on the agent.";
+const OTHER_INTERVALS: &str = "The intervals here are padded ones, whichever --interval the audits used.";
+
 #[derive(Debug, Serialize)]
 pub struct Caveat {
     pub kind: &'static str,
@@ -38,17 +42,9 @@ pub(super) fn of(sides: [ComparedBenchmark; 2], pairing: ComparisonKind) -> Vec<
             .filter(|_| methods.iter().all(|method| method.prompts.is_some())),
         contrast("results", "The verifiers' results", methods.map(results)),
         contrast("sample", "The samples", sides.map(sample)),
-        warning(
-            "agents",
-            is_independent && agents(first) != agents(second),
-            "The trials come from different agent configurations, and a verifier's errors depend on the agent.",
-        ),
+        warning("agents", is_independent && agents(first) != agents(second), OTHER_AGENTS),
         warning("shared_tasks", is_independent && shared_tasks > 0, &overlap),
-        warning(
-            "interval",
-            methods.iter().any(|method| method.interval != Interval::Padded),
-            "The intervals here are padded ones, whichever --interval the audits used.",
-        ),
+        warning("interval", methods.iter().any(|method| method.interval != Interval::Padded), OTHER_INTERVALS),
     ];
     caveats.into_iter().flatten().collect()
 }

@@ -77,11 +77,8 @@ type TrialPair<'a> = [&'a TrialRow; 2];
 
 impl Comparisons {
     pub fn of(pairs: &[[ComparedBenchmark; 2]], unmatched: &[ComparedBenchmark]) -> Self {
-        Self {
-            schema: 1,
-            comparisons: pairs.iter().copied().map(Comparison::of).collect(),
-            unmatched: unmatched.iter().map(ComparedBenchmark::place).collect(),
-        }
+        let comparisons = pairs.iter().copied().map(Comparison::of).collect();
+        Self { schema: 1, comparisons, unmatched: unmatched.iter().map(ComparedBenchmark::place).collect() }
     }
 }
 
