@@ -23,7 +23,7 @@ pub fn pack(files: &Files) -> Result<Vec<u8>> {
     Ok(builder.into_inner()?)
 }
 
-/// The regular files of an archive.
+/// Reads the regular files of an archive.
 pub fn unpack(archive: &[u8]) -> Result<Files> {
     let mut files = Files::new();
     for entry in Archive::new(archive).entries()? {

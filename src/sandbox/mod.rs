@@ -11,6 +11,7 @@ mod local;
 mod session;
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::config::SandboxSettings;
@@ -47,11 +48,8 @@ impl dyn Sandbox + '_ {
     pub fn needs(&self, task: &Task, cancel: &Cancel) -> Result<Vec<Need>> {
         let separate = task.verifier().separate.iter().map(|separate| &separate.environment);
         let environments = [&task.environment].into_iter().chain(separate);
-        let mut needs = environments
-            .filter_map(|environment| self.survey(&task.id, environment, cancel).transpose())
-            .collect::<Result<Vec<_>>>()?;
-        needs.dedup();
-        Ok(needs)
+        let needs = environments.filter_map(|environment| self.survey(&task.id, environment, cancel).transpose());
+        needs.process_results(|needs| needs.dedup().collect())
     }
 }
 
@@ -69,7 +67,7 @@ pub struct Identity {
     /// This changes with the host's programs that sessions use, and is empty if they use none.
     pub toolchain: String,
     pub origin: Origin,
-    /// How sessions differ from what the environment asks for.
+    /// These say how sessions differ from what the environment asks for.
     pub caveats: Vec<String>,
 }
 
@@ -124,18 +122,12 @@ pub const BACKENDS: &[Backend] = &[container::DOCKER, container::PODMAN, local::
 
 /// Opens the chosen backend or, if none was chosen, all the automatic ones that work on this machine.
 pub fn open(settings: &SandboxSettings, cancel: &Cancel) -> Result<Vec<Box<dyn Sandbox>>> {
-    let is_wanted =
-        |backend: &&Backend| settings.backend.as_ref().map_or(backend.is_automatic, |name| name == backend.name);
-    let (mut sandboxes, mut errors) = (Vec::new(), Vec::new());
-    for backend in BACKENDS.iter().filter(is_wanted) {
-        match (backend.open)(settings, cancel) {
-            Ok(sandbox) => sandboxes.push(sandbox),
-            Err(error) => errors.push(error),
-        }
-    }
+    let chosen = settings.backend.as_deref();
+    let wanted = BACKENDS.iter().filter(|backend| chosen.map_or(backend.is_automatic, |name| name == backend.name));
+    let (sandboxes, errors): (Vec<_>, Vec<_>) = wanted.map(|kind| (kind.open)(settings, cancel)).partition_result();
     cancel.check()?;
-    let names = || BACKENDS.iter().map(|backend| backend.name).collect::<Vec<_>>().join(", ");
-    anyhow::ensure!(sandboxes.len() + errors.len() > 0, "there is no such sandbox; choose one of {}", names());
+    let names = BACKENDS.iter().map(|backend| backend.name).join(", ");
+    anyhow::ensure!(sandboxes.len() + errors.len() > 0, "there is no such sandbox; choose one of {names}");
     if sandboxes.is_empty() {
         let reasons = errors.iter().map(|error| format!("\n  {error:#}")).collect();
         return Err(NoSandbox { reasons, down: matches!(&errors[..], [only] if only.is::<Unresponsive>()) }.into());

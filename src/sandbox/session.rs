@@ -39,9 +39,10 @@ pub struct Invocation<'a> {
 
 impl Invocation<'_> {
     /// Runs the program through `enter`, a host command that runs its further arguments inside the session.
-    pub fn run_through(self, enter: &mut Command, guard: Option<&dyn Guard>, cancel: &Cancel) -> Result<Output> {
+    pub fn run_through(self, enter: &mut Command, guard: Option<Box<dyn Guard>>, cancel: &Cancel) -> Result<Output> {
         let mut child = Child::spawn(enter.args(self.arguments), self.stdout_limit)?;
-        child.finish_under(guard, self.input, self.timeout, cancel)
+        child.guard = guard;
+        child.finish(self.input, self.timeout, cancel)
     }
 }
 
@@ -95,9 +96,8 @@ impl<'a> Script<'a> {
     }
 
     fn text(&self) -> Vec<u8> {
-        let export =
-            |(name, value): &(&String, &String)| format!("export {}\n", shell_word(&format!("{name}={value}")));
-        let exports: String = self.variables.iter().map(export).collect();
+        let assignments = self.variables.iter().map(|(name, value)| shell_word(&format!("{name}={value}")));
+        let exports: String = assignments.map(|assignment| format!("export {assignment}\n")).collect();
         let arguments: Vec<_> = self.arguments.iter().map(|argument| shell_word(argument)).collect();
         let text = format!("{exports}set -- {}\n{}", arguments.join(" "), self.source).replace('\0', "");
         [text.as_bytes(), b"\0", self.input].concat()
@@ -119,9 +119,8 @@ impl Session {
     pub fn run_keeping(&self, script: &Script, stdout_limit: usize) -> Result<Output> {
         self.cancel.check()?;
         let Script { user, timeout, .. } = *script;
-        let call =
-            Invocation { arguments: &["bash", "-c", READ_SCRIPT], user, input: script.text(), timeout, stdout_limit };
-        self.transport.run(call, &self.cancel)
+        let arguments = &["bash", "-c", READ_SCRIPT];
+        self.transport.run(Invocation { arguments, user, input: script.text(), timeout, stdout_limit }, &self.cancel)
     }
 
     /// Runs a script of ours, which must succeed and may print an archive.

@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use walkdir::WalkDir;
 
 use crate::model::{Digest, File, Files};
@@ -47,12 +48,8 @@ pub fn cache() -> Result<PathBuf> {
 /// Resolves `path`, refusing links that leave `root`, which would hand a host file to a sandbox or a judge.
 pub fn inside(root: &Path, path: &Path) -> Result<PathBuf> {
     let real = resolve(path)?;
-    ensure!(
-        real.starts_with(resolve(root)?),
-        "{} is a link that leaves {}; put the file itself there",
-        path.display(),
-        root.display()
-    );
+    let is_inside = real.starts_with(resolve(root)?);
+    ensure!(is_inside, "{} is a link that leaves {}; put the file itself there", path.display(), root.display());
     Ok(real)
 }
 
@@ -60,7 +57,7 @@ fn resolve(path: &Path) -> Result<PathBuf> {
     path.canonicalize().with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Every file under `folder`, following links as long as they stay within `root`.
+/// Reads every file under `folder`, following links as long as they stay within `root`.
 pub fn read_folder(root: &Path, folder: &Path) -> Result<Files> {
     let mut files = Files::new();
     let mut total = 0;
@@ -107,13 +104,11 @@ pub fn digest_folder(folder: &Path) -> Result<Digest> {
     walk().with_context(|| format!("cannot read {}", folder.display()))
 }
 
-/// The entries of `folder` in order of name, without hidden ones.
+/// Lists the entries of `folder` in order of name, without hidden ones.
 pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     let list = || folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>();
-    let mut paths = list().with_context(|| format!("cannot list {}", folder.display()))?;
-    paths.retain(|path| !name(path).starts_with('.'));
-    paths.sort();
-    Ok(paths)
+    let paths = list().with_context(|| format!("cannot list {}", folder.display()))?;
+    Ok(paths.into_iter().filter(|path| !name(path).starts_with('.')).sorted().collect())
 }
 
 /// The last part of a path, which for `.` is the folder's own name.

@@ -16,7 +16,7 @@ use crate::util::{files, process, retry};
 const PULL_TIMEOUT: Duration = Duration::from_secs(3600);
 
 impl Engine {
-    /// What [`Engine::obtain`] would have to do, if anything.
+    /// Says what [`Engine::obtain`] would have to do, if anything.
     pub fn need(&self, source: &ImageSource, cancel: &Cancel) -> Result<Option<Need>> {
         let is_present = |name: &str| self.inspect(name, "Id", cancel).map(|id| id.is_some());
         match (&source.name, &source.context) {

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 use serde_json::Value;
 
@@ -42,7 +42,7 @@ impl Refusal {
 
 pub struct Api {
     pub namespace: String,
-    /// The program, and the options that every request has.
+    /// These are the program and the options that every request has.
     command: Vec<String>,
     next_turn: Mutex<Instant>,
     silent_since: Mutex<Option<Instant>>,
@@ -55,18 +55,17 @@ impl Api {
         let mut view = Command::new("kubectl");
         view.args(&kubeconfig).args(settings.context.iter().map(|context| format!("--context={context}")));
         view.args(["config", "view", "--minify", "--output=jsonpath={.contexts[0]}"]);
+        let is_in_pod = std::env::var_os("KUBERNETES_SERVICE_HOST").is_some();
         let context: Value = match process::ask(&mut view, REQUEST_TIMEOUT, cancel) {
             Ok(context) => serde_json::from_str(&context)?,
             // In a pod, kubectl needs no kubeconfig.
-            Err(_) if settings.context.is_none() && std::env::var_os("KUBERNETES_SERVICE_HOST").is_some() => {
-                Value::Null
-            }
+            Err(_) if is_in_pod && settings.context.is_none() => Value::Null,
             Err(error) => return Err(error.context("kubectl names no cluster (install it, and choose a context)")),
         };
-        let mut command = Vec::from_iter(["kubectl".into()].into_iter().chain(kubeconfig));
-        command.extend(context["name"].as_str().map(|name| format!("--context={name}")));
         let namespace = settings.namespace.as_deref().or(context["context"]["namespace"].as_str()).unwrap_or("default");
-        command.push(format!("--namespace={namespace}"));
+        let context = context["name"].as_str().map(|name| format!("--context={name}"));
+        let options = kubeconfig.into_iter().chain(context).chain([format!("--namespace={namespace}")]);
+        let command = ["kubectl".into()].into_iter().chain(options).collect();
         Ok(Self { namespace: namespace.into(), command, next_turn: Instant::now().into(), silent_since: None.into() })
     }
 
@@ -133,9 +132,7 @@ impl Api {
         let mut child = Child::spawn(self.kubectl().args(arguments), MAX_REPLY_BYTES)?;
         let output = child.finish(input.to_vec(), REQUEST_TIMEOUT, cancel)?;
         let complaint = output.complaint();
-        if !output.succeeded() && !is_refusal(&complaint) {
-            bail!(complaint);
-        }
+        ensure!(output.succeeded() || is_refusal(&complaint), "{complaint}");
         *self.silent_since.lock() = None;
         if output.succeeded() { Ok(output.stdout) } else { Err(Refusal(complaint).into()) }
     }

@@ -23,7 +23,7 @@ pub struct JobClient {
     pub labels: JobLabels,
     pods: Listing<PodStatus>,
     warnings: Listing<String>,
-    /// Jobs that could not be removed yet.
+    /// These Jobs could not be removed yet.
     undeleted: Mutex<Vec<String>>,
 }
 
@@ -44,7 +44,7 @@ impl JobClient {
         Ok(Arc::new(cluster))
     }
 
-    /// The Jobs of this audit whose process on this machine has died.
+    /// Lists the Jobs of this audit whose process on this machine has died.
     fn orphans(&self, cancel: &Cancel) -> Result<Vec<String>> {
         let path = self.api.path(JOBS, &format!("?labelSelector={}", self.labels.of_audit()));
         let jobs: Value = serde_json::from_slice(&self.api.ask(&["get", &path], &[], cancel)?)?;
@@ -72,20 +72,17 @@ impl JobClient {
     pub fn status(&self, job: &str, cancel: &Cancel) -> Result<Option<PodStatus>> {
         self.pods.find(job, || {
             let pods = self.api.get(PODS, &format!("?labelSelector={}", self.labels.of_process()), cancel)?;
-            let entry =
-                |pod: &Value| Some((pod["metadata"]["labels"][manifest::JOB].as_str()?.into(), PodStatus::of(pod)));
-            Ok(items(&pods).filter_map(entry).collect())
+            let job_of = |pod: &Value| pod["metadata"]["labels"][manifest::JOB].as_str().map(str::to_owned);
+            Ok(items(&pods).filter_map(|pod| Some((job_of(pod)?, PodStatus::of(pod)))).collect())
         })
     }
 
-    /// Why the Job has no pod, which only an event says.
+    /// Finds out why the Job has no pod, which only an event says.
     pub fn warning(&self, job: &str, cancel: &Cancel) -> Result<Option<String>> {
         self.warnings.find(job, || {
             let events = self.api.get(EVENTS, "?fieldSelector=involvedObject.kind=Job,type=Warning", cancel)?;
-            let entry = |event: &Value| {
-                Some((event["involvedObject"]["name"].as_str()?.into(), event["message"].as_str()?.into()))
-            };
-            Ok(items(&events).filter_map(entry).collect())
+            let job_of = |event: &Value| event["involvedObject"]["name"].as_str().map(str::to_owned);
+            Ok(items(&events).filter_map(|event| Some((job_of(event)?, event["message"].as_str()?.into()))).collect())
         })
     }
 

@@ -139,9 +139,8 @@ fn overlay(base: &mut Value, top: Value) {
             if !base.is_object() {
                 *base = json!({});
             }
-            top.into_iter()
-                .filter(|(_, value)| !value.is_null())
-                .for_each(|(key, value)| overlay(&mut base[key], value));
+            let given = top.into_iter().filter(|(_, value)| !value.is_null());
+            given.for_each(|(key, value)| overlay(&mut base[key], value));
         }
         (base, top) => *base = top,
     }

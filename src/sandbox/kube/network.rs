@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::api::{Api, POLICIES, Refusal};
-use super::manifest::{self, POLICY};
+use super::manifest::{POLICY, offline_policy};
 use crate::sandbox::{Image, Script};
 use crate::util::cancel::Cancel;
 use crate::util::process::Exit;
@@ -26,12 +26,10 @@ pub fn deny(api: &Api, offline: &dyn Image, cancel: &Cancel) -> Result<bool> {
         Ok(ref policy) if let Some(known) = policy["metadata"]["annotations"][ENFORCED].as_str() => {
             return Ok(known == "true");
         }
-        Ok(_) => {}
-        Err(error) if Refusal::is(&error, "(NotFound)") => {
-            api.create(POLICIES, &manifest::offline_policy(), cancel).with_context(advice)?;
-        }
-        Err(error) => return Err(error.context(advice())),
+        Err(error) if Refusal::is(&error, "(NotFound)") => api.create(POLICIES, &offline_policy(), cancel),
+        answer => answer.map(drop),
     }
+    .with_context(advice)?;
     let arguments = [UNREACHABLE.to_string()];
     let probe = Script::new(PROBE).arguments(&arguments).timeout(Duration::from_secs(30));
     let is_enforced = matches!(offline.start(cancel)?.run(&probe)?.exit, Exit::TimedOut | Exit::Code(UNREACHABLE));

@@ -61,10 +61,9 @@ impl Pod {
                 Some(PodStatus::Pending(why)) => why,
                 Some(PodStatus::PullFailed(why)) => {
                     let failing_for = failing_since.get_or_insert(Instant::now()).elapsed();
-                    ensure!(
-                        start.elapsed() < patience && failing_for < PULL_TIMEOUT,
-                        "the cluster cannot pull {image} (see to imagePullSecrets or `images` in --cluster): {why}"
-                    );
+                    let may_recover = start.elapsed() < patience && failing_for < PULL_TIMEOUT;
+                    let advice = "see to imagePullSecrets or `images` in --cluster";
+                    ensure!(may_recover, "the cluster cannot pull {image} ({advice}): {why}");
                     why
                 }
                 Some(PodStatus::Lost(why)) => bail!(PodLost(why)),
@@ -78,11 +77,8 @@ impl Pod {
                     why => why.unwrap_or("the cluster has made no pod".into()),
                 },
             };
-            ensure!(
-                start.elapsed() < patience,
-                "no pod started in {} seconds (lower --jobs, or raise `patience` in --cluster): {why}",
-                patience.as_secs()
-            );
+            let advice = "lower --jobs, or raise `patience` in --cluster";
+            ensure!(start.elapsed() < patience, "no pod started in {} seconds ({advice}): {why}", patience.as_secs());
             cancel.sleep(POLL_INTERVAL)?;
         }
     }

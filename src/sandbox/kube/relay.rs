@@ -29,7 +29,7 @@ impl Relay {
         Self { mark: format!("{:016x}", fastrand::u64(..)) }
     }
 
-    /// What goes before the call's own arguments. `user` is `None` for the pod's own.
+    /// Lists what goes before the call's own arguments. `user` is `None` for the pod's own.
     pub fn arguments(&self, call: &Invocation, user: Option<&str>) -> Vec<String> {
         let limit = format!("{:.3}", call.timeout.clamp(Duration::from_millis(1), LONGEST_COMMAND).as_secs_f64());
         let (input_bytes, idle) = (call.input.len().to_string(), IDLE.as_secs().to_string());
@@ -45,20 +45,18 @@ impl Relay {
         if let Some(start) = start {
             output.stderr.drain(..start + opening.len());
         }
-        match (start, self.ending(&output.stdout), self.ending(&output.stderr)) {
-            (Some(_), Some((stdout, exit)), Some((stderr, _))) => {
-                output.stdout.truncate(stdout);
-                output.stderr.truncate(stderr);
-                Ok(Output { exit, ..output })
-            }
-            _ => {
-                output.stdout.clear();
-                Err(CutOff { started: start.is_some() || output.exit == Exit::TimedOut, complaint: output.complaint() })
-            }
-        }
+        let endings = start.and(self.ending(&output.stdout)).zip(self.ending(&output.stderr));
+        let Some(((stdout_end, exit), (stderr_end, _))) = endings else {
+            output.stdout.clear();
+            let started = start.is_some() || output.exit == Exit::TimedOut;
+            return Err(CutOff { started, complaint: output.complaint() });
+        };
+        output.stdout.truncate(stdout_end);
+        output.stderr.truncate(stderr_end);
+        Ok(Output { exit, ..output })
     }
 
-    /// Where a stream's closing mark is, and what it says.
+    /// Returns the position of a stream's closing mark, and what the mark says.
     fn ending(&self, stream: &[u8]) -> Option<(usize, Exit)> {
         let closing = format!("<{}:", self.mark);
         let at = stream.windows(closing.len()).rposition(|window| window == closing.as_bytes())?;

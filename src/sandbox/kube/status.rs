@@ -38,13 +38,12 @@ impl PodStatus {
         } else if pod["metadata"]["deletionTimestamp"].is_string() {
             return Self::Lost("it was deleted".into());
         }
+        let final_reasons = ["InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError"];
         match (terminated["reason"].as_str(), waiting["reason"].as_str()) {
             (Some("OOMKilled"), _) => Self::OutOfMemory,
             (Some(_), _) => Self::Failed(format!("{} (exit code {})", why(terminated), terminated["exitCode"])),
             (_, Some("ErrImagePull" | "ImagePullBackOff")) => Self::PullFailed(why(waiting)),
-            (_, Some("InvalidImageName" | "ErrImageNeverPull" | "CreateContainerConfigError")) => {
-                Self::Failed(why(waiting))
-            }
+            (_, Some(reason)) if final_reasons.contains(&reason) => Self::Failed(why(waiting)),
             (_, Some(_)) => Self::Pending(why(waiting)),
             _ if status["phase"] == "Failed" => Self::Failed("it failed before its container started".into()),
             _ if state["running"].is_object() => Self::Running(pod["metadata"]["name"].as_str().unwrap_or("").into()),

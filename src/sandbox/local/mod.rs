@@ -38,10 +38,8 @@ pub struct Local {
 
 impl Local {
     pub fn new(settings: &SandboxSettings, cancel: &Cancel) -> Result<Self> {
-        ensure!(
-            cfg!(target_os = "linux"),
-            "the local sandbox works only on Linux; start Docker and pass --sandbox docker"
-        );
+        let is_linux = cfg!(target_os = "linux");
+        ensure!(is_linux, "the local sandbox works only on Linux; start Docker and pass --sandbox docker");
         let toolchain = Toolchain::of_host(&settings.toolchains);
         let host = Arc::new(HostResources { toolchain, scratch: Scratch::new()? });
         let (workdir, watchdog) = (DEFAULT_WORKDIR.into(), Watchdog::new(None));
@@ -59,9 +57,8 @@ impl Local {
         let can_overlay = works(true).is_ok();
         // A full disk is no fault of bubblewrap, and each task will report it.
         if !can_overlay && host.scratch.require_room().is_ok() {
-            works(false).context(
-                "bubblewrap does not work (install the `bubblewrap` package, and allow unprivileged user namespaces)",
-            )?;
+            let advice = "install the `bubblewrap` package, and allow unprivileged user namespaces";
+            works(false).with_context(|| format!("bubblewrap does not work ({advice})"))?;
         }
         Ok(Self { host, workspaces: settings.workspaces.clone(), can_overlay })
     }
@@ -70,11 +67,9 @@ impl Local {
         let named = environment.workdir.as_ref().or(environment.repository.workdir.as_ref());
         let workdir = Path::new(named.map(String::as_str).filter(|path| *path != "/").unwrap_or(DEFAULT_WORKDIR));
         let plain = workdir.is_absolute() && workdir.components().all(|part| part != Component::ParentDir);
-        ensure!(
-            plain && self.host.toolchain.leaves_writable(workdir),
-            "the working directory {} cannot be made beside the host's toolchain; set another in task.toml, or use a container",
-            workdir.display()
-        );
+        let is_usable = plain && self.host.toolchain.leaves_writable(workdir);
+        let problem = format!("the working directory {} cannot be made beside the host's toolchain", workdir.display());
+        ensure!(is_usable, "{problem}; set another in task.toml, or use a container");
         Ok(workdir.to_owned())
     }
 }
@@ -143,9 +138,8 @@ impl LocalImage {
         }
         let session = Session::new(Arc::clone(&root), cancel);
         self.check_commit(&session)?;
-        session
-            .run_checked(&Script::new(include_str!("repository.sh")))
-            .context("cannot set up the workspace, which needs git")?;
+        let set_up = Script::new(include_str!("repository.sh"));
+        session.run_checked(&set_up).context("cannot set up the workspace, which needs git")?;
         Ok(Arc::clone(original.insert(root)))
     }
 
@@ -157,13 +151,10 @@ impl LocalImage {
         let output = session.run_checked(&Script::new(script).arguments(std::slice::from_ref(base)))?;
         let commits = String::from_utf8_lossy(&output.stdout);
         let mut commits = commits.lines();
-        let (head, base_id) = (commits.next().unwrap_or_default(), commits.next());
-        ensure!(
-            base_id.is_none_or(|id| id == head),
-            "{} is at commit {head}, not at the task's base commit; run `git checkout {}` there",
-            workspace.display(),
-            text::shell_word(base)
-        );
+        let head = commits.next().unwrap_or_default();
+        let is_at_base = commits.next().is_none_or(|base_id| base_id == head);
+        let advice = format!("run `git checkout {}` there", text::shell_word(base));
+        ensure!(is_at_base, "{} is at commit {head}, not at the task's base commit; {advice}", workspace.display());
         Ok(())
     }
 }

@@ -46,13 +46,10 @@ impl RootFolder {
         for folder in ["/etc", "/tmp", "/var/tmp"].iter().chain(MASKED).map(Path::new).chain([home, workdir]) {
             fs::create_dir_all(root.host_path(folder))?;
         }
-        for (file, content) in [
-            ("/etc/passwd", format!("root:x:0:0:root:{}:/bin/bash\n", home.display())),
-            ("/etc/group", "root:x:0:\n".into()),
-            ("/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n".into()),
-        ] {
-            fs::write(root.host_path(Path::new(file)), content)?;
-        }
+        let etc = root.host_path(Path::new("/etc"));
+        fs::write(etc.join("passwd"), format!("root:x:0:0:root:{}:/bin/bash\n", home.display()))?;
+        fs::write(etc.join("group"), "root:x:0:\n")?;
+        fs::write(etc.join("hosts"), "127.0.0.1 localhost sandbox\n::1 localhost\n")?;
         Ok(root)
     }
 
@@ -115,6 +112,6 @@ impl Transport for Arc<RootFolder> {
             self.check_mount_point(Path::new(path))?;
             command.args([option, path]);
         }
-        call.run_through(command.arg("--chdir").arg(workdir).arg("--"), Some(watchdog), cancel)
+        call.run_through(command.arg("--chdir").arg(workdir).arg("--"), Some(Box::new(*watchdog)), cancel)
     }
 }

@@ -31,8 +31,8 @@ impl Scratch {
             let folder = TemporaryFolder::new(&std::env::temp_dir(), PREFIX)?;
             let lock = tempfile::NamedTempFile::new_in(&folder.0)?;
             // On a file system without locks the file must not appear, or the folder would look abandoned.
-            let lock =
-                if lock.as_file().try_lock().is_ok() { lock.persist(folder.0.join(LOCK))? } else { lock.into_file() };
+            let is_locked = lock.as_file().try_lock().is_ok();
+            let lock = if is_locked { lock.persist(folder.0.join(LOCK))? } else { lock.into_file() };
             anyhow::Ok(Self { folder, _lock: lock })
         };
         make().context("cannot make a temporary folder; check TMPDIR")
@@ -51,15 +51,10 @@ impl Scratch {
 }
 
 fn remove_abandoned(temporary: &Path) {
-    let is_ours = |path: &Path| {
-        path.symlink_metadata()
-            .is_ok_and(|folder| folder.is_dir() && folder.uid() == rustix::process::getuid().as_raw())
-    };
+    let is_ours = |folder: fs::Metadata| folder.is_dir() && folder.uid() == rustix::process::getuid().as_raw();
+    let is_unlocked = |path: &Path| File::open(path.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok());
     for path in files::list(temporary).unwrap_or_default() {
-        if files::name(&path).starts_with(PREFIX)
-            && is_ours(&path)
-            && File::open(path.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok())
-        {
+        if files::name(&path).starts_with(PREFIX) && path.symlink_metadata().is_ok_and(is_ours) && is_unlocked(&path) {
             drop(TemporaryFolder(path));
         }
     }

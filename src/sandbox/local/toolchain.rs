@@ -6,30 +6,17 @@ use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
+use itertools::{Itertools, iproduct};
+
 use crate::model::Digest;
 use crate::util::files;
 
-const SYSTEM: &[&str] = &[
-    "/usr",
-    "/bin",
-    "/sbin",
-    "/lib",
-    "/lib32",
-    "/lib64",
-    "/nix/store",
-    "/etc/alternatives",
-    "/etc/ld.so.cache",
-    "/etc/ssl/certs",
-    "/etc/ssl/openssl.cnf",
-    "/etc/pki/ca-trust",
-    "/etc/pki/tls/certs",
-    "/etc/protocols",
-    "/etc/services",
-    "/etc/mime.types",
-    "/etc/java-*",
-];
+/// Every session sees the paths that match these patterns, which are separated by spaces.
+const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /nix/store \
+    /etc/alternatives /etc/ld.so.cache /etc/protocols /etc/services /etc/mime.types /etc/java-* \
+    /etc/ssl/certs /etc/ssl/openssl.cnf /etc/pki/ca-trust /etc/pki/tls/certs";
 
-/// Places under `/usr` where people keep projects and settings. Sessions get empty ones.
+/// People keep projects and settings in these places under `/usr`, so sessions get empty ones.
 pub const MASKED: &[&str] = &["/usr/src", "/usr/local/src", "/usr/local/etc"];
 
 const RUNTIME: &[&str] = &["lib", "lib64", "libexec", "include"];
@@ -66,35 +53,26 @@ pub struct Toolchain {
 impl Toolchain {
     pub fn of_host(extra: &[PathBuf]) -> Self {
         let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty());
-        let host_path: Vec<_> =
-            env::split_paths(&variable("PATH").unwrap_or_default()).filter(|path| path.is_absolute()).collect();
-        let home = variable("HOME")
-            .map(|home| normal(home.as_ref()))
-            .filter(|home| home.is_absolute() && home.parent().is_some());
-        let mut visible = VisiblePaths { home: home.unwrap_or("/root".into()), ..VisiblePaths::default() };
-        visible.paths.extend(SYSTEM.iter().flat_map(|pattern| matches(pattern)));
+        let mut host_path = env::split_paths(&variable("PATH").unwrap_or_default()).collect_vec();
+        host_path.retain(|folder| folder.is_absolute());
+        let home = variable("HOME").map(|home| normal(home.as_ref()));
+        let home = home.filter(|home| home.is_absolute() && home.parent().is_some()).unwrap_or("/root".into());
+        let mut visible = VisiblePaths { home, ..VisiblePaths::default() };
+        visible.paths.extend(SYSTEM.split(' ').flat_map(matches));
 
         let extra: Vec<_> = extra.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
         visible.paths.extend(extra.iter().cloned());
-        let first =
-            extra.iter().cloned().chain(variable("VIRTUAL_ENV").map(PathBuf::from)).map(|prefix| prefix.join("bin"));
-        let mut path = Vec::new();
-        for folder in
-            first.chain(host_path.iter().cloned()).chain(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from))
-        {
-            let folder = normal(&folder);
-            if holds_programs(&folder) && !path.contains(&folder) {
-                visible.add_programs(&folder);
-                path.push(folder);
-            }
-        }
+        let prefixes = extra.into_iter().chain(variable("VIRTUAL_ENV").map(PathBuf::from));
+        let usual = ["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from);
+        let folders = prefixes.map(|prefix| prefix.join("bin")).chain(host_path.iter().cloned()).chain(usual);
+        let path = folders.map(|folder| normal(&folder)).filter(|folder| holds_programs(folder)).unique().collect_vec();
+        path.iter().for_each(|folder| visible.add_programs(folder));
         if path.iter().any(|folder| folder.join("rustup").exists()) {
             let rustup = variable("RUSTUP_HOME").map_or(visible.home.join(".rustup"), PathBuf::from);
             visible.add_existing(&rustup, &["toolchains", "settings.toml"]);
         }
 
-        let mut variables: BTreeMap<_, _> =
-            SELECTORS.iter().filter_map(|&name| Some((name, variable(name)?))).collect();
+        let mut variables = BTreeMap::from_iter(SELECTORS.iter().filter_map(|&name| Some((name, variable(name)?))));
         variables.insert("PATH", env::join_paths(&path).unwrap_or("/usr/bin:/bin".into()));
         variables.insert("HOME", visible.home.clone().into());
         variables.insert("LANG", "C.UTF-8".into());
@@ -133,9 +111,8 @@ impl VisiblePaths {
         }
         // A virtual environment with copied programs names its base only here.
         let settings = files::read_text(&prefix.join("pyvenv.cfg")).unwrap_or_default();
-        let base =
-            settings.lines().find_map(|line| line.strip_prefix("home = ")).map(|base| normal(base.trim().as_ref()));
-        if let Some(base) = base.filter(|base| holds_programs(base)) {
+        let base = settings.lines().find_map(|line| line.strip_prefix("home = "));
+        if let Some(base) = base.map(|base| normal(base.trim().as_ref())).filter(|base| holds_programs(base)) {
             self.add_programs(&base);
         }
         for program in files::list(folder).unwrap_or_default() {
@@ -193,12 +170,9 @@ fn fingerprint(path: &[PathBuf], mounts: &[PathBuf], variables: &BTreeMap<&str, 
         matches(&format!("{}/{pattern}", glob::Pattern::escape(&folder.to_string_lossy())))
     };
     let mut names: Vec<PathBuf> = path.iter().flat_map(|folder| under(folder, "[!.]*")).collect();
-    for mount in mounts {
-        for library in ["", "lib/", "*/lib/"] {
-            for packages in ["python*/*-packages/*-info", "node_modules/*"] {
-                names.extend(under(mount, &format!("{library}{packages}")));
-            }
-        }
+    let (libraries, packages) = (["", "lib/", "*/lib/"], ["python*/*-packages/*-info", "node_modules/*"]);
+    for (mount, library, package) in iproduct!(mounts, libraries, packages) {
+        names.extend(under(mount, &format!("{library}{package}")));
     }
     let names = names.iter().map(|name| name.as_os_str()).chain(variables.values().map(OsString::as_os_str));
     Digest::of_parts(names.map(|name| name.as_encoded_bytes()))

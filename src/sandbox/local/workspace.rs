@@ -44,10 +44,8 @@ impl Workspace {
     }
 
     pub fn need(&self) -> Option<Need> {
-        match self {
-            Self::Clone { url, cached, .. } if !cached.is_dir() => Some(Need::Clone(url.clone())),
-            _ => None,
-        }
+        let Self::Clone { url, cached, .. } = self else { return None };
+        (!cached.is_dir()).then(|| Need::Clone(url.clone()))
     }
 
     pub fn obtain(self, cancel: &Cancel) -> Result<Option<PathBuf>> {
@@ -66,7 +64,7 @@ impl Workspace {
     }
 }
 
-/// The repository on the host, where it is there without a download.
+/// Returns the folder of the task's repository, if the host has it without a download.
 pub fn workspace_at_hand(workspaces: Option<&Path>, task: &str, repository: &Repository) -> Option<PathBuf> {
     match Workspace::locate(workspaces, task, repository).ok()? {
         Workspace::Folder(folder) | Workspace::Clone { cached: folder, .. } => folder.is_dir().then_some(folder),

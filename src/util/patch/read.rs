@@ -57,10 +57,8 @@ pub fn changes(patch: &[u8], read: impl Fn(&str) -> Option<String>) -> Result<Ve
     for file in parse(patch) {
         let file = file?;
         let FileDiff { path, source, is_deleted, .. } = describe(&file);
-        let Some(hunks) = file.patch().as_text().filter(|_| !is_deleted && source.iter().all(|path| is_inside(path)))
-        else {
-            continue;
-        };
+        let is_wanted = !is_deleted && source.as_deref().is_none_or(is_inside);
+        let Some(hunks) = file.patch().as_text().filter(|_| is_wanted) else { continue };
         let before = source.and_then(|source| read(&source));
         let after = diffy::apply_bytes(before.as_deref().unwrap_or_default().as_bytes(), hunks);
         let after = after.with_context(|| format!("it does not apply to {path}"))?;
@@ -81,9 +79,8 @@ pub fn readable_sections(patch: &[u8]) -> Vec<(String, String)> {
     for line in String::from_utf8_lossy(patch).split_inclusive('\n') {
         let header = line.strip_prefix("diff --git ");
         if header.is_some() || sections.is_empty() {
-            let path = header
-                .and_then(|paths| paths.rsplit_once(" b/").or(paths.rsplit_once(" \"b/")))
-                .map_or("its text", |(_, path)| path);
+            let paths = header.and_then(|paths| paths.rsplit_once(" b/").or(paths.rsplit_once(" \"b/")));
+            let path = paths.map_or("its text", |(_, path)| path);
             sections.push((path.trim_end().trim_end_matches('"').to_owned(), String::new()));
             binary = false;
         }

@@ -13,14 +13,10 @@ pub fn of_changes(changes: &[Change]) -> String {
             _ => ("", format!("a/{path}"), format!("b/{path}")),
         };
         // Git ends a line only at a line feed.
-        let [before, after] =
-            [before, after].map(|text| text.as_deref().unwrap_or_default().split_inclusive('\n').collect::<Vec<_>>());
-        let hunks = TextDiff::configure()
-            .newline_terminated(true)
-            .diff_slices(&before, &after)
-            .unified_diff()
-            .header(&old, &new)
-            .to_string();
+        let texts = [before, after].map(|text| text.as_deref().unwrap_or_default());
+        let [before, after] = texts.map(|text| Vec::from_iter(text.split_inclusive('\n')));
+        let diff = TextDiff::configure().newline_terminated(true).diff_slices(&before, &after);
+        let hunks = diff.unified_diff().header(&old, &new).to_string();
         format!("diff --git a/{path} b/{path}\n{mode}{hunks}")
     };
     changes.iter().filter(|change| change.before != change.after).map(file).collect()

@@ -44,6 +44,8 @@ pub struct Child {
     process: process::Child,
     stdout: Stream,
     stderr: Stream,
+    /// [`Child::finish`] consults this guard, and a child that the guard kills counts as timed out.
+    pub guard: Option<Box<dyn Guard>>,
 }
 
 impl Child {
@@ -54,33 +56,20 @@ impl Child {
             command.spawn().with_context(|| format!("cannot start {}", command.get_program().display()))?;
         let stdout = Stream::follow(process.stdout.take(), stdout_limit)?;
         let stderr = Stream::follow(process.stderr.take(), OUTPUT_LIMIT)?;
-        Ok(Self { process, stdout, stderr })
+        Ok(Self { process, stdout, stderr, guard: None })
     }
 
     /// Waits until the program prints `marker`. Returns `false` if it ends or the time runs out first.
     pub fn await_output(&mut self, marker: &str, timeout: Duration, cancel: &Cancel) -> Result<bool> {
-        poll(timeout, cancel, || {
-            if String::from_utf8_lossy(&self.stdout.bytes()).contains(marker) {
-                return Ok(Some(true));
-            }
-            Ok(self.process.try_wait()?.map(|_| false))
-        })
-        .map(|seen| seen == Some(true))
+        let seen = poll(timeout, cancel, || {
+            let is_printed = String::from_utf8_lossy(&self.stdout.bytes()).contains(marker);
+            Ok(if is_printed { Some(true) } else { self.process.try_wait()?.map(|_| false) })
+        })?;
+        Ok(seen == Some(true))
     }
 
     /// Sends `input`, closes standard input and waits for the end.
     pub fn finish(&mut self, input: Vec<u8>, timeout: Duration, cancel: &Cancel) -> Result<Output> {
-        self.finish_under(None, input, timeout, cancel)
-    }
-
-    /// Like [`Child::finish`]. A child that the guard has killed counts as timed out.
-    pub fn finish_under(
-        &mut self,
-        guard: Option<&dyn Guard>,
-        input: Vec<u8>,
-        timeout: Duration,
-        cancel: &Cancel,
-    ) -> Result<Output> {
         if let Some(mut stdin) = self.process.stdin.take() {
             // A program may exit without reading, so a failed write is no fault.
             thread::Builder::new().spawn(move || stdin.write_all(&input))?;
@@ -93,7 +82,7 @@ impl Child {
             waiter.unpark();
         })?;
         let status = poll(timeout, cancel, || {
-            if let Some(guard) = guard.filter(|_| checked_at.elapsed() >= GUARD_INTERVAL) {
+            if let Some(guard) = self.guard.as_ref().filter(|_| checked_at.elapsed() >= GUARD_INTERVAL) {
                 (reason, checked_at) = (guard.reason_to_kill(self.process.id()), Instant::now());
             }
             Ok(if reason.is_some() { Some(None) } else { self.process.try_wait()?.map(Some) })

@@ -1,6 +1,6 @@
 //! How a program ended, and what it printed.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
 use crate::util::text;
 
@@ -28,7 +28,7 @@ impl Output {
         String::from_utf8_lossy(&[&self.stdout[..], &self.stderr[..]].concat()).into_owned()
     }
 
-    /// Why the program failed, in its own words where it has any.
+    /// Says why the program failed, in its own words where it has any.
     pub fn complaint(&self) -> String {
         let said = if self.stderr.trim_ascii().is_empty() { &self.stdout } else { &self.stderr };
         let said = text::last_words(&String::from_utf8_lossy(said));
@@ -41,9 +41,7 @@ impl Output {
 
     /// Returns standard output, or an error that says why the program failed.
     pub fn checked(self) -> Result<Vec<u8>> {
-        if !self.succeeded() {
-            bail!(self.complaint());
-        }
+        ensure!(self.succeeded(), "{}", self.complaint());
         Ok(self.stdout)
     }
 }

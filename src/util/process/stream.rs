@@ -20,7 +20,7 @@ pub struct Stream {
 impl Stream {
     pub fn follow(pipe: Option<impl Read + Send + 'static>, limit: usize) -> Result<Self> {
         let mut pipe = pipe.context("a child has no output pipe")?;
-        let kept = Arc::new(Mutex::new(HeadAndTail::new(limit)));
+        let kept = Arc::new(Mutex::new(HeadAndTail { half: limit / 2, ..HeadAndTail::default() }));
         let (close, closed) = mpsc::channel();
         let sink = Arc::clone(&kept);
         thread::Builder::new().spawn(move || {
@@ -48,6 +48,7 @@ impl Stream {
 }
 
 /// The start and the end of a stream of any length.
+#[derive(Default)]
 struct HeadAndTail {
     half: usize,
     head: Vec<u8>,
@@ -56,10 +57,6 @@ struct HeadAndTail {
 }
 
 impl HeadAndTail {
-    fn new(limit: usize) -> Self {
-        Self { half: limit / 2, head: Vec::new(), tail: VecDeque::new(), dropped: 0 }
-    }
-
     fn push(&mut self, bytes: &[u8]) {
         let (head, tail) = bytes.split_at(bytes.len().min(self.half - self.head.len()));
         self.head.extend(head);
