@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::ensure;
 use serde::Deserialize;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct JudgeSettings {
     /// One table of labels, or any number of models.
     pub specs: Vec<JudgeSpec>,

@@ -1,7 +1,6 @@
 //! Turns a judge's spec into a model, using each provider's address, key and wire format.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -13,7 +12,7 @@ use super::http::Endpoint;
 use super::server::HttpLlm;
 use super::wire::{ChatCompletions, Interactions, Messages, Model, Responses, Wire};
 use crate::config::{JudgeSettings, JudgeSpec};
-use crate::util::text::Secrets;
+use crate::util::text::{Secrets, is_secret_name};
 use crate::util::web;
 
 const OPENAI: &str = "https://api.openai.com/v1";
@@ -24,15 +23,8 @@ const OLLAMA_PORT: u16 = 11434;
 
 #[derive(Clone, Default)]
 pub struct Connection {
-    /// This replaces the provider's base URL.
-    pub url: Option<String>,
-    pub effort: Option<String>,
-    pub max_output_tokens: Option<u32>,
-    /// The time limit for one call.
-    pub timeout: Option<Duration>,
-    /// The folder in which a command runs.
-    pub folder: Option<PathBuf>,
-    /// The environment, which holds keys and base URLs.
+    pub settings: JudgeSettings,
+    /// The environment's variables hold keys and base URLs.
     pub variables: BTreeMap<String, String>,
 }
 
@@ -64,10 +56,11 @@ pub fn connect(spec: &JudgeSpec, connection: &Connection) -> Result<Box<dyn Llm>
     let (model, provider) = match spec {
         JudgeSpec::Labels(_) => bail!("{spec} is a table, not a model; name a model or a command"),
         JudgeSpec::Command(command) => {
-            let (folder, secrets, timeout) = (connection.folder.clone(), connection.secrets(), connection.timeout());
-            return Ok(Box::new(CommandLlm { command: command.clone(), folder, secrets, timeout }));
+            let (command, folder) = (command.clone(), connection.settings.folder.clone());
+            let (secrets, timeout) = (connection.secrets(), connection.timeout());
+            return Ok(Box::new(CommandLlm { command, folder, secrets, timeout }));
         }
-        JudgeSpec::OpenAi(model) if connection.url.is_some() => (model, openai),
+        JudgeSpec::OpenAi(model) if connection.settings.url.is_some() => (model, openai),
         JudgeSpec::OpenAi(model) => (model, Provider { wire: &Responses, path: "responses".into(), ..openai }),
         JudgeSpec::Ollama(model) => {
             let (base, path) = (Some(ollama_url(variable("OLLAMA_HOST"))), "v1/chat/completions".into());
@@ -117,14 +110,12 @@ fn ollama_url(host: Option<&str>) -> String {
 
 impl Provider<'_> {
     fn serve(&self, model: &str, connection: &Connection) -> Result<HttpLlm> {
-        let base = connection.url.as_deref().or(self.base.as_deref()).unwrap_or(self.hosted_url);
+        let JudgeSettings { url, effort, max_tokens, .. } = &connection.settings;
+        let base = url.as_deref().or(self.base.as_deref()).unwrap_or(self.hosted_url);
         let is_hosted = base.starts_with(self.hosted_url);
         let key = self.key_variables.iter().find_map(|name| Some((name, connection.variable(name)?)));
-        ensure!(
-            key.is_some() || !is_hosted,
-            "{} is not set; export it, or name another server with --judge-url",
-            self.key_variables.join(" or ")
-        );
+        let names = self.key_variables.join(" or ");
+        ensure!(key.is_some() || !is_hosted, "{names} is not set; export it, or name another server with --judge-url");
 
         let mut headers = HeaderMap::new();
         if let Some((variable, key)) = key {
@@ -138,8 +129,7 @@ impl Provider<'_> {
             headers.insert(name, version.parse().context("ANTHROPIC_VERSION is not a version such as 2023-06-01")?);
         }
         let endpoint = Endpoint::new(base, &self.path, headers, connection.secrets(), connection.timeout())?;
-        let model =
-            Model { name: model.to_owned(), effort: connection.effort.clone(), cap: connection.max_output_tokens };
+        let model = Model { name: model.to_owned(), effort: effort.clone(), cap: *max_tokens };
         Ok(HttpLlm::new(self.wire, endpoint, model, is_hosted))
     }
 }
@@ -148,18 +138,12 @@ impl Connection {
     /// Combines the settings with this process's environment.
     pub fn of(settings: &JudgeSettings) -> Self {
         let text = |word: std::ffi::OsString| word.to_string_lossy().into_owned();
-        Self {
-            url: settings.url.clone(),
-            effort: settings.effort.clone(),
-            max_output_tokens: settings.max_tokens,
-            timeout: settings.timeout,
-            folder: settings.folder.clone(),
-            variables: std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect(),
-        }
+        let variables = std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect();
+        Self { settings: settings.clone(), variables }
     }
 
     fn timeout(&self) -> Duration {
-        self.timeout.unwrap_or(Duration::from_secs(600))
+        self.settings.timeout.unwrap_or(Duration::from_secs(600))
     }
 
     fn variable(&self, name: &str) -> Option<&str> {
@@ -168,9 +152,7 @@ impl Connection {
 
     /// Servers and commands repeat keys in their error messages.
     fn secrets(&self) -> Secrets {
-        let is_secret =
-            |name: &str| ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.to_uppercase().contains(word));
-        let variables = self.variables.iter().filter(|(name, _)| is_secret(name));
+        let variables = self.variables.iter().filter(|(name, _)| is_secret_name(name));
         Secrets::new(variables.map(|(_, value)| value.trim().to_owned()))
     }
 }

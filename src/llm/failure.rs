@@ -1,39 +1,22 @@
-//! What a provider's error means: wait, stop the run, shorten the prompt or give this request up.
+//! Decides what a provider's error calls for: wait, stop the run, shorten the prompt or give this request up.
 
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::LlmError;
-use crate::util::text;
+use crate::util::text::{self, pattern};
 use crate::util::web::HttpResponse;
 
 // Statuses mislead: spent credit can be a 429 or a 400, and Gemini rejects a key with a 400.
-const BAD_KEY: &[&str] =
-    &["invalid_api_key", "api_key_invalid", "api key not valid", "api key expired", "authentication_error"];
-/// `quota` and `billing` alone are not listed, because Gemini also uses them for a limit of one minute.
-const NO_CREDIT: &[&str] = &[
-    "insufficient_quota",
-    "billing_error",
-    "billing_hard_limit",
-    "billing_not_active",
-    "spend_limit",
-    "spending cap",
-    "api usage limits",
-    "credit balance",
-    "credits are depleted",
-];
-const TOO_LONG: &[&str] = &[
-    "context_length",
-    "context length",
-    "context size",
-    "context window",
-    "context limit",
-    "prompt is too long",
-    "maximum number of tokens",
-];
-const FILTERED: &[&str] =
-    &["content_filter", "invalid_prompt", "policy", "safety", "blocked", "prohibited", "recitation"];
+pattern!(BAD_KEY = "invalid_api_key|api_key_invalid|api key not valid|api key expired|authentication_error");
+// `quota` and `billing` alone are not listed, because Gemini also uses them for a limit of one minute.
+pattern!(
+    NO_CREDIT = "insufficient_quota|billing_(error|hard_limit|not_active)|spend_limit|spending cap",
+    "|api usage limits|credit balance|credits are depleted",
+);
+pattern!(TOO_LONG = "context_length|context (length|size|window|limit)|prompt is too long|maximum number of tokens");
+pattern!(FILTERED = "content_filter|invalid_prompt|policy|safety|blocked|prohibited|recitation");
 
 pub struct Failure<'a> {
     response: &'a HttpResponse,
@@ -61,12 +44,8 @@ impl<'a> Failure<'a> {
     /// Whether the server may be objecting to a part of the request with one of these names.
     pub fn objects_to(&self, names: &[&str]) -> bool {
         matches!(self.response.status.as_u16(), 400 | 404 | 422 | 500 | 501)
-            && self.mentions(names)
-            && !self.mentions(TOO_LONG)
-    }
-
-    fn mentions(&self, phrases: &[&str]) -> bool {
-        phrases.iter().any(|phrase| self.words.contains(phrase))
+            && names.iter().any(|name| self.words.contains(name))
+            && !TOO_LONG.is_match(&self.words)
     }
 
     pub fn message(&self, address: &str) -> String {
@@ -74,24 +53,20 @@ impl<'a> Failure<'a> {
     }
 
     pub fn error(&self, address: &str) -> LlmError {
-        let (message, status) = (self.message(address), self.response.status.as_u16());
-
+        let (message, status, words) = (self.message(address), self.response.status.as_u16(), &self.words);
+        let rejected = |advice| LlmError::Rejected(format!("{message}; {advice}"));
         let too_long = match status {
             413 => true,
             // The request is larger than the account's tokens per minute, so waiting cannot help.
-            429 => self.mentions(&["request too large"]),
-            _ => self.mentions(TOO_LONG),
+            429 => words.contains("request too large"),
+            _ => TOO_LONG.is_match(words),
         };
         match (status, self.response.header("x-should-retry")) {
-            _ if status == 402 || self.mentions(NO_CREDIT) => LlmError::Rejected(format!("{message}; add credit")),
-            _ if matches!(status, 401 | 403) || self.mentions(BAD_KEY) => {
-                LlmError::Rejected(format!("{message}; check the key and its account"))
-            }
-            (300..=399 | 404 | 405, _) => {
-                LlmError::Rejected(format!("{message}; check the model's name and the base URL"))
-            }
+            _ if status == 402 || NO_CREDIT.is_match(words) => rejected("add credit"),
+            _ if matches!(status, 401 | 403) || BAD_KEY.is_match(words) => rejected("check the key and its account"),
+            (300..=399 | 404 | 405, _) => rejected("check the model's name and the base URL"),
             _ if too_long => LlmError::Overflow(format!("{message}; choose a model with a longer context")),
-            (200 | 400, _) if self.mentions(FILTERED) => LlmError::BadReply(message),
+            (200 | 400, _) if FILTERED.is_match(words) => LlmError::BadReply(message),
             (_, Some("false")) => LlmError::Unanswerable(message),
             (200..=299 | 408 | 409 | 429 | 500.., _) | (_, Some("true")) => LlmError::Unavailable {
                 message,

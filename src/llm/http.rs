@@ -33,11 +33,10 @@ impl Endpoint {
         web::address(&self.url)
     }
 
-    /// Keys are hidden in the response.
+    /// Posts `json`, and hides keys in the response.
     pub fn post(&self, json: String, cancel: &Cancel) -> Result<HttpResponse> {
         let request = self.client.post(self.url.clone()).header(CONTENT_TYPE, "application/json").body(json);
-        let response = web::send(request, cancel);
-        let response = response.map_err(|error| match error.is::<Cancelled>() {
+        let response = web::send(request, cancel).map_err(|error| match error.is::<Cancelled>() {
             true => error,
             false => LlmError::unavailable(format!("cannot reach {}: {}", self.address(), error.root_cause())).into(),
         })?;

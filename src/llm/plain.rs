@@ -3,20 +3,19 @@
 use serde_json::{Deserializer, Value, json};
 
 use super::conversation::paragraphs;
-use super::{Reply, Request, ToolCall, Turn};
+use super::{Reply, Request, Tool, ToolCall, Turn};
 use crate::util::text::fenced;
 
 const TOOLS: &str = include_str!("prompts/tools.md");
 /// Looking for an object at every brace is quadratic in the worst case.
 const MAX_BRACES: usize = 2000;
 
-/// The same conversation as a single question, with the tools and turns written out.
+/// Turns the conversation into a single question, with the tools and turns written out.
 pub fn flatten(request: &Request) -> Request {
     let protocol = if request.tools.is_empty() { "" } else { TOOLS.trim() };
-    let tools = request
-        .tools
-        .iter()
-        .map(|tool| format!("### {}\n{}\nArguments: {}", tool.name, tool.description, tool.parameters.trim()));
+    let tools = request.tools.iter().map(|Tool { name, description, parameters }| {
+        format!("### {name}\n{description}\nArguments: {}", parameters.trim())
+    });
     let turns = paragraphs(request.turns.iter().map(transcript));
     Request {
         instructions: paragraphs([&request.instructions, protocol, &paragraphs(tools)]),
@@ -28,13 +27,10 @@ pub fn flatten(request: &Request) -> Request {
 }
 
 fn transcript(turn: &Turn) -> String {
-    let calls: Vec<_> =
-        turn.reply.calls.iter().map(|call| json!({"name": call.name, "arguments": call.arguments})).collect();
-    let reply = paragraphs([turn.reply.text.trim(), &json!({"tool_calls": calls}).to_string()]);
-    let results = turn
-        .answered()
-        .zip(1..)
-        .map(|((_, result), number)| format!("The result of call {number}:\n\n{}", fenced("result", result)));
+    let calls = turn.reply.calls.iter().map(|call| json!({"name": call.name, "arguments": call.arguments}));
+    let reply = paragraphs([turn.reply.text.trim(), &json!({"tool_calls": Value::from_iter(calls)}).to_string()]);
+    let results = turn.answered().map(|(_, result)| fenced("result", result));
+    let results = results.zip(1..).map(|(result, number)| format!("The result of call {number}:\n\n{result}"));
     format!("You replied:\n\n{}\n\n{}", fenced("reply", &reply), paragraphs(results))
 }
 
@@ -65,7 +61,7 @@ pub fn without_thoughts(reply: &str) -> &str {
     thoughts.map_or(reply, |(_, answer)| answer)
 }
 
-/// The outermost JSON objects in `text`, each with its source.
+/// Finds the outermost JSON objects in `text`, each with its source.
 pub fn objects(text: &str) -> impl Iterator<Item = (&str, Value)> {
     let mut end = 0;
     text.match_indices('{').take(MAX_BRACES).filter_map(move |(start, _)| {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::failure::Failure;
 use super::http::Endpoint;
 use super::throttle::Throttle;
-use super::wire::{Feature, Model, Wire, WireRequest};
+use super::wire::{FEATURES, Feature, Model, Wire, WireRequest};
 use super::{Llm, LlmError, Reply, Request, plain, truncation};
 use crate::model::Usage;
 use crate::util::cancel::Cancel;
@@ -40,7 +40,7 @@ impl HttpLlm {
         if !self.is_hosted {
             truncation::check(request, usage.input)?;
         }
-        let mut reply = Reply { usage, ..self.wire.reply(json, &self.model)? };
+        let mut reply = Reply { usage, ..self.wire.reply(json, self.model.cap)? };
         if !request.may_call() {
             reply.calls.clear();
         }
@@ -86,7 +86,7 @@ impl Llm for HttpLlm {
                 return self.read(request, &without, &json, usage);
             };
 
-            let mut named = Feature::ALL.into_iter().filter(|feature| failure.objects_to(feature.names()));
+            let mut named = FEATURES.iter().filter(|(_, names)| failure.objects_to(names)).map(|(feature, _)| *feature);
             let changes_body = |feature: &Feature| self.body(request, &[&without[..], &[*feature]].concat()) != body;
             let address = self.endpoint.address();
             match named.find(changes_body) {

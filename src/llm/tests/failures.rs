@@ -37,7 +37,8 @@ fn only_a_normal_stop_is_a_reply_and_the_others_are_billed_too() {
 #[test]
 fn a_response_that_fills_the_cap_is_cut_off_whatever_its_status() {
     let mock = Mock::new([Format::Responses.says(VERDICT).into()]);
-    let llm = PROVIDERS[0].connect_with(&mock, Connection { max_output_tokens: Some(50), ..connection(&[]) });
+    let llm =
+        PROVIDERS[0].connect_with(&mock, configured(JudgeSettings { max_tokens: Some(50), ..Default::default() }));
     assert!(ask(&*llm, &request()).unwrap_err().to_string().contains("--judge-max-tokens"));
 }
 
@@ -150,7 +151,8 @@ fn a_warning_does_not_quote_a_judges_command_line() {
 #[test]
 fn a_key_in_the_url_is_hidden_too() {
     let mock = Mock::new([Answer::error(404, &format!("no /v1/chat/completions?key={KEY}"))]);
-    let connection = Connection { url: Some(format!("{}/v1?key={KEY}", mock.url)), ..connection(&[]) };
+    let connection =
+        configured(JudgeSettings { url: Some(format!("{}/v1?key={KEY}", mock.url)), ..Default::default() });
     let error = ask(&*connect(&"openai/m".parse().unwrap(), &connection).unwrap(), &request()).unwrap_err();
     assert!(error.to_string().contains("key=[hidden]") && !error.to_string().contains(KEY), "{error}");
 }
@@ -159,7 +161,8 @@ fn a_key_in_the_url_is_hidden_too() {
 fn an_effort_that_the_model_lacks_stops_the_run() {
     for provider in PROVIDERS {
         let mock = Mock::new([Answer::error(400, "\"m\" does not support thinking")]);
-        let llm = provider.connect_with(&mock, Connection { effort: Some("high".into()), ..connection(&[]) });
+        let llm = provider
+            .connect_with(&mock, configured(JudgeSettings { effort: Some("high".into()), ..Default::default() }));
         let result = ask(&*llm, &request());
         assert_eq!(kind(&result), "rejected");
         assert!(result.unwrap_err().to_string().contains("--judge-effort"));

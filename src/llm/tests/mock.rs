@@ -51,7 +51,7 @@ impl Provider {
         let url = format!("{}{}", mock.url, if self.spec.starts_with("openai") { "/v1" } else { "" });
         match self.base {
             Some(name) => drop(connection.variables.insert(name.into(), url)),
-            None => connection.url = Some(url),
+            None => connection.settings.url = Some(url),
         }
         connection.variables.insert(self.key.into(), KEY.into());
         connect(&self.spec.parse().unwrap(), &connection).unwrap()

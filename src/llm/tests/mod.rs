@@ -9,6 +9,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::config::JudgeSettings;
 use crate::util::tests::warnings_of;
 use mock::{Answer, Format, Mock, PROVIDERS};
 
@@ -41,6 +42,10 @@ fn ask(llm: &dyn Llm, request: &Request) -> Result<Reply> {
 fn connection(variables: &[(&str, &str)]) -> Connection {
     let variables = variables.iter().map(|&(name, value)| (name.into(), value.into())).collect();
     Connection { variables, ..Connection::default() }
+}
+
+fn configured(settings: JudgeSettings) -> Connection {
+    Connection { settings, ..Connection::default() }
 }
 
 fn kind(result: &Result<Reply>) -> &'static str {

@@ -7,7 +7,8 @@ fn each_provider_gets_its_own_body_path_and_key_header() {
     let cache_key = format!("{:.32}", crate::model::Digest::of_parts(["Judge.", "The task."]));
     for provider in PROVIDERS {
         let mock = Mock::new([provider.format.says(VERDICT).into()]);
-        let options = Connection { effort: Some("low".into()), max_output_tokens: Some(99), ..Connection::default() };
+        let options =
+            configured(JudgeSettings { effort: Some("low".into()), max_tokens: Some(99), ..Default::default() });
         let reply = ask(&*provider.connect_with(&mock, options), &request()).unwrap();
         assert_eq!((reply.text.as_str(), reply.usage, reply.calls.len()), (VERDICT, USAGE, 0), "{provider:?}");
 
@@ -82,7 +83,8 @@ fn addresses_come_from_the_flag_then_the_variable_then_the_provider() {
         ("ollama/m", Some("http://a/v1"), ("OLLAMA_HOST", "b"), "http://a/v1/chat/completions"),
     ] {
         // Connecting sends nothing.
-        let connection = Connection { url: url.map(Into::into), ..connection(&[&keys[..], &[variable]].concat()) };
+        let mut connection = connection(&[&keys[..], &[variable]].concat());
+        connection.settings.url = url.map(Into::into);
         let identity = connect(&spec.parse().unwrap(), &connection).unwrap().identity();
         assert_eq!(identity.split_once(" at ").unwrap().1, address);
     }
@@ -127,7 +129,9 @@ fn ollama_is_not_sent_openais_key() {
 fn effort_and_cap_are_part_of_the_identity() {
     let mock = Mock::new([Answer::error(500, "")]);
     let [plain, effort, cap] = [(None, None), (Some("low".into()), None), (None, Some(9))].map(|(effort, cap)| {
-        PROVIDERS[0].connect_with(&mock, Connection { effort, max_output_tokens: cap, ..connection(&[]) }).identity()
+        PROVIDERS[0]
+            .connect_with(&mock, configured(JudgeSettings { effort, max_tokens: cap, ..Default::default() }))
+            .identity()
     });
     assert!(plain != effort && plain != cap && effort != cap);
 }
@@ -161,7 +165,8 @@ fn a_part_that_the_server_rejects_is_left_out_from_then_on() {
     ] {
         let provider = PROVIDERS[provider];
         let mock = Mock::new([Answer::error(400, complaint), provider.format.says(VERDICT).into()]);
-        let llm = provider.connect_with(&mock, Connection { max_output_tokens: Some(99), ..connection(&[]) });
+        let llm =
+            provider.connect_with(&mock, configured(JudgeSettings { max_tokens: Some(99), ..Default::default() }));
         for _ in 0..2 {
             assert_eq!(ask(&*llm, &request()).unwrap().text, VERDICT);
         }

@@ -114,7 +114,7 @@ fn a_command_reads_the_whole_conversation_and_can_call_tools() {
     let folder = tempfile::tempdir().unwrap();
     let spec =
         format!("command:cat > prompt; if grep -q 'first line' prompt; then echo '{VERDICT}'; else echo '{CALL}'; fi");
-    let connection = Connection { folder: Some(folder.path().into()), ..connection(&[]) };
+    let connection = configured(JudgeSettings { folder: Some(folder.path().into()), ..Default::default() });
     let llm = connect(&spec.parse().unwrap(), &connection).unwrap();
     let first = ask(&*llm, &with_tools()).unwrap();
     assert_eq!(paths(&first), ["a"]);

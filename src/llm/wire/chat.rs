@@ -2,10 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    Feature, Model, Object, Wire, WireRequest, cut_off, history, list, openai_usage, refused, stopped, text_of,
-};
-use crate::llm::{LlmError, Reply, Request, ToolCall};
+use super::{Feature, Object, Wire, WireRequest, cut_off, list, openai_usage, refused, stopped, text_of};
+use crate::llm::{LlmError, Reply, ToolCall};
 use crate::model::Usage;
 
 pub struct ChatCompletions;
@@ -20,11 +18,14 @@ impl Wire for ChatCompletions {
             let function = named.embed("parameters", Some(tool.parameters));
             Object::default().set("type", "function").embed("function", Some(function))
         });
+        let user = |text| json!({"role": "user", "content": text});
+        let result = |call: &ToolCall, text: &str| json!({"role": "tool", "tool_call_id": call.id, "content": text});
+        let system = json!({"role": "system", "content": call.request.instructions});
         // Ollama silently ignores the newer name, while OpenAI rejects the older one with an error.
         let cap = if call.has(Feature::MaxTokens) { "max_tokens" } else { "max_completion_tokens" };
         Object::default()
             .set("model", call.model.name.as_str())
-            .set("messages", messages(call.request))
+            .set("messages", [vec![system], call.history(user, result)].concat())
             .set("store", call.has(Feature::Store).then_some(false))
             .set(cap, call.model.cap)
             .set("reasoning_effort", call.model.effort.as_deref())
@@ -37,7 +38,7 @@ impl Wire for ChatCompletions {
         openai_usage(&json["usage"], "prompt_tokens", "completion_tokens")
     }
 
-    fn reply(&self, json: &Value, _: &Model) -> Result<Reply, LlmError> {
+    fn reply(&self, json: &Value, _cap: Option<u32>) -> Result<Reply, LlmError> {
         let (message, reason) = (&json["choices"][0]["message"], &json["choices"][0]["finish_reason"]);
         if message["refusal"].as_str().is_some_and(|refusal| !refusal.is_empty()) {
             return Err(refused(&message["refusal"]));
@@ -48,20 +49,8 @@ impl Wire for ChatCompletions {
             Some(_) => return Err(stopped(reason)),
         }
         let call = |call: &Value| ToolCall::new(&call["id"], &call["function"]["name"], &call["function"]["arguments"]);
-        Ok(Reply {
-            text: message["content"].as_str().map_or_else(|| text_of(&message["content"], "text"), str::to_owned),
-            calls: list(&message["tool_calls"]).iter().map(call).collect(),
-            items: vec![message.clone()],
-            ..Reply::default()
-        })
+        let calls = list(&message["tool_calls"]).iter().map(call).collect();
+        let text = message["content"].as_str().map_or_else(|| text_of(&message["content"], "text"), str::to_owned);
+        Ok(Reply { text, calls, items: vec![message.clone()], ..Reply::default() })
     }
-}
-
-fn messages(request: &Request) -> Vec<Value> {
-    let history = history(
-        request,
-        |text| json!({"role": "user", "content": text}),
-        |(call, result)| json!({"role": "tool", "tool_call_id": call.id, "content": result}),
-    );
-    [vec![json!({"role": "system", "content": request.instructions})], history].concat()
 }

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Model, Object, Wire, WireRequest, count, cut_off, history, list, of_type, stopped, text_of};
-use crate::llm::{LlmError, Reply, Request, ToolCall};
+use super::{Object, Wire, WireRequest, count, cut_off, list, of_type, stopped, text_of};
+use crate::llm::{LlmError, Reply, ToolCall};
 use crate::model::Usage;
 
 pub struct Interactions;
@@ -18,10 +18,11 @@ impl Wire for Interactions {
             Object::default().set("type", "text").set("mime_type", "application/json").embed("schema", Some(schema))
         });
         let tools = call.tools(|named, tool| named.set("type", "function").embed("parameters", Some(tool.parameters)));
+        let user = |text| json!({"type": "user_input", "content": [{"type": "text", "text": text}]});
         Object::default()
             .set("model", call.model.name.as_str())
             .set("system_instruction", call.request.instructions.as_str())
-            .set("input", steps(call.request))
+            .set("input", call.history(user, tool_result))
             .set("store", false)
             .embed("generation_config", generation.unless_empty())
             .embed("response_format", format)
@@ -38,26 +39,20 @@ impl Wire for Interactions {
         }
     }
 
-    fn reply(&self, json: &Value, _: &Model) -> Result<Reply, LlmError> {
+    fn reply(&self, json: &Value, _cap: Option<u32>) -> Result<Reply, LlmError> {
         let steps = &json["steps"];
         let call = |step: &Value| ToolCall::new(&step["id"], &step["name"], &step["arguments"]);
+        let calls = of_type(steps, "function_call").map(call).collect();
+        let text = of_type(steps, "model_output").map(|step| text_of(&step["content"], "text")).collect();
+        let items = list(steps).to_vec();
         match json["status"].as_str() {
-            Some("completed" | "requires_action") => Ok(Reply {
-                text: of_type(steps, "model_output").map(|step| text_of(&step["content"], "text")).collect(),
-                calls: of_type(steps, "function_call").map(call).collect(),
-                items: list(steps).to_vec(),
-                ..Reply::default()
-            }),
+            Some("completed" | "requires_action") => Ok(Reply { text, calls, items, ..Reply::default() }),
             Some("incomplete") => Err(cut_off()),
             _ => Err(stopped(&json["status"])),
         }
     }
 }
 
-fn steps(request: &Request) -> Vec<Value> {
-    history(
-        request,
-        |text| json!({"type": "user_input", "content": [{"type": "text", "text": text}]}),
-        |(call, result)| json!({"type": "function_result", "call_id": call.id, "name": call.name, "result": result}),
-    )
+fn tool_result(call: &ToolCall, text: &str) -> Value {
+    json!({"type": "function_result", "call_id": call.id, "name": call.name, "result": text})
 }

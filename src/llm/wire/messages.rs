@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::{Feature, Model, Object, Wire, WireRequest, count, cut_off, list, of_type, refused, stopped, text_of};
+use super::{Feature, Object, Wire, WireRequest, count, cut_off, list, of_type, refused, stopped, text_of};
 use crate::llm::{LlmError, Reply, ToolCall};
 use crate::model::Usage;
 
 /// The API requires a token limit, and expects streaming for one much higher than this.
 const DEFAULT_CAP: u32 = 20_000;
+const NO_ROOM: &str = "the prompt left no room for an answer; choose a model with a longer context";
 
 pub struct Messages;
 
@@ -34,20 +35,15 @@ impl Wire for Messages {
         Usage { input, cached, cache_written, output: count(&usage["output_tokens"]) }
     }
 
-    fn reply(&self, json: &Value, _: &Model) -> Result<Reply, LlmError> {
+    fn reply(&self, json: &Value, _cap: Option<u32>) -> Result<Reply, LlmError> {
         let call = |block: &Value| ToolCall::new(&block["id"], &block["name"], &block["input"]);
+        let calls = of_type(&json["content"], "tool_use").map(call).collect();
+        let (text, items) = (text_of(&json["content"], "text"), list(&json["content"]).to_vec());
         match json["stop_reason"].as_str() {
-            Some("end_turn" | "tool_use") => Ok(Reply {
-                text: text_of(&json["content"], "text"),
-                calls: of_type(&json["content"], "tool_use").map(call).collect(),
-                items: list(&json["content"]).to_vec(),
-                ..Reply::default()
-            }),
+            Some("end_turn" | "tool_use") => Ok(Reply { text, calls, items, ..Reply::default() }),
             Some("max_tokens") => Err(cut_off()),
             Some("refusal") => Err(refused(&json["stop_details"]["explanation"])),
-            Some("model_context_window_exceeded") => Err(LlmError::Overflow(
-                "the prompt left no room for an answer; choose a model with a longer context".into(),
-            )),
+            Some("model_context_window_exceeded") => Err(LlmError::Overflow(NO_ROOM.into())),
             _ => Err(stopped(&json["stop_reason"])),
         }
     }
@@ -70,8 +66,8 @@ fn messages(call: &WireRequest) -> Vec<Value> {
     for turn in &request.turns {
         messages.push(json!({"role": "user", "content": blocks}));
         messages.push(json!({"role": "assistant", "content": turn.reply.items}));
-        let result = |(call, result): (&ToolCall, &str)| json!({"type": "tool_result", "tool_use_id": call.id, "content": result});
-        blocks = turn.answered().map(result).collect();
+        let result = |id: &str, text: &str| json!({"type": "tool_result", "tool_use_id": id, "content": text});
+        blocks = turn.answered().map(|(call, text)| result(&call.id, text)).collect();
     }
     // Writing to the cache costs extra, which pays only if another step may follow.
     cache_up_to(blocks.last_mut().filter(|_| request.may_call()));

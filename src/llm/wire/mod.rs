@@ -22,8 +22,8 @@ pub trait Wire: Sync {
 
     fn usage(&self, json: &Value) -> Usage;
 
-    /// Reads all but the usage. It is an error unless the model stopped normally.
-    fn reply(&self, json: &Value, model: &Model) -> Result<Reply, LlmError>;
+    /// Reads all but the usage. It is an error unless the model stopped normally, below the `cap` on its tokens.
+    fn reply(&self, json: &Value, cap: Option<u32>) -> Result<Reply, LlmError>;
 }
 
 pub struct Model {
@@ -52,6 +52,14 @@ impl WireRequest<'_> {
         (!tools.is_empty()).then(|| format!("[{}]", tools.join(",")))
     }
 
+    /// Lists the conversation in order, for the formats in which a tool's result is an item of its own.
+    fn history(&self, user: fn(String) -> Value, result: fn(&ToolCall, &str) -> Value) -> Vec<Value> {
+        let turns = self.request.turns.iter().flat_map(|turn| {
+            turn.reply.items.iter().cloned().chain(turn.answered().map(|(call, text)| result(call, text)))
+        });
+        [user(self.request.opening())].into_iter().chain(turns).chain(self.request.closing().map(user)).collect()
+    }
+
     /// The tools stay listed on the last step, because earlier turns refer to them.
     fn forbids_calls(&self) -> bool {
         self.request.must_answer && !self.request.tools.is_empty()
@@ -70,23 +78,15 @@ pub enum Feature {
     Tools,
 }
 
-impl Feature {
-    /// Features are dropped in this order.
-    pub const ALL: [Self; 6] =
-        [Self::Schema, Self::Caching, Self::EncryptedReasoning, Self::Store, Self::MaxTokens, Self::Tools];
-
-    /// The words by which a server's error may name it.
-    pub fn names(self) -> &'static [&'static str] {
-        match self {
-            Self::Schema => &["schema", "format", "output_config", "structured output", "mime"],
-            Self::Caching => &["prompt_cache_key", "cache_control"],
-            Self::EncryptedReasoning => &["encrypted"],
-            Self::Store => &["store"],
-            Self::MaxTokens => &["max_completion_tokens"],
-            Self::Tools => &["tool", "function"],
-        }
-    }
-}
+/// Features are dropped in this order. Each comes with the words by which a server's error may name it.
+pub const FEATURES: &[(Feature, &[&str])] = &[
+    (Feature::Schema, &["schema", "format", "output_config", "structured output", "mime"]),
+    (Feature::Caching, &["prompt_cache_key", "cache_control"]),
+    (Feature::EncryptedReasoning, &["encrypted"]),
+    (Feature::Store, &["store"]),
+    (Feature::MaxTokens, &["max_completion_tokens"]),
+    (Feature::Tools, &["tool", "function"]),
+];
 
 /// A JSON object as text. A `Value` would sort the keys of the schemas inside it.
 #[derive(Default)]
@@ -112,13 +112,6 @@ impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{{{}}}", self.0.join(","))
     }
-}
-
-/// Lists a conversation in order, for the formats in which a tool's result is an item of its own.
-fn history(request: &Request, user: fn(String) -> Value, result: fn((&ToolCall, &str)) -> Value) -> Vec<Value> {
-    let turns =
-        request.turns.iter().flat_map(|turn| turn.reply.items.iter().cloned().chain(turn.answered().map(result)));
-    [user(request.opening())].into_iter().chain(turns).chain(request.closing().map(user)).collect()
 }
 
 /// Reads the usage in both of OpenAI's formats, which differ only in their words for input and output.

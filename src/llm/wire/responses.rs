@@ -2,10 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    Feature, Model, Object, Wire, WireRequest, cut_off, history, list, of_type, openai_usage, refused, stopped, text_of,
-};
-use crate::llm::{LlmError, Reply, Request, ToolCall};
+use super::{Feature, Object, Wire, WireRequest, cut_off, list, of_type, openai_usage, refused, stopped, text_of};
+use crate::llm::{LlmError, Reply, ToolCall};
 use crate::model::{Digest, Usage};
 
 pub struct Responses;
@@ -22,10 +20,11 @@ impl Wire for Responses {
         });
         let resends_reasoning = tools.is_some() && call.has(Feature::EncryptedReasoning);
         let cache_key = format!("{:.32}", Digest::of_parts([&request.instructions, &request.shared]));
+        let user = |text| json!({"role": "user", "content": text});
         Object::default()
             .set("model", call.model.name.as_str())
             .set("instructions", request.instructions.as_str())
-            .set("input", input(request))
+            .set("input", call.history(user, tool_result))
             .set("store", false)
             .set("prompt_cache_key", call.has(Feature::Caching).then_some(cache_key))
             .set("max_output_tokens", call.model.cap)
@@ -40,33 +39,26 @@ impl Wire for Responses {
         openai_usage(&json["usage"], "input_tokens", "output_tokens")
     }
 
-    fn reply(&self, json: &Value, model: &Model) -> Result<Reply, LlmError> {
+    fn reply(&self, json: &Value, cap: Option<u32>) -> Result<Reply, LlmError> {
         let contents = || of_type(&json["output"], "message").map(|message| &message["content"]);
         if let Some(part) = contents().flat_map(|content| of_type(content, "refusal")).next() {
             return Err(refused(&part["refusal"]));
         }
         let reason = &json["incomplete_details"]["reason"];
         // Ollama calls an answer complete even when the cap ended it.
-        if reason == "max_output_tokens" || model.cap.is_some_and(|cap| self.usage(json).output >= cap.into()) {
+        if reason == "max_output_tokens" || cap.is_some_and(|cap| self.usage(json).output >= cap.into()) {
             return Err(cut_off());
         }
         if json["status"] != "completed" {
             return Err(stopped(if reason.is_null() { &json["status"] } else { reason }));
         }
         let call = |item: &Value| ToolCall::new(&item["call_id"], &item["name"], &item["arguments"]);
-        Ok(Reply {
-            text: contents().map(|content| text_of(content, "output_text")).collect(),
-            calls: of_type(&json["output"], "function_call").map(call).collect(),
-            items: list(&json["output"]).to_vec(),
-            ..Reply::default()
-        })
+        let calls = of_type(&json["output"], "function_call").map(call).collect();
+        let text = contents().map(|content| text_of(content, "output_text")).collect();
+        Ok(Reply { text, calls, items: list(&json["output"]).to_vec(), ..Reply::default() })
     }
 }
 
-fn input(request: &Request) -> Vec<Value> {
-    history(
-        request,
-        |text| json!({"role": "user", "content": text}),
-        |(call, result)| json!({"type": "function_call_output", "call_id": call.id, "output": result}),
-    )
+fn tool_result(call: &ToolCall, text: &str) -> Value {
+    json!({"type": "function_call_output", "call_id": call.id, "output": text})
 }
