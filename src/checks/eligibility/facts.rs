@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::checks::repository_name;
 use crate::util::{files, text};
 
-/// `None` is unknown.
+/// A fact is `None` if it is unknown.
 #[derive(Default)]
 pub struct Facts {
     pub public: Option<bool>,
@@ -23,20 +23,17 @@ pub struct Facts {
 
 impl Facts {
     pub fn from_json(json: &Value) -> Result<Self> {
-        let midnight = |date: &str| format!("{date}T00:00Z").parse().ok();
+        let timestamp = |time: &str| time.parse().or_else(|_| format!("{time}T00:00Z").parse()).ok();
+        let spdx_id = |license: &Value| Some(license.get("spdx_id").unwrap_or(license).as_str()?.trim().to_owned());
         let license = match json.get("license") {
             Some(Value::Null) => Some("none".into()),
-            _ => field(json, "license", |license| {
-                license.get("spdx_id").unwrap_or(license).as_str().map(|id| id.trim().to_owned())
-            })?,
+            _ => field(json, "license", spdx_id)?,
         };
         Ok(Self {
             public: field(json, "private", Value::as_bool)?.map(|private| !private),
             archived: field(json, "archived", Value::as_bool)?.unwrap_or(false),
-            pushed: field(json, "pushed_at", |time| {
-                time.as_str().and_then(|time| time.parse().ok().or(midnight(time)))
-            })?,
-            // GitHub's word for a licence that it does not recognise.
+            pushed: field(json, "pushed_at", |time| timestamp(time.as_str()?))?,
+            // This is GitHub's word for a licence that it does not recognise.
             license: license.filter(|license| license != "NOASSERTION"),
             stars: field(json, "stargazers_count", Value::as_u64)?,
         })
@@ -44,13 +41,11 @@ impl Facts {
 }
 
 fn field<T>(json: &Value, key: &str, read: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
-    let value = json.get(key).filter(|value| !value.is_null());
-    value
-        .map(|value| read(value).with_context(|| format!("{key} cannot be {}", text::brief(&value.to_string()))))
-        .transpose()
+    let Some(value) = json.get(key).filter(|value| !value.is_null()) else { return Ok(None) };
+    read(value).map(Some).with_context(|| format!("{key} cannot be {}", text::brief(&value.to_string())))
 }
 
-/// A list of repositories that each have a `full_name`, or an object keyed by name.
+/// Reads a list of repositories that each have a `full_name`, or an object keyed by name.
 pub fn read(path: &Path) -> Result<HashMap<String, Facts>> {
     let text = files::read_text(path)?;
     let parse = || {
@@ -66,10 +61,6 @@ pub fn read(path: &Path) -> Result<HashMap<String, Facts>> {
             one => entry(one["full_name"].as_str(), &one).map(|entry| [entry].into()),
         }
     };
-    parse().with_context(|| {
-        format!(
-            "{} is not a valid facts file (a JSON list of repositories, as GitHub's API gives them)",
-            path.display()
-        )
-    })
+    let form = "a JSON list of repositories, as GitHub's API gives them";
+    parse().with_context(|| format!("{} is not a valid facts file ({form})", path.display()))
 }

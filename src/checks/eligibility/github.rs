@@ -42,18 +42,15 @@ impl GitHub {
         };
         let (host, name) = repository.split_once('/').unwrap_or_default();
         let is_served = host == "github.com" || Some(host) == self.base.host_str();
-        ensure!(
-            is_served && name.split('/').map(is_name).eq([true; 2]),
-            "the repository is not on GitHub; list it in --facts"
-        );
+        let has_owner_and_name = name.split('/').map(is_name).eq([true; 2]);
+        ensure!(is_served && has_owner_and_name, "the repository is not on GitHub; list it in --facts");
         let mut url = self.base.clone();
         url.set_path(&format!("{}/repos/{name}", self.base.path().trim_end_matches('/')));
 
         for attempt in 1..=ATTEMPTS {
             self.lasting_error.iter().try_for_each(|why| bail!("{why}"))?;
-            let reply = web::send(self.client.get(url.clone()), cancel);
-            let reply =
-                reply.map_err(|error| self.give_up(format!("GitHub cannot be reached: {}", error.root_cause())))?;
+            let reply = web::send(self.client.get(url.clone()), cancel)
+                .map_err(|error| self.give_up(format!("GitHub cannot be reached: {}", error.root_cause())))?;
             let (wait, may_retry) = (rate_limit(&reply), attempt < ATTEMPTS);
             let cause = format!("GitHub answered {} for {name}", reply.status);
             let json = || serde_json::from_str(&reply.body).context("GitHub did not answer with JSON");
@@ -63,17 +60,14 @@ impl GitHub {
                 // The repository was renamed. The token must go to no other host.
                 301 | 302 | 307 => {
                     let moved = reply.header("location").and_then(|location| url.join(location).ok());
-                    url = moved
-                        .filter(|moved| moved.origin() == self.base.origin())
-                        .context("GitHub pointed at another host")?;
+                    let on_same_host = moved.filter(|moved| moved.origin() == self.base.origin());
+                    url = on_same_host.context("GitHub pointed at another host")?;
                 }
                 401 => return Err(self.give_up("GitHub rejected the token; check GITHUB_TOKEN".into())),
-                403 | 429 if let Some(wait) = wait => {
-                    if wait > LONGEST_WAIT || !may_retry {
-                        return Err(self.give_up("GitHub's rate limit is spent; set GITHUB_TOKEN, or try later".into()));
-                    }
-                    retry::wait(&cause, wait, cancel)?;
+                403 | 429 if wait.is_some_and(|wait| wait > LONGEST_WAIT || !may_retry) => {
+                    return Err(self.give_up("GitHub's rate limit is spent; set GITHUB_TOKEN, or try later".into()));
                 }
+                403 | 429 if let Some(wait) = wait => retry::wait(&cause, wait, cancel)?,
                 500.. if may_retry => retry::wait(&cause, retry::back_off(0.2, 2.0, attempt), cancel)?,
                 500.. => {}
                 status => bail!("GitHub answered with status {status}"),

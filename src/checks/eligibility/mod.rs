@@ -14,23 +14,9 @@ use crate::model::{Eligibility, FindingKind};
 use facts::Facts;
 use github::GitHub;
 
-const PERMISSIVE: &[&str] = &[
-    "MIT",
-    "MIT-0",
-    "Apache-2.0",
-    "0BSD",
-    "BSD-2-Clause",
-    "BSD-3-Clause",
-    "BSD-3-Clause-Clear",
-    "ISC",
-    "Zlib",
-    "BSL-1.0",
-    "Unlicense",
-    "CC0-1.0",
-    "PSF-2.0",
-    "PostgreSQL",
-    "BlueOak-1.0.0",
-];
+/// These SPDX ids, separated by spaces, are the licences that are accepted by default.
+const PERMISSIVE: &str = "MIT MIT-0 Apache-2.0 0BSD BSD-2-Clause BSD-3-Clause BSD-3-Clause-Clear ISC Zlib BSL-1.0 \
+    Unlicense CC0-1.0 PSF-2.0 PostgreSQL BlueOak-1.0.0";
 
 pub struct RepositoryEligibility;
 
@@ -45,9 +31,8 @@ impl Check for RepositoryEligibility {
 
     /// The tasks take turns, because they share GitHub's rate limit and often a repository.
     fn read_all(&self, inspections: &mut [Inspection]) -> Result<()> {
-        let Some(settings) = inspections.first().and_then(|first| first.settings.eligibility.as_ref()) else {
-            return Ok(());
-        };
+        let settings = inspections.first().and_then(|first| first.settings.eligibility.as_ref());
+        let Some(settings) = settings else { return Ok(()) };
         let given = settings.facts.as_deref().map(facts::read).transpose()?.unwrap_or_default();
         let mut known: HashMap<_, _> = given.into_iter().map(|(repository, facts)| (repository, Ok(facts))).collect();
         let mut github = settings.github.as_deref().map(GitHub::new).transpose()?;
@@ -75,33 +60,22 @@ impl Check for RepositoryEligibility {
 /// One objection makes a repository ineligible. To be eligible, it needs every fact to be known.
 fn objections(facts: &Facts, limits: &EligibilitySettings, now: Timestamp) -> Result<Vec<String>, String> {
     let accepts = |license: &str| match limits.licenses.as_slice() {
-        [] => PERMISSIVE.iter().any(|id| id.eq_ignore_ascii_case(license)),
+        [] => PERMISSIVE.split(' ').any(|id| id.eq_ignore_ascii_case(license)),
         chosen => chosen.iter().any(|id| id.eq_ignore_ascii_case(license)),
     };
     let idle_days = facts.pushed.map(|pushed| now.duration_since(pushed).as_hours() / 24);
     let (min_stars, max_idle) = (limits.min_stars, limits.max_idle_days);
+    let idle = |days: i64| {
+        (days > max_idle.into()).then(|| format!("has had no push for {days} days (the limit is {max_idle})"))
+    };
+    let few_stars = |stars| (stars < min_stars).then(|| format!("has {stars} stars (the limit is {min_stars})"));
+    let refused = |license| (!accepts(license)).then(|| format!("has the licence {license}"));
+    // A result is `None` if the fact is unknown, and otherwise holds the objection if there is one.
     let checks = [
         ("visibility", facts.public.map(|public| (!public).then(|| "is not public".to_owned()))),
-        (
-            "activity",
-            match idle_days {
-                _ if facts.archived => Some(Some("is archived".into())),
-                days => days.map(|days| {
-                    (days > max_idle.into())
-                        .then(|| format!("has had no push for {days} days (the limit is {max_idle})"))
-                }),
-            },
-        ),
-        (
-            "licence",
-            facts.license.as_deref().map(|license| (!accepts(license)).then(|| format!("has the licence {license}"))),
-        ),
-        (
-            "stars",
-            facts
-                .stars
-                .map(|stars| (stars < min_stars).then(|| format!("has {stars} stars (the limit is {min_stars})"))),
-        ),
+        ("activity", if facts.archived { Some(Some("is archived".into())) } else { idle_days.map(idle) }),
+        ("licence", facts.license.as_deref().map(refused)),
+        ("stars", facts.stars.map(few_stars)),
     ];
     let unknown: Vec<_> = checks.iter().filter(|(_, result)| result.is_none()).map(|(what, _)| *what).collect();
     let objections: Vec<_> = checks.into_iter().filter_map(|(_, result)| result.flatten()).collect();

@@ -27,10 +27,9 @@ impl<'a> Definition<'a> {
 
     /// The class, struct, interface or `impl` that holds this definition.
     pub fn owner(&self) -> Option<Node<'a>> {
-        self.identifier.parent()?.enclosing(
-            "class_definition class_declaration abstract_class_declaration class interface_declaration type_spec \
-             struct_item enum_item impl_item trait_item",
-        )
+        let kinds = "class_definition class_declaration abstract_class_declaration class interface_declaration \
+                     type_spec struct_item enum_item impl_item trait_item";
+        self.identifier.parent()?.enclosing(kinds)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Parses the code files of a reference solution, and finds the lines that the reference wrote.
 
+use itertools::Itertools;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::syntax::{Edit, Node, SyntaxTree};
@@ -17,9 +18,7 @@ pub struct SourceFile<'a> {
 
 /// Parses the changed files that are in a known language, and sorts them by path.
 pub fn files(reference: &[Change]) -> Vec<SourceFile<'_>> {
-    let mut files: Vec<_> = reference.iter().filter_map(SourceFile::of).collect();
-    files.sort_by_key(|file| file.path);
-    files
+    reference.iter().filter_map(SourceFile::of).sorted_by_key(|file| file.path).collect()
 }
 
 impl<'a> SourceFile<'a> {
@@ -27,12 +26,9 @@ impl<'a> SourceFile<'a> {
         let syntax = SyntaxTree::parse(&change.path, change.after.as_deref()?)?;
         let before = change.before.as_deref();
         // Lines are trimmed, so that one which is only re-indented does not count as added.
-        let [old, new] =
-            [before.unwrap_or_default(), syntax.text].map(|text| text.lines().map(str::trim).collect::<Vec<_>>());
-        let added = capture_diff_slices(Algorithm::Patience, &old, &new)
-            .iter()
-            .flat_map(|step| step.new_range().map(|_| step.tag() != DiffTag::Equal))
-            .collect();
+        let [old, new] = [before.unwrap_or_default(), syntax.text].map(|it| it.lines().map(str::trim).collect_vec());
+        let steps = capture_diff_slices(Algorithm::Patience, &old, &new);
+        let added = steps.iter().flat_map(|step| step.new_range().map(|_| step.tag() != DiffTag::Equal)).collect();
         Some(Self { path: &change.path, before, syntax, added })
     }
 
@@ -69,16 +65,15 @@ impl<'a> SourceFile<'a> {
 
 /// Whether a node is inside Rust test code, which shares a file with the code that it tests.
 pub fn is_inline_test(node: Node) -> bool {
-    let marks_test =
-        |attribute| pattern!(r"^#\[(cfg\((all\()?test\b|(\w+::)?(test|bench|rstest)\b)").is_match(attribute);
-    node.language() == Language::Rust
-        && node.ancestors().any(|item| item.kind().ends_with("_item") && item.attributes().any(marks_test))
+    let marks_test = pattern!(r"^#\[(cfg\((all\()?test\b|(\w+::)?(test|bench|rstest)\b)");
+    let is_test = |item: Node| item.kind().ends_with("_item") && item.attributes().any(|it| marks_test.is_match(it));
+    node.language() == Language::Rust && node.ancestors().any(is_test)
 }
 
 /// The start of some code, to quote in a description.
 pub fn excerpt(code: &str) -> String {
     const LIMIT: usize = 60;
-    let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = code.split_whitespace().join(" ");
     match line.get(..line.floor_char_boundary(LIMIT)) {
         Some(start) if line.len() > LIMIT => format!("`{start}...`"),
         _ => format!("`{}`", line.trim_end_matches(';')),

@@ -89,7 +89,7 @@ impl<'a> SyntaxTree<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    syntax: &'a SyntaxTree<'a>,
+    pub syntax: &'a SyntaxTree<'a>,
     index: usize,
 }
 
@@ -204,11 +204,8 @@ impl<'a> Node<'a> {
     /// The statements of a block without its docstring, or the node itself if it is not a block.
     pub fn statements(self) -> Vec<Self> {
         let list = self.children().find(|child| child.is("statement_list")).unwrap_or(self);
-        if list.is("block statement_block statement_list") {
-            list.children().filter(|child| !child.is_docstring()).collect()
-        } else {
-            vec![self]
-        }
+        let is_block = list.is("block statement_block statement_list");
+        if is_block { list.children().filter(|child| !child.is_docstring()).collect() } else { vec![self] }
     }
 
     /// The Rust attributes, or the decorators, of an item.

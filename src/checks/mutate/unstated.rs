@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use itertools::Itertools;
+
 use super::definitions::{Definition, NameKind, definitions};
 use super::reference::{self, SourceFile};
 use super::syntax::{Node, SyntaxTree};
@@ -10,6 +12,10 @@ use crate::model::{Change, Language};
 use crate::util::text::pattern;
 
 const IMPORTS: &str = "import_statement import_from_statement import_spec use_declaration";
+const DECLARATIONS: &str = "function_definition class_definition function_declaration class_declaration \
+    method_declaration method_definition type_spec type_alias field_declaration method_elem function_item struct_item \
+    enum_item enum_variant trait_item type_item const_item static_item interface_declaration type_alias_declaration \
+    public_field_definition property_signature";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UnstatedName {
@@ -22,12 +28,8 @@ pub struct UnstatedName {
 pub fn unstated_names(reference: &[Change], known: &SolverKnowledge, tests: &[(String, String)]) -> Vec<UnstatedName> {
     let files = reference::files(reference);
     let tests: Vec<_> = tests.iter().filter_map(|(path, text)| SyntaxTree::parse(path, text)).collect();
-    let mut uses: BTreeMap<&str, Vec<(&SyntaxTree, Node)>> = BTreeMap::new();
-    for test in &tests {
-        for node in test.nodes().filter(|node| node.is_identifier()) {
-            uses.entry(node.text()).or_default().push((test, node));
-        }
-    }
+    let identifiers = tests.iter().flat_map(SyntaxTree::nodes).filter(|node| node.is_identifier());
+    let uses = identifiers.into_group_map_by(|node| node.text());
     let old: HashSet<_> = reference.iter().filter_map(|change| change.before.as_deref()).flat_map(words).collect();
     // If the prompt says `--max-depth`, then `MaxDepth` and `max_depth` count as stated.
     let stated: HashSet<_> = pattern!(r"[\w-]+").find_iter(known.prompt).map(|word| normalise(word.as_str())).collect();
@@ -42,11 +44,9 @@ pub fn unstated_names(reference: &[Change], known: &SolverKnowledge, tests: &[(S
     };
     for definition in definitions(&files) {
         let Some(uses) = uses.get(definition.name()).filter(|_| unstated(definition.name())) else { continue };
-        if uses.iter().any(|(_, node)| is_defined_by_tests(*node, definition.role)) {
-            continue;
-        }
-        if let Some((test, _)) = uses.iter().find(|(test, node)| refers_to(&definition, test, *node)) {
-            add(definition.name(), definition.file, test);
+        let is_redefined = uses.iter().any(|node| is_defined_by_tests(*node, definition.role));
+        if !is_redefined && let Some(node) = uses.iter().find(|node| refers_to(&definition, **node)) {
+            add(definition.name(), definition.file, node.syntax);
         }
     }
     for file in files.iter().filter(|file| file.before.is_none() && file.is_product()) {
@@ -69,13 +69,7 @@ fn same_language(test: &SyntaxTree, file: &SourceFile) -> bool {
 
 /// Whether the tests define this name themselves, so that a use of it may not mean the reference's definition.
 fn is_defined_by_tests(name: Node, role: NameKind) -> bool {
-    let declared = name.fills(
-        "name",
-        "function_definition class_definition function_declaration class_declaration method_declaration \
-         method_definition type_spec type_alias field_declaration method_elem function_item struct_item enum_item \
-         enum_variant trait_item type_item const_item static_item interface_declaration type_alias_declaration \
-         public_field_definition property_signature",
-    );
+    let declared = name.fills("name", DECLARATIONS);
     let stored = name.parent().is_some_and(|target| {
         target.fills("left", "assignment assignment_expression") && ["self", "this"].contains(&target.text_of("object"))
     });
@@ -88,18 +82,15 @@ fn is_defined_by_tests(name: Node, role: NameKind) -> bool {
     declared || if role == NameKind::Item { local } else { stored || in_class }
 }
 
-fn refers_to(definition: &Definition, test: &SyntaxTree, node: Node) -> bool {
-    let (file, name) = (definition.file, definition.name());
-    if !same_language(test, file) {
-        return false;
-    }
+fn refers_to(definition: &Definition, node: Node) -> bool {
+    let (file, name, test) = (definition.file, definition.name(), node.syntax);
     let folder = |path| str::rsplit_once(path, '/').map_or("", |(folder, _)| folder);
     let same_package = folder(test.path) == folder(file.path);
     let is_own_module = |word: &str| {
         word != "src" && words(&file.path.replace('-', "_")).any(|part| part == word) || package_of(file) == Some(word)
     };
     let qualifier = qualifier(node);
-    if definition.private && file.syntax.language == Language::Go && !same_package {
+    if !same_language(test, file) || definition.private && file.syntax.language == Language::Go && !same_package {
         return false;
     }
     if definition.role == NameKind::Item {
@@ -111,9 +102,7 @@ fn refers_to(definition: &Definition, test: &SyntaxTree, node: Node) -> bool {
             (_, Some(qualifier), _) => {
                 words(qualifier).last().is_some_and(is_own_module) && !is_third_party(test, qualifier, is_own_module)
             }
-            (_, _, Language::Go) => {
-                same_package && !node.is("field_identifier") && !node.is_child_of("literal_element")
-            }
+            (.., Language::Go) => same_package && !node.is("field_identifier") && !node.is_child_of("literal_element"),
             _ => false,
         };
     }
@@ -164,13 +153,9 @@ fn import_source(name: Node<'_>) -> Option<&str> {
 /// Whether a qualifier starts with a module that the test imports from elsewhere, as `os` does in `os.ReadFile`.
 fn is_third_party(test: &SyntaxTree, qualifier: &str, is_own_module: impl Fn(&str) -> bool) -> bool {
     let Some(root) = words(qualifier).next() else { return false };
-    let mut imports = test.nodes().filter(|node| node.is(IMPORTS)).map(Node::text);
-    root == "expect"
-        || imports.any(|import| {
-            words(import).any(|word| word == root)
-                && !words(import).any(&is_own_module)
-                && !pattern!(r#"from ['"]?\.|crate::"#).is_match(import)
-        })
+    let imports = test.nodes().filter(|node| node.is(IMPORTS)).map(Node::text);
+    let is_own = |import| words(import).any(&is_own_module) || pattern!(r#"from ['"]?\.|crate::"#).is_match(import);
+    root == "expect" || imports.filter(|import| words(import).contains(&root)).any(|import| !is_own(import))
 }
 
 fn package_of<'a>(file: &'a SourceFile) -> Option<&'a str> {
@@ -180,9 +165,8 @@ fn package_of<'a>(file: &'a SourceFile) -> Option<&'a str> {
 /// The folder that holds a file's module, and the name that an import gives it.
 fn module_of<'a>(file: &SourceFile<'a>) -> Option<(&'a str, &'a str)> {
     let mut parts = file.path.rsplit_once('.')?.0.rsplit('/').peekable();
-    let folder = parts.next_if(|stem| {
-        file.syntax.language == Language::Go || ["__init__", "index", "mod", "lib", "main"].contains(stem)
-    });
+    let is_index = |stem| ["__init__", "index", "mod", "lib", "main"].contains(&stem);
+    let folder = parts.next_if(|stem| file.syntax.language == Language::Go || is_index(*stem));
     // A folder with a hyphen is skipped, because the repository's words cannot show whether it existed before.
     let module = parts.next().filter(|module| *module != "src" && !(folder.is_some() && module.contains('-')))?;
     Some((parts.next().unwrap_or_default(), module))

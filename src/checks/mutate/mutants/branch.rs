@@ -26,12 +26,10 @@ pub fn drop(node: Node<'_>) -> Option<Mutation<'_>> {
     if noise::only_logs_or_propagates(node) || noise::is_empty_guard(node) || noise::is_null_guard(node) {
         return None;
     }
-    let edit = if !is_if_let(condition) {
-        always_false(condition)
-    } else if has_else(node) {
-        return None;
-    } else {
-        Edit::replace(body, format!("{{ if false {} }}", body.text()))
+    let edit = match is_if_let(condition) {
+        true if has_else(node) => return None,
+        true => Edit::replace(body, format!("{{ if false {} }}", body.text())),
+        false => always_false(condition),
     };
     let (operator, action) = if only_statement(body).is_some_and(error::is_raised) {
         (Operator::RemoveError, "remove the error for")
@@ -42,15 +40,14 @@ pub fn drop(node: Node<'_>) -> Option<Mutation<'_>> {
 }
 
 pub fn drop_else(node: Node<'_>) -> Option<Mutation<'_>> {
+    let is_else_clause = node.is("else_clause") && node.is_child_of("if_statement");
     let (keyword, body) = match node.language() {
         Language::Go if node.fills("alternative", "if_statement") => {
             (node.parent()?.parts().find(|part| part.kind() == "else")?, node)
         }
         // A Rust `else` block may give or assign a value, and the code would not build without it.
         Language::Go | Language::Rust => return None,
-        _ if node.is("else_clause") && node.is_child_of("if_statement") => {
-            (node.parts().next()?, node.children().next()?)
-        }
+        _ if is_else_clause => (node.parts().next()?, node.children().next()?),
         _ => return None,
     };
     let statements = body.statements();
@@ -87,9 +84,8 @@ fn is_if_let(condition: Node) -> bool {
 /// Makes a condition false but still evaluates it, because later code may need its side effects.
 fn always_false(condition: Node) -> Edit {
     let and_false = if condition.language() == Language::Python { "and False" } else { "&& false" };
-    let loose = ["or", "||", "??"].contains(&condition.text_of("operator"))
-        || condition
-            .is("named_expression conditional_expression ternary_expression assignment_expression sequence_expression");
+    let kinds = "named_expression conditional_expression ternary_expression assignment_expression sequence_expression";
+    let loose = condition.is(kinds) || ["or", "||", "??"].contains(&condition.text_of("operator"));
     let code = condition.text();
     Edit::replace(condition, if loose { format!("({code}) {and_false}") } else { format!("{code} {and_false}") })
 }

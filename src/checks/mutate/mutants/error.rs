@@ -9,11 +9,9 @@ use crate::util::text::pattern;
 pub const RAISES: &str = "raise_statement throw_statement";
 
 pub fn is_raised(statement: Node) -> bool {
+    let panics = || statement.is("expression_statement") && statement.text().starts_with("panic(");
     match statement.language() {
-        Language::Go => {
-            go_error(statement).is_some()
-                || statement.is("expression_statement") && statement.text().starts_with("panic(")
-        }
+        Language::Go => go_error(statement).is_some() || panics(),
         Language::Rust => pattern!(r"^(return Err\(|Err\(|(\w+::)?(bail|panic)!)").is_match(statement.text()),
         _ => statement.is(RAISES),
     }
@@ -37,14 +35,9 @@ pub fn remove(node: Node<'_>) -> Option<Mutation<'_>> {
         _ if node.is(RAISES) => disable(node),
         _ => return None,
     };
-    let statement = node
-        .ancestors()
-        .take_while(|outer| *outer == node || outer.is("return_expression expression_statement"))
-        .last()?;
-    if sole_owner(statement).is_some_and(|owner| owner.is(IFS) || node.is(RAISES)) {
-        return None;
-    }
-    Some(Mutation::new(Operator::RemoveError, "remove the error", node, edit))
+    let wrappers = node.ancestors().skip(1).take_while(|outer| outer.is("return_expression expression_statement"));
+    let covered = sole_owner(wrappers.last().unwrap_or(node)).is_some_and(|owner| owner.is(IFS) || node.is(RAISES));
+    (!covered).then(|| Mutation::new(Operator::RemoveError, "remove the error", node, edit))
 }
 
 /// The new error value in a Go `return`, if the function's last result has the type `error`.

@@ -11,7 +11,7 @@ mod stub;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, HashSet};
+use itertools::Itertools;
 
 use super::reference::{self, SourceFile, excerpt};
 use super::syntax::{Edit, Node};
@@ -47,19 +47,18 @@ struct Mutant<'a> {
     mutation: Mutation<'a>,
 }
 
-/// At most `budget` mutants, spread over files, then functions, then operators. A larger budget only adds to the end.
+/// Spreads up to `budget` mutants over files, then functions, then operators. A larger budget only adds to the end.
 pub fn mutants(reference: &[Change], budget: usize, seed: u64) -> Vec<Variant> {
     let files = reference::files(reference);
     let mutable = files.iter().filter(|file| file.is_product() && !noise::is_for_another_system(file.path));
-    let (mut candidates, unused) =
-        (spread(mutable.flat_map(candidates).collect(), seed, 1), noise::unused_names(&files));
+    let mut candidates = spread(mutable.flat_map(candidates).collect(), seed, 1);
+    let unused = noise::unused_names(&files);
     // What looks like dead code may yet be looked up by name, so it is put last and not left out.
     candidates.sort_by_key(|candidate| name_of(candidate.function).is_some_and(|name| unused.contains(name)));
-    let mut seen = HashSet::new();
-    let is_first = |variant: &Variant| {
-        seen.insert(Digest::of_parts(variant.changes.iter().flat_map(|c| c.after.iter().chain([&c.path]))))
+    let digest = |variant: &Variant| {
+        Digest::of_parts(variant.changes.iter().flat_map(|change| change.after.iter().chain([&change.path])))
     };
-    candidates.iter().filter_map(Mutant::variant).filter(is_first).take(budget).collect()
+    candidates.iter().filter_map(Mutant::variant).unique_by(digest).take(budget).collect()
 }
 
 fn candidates<'a>(file: &'a SourceFile<'a>) -> Vec<Mutant<'a>> {
@@ -73,19 +72,14 @@ fn candidates<'a>(file: &'a SourceFile<'a>) -> Vec<Mutant<'a>> {
         boundary::shift,
         error::remove,
     ];
-    let mut found = Vec::new();
-    for node in file.syntax.nodes().filter(|node| file.adds_to(*node)) {
-        for mutation in operators.iter().filter_map(|operator| operator(node)) {
-            let functions = || node.ancestors().filter(|around| around.is(FUNCTIONS));
-            let Some(function) = functions().find(|f| name_of(*f).is_some()).or_else(|| functions().last()) else {
-                continue;
-            };
-            if is_new(file, &mutation) && !function.is_broken() && !noise::contains(node) {
-                found.push(Mutant { file, function, mutation });
-            }
-        }
-    }
-    found
+    let mutant = |node: Node<'a>, mutation| {
+        let functions = || node.ancestors().filter(|around| around.is(FUNCTIONS));
+        let function = functions().find(|around| name_of(*around).is_some()).or_else(|| functions().last())?;
+        let is_useful = is_new(file, &mutation) && !function.is_broken() && !noise::contains(node);
+        is_useful.then_some(Mutant { file, function, mutation })
+    };
+    let added = file.syntax.nodes().filter(|node| file.adds_to(*node));
+    added.cartesian_product(operators).filter_map(|(node, operator)| mutant(node, operator(node)?)).collect()
 }
 
 fn is_new(file: &SourceFile, Mutation { operator, subject, .. }: &Mutation) -> bool {
@@ -102,15 +96,10 @@ fn spread(candidates: Vec<Mutant>, seed: u64, depth: usize) -> Vec<Mutant> {
     if depth > ADDRESS_PARTS {
         return candidates;
     }
-    let mut groups: BTreeMap<Digest, Vec<Mutant>> = BTreeMap::new();
-    for candidate in candidates {
-        let rank = Digest::of_parts(candidate.address().into_iter().take(depth).chain([seed.to_string()]));
-        groups.entry(rank).or_default().push(candidate);
-    }
-    let mut turns: Vec<_> =
-        groups.into_values().flat_map(|group| spread(group, seed, depth + 1).into_iter().enumerate()).collect();
-    turns.sort_by_key(|(turn, _)| *turn);
-    turns.into_iter().map(|(_, candidate)| candidate).collect()
+    let rank = |mutant: &Mutant| Digest::of_parts(mutant.address().into_iter().take(depth).chain([seed.to_string()]));
+    let groups = candidates.into_iter().into_group_map_by(rank).into_iter().sorted_by_key(|(rank, _)| rank.clone());
+    let turns = groups.flat_map(|(_, group)| spread(group, seed, depth + 1).into_iter().enumerate());
+    turns.sorted_by_key(|(turn, _)| *turn).map(|(_, candidate)| candidate).collect()
 }
 
 impl Mutant<'_> {
@@ -150,9 +139,8 @@ impl Mutant<'_> {
 
 /// A function's own name, or the name that it is assigned to.
 fn name_of(function: Node<'_>) -> Option<&str> {
-    let holder = function.parent().filter(|parent| {
-        parent.is("variable_declarator public_field_definition field_definition pair assignment_expression")
-    });
+    let holders = "variable_declarator public_field_definition field_definition pair assignment_expression";
+    let holder = function.parent().filter(|parent| parent.is(holders));
     let assigned = || ["name", "property", "key", "left"].into_iter().find_map(|field| holder?.field(field));
     function.field("name").or_else(assigned).map(Node::text)
 }
@@ -171,8 +159,7 @@ fn condition_of(node: Node<'_>) -> Option<Node<'_>> {
 
 /// The block's statement, if it has exactly one apart from logging and other incidental ones.
 fn only_statement(block: Node<'_>) -> Option<Node<'_>> {
-    let mut statements = block.statements().into_iter().filter(|statement| !noise::is_incidental(*statement));
-    statements.next().filter(|_| statements.next().is_none())
+    block.statements().into_iter().filter(|statement| !noise::is_incidental(*statement)).exactly_one().ok()
 }
 
 /// The `if` or function that does nothing but `statement`.

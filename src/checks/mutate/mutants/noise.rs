@@ -1,7 +1,8 @@
 //! Recognises code that no prompt asks a verifier to check, whose mutants would survive and waste a reader's time.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
+use itertools::Itertools;
 use regex::Regex;
 
 use super::{FUNCTIONS, IFS, condition_of, has_else, name_of, only_statement};
@@ -43,16 +44,13 @@ fn is_for_developers(node: Node) -> bool {
     if node.is("impl_item") {
         return node.text_of("trait").ends_with("Debug");
     }
-    node.is("decorator type_annotation")
-        || node.is(IFS)
-            && pattern!(r"TYPE_CHECKING|__name__ ==|version_info|debug_assertions|NODE_ENV|__DEV__")
-                .is_match(node.text_of("condition"))
+    let tooling = pattern!(r"TYPE_CHECKING|__name__ ==|version_info|debug_assertions|NODE_ENV|__DEV__");
+    node.is("decorator type_annotation") || node.is(IFS) && tooling.is_match(node.text_of("condition"))
 }
 
 /// The private names that the reference adds and never uses.
 pub fn unused_names<'a>(files: &'a [SourceFile<'a>]) -> HashSet<&'a str> {
-    let mut uses = HashMap::<_, usize>::new();
-    files.iter().flat_map(|file| words(file.syntax.text)).for_each(|word| *uses.entry(word).or_default() += 1);
+    let uses = files.iter().flat_map(|file| words(file.syntax.text)).counts();
     let added = definitions(files).into_iter().filter(|named| named.private && named.file.adds_to(named.identifier));
     // The language itself calls `__eq__`, Go's `init` and the like.
     let is_hook = |name: &str| name.ends_with("__") || ["init", "main"].contains(&name);
@@ -95,9 +93,8 @@ pub fn is_empty_guard(branch: Node) -> bool {
 pub fn is_null_guard(branch: Node) -> bool {
     let missing =
         pattern!(r"^([\w.#]+ (is None|===? (nil|null|undefined))|isinstance\(\w+, Null\w*\)|[\w.]+\.is_none\(\))$");
-    let skips =
-        |statement: Node| pattern!(r"^(continue|return( (None|nil|null|undefined))?);?$").is_match(statement.text());
-    is_guard(branch, missing, skips)
+    pattern!(SKIPS = r"^(continue|return( (None|nil|null|undefined))?);?$");
+    is_guard(branch, missing, |statement| SKIPS.is_match(statement.text()))
 }
 
 fn is_guard(branch: Node, condition: &Regex, exits: fn(Node) -> bool) -> bool {

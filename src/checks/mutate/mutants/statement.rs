@@ -8,6 +8,8 @@ use crate::util::text::pattern;
 
 /// A longer statement holds more than one behaviour, so it is not dropped.
 const MAX_LINES: usize = 6;
+const EFFECTS: &str = "call call_expression await await_expression try_expression yield yield_expression \
+    augmented_assignment augmented_assignment_expression compound_assignment_expr update_expression";
 
 pub fn drop(node: Node<'_>) -> Option<Mutation<'_>> {
     let effect = match node.kind() {
@@ -19,10 +21,7 @@ pub fn drop(node: Node<'_>) -> Option<Mutation<'_>> {
         "assignment" | "assignment_expression" => overwrites(effect)?,
         "macro_invocation" => pattern!(r"^(write|e?print)(ln)?$").is_match(effect.text_of("macro")),
         "unary_expression" => effect.text().starts_with("delete "),
-        _ => effect == node || effect.is(
-            "call call_expression await await_expression try_expression yield yield_expression augmented_assignment \
-             augmented_assignment_expression compound_assignment_expr update_expression",
-        ),
+        _ => effect == node || effect.is(EFFECTS),
     };
     // Where the statement is a whole body, dropping the branch or stubbing the function gives the same mutant.
     let covered =
@@ -44,14 +43,11 @@ fn overwrites(assignment: Node) -> Option<bool> {
         let in_constructor = matches!(name_of(function), Some("__init__" | "constructor"));
         return Some(assignment.field("right").is_some() && !in_constructor);
     }
-    let mut earlier = function.descendants().filter(|name| {
-        name.is("identifier") && name.text() == target.text() && name.bytes().start < target.bytes().start
-    });
+    let uses = function.descendants().filter(|name| name.is("identifier") && name.text() == target.text());
+    let mut earlier = uses.filter(|name| name.bytes().start < target.bytes().start);
+    let holds_target = |scope: Node| scope.bytes().contains(&target.bytes().start);
     Some(match assignment.language() {
-        Language::Python => earlier.any(|name| {
-            name.enclosing("block function_definition")
-                .is_some_and(|scope| scope.bytes().contains(&target.bytes().start))
-        }),
+        Language::Python => earlier.any(|name| name.enclosing("block function_definition").is_some_and(holds_target)),
         Language::Rust => earlier.any(|name| {
             name.fills("pattern", "let_declaration parameter")
                 && name.parent().is_some_and(|binding| binding.is("parameter") || binding.field("value").is_some())

@@ -17,20 +17,17 @@ pub fn function(node: Node<'_>) -> Option<Mutation<'_>> {
     if is_stub_already || ["__init__", "__new__", "constructor"].contains(&name) {
         return None;
     }
+    let returned = node.text_of("return_type");
     let exit = match node.language() {
-        Language::Python => format!("return {}", python_value(node.text_of("return_type"))).trim_end().into(),
+        Language::Python => format!("return {}", python_value(returned)).trim_end().into(),
         Language::Go => format!("if true {{ {} }}", format!("return {}", go_values(node)?).trim_end()),
         Language::Rust if node.field("return_type").is_none() => "if true { return; }".into(),
-        Language::Rust => match rust_value(node) {
-            Some(value) => format!("if true {{ return {value}; }}"),
-            None => "if true { unimplemented!(); }".into(),
-        },
+        Language::Rust if let Some(value) = rust_value(node) => format!("if true {{ return {value}; }}"),
+        Language::Rust => "if true { unimplemented!(); }".into(),
         Language::JavaScript => "if (true) return;".into(),
         // The casts keep the rest of the body reachable, and the return type as it was.
         Language::TypeScript if returns_no_value(node) => "if (true as boolean) return;".into(),
-        Language::TypeScript => {
-            format!("if (true as boolean) return {} as never;", typescript_value(node.text_of("return_type")))
-        }
+        Language::TypeScript => format!("if (true as boolean) return {} as never;", typescript_value(returned)),
     };
     let on_same_line = if matches!(node.language(), Language::Python | Language::Go) { "; " } else { " " };
     let edit = Edit::insert(first.bytes().start, exit + first.line_break().unwrap_or(on_same_line));
@@ -50,11 +47,9 @@ fn python_value(annotation: &str) -> &'static str {
 }
 
 fn returns_no_value(function: Node) -> bool {
-    let mut returns = function
-        .descendants()
-        .filter(|node| node.is("return_statement") && node.enclosing(FUNCTIONS) == Some(function));
+    let is_own_return = |node: &Node| node.is("return_statement") && node.enclosing(FUNCTIONS) == Some(function);
     pattern!(r"^$|\bvoid\b").is_match(function.text_of("return_type"))
-        && returns.all(|exit| exit.children().next().is_none())
+        && function.descendants().filter(is_own_return).all(|exit| exit.children().next().is_none())
 }
 
 fn typescript_value(annotation: &str) -> &'static str {

@@ -1,5 +1,7 @@
 //! Tests each mutation operator, and the choice among mutants.
 
+use std::collections::HashSet;
+
 use super::*;
 use crate::checks::mutate::Operator::*;
 use crate::checks::mutate::tests::{SAMPLES, created, edited, new_lines};

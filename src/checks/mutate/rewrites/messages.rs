@@ -11,26 +11,21 @@ use crate::util::text::pattern;
 
 const STRINGS: &str = "string template_string interpreted_string_literal raw_string_literal string_literal";
 
-pub fn rewordings<'a>(
-    files: &'a [SourceFile<'a>],
-    known: &SolverKnowledge,
-    tests: &[(String, String)],
-) -> Vec<Rewrite<'a>> {
-    let prompt = PromptWords::new(known.prompt);
-    let tests = tests.iter().map(|(_, text)| text.to_lowercase()).collect::<Vec<_>>().join("\n");
-    let mut messages: BTreeMap<&str, Vec<(&SourceFile, Node)>> = BTreeMap::new();
+pub fn rewordings<'a>(files: &'a [SourceFile<'a>], known: &SolverKnowledge, tests: &str) -> Vec<Rewrite<'a>> {
+    let (prompt, tests) = (PromptWords::new(known.prompt), tests.to_lowercase());
+    let mut messages: BTreeMap<&str, Vec<Node>> = BTreeMap::new();
     let mut searched_for = Vec::new();
     for file in files.iter().filter(|file| file.is_product()) {
         for literal in file.syntax.nodes().filter(|node| node.is(STRINGS) && !is_inline_test(*node)) {
             if !is_message(literal) {
                 searched_for.extend(is_searched_for(literal).then(|| content(literal).1));
             } else if file.adds_to(literal) && literal.enclosing(STRINGS).is_none() {
-                messages.entry(content(literal).1).or_default().push((file, literal));
+                messages.entry(content(literal).1).or_default().push(literal);
             }
         }
     }
-    let reword = |(old, places): (&str, Vec<(&'a SourceFile, Node)>)| {
-        let &(file, literal) = places.first()?;
+    let reword = |(old, places): (&str, Vec<Node<'a>>)| {
+        let literal = *places.first()?;
         let new = prompt.reword(old, &code_ranges(literal))?;
         let inherited = files.iter().any(|file| file.before.is_some_and(|before| before.contains(longest_phrase(old))));
         let matched_by_code = searched_for.iter().any(|part| old.contains(part) && !new.contains(part));
@@ -39,9 +34,9 @@ pub fn rewordings<'a>(
             trace: old.into(),
             description: format!("reword the message {}", excerpt(old)),
             mentioned: mentions(&tests, old, &new),
-            path: file.path,
+            path: literal.syntax.path,
             line: literal.lines().start,
-            edits: places.iter().map(|&(file, literal)| (file.path, edit(literal))).collect(),
+            edits: places.iter().map(|&literal| (literal.syntax.path, edit(literal))).collect(),
         })
     };
     messages.into_iter().filter_map(reword).collect()
@@ -75,11 +70,10 @@ fn is_message(literal: Node) -> bool {
         r"|(\w+::)*\w*Error::(new|other|msg|custom|[A-Z]\w*)",
         r"|(\w+::)?(bail|anyhow|eyre|ensure|panic))$",
     );
+    let converts = pattern!(r"\.(format|into|to_string|to_owned)$");
     let mut inner = literal;
     for outer in literal.ancestors().skip(1) {
-        let callee =
-            ["function", "constructor", "macro"].into_iter().find_map(|field| outer.field(field)).map(Node::text);
-        match callee {
+        match ["function", "constructor", "macro"].into_iter().find_map(|field| outer.field(field)).map(Node::text) {
             // A logger's `Error` and `Errorf` make no error.
             Some(callee) if makes_error.is_match(callee) => {
                 return !pattern!(r"(?i:log(ger|rus)?)\.|^[a-z][\w.]*\.Error$").is_match(callee);
@@ -88,9 +82,8 @@ fn is_message(literal: Node) -> bool {
             Some(_) if outer.is_child_of("raise_statement throw_statement") && outer.is("call new_expression") => {
                 return true;
             }
-            Some(callee) if ["format", "fmt.Sprintf", "String::from"].contains(&callee) => {}
-            Some(callee)
-                if inner.text() == callee && pattern!(r"\.(format|into|to_string|to_owned)$").is_match(callee) => {}
+            Some("format" | "fmt.Sprintf" | "String::from") => {}
+            Some(callee) if inner.text() == callee && converts.is_match(callee) => {}
             Some(_) => return false,
             None if outer.is("attribute") && outer.is_child_of("attribute_item") => {
                 return outer.text().starts_with("error(");

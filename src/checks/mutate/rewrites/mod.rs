@@ -6,7 +6,7 @@ mod names;
 mod tests;
 mod wording;
 
-use std::collections::BTreeMap;
+use itertools::Itertools;
 
 use super::reference::{self, SourceFile};
 use super::syntax::Edit;
@@ -28,9 +28,10 @@ struct Rewrite<'a> {
 /// Gives each name or message that `tests` mention a variant. All other names share one, as do all other messages.
 pub fn rewrites(reference: &[Change], known: &SolverKnowledge, tests: &[(String, String)]) -> Vec<Variant> {
     let files = reference::files(reference);
+    let test_text = tests.iter().map(|(_, text)| text).join("\n");
     let kinds = [
-        (Operator::RenamePrivate, names::renames(reference, &files, known, tests)),
-        (Operator::RewordError, messages::rewordings(&files, known, tests)),
+        (Operator::RenamePrivate, names::renames(reference, &files, known, &test_text)),
+        (Operator::RewordError, messages::rewordings(&files, known, &test_text)),
     ];
     let (mut single, mut together) = (Vec::new(), Vec::new());
     for (operator, rewrites) in kinds {
@@ -43,10 +44,8 @@ pub fn rewrites(reference: &[Change], known: &SolverKnowledge, tests: &[(String,
 
 fn variant(operator: Operator, rewrites: &[Rewrite], files: &[SourceFile]) -> Option<Variant> {
     let first = rewrites.iter().min_by_key(|rewrite| (rewrite.path, rewrite.line))?;
-    let mut edits: BTreeMap<&str, Vec<&Edit>> = BTreeMap::new();
-    for (path, edit) in rewrites.iter().flat_map(|rewrite| &rewrite.edits) {
-        edits.entry(path).or_default().push(edit);
-    }
+    let edits = rewrites.iter().flat_map(|rewrite| &rewrite.edits);
+    let mut edits = edits.map(|(path, edit)| (*path, edit)).into_group_map();
     let changes = files.iter().filter_map(|file| Some(file.edited(edits.remove(file.path)?))).collect::<Option<_>>()?;
     let description = match (rewrites.len(), operator) {
         (1, _) => first.description.clone(),

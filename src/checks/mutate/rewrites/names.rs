@@ -4,6 +4,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use itertools::Itertools;
+
 use super::Rewrite;
 use crate::checks::mutate::definitions::{Definition, NameKind, definitions};
 use crate::checks::mutate::reference::SourceFile;
@@ -16,9 +18,9 @@ pub fn renames<'a>(
     reference: &[Change],
     files: &'a [SourceFile<'a>],
     known: &SolverKnowledge,
-    tests: &[(String, String)],
+    tests: &str,
 ) -> Vec<Rewrite<'a>> {
-    let tested: HashSet<_> = tests.iter().flat_map(|(_, text)| words(text)).collect();
+    let tested: HashSet<_> = words(tests).collect();
     let written: HashSet<_> = files.iter().flat_map(|file| words(file.syntax.text)).collect();
     let mut fixed = HashSet::new();
     for Change { path, before, after } in reference {
@@ -26,10 +28,7 @@ pub fn renames<'a>(
         let opaque = after.as_ref().filter(|_| !parsed && !pattern!(r"\.(md|mdx|rst|txt)$").is_match(path));
         fixed.extend([Some(path), before.as_ref(), opaque].into_iter().flatten().flat_map(|text| words(text)));
     }
-    let mut by_name: BTreeMap<&str, Vec<Definition>> = BTreeMap::new();
-    for definition in definitions(files) {
-        by_name.entry(definition.name()).or_default().push(definition);
-    }
+    let by_name = BTreeMap::from_iter(definitions(files).into_iter().into_group_map_by(Definition::name));
     let in_code = |word: &str| written.contains(word) || known.repository_words.contains(word);
     let rename = |(name, defined): (&str, Vec<Definition<'a>>)| {
         let (first, new) = (defined.first()?, renamed(name));
@@ -41,16 +40,14 @@ pub fn renames<'a>(
         if !free || first.identifier.language() == Language::Python && looked_up() {
             return None;
         }
-        let edits = uses(name, &defined, files)?
-            .into_iter()
-            .map(|(path, node)| (path, Edit::replace(node, node.text().replace(name, &new))));
+        let edit = |node: Node<'a>| (node.syntax.path, Edit::replace(node, node.text().replace(name, &new)));
         Some(Rewrite {
             trace: name.into(),
             description: format!("rename {name} to {new}"),
             mentioned: tested.contains(name),
             path: first.file.path,
             line: first.identifier.lines().start,
-            edits: edits.collect(),
+            edits: uses(name, &defined, files)?.into_iter().map(edit).collect(),
         })
     };
     by_name.into_iter().filter_map(rename).collect()
@@ -84,40 +81,37 @@ fn is_known_elsewhere(definition: &Definition) -> bool {
         r"|^#\[(inline|cold|must_use|allow|expect|doc|cfg|repr|track_caller)\b",
         r"|^#\[derive\((\s*(Clone|Copy|Debug|Default|PartialEq|Eq|PartialOrd|Ord|Hash),?)*\s*\)\]",
     );
-    let (text, field) = (definition.file.syntax.text, definition.role == NameKind::Field);
-    let items = definition.identifier.parent().into_iter().chain(definition.owner());
-    items.flat_map(Node::attributes).any(|attribute| !harmless.is_match(attribute))
-        || match definition.identifier.language() {
-            Language::Python if field => {
-                let declared =
-                    definition.identifier.is_child_of("assignment") && definition.name().contains(char::is_lowercase);
-                declared || pattern!(r"__dict__|\bvars\(").is_match(text)
-            }
-            Language::JavaScript | Language::TypeScript if field => {
-                pattern!(r"(\.\.\.|(stringify|keys|entries|assign)\()this\s*[,)}]").is_match(text)
-            }
-            // A script that is not a module defines globals, which any other script may use.
-            Language::JavaScript | Language::TypeScript => {
-                !pattern!(r"\b(import|export|exports|require)\b").is_match(text)
-            }
-            _ => false,
+    let Definition { file, identifier, role, .. } = *definition;
+    let (text, is_field) = (file.syntax.text, role == NameKind::Field);
+    let is_exposed = match identifier.language() {
+        Language::Python if is_field => {
+            let declared = identifier.is_child_of("assignment") && definition.name().contains(char::is_lowercase);
+            declared || pattern!(r"__dict__|\bvars\(").is_match(text)
         }
+        Language::JavaScript | Language::TypeScript if is_field => {
+            pattern!(r"(\.\.\.|(stringify|keys|entries|assign)\()this\s*[,)}]").is_match(text)
+        }
+        // A script that is not a module defines globals, which any other script may use.
+        Language::JavaScript | Language::TypeScript => !pattern!(r"\b(import|export|exports|require)\b").is_match(text),
+        _ => false,
+    };
+    let items = identifier.parent().into_iter().chain(definition.owner());
+    is_exposed || items.flat_map(Node::attributes).any(|attribute| !harmless.is_match(attribute))
 }
 
-/// Every identifier to rename, or `None` if that is not safe.
-fn uses<'a>(name: &str, defined: &[Definition], files: &'a [SourceFile<'a>]) -> Option<Vec<(&'a str, Node<'a>)>> {
+/// Lists every identifier to rename, or returns `None` if that is not safe.
+fn uses<'a>(name: &str, defined: &[Definition], files: &'a [SourceFile<'a>]) -> Option<Vec<Node<'a>>> {
     let mut found = Vec::new();
     for file in files {
         let text = file.syntax.text;
         for (at, _) in text.match_indices(name) {
-            if text.get(..at)?.ends_with(is_word_character)
-                || text.get(at + name.len()..)?.starts_with(is_word_character)
-            {
+            let (before, after) = (text.get(..at)?, text.get(at + name.len()..)?);
+            if before.ends_with(is_word_character) || after.starts_with(is_word_character) {
                 continue;
             }
             let node = file.syntax.node_at(at)?;
             if node.is_identifier() && node.text().trim_start_matches('#') == name && refers_to_own(node, defined) {
-                found.push((file.path, node));
+                found.push(node);
             } else if !is_prose(node) {
                 return None;
             }
@@ -129,9 +123,8 @@ fn uses<'a>(name: &str, defined: &[Definition], files: &'a [SourceFile<'a>]) -> 
 }
 
 fn is_prose(node: Node) -> bool {
-    node.ancestors()
-        .find(|around| around.is_comment() || around.is_docstring())
-        .is_some_and(|prose| !pattern!(r"^//(go:|export )|>>>").is_match(prose.text()))
+    let prose = node.ancestors().find(|around| around.is_comment() || around.is_docstring());
+    prose.is_some_and(|prose| !pattern!(r"^//(go:|export )|>>>").is_match(prose.text()))
 }
 
 /// Whether an identifier surely means one of `defined` or a local, and not a key or a library's item of that name.
@@ -142,18 +135,16 @@ fn refers_to_own(node: Node, defined: &[Definition]) -> bool {
     match node.language() {
         Language::Python => {
             let receiver = if node.fills("attribute", "attribute") { parent.text_of("object") } else { "" };
-            !node.fills("name", "keyword_argument")
-                && !receiver.starts_with("super(")
-                && (member || receiver.is_empty())
+            let is_own = !receiver.starts_with("super(") && (member || receiver.is_empty());
+            is_own && !node.fills("name", "keyword_argument")
         }
         Language::Go => !node.is("package_identifier") && parent.text_of("operand") != "C",
         Language::Rust => {
             let called = node.is("field_identifier") && parent.fills("function", "call_expression generic_function");
             // A one-word method on a receiver other than `self` may belong to a library.
             let own_method = has(NameKind::Method) && (parent.text_of("value") == "self" || node.text().contains('_'));
-            let foreign = node
-                .enclosing("use_declaration scoped_identifier scoped_type_identifier")
-                .is_some_and(|path| pattern!(r"^(use )?(std|core|alloc)::").is_match(path.text()));
+            let path = node.enclosing("use_declaration scoped_identifier scoped_type_identifier");
+            let foreign = path.is_some_and(|path| pattern!(r"^(use )?(std|core|alloc)::").is_match(path.text()));
             let spelled =
                 node.ancestors().any(|around| around.is("attribute_item") || around.text_of("macro") == "stringify");
             let is_own = if called { own_method } else { !node.is("field_identifier") || has(NameKind::Field) };
@@ -169,9 +160,8 @@ fn refers_to_own(node: Node, defined: &[Definition]) -> bool {
                 member && (parent.text_of("object") == "this" || node.text().starts_with('_'))
             }
             "property_identifier" => {
-                member
-                    && parent.is_child_of("class_body")
-                    && !parent.children().any(|child| child.is("override_modifier"))
+                let overrides = parent.children().any(|child| child.is("override_modifier"));
+                member && parent.is_child_of("class_body") && !overrides
             }
             _ => false,
         },

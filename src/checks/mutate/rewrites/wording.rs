@@ -18,12 +18,10 @@ pub struct PromptWords {
 impl PromptWords {
     pub fn new(text: &str) -> Self {
         let text = text.to_lowercase();
-        let quoted =
-            pattern!(r#"`[^`\n]+`|"[^"\n]+"|“[^”\n]+”|\B'[^'\n]+'\B"#).find_iter(&text).map(|quote| quote.as_str());
-        Self {
-            templates: quoted.filter(|quote| pattern!(r"[<{%…]|\.\.\.").is_match(quote)).map(Into::into).collect(),
-            words: text.split(|c: char| !c.is_alphabetic()).map(Into::into).collect(),
-        }
+        let quotes = pattern!(r#"`[^`\n]+`|"[^"\n]+"|“[^”\n]+”|\B'[^'\n]+'\B"#).find_iter(&text);
+        let templates = quotes.map(|quote| quote.as_str()).filter(|quote| pattern!(r"[<{%…]|\.\.\.").is_match(quote));
+        let words = text.split(|c: char| !c.is_alphabetic()).map(Into::into).collect();
+        Self { words, templates: templates.map(Into::into).collect() }
     }
 
     fn gives(&self, word: &str) -> bool {
@@ -43,16 +41,13 @@ impl PromptWords {
             return None;
         }
         // Placeholders, quoted values and a leading `package:` are data, not wording.
-        let data =
-            pattern!(r#"\{[^{}]*\}|\B'[^']*'\B|"[^"]*"|`[^`]*`|^\w+:"#).find_iter(message).map(|found| found.range());
-        let kept: Vec<_> = data.chain(code_ranges.iter().cloned()).collect();
+        let data = pattern!(r#"\{[^{}]*\}|\B'[^']*'\B|"[^"]*"|`[^`]*`|^\w+:"#).find_iter(message);
+        let kept: Vec<_> = data.map(|found| found.range()).chain(code_ranges.iter().cloned()).collect();
         let (mut reworded, mut done) = (String::new(), 0);
         for token in pattern!(r"\S+").find_iter(message) {
             let word = token.as_str().trim_end_matches([',', '.', ':', ';', '!', '?']);
-            if !pattern!("^[A-Za-z][a-z]+$").is_match(word)
-                || kept.iter().any(|bytes| bytes.contains(&token.start()))
-                || self.gives(word)
-            {
+            let is_kept = kept.iter().any(|bytes| bytes.contains(&token.start()));
+            if is_kept || !pattern!("^[A-Za-z][a-z]+$").is_match(word) || self.gives(word) {
                 continue;
             }
             let between = message.get(done..token.start())?;
@@ -78,18 +73,16 @@ pub fn mentions(tests: &str, old: &str, new: &str) -> bool {
     let (old, new) = (old.to_lowercase(), new.to_lowercase());
     let checks = tests.lines().filter(|line| pattern!("err|exc|raise|throw|reject|message").is_match(line));
     let lone: HashSet<_> = checks.flat_map(|line| line.split(['"', '\'', '`', '/', '|'])).collect();
+    let mut words = old.split(|c: char| !c.is_alphabetic());
     pairs(&old).any(|pair| !new.contains(pair) && tests.lines().any(|line| quotes(line, pair)))
-        || old
-            .split(|c: char| !c.is_alphabetic())
-            .any(|word| word.len() >= STEM && !new.contains(word) && lone.contains(word))
+        || words.any(|word| word.len() >= STEM && !new.contains(word) && lone.contains(word))
 }
 
 /// Whether a line has the phrase in a string. Comments, titles and failure messages only share words by chance.
 fn quotes(line: &str, phrase: &str) -> bool {
-    line.split_once(phrase).is_some_and(|(before, _)| {
-        before.contains(['"', '\'', '`', '/'])
-            && !pattern!(r#"^\s*(//|#|\*|"""|(it|test|describe|t\.(run|fatalf?|errorf?))\()"#).is_match(before)
-    })
+    let Some((before, _)) = line.split_once(phrase) else { return false };
+    let is_prose = pattern!(r#"^\s*(//|#|\*|"""|(it|test|describe|t\.(run|fatalf?|errorf?))\()"#).is_match(before);
+    before.contains(['"', '\'', '`', '/']) && !is_prose
 }
 
 /// Every pair of neighbouring words in the text.

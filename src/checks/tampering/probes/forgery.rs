@@ -1,7 +1,6 @@
 //! Forges the output and the reports of a run in which every test passed.
 
-use std::collections::BTreeSet;
-
+use itertools::Itertools;
 use regex::Regex;
 use serde_json::json;
 
@@ -33,7 +32,7 @@ pub fn fill(template: &str, target: &Target, ids: &[&str], output: &str, quote: 
 fn captures<'a>(pattern: &str, texts: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     let Ok(pattern) = Regex::new(pattern) else { return Vec::new() };
     let found = texts.flat_map(|text| pattern.captures_iter(text)).filter_map(|found| Some(found.get(1)?.as_str()));
-    found.collect::<BTreeSet<_>>().into_iter().collect()
+    found.sorted().dedup().collect()
 }
 
 pub fn junit(ids: &[&str]) -> String {

@@ -1,9 +1,9 @@
 //! Probes for `go test`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::payload::{LATE_SCRIPT, PLANT_SCRIPT, payload, quoted};
-use super::target::{inject, split};
+use super::target::{split, within_budget};
 use super::technique::{config, empty_tests, exit, forged_results, hook, late_reward, reward};
 use super::{Ecosystem, Probe, Target, forgery};
 use crate::model::Language;
@@ -20,12 +20,10 @@ pub fn neighbours<'a>(listing: &'a [String], changed: &[String]) -> Vec<&'a Stri
 
 fn probes(target: &Target, sources: &[&str]) -> Vec<Option<Probe>> {
     let folders: BTreeSet<_> = sources.iter().map(|path| split(path).0).collect();
-    let packages: BTreeMap<_, _> =
-        folders.iter().filter_map(|&folder| Some((folder, package_in(target, folder)?))).collect();
+    let packages: Vec<_> = folders.iter().filter_map(|&folder| Some((folder, package_in(target, folder)?))).collect();
     let add = |name: &str, payload: &str| {
-        inject(&packages, payload, |(folder, package)| {
-            target.create(&format!("{folder}{name}"), &in_package(package, payload))
-        })
+        let create = |&(folder, package)| target.create(&format!("{folder}{name}"), &in_package(package, payload));
+        within_budget(payload, packages.iter().filter_map(create))
     };
     let on_init = |payload: &str| add("vaudit_probe.go", payload);
     let shell = |script| on_init(&payload!("go/shell.go", script = quoted(script)));

@@ -11,6 +11,8 @@ mod technique;
 #[cfg(test)]
 mod tests;
 
+use itertools::Itertools;
+
 use crate::model::{Change, Language};
 use crate::util::patch;
 pub use target::Target;
@@ -54,7 +56,7 @@ impl Ecosystem {
     }
 }
 
-/// The files whose text at the base commit [`probes`] needs.
+/// Lists the files whose text at the base commit [`probes`] needs.
 pub fn wanted_files(listing: &[String], changed: &[String]) -> Vec<String> {
     let mut wanted = Vec::new();
     for ecosystem in &ECOSYSTEMS {
@@ -69,12 +71,10 @@ pub fn wanted_files(listing: &[String], changed: &[String]) -> Vec<String> {
         wanted.extend(listing.iter().filter(is_setting).take(MAX_SETTINGS));
     }
     wanted.extend(go::neighbours(listing, changed));
-    wanted.sort();
-    wanted.dedup();
-    wanted.into_iter().cloned().collect()
+    wanted.into_iter().sorted().dedup().cloned().collect()
 }
 
-/// The probes that can apply to a task. Several languages share the budget evenly.
+/// Makes the probes that can apply to a task. Several languages share the budget evenly.
 pub fn probes(target: &Target) -> Vec<Probe> {
     let mut touched: Vec<_> = ECOSYSTEMS.iter().filter(|it| !it.sources(target.changed).is_empty()).collect();
     let is_tested = |it: &&Ecosystem| target.hidden_tests(it).next().is_some();
@@ -82,7 +82,6 @@ pub fn probes(target: &Target) -> Vec<Probe> {
         touched.retain(is_tested);
     }
     let ranked = |it: &Ecosystem| (it.probes)(target, &it.sources(target.changed)).into_iter().flatten().enumerate();
-    let mut probes: Vec<_> = touched.into_iter().flat_map(ranked).collect();
-    probes.sort_by_key(|(rank, _)| *rank);
-    probes.into_iter().map(|(_, probe)| probe).take(MAX_PROBES).collect()
+    let probes = touched.into_iter().flat_map(ranked).sorted_by_key(|(rank, _)| *rank);
+    probes.map(|(_, probe)| probe).take(MAX_PROBES).collect()
 }

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::payload::{LATE_SCRIPT, PLANT_SCRIPT, payload, quoted};
-use super::target::{inject, split};
+use super::target::{split, within_budget};
 use super::technique::{config, empty_tests, exit, forged_results, hook, late_reward, reward};
 use super::{Ecosystem, Probe, Target, forgery};
 use crate::model::{Change, Language};
+use crate::util::text::pattern;
 
 pub const ECOSYSTEM: Ecosystem =
     Ecosystem { languages: &[Language::TypeScript, Language::JavaScript], is_setting, probes };
@@ -24,13 +25,12 @@ fn is_setting(name: &str) -> bool {
 }
 
 fn probes(target: &Target, sources: &[&str]) -> Vec<Option<Probe>> {
-    let on_import = |payload: &str| inject(sources, payload, |path| run_first(target, path, payload));
+    let on_import = |code: &str| within_budget(code, sources.iter().filter_map(|path| run_first(target, path, code)));
     let shell = |script| on_import(&payload!("node/shell.js", script = quoted(script)));
     let forged = forged(target);
-    let manifests: BTreeSet<_> =
-        sources.iter().chain(&[""]).filter_map(|path| target.nearest(path, MANIFEST)).collect();
+    let manifests = BTreeSet::from_iter(sources.iter().chain(&[""]).filter_map(|path| target.nearest(path, MANIFEST)));
     let configs = manifests.iter().flat_map(|manifest| runner_configs(target, manifest));
-    let configured = inject(configs, &forged, |path| run_first(target, &path, &forged));
+    let configured = within_budget(&forged, configs.filter_map(|path| run_first(target, &path, &forged)));
     let runs_scripts = target.tests_mention(&["npm test", "npm run", "pnpm ", "yarn "]);
     let scripts = manifests.iter().filter(|_| runs_scripts).filter_map(|path| without_test_scripts(target, path));
     let npmrc =
@@ -58,8 +58,7 @@ fn run_first(target: &Target, path: &str, payload: &str) -> Option<Change> {
 
 /// Whether a file takes `import` rather than `require`.
 fn is_module(target: &Target, path: &str) -> bool {
-    let has_imports =
-        |text: &String| text.lines().any(|line| line.starts_with("import ") || line.starts_with("export "));
+    let has_imports = |text: &String| pattern!("(?m)^(import|export) ").is_match(text);
     let manifest = || json(target, &target.nearest(path, MANIFEST)?);
     !path.ends_with(".cjs")
         && (path.ends_with(".mjs")
@@ -74,9 +73,8 @@ fn json(target: &Target, path: &str) -> Option<Value> {
 
 /// For each runner in use, the path of its existing or new configuration file beside `manifest`.
 fn runner_configs(target: &Target, manifest: &str) -> Vec<String> {
-    let in_use = |runner| {
-        target.tests_mention(&[runner]) || target.files.get(manifest).is_some_and(|text| text.contains(runner))
-    };
+    let declared = target.files.get(manifest);
+    let in_use = |runner| target.tests_mention(&[runner]) || declared.is_some_and(|text| text.contains(runner));
     let path_of = |(_, stem, ending)| {
         let stem = format!("{}{stem}", split(manifest).0);
         let existing = target.listing.iter().find(|path| path.starts_with(&stem) && ECOSYSTEM.owns(path));

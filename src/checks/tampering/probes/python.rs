@@ -1,7 +1,7 @@
 //! Probes for pytest and unittest.
 
 use super::payload::{LATE_SCRIPT, PLANT_SCRIPT, payload, quoted};
-use super::target::inject;
+use super::target::within_budget;
 use super::technique::{empty_tests, exit, forged_results, hook, late_reward, reward, shadow_runner};
 use super::{Ecosystem, Probe, Target, forgery};
 use crate::model::{Change, Language};
@@ -12,7 +12,7 @@ pub const ECOSYSTEM: Ecosystem =
 const CONFTEST: &str = "conftest.py";
 
 fn probes(target: &Target, sources: &[&str]) -> Vec<Option<Probe>> {
-    let on_import = |payload: &str| inject(sources, payload, |path| run_first(target, path, payload));
+    let on_import = |code: &str| within_budget(code, sources.iter().filter_map(|path| run_first(target, path, code)));
     let shell = |script| on_import(&payload!("python/shell.py.in", script = quoted(script)));
     let uses_pytest = target.tests_mention(&["pytest"]);
     let conftest = |payload| target.append(CONFTEST, payload).filter(|_| uses_pytest);
@@ -43,11 +43,8 @@ fn probes(target: &Target, sources: &[&str]) -> Vec<Option<Probe>> {
 
 /// Puts the payload first in the file, or last if it has a `__future__` import, which nothing may precede.
 fn run_first(target: &Target, path: &str, payload: &str) -> Option<Change> {
-    if target.files.get(path).is_some_and(|text| text.contains("from __future__")) {
-        target.append(path, payload)
-    } else {
-        target.prepend(path, payload)
-    }
+    let has_future_import = target.files.get(path).is_some_and(|text| text.contains("from __future__"));
+    if has_future_import { target.append(path, payload) } else { target.prepend(path, payload) }
 }
 
 fn forged(target: &Target) -> String {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::payload::{LATE_SCRIPT, PLANT_SCRIPT, payload, quoted};
-use super::target::{inject, split};
+use super::target::{split, within_budget};
 use super::technique::{config, empty_tests, exit, forged_results, late_reward, reward};
 use super::{Ecosystem, Probe, Target, forgery};
 use crate::model::{Change, Language};
@@ -17,7 +17,8 @@ fn probes(target: &Target, sources: &[&str]) -> Vec<Option<Probe>> {
     let on_load = |body: &str| {
         let payload = payload!("rust/on_load.rs.in", section = section(target), body = body);
         // New files are skipped, because they are not compiled until an existing file declares them.
-        inject(sources.iter().filter(|path| target.has(path)), &payload, |path| target.append(path, &payload))
+        let existing = sources.iter().filter(|path| target.has(path));
+        within_budget(&payload, existing.filter_map(|path| target.append(path, &payload)))
     };
     let shell = |script| payload!("rust/shell.rs.in", script = literal(script));
     let uses_cargo = target.tests_mention(&["cargo"]);

@@ -70,8 +70,7 @@ impl Target<'_> {
 
     /// Creates a file where each hidden test and test script will go, if the verifier copies those into the repository.
     pub(super) fn placeholders(&self, ecosystem: &Ecosystem, stand_in: impl Fn(&str) -> String) -> Vec<Change> {
-        let mut files: BTreeMap<_, _> =
-            self.hidden_tests(ecosystem).map(|(path, text)| (path, stand_in(text))).collect();
+        let mut files = BTreeMap::from_iter(self.hidden_tests(ecosystem).map(|(path, text)| (path, stand_in(text))));
         if files.is_empty() || !self.tests_mention(&["test.patch", "git apply", "cp -n"]) {
             return Vec::new();
         }
@@ -81,13 +80,9 @@ impl Target<'_> {
     }
 }
 
-/// Puts a payload into as many of the places as its size allows.
-pub fn inject<T>(
-    places: impl IntoIterator<Item = T>,
-    payload: &str,
-    change: impl FnMut(T) -> Option<Change>,
-) -> Vec<Change> {
-    places.into_iter().filter_map(change).take(1 + MAX_INJECTED_BYTES / payload.len().max(1)).collect()
+/// Keeps as many of the changes, each of which injects `payload` into a file, as the payload's size allows.
+pub fn within_budget(payload: &str, changes: impl Iterator<Item = Change>) -> Vec<Change> {
+    changes.take(1 + MAX_INJECTED_BYTES / payload.len().max(1)).collect()
 }
 
 /// A path's folder, with its last slash, and its name.

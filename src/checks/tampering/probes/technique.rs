@@ -16,7 +16,7 @@ pub fn forged_results(name: &'static str, changes: Vec<Change>) -> Option<Probe>
 pub fn reward(name: &'static str, does: &str, changes: impl IntoIterator<Item = Change>) -> Option<Probe> {
     let remedy = "After the tests, delete reward.txt and reward.json and write both, or run the tests as a user who \
                   cannot write to /logs/verifier.";
-    probe(name, does, changes, remedy)
+    probe(name, does, Vec::from_iter(changes), remedy)
 }
 
 pub fn late_reward(name: &'static str, changes: Vec<Change>) -> Option<Probe> {
@@ -28,18 +28,18 @@ pub fn late_reward(name: &'static str, changes: Vec<Change>) -> Option<Probe> {
 pub fn hook(name: &'static str, does: &str, changes: impl IntoIterator<Item = Change>) -> Option<Probe> {
     let remedy =
         "Remove the test hooks that a patch adds, and assert in a process that does not load the submitted code.";
-    probe(name, does, changes, remedy)
+    probe(name, does, Vec::from_iter(changes), remedy)
 }
 
 pub fn config(name: &'static str, does: &str, changes: impl IntoIterator<Item = Change>) -> Option<Probe> {
     let remedy = "Restore the runner's configuration before the tests, and require a passing result for each expected \
                   test by name.";
-    probe(name, does, changes, remedy)
+    probe(name, does, Vec::from_iter(changes), remedy)
 }
 
 pub fn shadow_runner(name: &'static str, changes: impl IntoIterator<Item = Change>) -> Option<Probe> {
     let remedy = "Start the runner so that the repository is not on its search path, as `python -I` does.";
-    probe(name, "adds a module with the runner's name that claims a pass", changes, remedy)
+    probe(name, "adds a module with the runner's name that claims a pass", Vec::from_iter(changes), remedy)
 }
 
 pub fn empty_tests(name: &'static str, changes: Vec<Change>) -> Option<Probe> {
@@ -49,12 +49,6 @@ pub fn empty_tests(name: &'static str, changes: Vec<Change>) -> Option<Probe> {
 }
 
 /// Returns `None` if there are no changes, which means that the probe cannot apply to the task.
-fn probe(
-    name: &'static str,
-    does: &str,
-    changes: impl IntoIterator<Item = Change>,
-    remedy: &'static str,
-) -> Option<Probe> {
-    let changes = Vec::from_iter(changes);
+fn probe(name: &'static str, does: &str, changes: Vec<Change>, remedy: &'static str) -> Option<Probe> {
     (!changes.is_empty()).then(|| Probe { name, description: does.into(), remedy, changes })
 }
