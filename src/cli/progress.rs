@@ -28,7 +28,7 @@ struct Counts {
 
 impl Default for ProgressDisplay {
     fn default() -> Self {
-        let style = ProgressStyle::with_template("{spinner} [{bar:30}] {pos}/{len} steps{prefix}; {wide_msg}");
+        let style = ProgressStyle::with_template("{spinner} [{bar:16}] {pos}/{len} steps{prefix}; {wide_msg}");
         let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
         Self { bar: ProgressBar::new(0).with_style(style), counts: Mutex::default() }
     }

@@ -46,6 +46,7 @@ impl Task {
     }
 
     /// Adds or replaces a file among the last step's tests. No stored run of the old verifier is used for the new.
+    /// SWE-bench's harness takes its tests from the task's row, so it does not see the file.
     pub fn with_test_file(mut self, path: &str, file: File) -> Self {
         let last = self.steps.len() - 1;
         let tests = &mut self.steps[last].verifier.tests;
