@@ -106,14 +106,8 @@ impl<'a> TaskRunner<'a> {
 
     /// Gives the stored run of the verifier on this submission, or else makes it. Each `repetition` is its own run.
     pub(crate) fn run(&self, candidate: &Candidate, repetition: usize) -> Result<Run> {
-        let store = self.context.store;
-        let (key, time_limit) = (self.key("run", &candidate.submission, repetition), self.time_limit(candidate));
-        // An experiment that was stopped early must not pass for a trial that has the whole time limit.
-        let stopped_early = |run: &Run| run.ending == Ending::TimedOut && run.seconds < time_limit.as_secs_f64();
-        if matches!(candidate.origin, Origin::Trial) && store.get(&key)?.is_some_and(|run| stopped_early(&run)) {
-            store.forget(&key)?;
-        }
-        store.once(&key, || {
+        let (store, time_limit) = (self.context.store, self.time_limit(candidate));
+        let make_run = || {
             let (observation, seconds) = self.in_sandbox(|prepared| {
                 debug!("run {} of {} starts", repetition + 1, candidate.id);
                 let start = Instant::now();
@@ -123,7 +117,14 @@ impl<'a> TaskRunner<'a> {
             let Observation { ending, log, tests, quirks } = observation;
             let (log, tests) = (store.put_blob(log)?, store.put_blob(serde_json::to_vec(&tests)?)?);
             Ok(Run { ending, seconds, log, tests, quirks })
-        })
+        };
+        let run = store.once(&self.key("run", &candidate.submission, repetition), make_run)?;
+        // That run may be an experiment's, which had a shorter time limit. The trial then gets a run of its own.
+        let stopped_early = run.ending == Ending::TimedOut && run.seconds < time_limit.as_secs_f64();
+        if stopped_early && matches!(candidate.origin, Origin::Trial) {
+            return store.once(&self.key("run", &candidate.submission, format!("{repetition} as a trial")), make_run);
+        }
+        Ok(run)
     }
 
     /// An experiment that loops, as mutants do, should not cost the task's whole time limit.

@@ -157,4 +157,7 @@ fn unruly_patches_fail_in_the_local_sandbox() {
     let project = Project::new();
     unruly_patches(&project, "local");
     project.vaudit("show out t forks").says("more than 2048 processes");
+    // That run ended before its time limit, and is still a finished run when the audit resumes.
+    let resumed = project.vaudit(&format!("{RUN} --sandbox local --judge labels:labels.csv -v")).exits(0);
+    assert!(!resumed.stderr.contains(" starts"), "{}", resumed.stderr);
 }
