@@ -60,9 +60,9 @@ fn audit() {
     const TASKS: usize = 6;
     const TRIALS: usize = 10;
     let project = Project::new();
-    // The verifier computes for a second, so that our own work has no idle core to hide on.
-    let spin = |turns: f64| format!("for ((i = 0; i < {turns:.0}; i++)); do :; done");
-    let work = spin(1e6 / seconds(|| project.shell(&spin(1e6))));
+    // The verifier computes, so that our own work has no idle core to hide on. It stops after a second of processor
+    // time, because a fixed amount of work takes a varying time on a shared machine.
+    let work = "(ulimit -t 1; while :; do :; done)";
     let mut runs = Vec::new();
     for task in (0..TASKS).map(|n| format!("t{n}")) {
         project.task(
