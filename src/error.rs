@@ -1,4 +1,4 @@
-//! The library's error type.
+//! Defines the library's error type.
 
 use crate::llm::LlmError;
 use crate::sandbox::NoSandbox;

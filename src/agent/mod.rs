@@ -1,4 +1,4 @@
-//! The one agent loop. A model reads a prompt, uses tools for a while, and gives an answer of the type that was
+//! Holds the one agent loop. A model reads a prompt, uses tools for a while, and gives an answer of the type that was
 //! asked for. Every step is cached, unusable replies are asked for again, and a budget limits the cost.
 
 mod answer;

@@ -1,4 +1,4 @@
-//! The loop with a prompt, an answer type and tools that have nothing to do with verdicts.
+//! Tests the loop with a prompt, an answer type and tools that have nothing to do with verdicts.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

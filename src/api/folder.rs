@@ -1,4 +1,4 @@
-//! What an audit, a check and a calibration share: an output folder, and whoever watches the work.
+//! Opens the output folder of an audit, a check or a calibration, and saves the result there.
 
 use std::path::Path;
 use std::sync::Arc;

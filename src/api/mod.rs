@@ -1,4 +1,4 @@
-//! The library's entry points, which the command line uses too.
+//! Holds the library's entry points, which the command line uses too.
 
 mod audit;
 pub(crate) mod calibration;

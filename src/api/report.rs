@@ -1,4 +1,4 @@
-//! The result of an audit or a check, as the library gives it.
+//! Gives a library user the result of an audit or a check.
 
 use std::path::Path;
 
@@ -23,13 +23,13 @@ pub(super) enum Content {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ErrorRate {
-    /// The trials on which they erred.
+    /// The verifiers erred on this many trials.
     pub errors: usize,
-    /// All the trials that were judged.
+    /// This many trials were judged.
     pub trials: usize,
-    /// The lower end of the rate's 95% interval, from 0 to 1.
+    /// This is the lower end of the rate's 95% interval, from 0 to 1.
     pub low: f64,
-    /// The upper end.
+    /// This is the upper end of that interval.
     pub high: f64,
 }
 

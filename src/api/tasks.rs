@@ -23,11 +23,11 @@ pub fn load_tasks(path: impl AsRef<Path>, sandbox: &SandboxSettings) -> Result<V
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Verification {
-    /// The grade by Harbor's rule, or `None` if the patch did not apply.
+    /// The grade follows Harbor's rule. It is `None` if the patch did not apply.
     pub grade: Option<Grade>,
-    /// The tests in the verifier's report, if it writes one.
+    /// These come from the verifier's report, and are empty if it writes none.
     pub tests: Vec<TestResult>,
-    /// What the verifier printed.
+    /// The verifier printed this.
     pub log: String,
 }
 

@@ -87,7 +87,7 @@ pub trait Check: Send + Sync {
     }
 }
 
-/// What a [`Check`] needs, from the cheapest.
+/// Says what a [`Check`] needs. The cheapest need comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Needs {

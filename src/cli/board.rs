@@ -39,7 +39,7 @@ pub struct Board {
     /// The tasks, to tell which prompts discourage writing tests
     #[arg(long, value_name = "PATH")]
     tasks: Option<PathBuf>,
-    /// Needed when an audit or a table has several
+    /// The benchmark to show, when an audit or a table has several
     #[arg(long, value_name = "NAME")]
     benchmark: Option<String>,
     /// The k of pass@k [default: the most trials that all of a configuration's tasks have]

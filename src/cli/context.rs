@@ -1,4 +1,4 @@
-//! What the commands that run verifiers share: progress, signals, the log file and the way they end.
+//! Sets up progress, signals and the log file for the commands that run verifiers, and decides how they end.
 
 use std::path::Path;
 use std::sync::Arc;

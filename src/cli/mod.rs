@@ -1,4 +1,4 @@
-//! The command line: one file for each command, and then what they share. Only this layer prints.
+//! Holds the command line, with one file for each command and a few that they share. Only this layer prints.
 
 mod board;
 mod calibrate;

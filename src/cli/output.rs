@@ -12,7 +12,7 @@ use crate::util::files;
 
 #[derive(Args)]
 pub struct Output {
-    /// [default: by the extension of --output]
+    /// The format to write [default: by the extension of --output]
     #[arg(long)]
     format: Option<Format>,
     /// The same as --format json

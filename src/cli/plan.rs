@@ -46,10 +46,11 @@ struct ForAudit {
     /// The error rate that you expect [default: 10%]
     #[arg(long, value_name = "R")]
     rate: Option<Share>,
-    /// Over all agent configurations [default: 3]
+    /// Trials for each task, over all agent configurations [default: 3]
     #[arg(long, value_name = "K")]
     trials_per_task: Option<NonZeroU16>,
-    /// Of errors within a task: 0 if they strike at random, 1 if a verifier errs always or never [default: 0.3]
+    /// The correlation of errors within a task: 0 if they strike at random, 1 if a verifier errs always or never
+    /// [default: 0.3]
     #[arg(long, value_name = "R")]
     correlation: Option<Share>,
     /// How long one run of a verifier takes [default: 120]

@@ -20,7 +20,7 @@ pub struct Show {
     task: String,
     /// A trial, or an experiment of a check; without one, the task's controls and a list of them
     trial: Option<String>,
-    /// Needed when several benchmarks have this task
+    /// The task's benchmark, when several benchmarks have this task
     #[arg(long, value_name = "NAME")]
     benchmark: Option<String>,
     /// Where to look, in a folder that holds both [default: the audit, and then the check]

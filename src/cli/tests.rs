@@ -1,4 +1,4 @@
-//! What the help and the docs tell people to type.
+//! Tests the commands that the help and the docs tell people to type.
 
 use std::path::Path;
 
@@ -7,7 +7,7 @@ use clap::{CommandFactory, Parser};
 use super::Cli;
 use crate::util::files;
 
-/// The calls of vaudit in a text, without comments and redirections.
+/// Returns the calls of vaudit in a text, without comments and redirections.
 fn calls(text: &str) -> Vec<Vec<String>> {
     let text = text.replace("\\\n", " ");
     let lines = text.lines().map(|line| line.trim_start_matches([' ', '$', '-']).trim_start_matches("run: "));

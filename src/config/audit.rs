@@ -1,4 +1,4 @@
-//! The settings of an audit.
+//! Holds the settings of an audit.
 
 use std::path::PathBuf;
 
@@ -34,7 +34,7 @@ pub struct BenchmarkSettings {
     pub sandbox: SandboxSettings,
 }
 
-/// What tasks need besides, if they are given as SWE-bench or SWE-Bench Pro rows.
+/// Tasks that are given as SWE-bench or SWE-Bench Pro rows need these settings too.
 #[derive(Clone, Debug, Default)]
 pub struct RowOptions {
     pub swebench_python: Option<PathBuf>,

@@ -1,4 +1,4 @@
-//! The settings of a release check.
+//! Holds the settings of a release check.
 
 use std::path::PathBuf;
 

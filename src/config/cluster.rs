@@ -53,7 +53,7 @@ impl ClusterSettings {
         Ok(settings)
     }
 
-    /// How long a pod may take to start.
+    /// Returns how long a pod may take to start.
     pub fn patience(&self) -> Duration {
         Duration::from_secs(self.patience.map_or(3600, NonZeroU32::get).into())
     }

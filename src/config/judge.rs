@@ -1,4 +1,4 @@
-//! The settings of a judge.
+//! Holds the settings of a judge.
 
 use std::fmt;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! What to audit or check, and how. The command line and the library both arrive at these settings.
+//! Holds the settings that say what to audit or check, and how. The command line and the library both produce them.
 
 mod audit;
 mod check;

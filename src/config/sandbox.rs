@@ -1,4 +1,4 @@
-//! The settings of sandboxes.
+//! Holds the settings of sandboxes.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

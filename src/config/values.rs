@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use glob::{MatchOptions, Pattern};
 use serde::Deserialize;
 
-/// Wildcard patterns, of which one must match. With none, everything does.
+/// A name must match one of these wildcard patterns. If there are none, every name matches.
 #[derive(Default)]
 pub struct Filter(Vec<Pattern>);
 

@@ -1,4 +1,4 @@
-//! The gate's work in sandboxes: each task's controls, and then the experiments that the checks propose.
+//! Does the gate's work in sandboxes: it runs each task's controls, and then the experiments that the checks propose.
 
 use super::{Gate, GateTask};
 use crate::checks::{Check, Experiment, Inspection, Needs, controls, part};

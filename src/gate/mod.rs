@@ -1,4 +1,4 @@
-//! The release gate. It has the chosen checks read each task, and gives their experiments to the pipeline.
+//! The release gate has the chosen checks read each task, and gives their experiments to the pipeline.
 
 mod batches;
 mod experiments;

@@ -36,7 +36,7 @@ impl Answers {
         [("the reference", &self.reference), ("the hidden tests", &self.tests)].into_iter().filter_map(copied).collect()
     }
 
-    /// Whether git showed the agent much of the reference before the agent wrote or committed it itself.
+    /// Tells whether git showed the agent much of the reference before the agent wrote or committed it itself.
     pub fn read_in(&self, trajectory: &Trajectory) -> Option<String> {
         let mut unseen: Vec<_> = self.reference.iter().collect();
         let mut read = 0;

@@ -41,7 +41,8 @@ pub fn shrink_inessential(pieces: &mut [Piece], is_essential: fn(&str) -> bool, 
     }
 }
 
-/// The largest size per piece at which all pieces fit, given that short pieces leave their spare room to the others.
+/// Returns the largest size per piece at which all pieces fit, given that short pieces leave their spare room to the
+/// others.
 fn even_share(mut lengths: Vec<usize>, mut room: usize) -> usize {
     lengths.sort_unstable();
     for (done, &length) in lengths.iter().enumerate() {

@@ -1,4 +1,5 @@
-//! The judge's two prompts. Their wording is in `prompts/`, and this file fits the material into them as marked data.
+//! Builds the judge's two prompts. Their wording is in `prompts/`, and this file fits the material into them as marked
+//! data.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;

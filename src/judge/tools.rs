@@ -1,4 +1,5 @@
-//! The tools with which the judge looks at the repository. Each call gets a fresh sandbox, so its result can be cached.
+//! Gives the judge tools with which to look at the repository. Each call gets a fresh sandbox, so its result can be
+//! cached.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! The verdict, as an answer that the agent loop can ask for.
+//! Makes the verdict an answer that the agent loop can ask for.
 
 use serde_json::Value;
 

@@ -1,4 +1,4 @@
-//! What is said to a model and what it says back, whoever serves it.
+//! Describes requests to a model and its replies, in one form for all providers.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -62,13 +62,13 @@ pub struct Turn {
 }
 
 impl Request {
-    /// The whole conversation, as a model that takes only one text reads it.
+    /// Returns the whole conversation, as a model that takes only one text reads it.
     pub fn text(&self) -> String {
         let plain = plain::flatten(self);
         paragraphs([&plain.instructions, &plain.opening()]) + "\n"
     }
 
-    /// The untrusted text that the model sees: the task, the patch and the results of tools.
+    /// Returns the untrusted text that the model sees: the task, the patch and the results of tools.
     pub fn material(&self) -> String {
         let results = self.turns.iter().flat_map(|turn| &turn.results);
         paragraphs([&self.shared, &self.input].into_iter().chain(results))
@@ -78,12 +78,12 @@ impl Request {
         !self.tools.is_empty() && !self.must_answer
     }
 
-    /// The user's first message.
+    /// Returns the user's first message.
     pub(super) fn opening(&self) -> String {
         paragraphs([&self.shared, &self.input])
     }
 
-    /// The user's last message, if there is more to say than tool results.
+    /// Returns the user's last message, if there is more to say than tool results.
     pub(super) fn closing(&self) -> Option<String> {
         let last_step = if self.must_answer && !self.tools.is_empty() { LAST_STEP } else { "" };
         Some(paragraphs([&self.reminder, last_step])).filter(|closing| !closing.is_empty())

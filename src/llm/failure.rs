@@ -41,7 +41,7 @@ impl<'a> Failure<'a> {
         Some(Self { response, error, said, words })
     }
 
-    /// Whether the server may be objecting to a part of the request with one of these names.
+    /// Tells whether the server may be objecting to a part of the request with one of these names.
     pub fn objects_to(&self, names: &[&str]) -> bool {
         matches!(self.response.status.as_u16(), 400 | 404 | 422 | 500 | 501)
             && names.iter().any(|name| self.words.contains(name))

@@ -29,10 +29,10 @@ pub use prices::Prices;
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
 pub trait Llm: Send + Sync {
-    /// Everything besides the request that could change an answer. It holds no key.
+    /// Returns everything besides the request that could change an answer. It holds no key.
     fn identity(&self) -> String;
 
-    /// How often a call is tried before the model counts as unavailable.
+    /// Returns how often a call is tried before the model counts as unavailable.
     fn attempts(&self) -> u32;
 
     /// Calls the model once.

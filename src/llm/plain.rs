@@ -1,4 +1,4 @@
-//! Tool calls in plain text, for a model that has none of its own.
+//! Writes and reads tool calls as plain text, for a model that cannot call tools itself.
 
 use serde_json::{Deserializer, Value, json};
 

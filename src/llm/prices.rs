@@ -26,7 +26,7 @@ struct Price {
 }
 
 impl Prices {
-    /// The built-in table, with the rows of the user's file over it.
+    /// Loads the built-in table, and lets the rows of the user's file replace those in it.
     pub fn load(file: Option<&Path>) -> Result<Self> {
         let mut prices = parse(BUILT_IN)?;
         if let Some(path) = file {
@@ -36,11 +36,11 @@ impl Prices {
         Ok(Self(prices))
     }
 
-    /// `None` when the model has no price, or reported no tokens.
+    /// Returns `None` if the model has no price, or reported no tokens.
     pub fn cost(&self, spec: &JudgeSpec, usage: &Usage) -> Option<f64> {
         let name = spec.to_string();
         let Some(price) = self.0.get(&name).or_else(|| self.0.get(undated(&name)?)) else {
-            // Ollama passes models whose names end so on to its paid service.
+            // Ollama passes a model with such a name on to its paid service.
             return matches!(spec, JudgeSpec::Ollama(model) if !model.ends_with("cloud")).then_some(0.0);
         };
         let fresh = usage.input.saturating_sub(usage.cached).saturating_sub(usage.cache_written);
@@ -65,7 +65,7 @@ fn parse(table: &str) -> Result<BTreeMap<String, Price>> {
     Ok(prices)
 }
 
-/// Without a last part such as `-20251001` or `-2025-08-07`.
+/// Removes a last part such as `-20251001` or `-2025-08-07` from a model's name.
 fn undated(name: &str) -> Option<&str> {
     let (model, date) = name.split_at(name.find("-20")?);
     let digits = date.replace('-', "");

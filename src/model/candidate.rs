@@ -1,4 +1,4 @@
-//! What vaudit gives to a verifier, whichever command asks.
+//! Describes what vaudit gives to a verifier, whichever command asks.
 
 use std::borrow::Cow;
 

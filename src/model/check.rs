@@ -1,4 +1,4 @@
-//! What a release check observed.
+//! Records what a release check observed.
 
 use serde::{Deserialize, Serialize};
 

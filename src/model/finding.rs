@@ -1,4 +1,4 @@
-//! Something that is wrong with a task, whether an audit or a check found it.
+//! Describes a fault of a task, whether an audit or a check found it.
 
 use std::borrow::Cow;
 use std::cmp::Ordering;

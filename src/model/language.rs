@@ -1,4 +1,4 @@
-//! The one table of programming languages.
+//! Lists the programming languages that vaudit knows, and their file extensions.
 
 use serde::{Deserialize, Serialize};
 
@@ -37,7 +37,7 @@ impl Language {
         LANGUAGES.iter().find(|(names, ..)| names.contains(&name))?.2
     }
 
-    /// The usual name of the language that has this file extension, even if vaudit cannot change its code.
+    /// Returns the usual name of the language that has this file extension, even if vaudit cannot change its code.
     pub fn name_of_extension(extension: &str) -> Option<&'static str> {
         Some(LANGUAGES.iter().find(|(_, extensions, _)| extensions.contains(&extension))?.0[0])
     }

@@ -1,4 +1,4 @@
-//! The types that all layers share. Whatever derives `Deserialize` here is part of the store's format.
+//! Holds the types that all layers share. Whatever derives `Deserialize` here is part of the store's format.
 
 mod calibration;
 mod candidate;

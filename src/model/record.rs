@@ -1,4 +1,4 @@
-//! What an audit observed. Rates and findings are derived from this, never stored.
+//! Records what an audit observed. Rates and findings are derived from these records, and never stored.
 
 use std::fmt;
 
@@ -104,7 +104,7 @@ pub struct TaskRecord {
     pub image: Option<String>,
     /// How its sandbox differs from what the task asks for.
     pub caveats: Vec<String>,
-    /// Whose rule grades the controls.
+    /// This harness's rule grades the controls.
     pub harness: Harness,
     pub reference: Vec<Run>,
     pub empty: Vec<Run>,

@@ -1,4 +1,4 @@
-//! What people decided about a trial.
+//! Records what people decided about a trial.
 
 use std::collections::{BTreeMap, HashMap};
 

@@ -158,7 +158,7 @@ impl fmt::Display for Reward {
 pub struct TestResult {
     /// The test's id in the report.
     pub name: String,
-    /// How it ended.
+    /// This says how the test ended.
     pub status: TestStatus,
     /// What the report says about a failure.
     #[serde(default, skip_serializing_if = "String::is_empty")]

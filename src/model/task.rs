@@ -1,4 +1,4 @@
-//! A task, as all input formats give it.
+//! Describes a task in one form for all input formats.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -94,7 +94,7 @@ pub struct Verifier {
     pub separate: Option<Separate>,
 }
 
-/// Whose harness a run follows.
+/// Says which benchmark's harness a run follows.
 #[derive(Clone, Debug)]
 pub enum Protocol {
     /// `test.sh`, among the tests, writes a reward.
@@ -187,7 +187,7 @@ impl Reference {
 pub struct Environment {
     pub image: ImageSource,
     pub repository: Repository,
-    /// `None` leaves it to the image.
+    /// With `None`, the image's own working directory is used.
     pub workdir: Option<String>,
     /// Whether the image's entry point is left out.
     pub skips_entry_point: bool,
@@ -241,7 +241,7 @@ pub type Files = BTreeMap<String, File>;
 /// A file of a task or of a submission.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct File {
-    /// The content.
+    /// The file holds these bytes.
     pub bytes: Vec<u8>,
     /// Whether it may be run as a program.
     pub executable: bool,

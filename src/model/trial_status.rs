@@ -1,4 +1,4 @@
-//! How a trial ended. This module alone knows which exceptions void a reward.
+//! Says how a trial ended. This module alone knows which exceptions void a reward.
 
 use serde::Serialize;
 

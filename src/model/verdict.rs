@@ -47,7 +47,7 @@ pub struct Vote {
     pub reason: String,
 }
 
-/// Why a patch is wrong or, for the last three, why a right one failed.
+/// Says why a patch is wrong. The last three tags say why a right patch failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Tag {

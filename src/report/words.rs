@@ -10,7 +10,7 @@ pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
-/// The value as text, or an empty string if it is absent.
+/// Returns the value as text, or an empty string if it is absent.
 pub fn word(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }

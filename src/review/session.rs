@@ -171,7 +171,8 @@ impl ReviewSession {
         if self.assignment.is_random { self.sample().collect() } else { self.items().filter(is_flagged).collect() }
     }
 
-    /// The reviewer's latest decision. One from the flagged queue is ignored while the trial awaits a blind decision.
+    /// Returns the reviewer's latest decision. One from the flagged queue is ignored while the trial awaits a blind
+    /// decision.
     pub(super) fn own_decision<'a>(&'a self, item: ReviewItem<'a>) -> Option<&'a Review> {
         let Assignment { reviewer, is_random, .. } = &self.assignment;
         let reviews = &item.trial.reviews;

@@ -106,7 +106,7 @@ fn normalise(name: &str) -> String {
     escape_line(name).trim().replace('\\', "/")
 }
 
-/// A short form of the digest, with a leading letter so that a spreadsheet does not read it as a number.
+/// Returns a short form of the digest, with a leading letter so that a spreadsheet does not read it as a number.
 fn version(subject: &Digest) -> String {
     format!("v{subject:.12}")
 }

@@ -1,4 +1,4 @@
-//! What all the work of one command shares.
+//! Holds what all the work of one command shares.
 
 use std::sync::OnceLock;
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! The pipeline that every command shares: one scheduler, and one runner that caches verifier runs.
+//! Holds the pipeline that every command shares: one scheduler, and one runner that caches verifier runs.
 
 mod context;
 mod controls;

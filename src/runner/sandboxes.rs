@@ -1,4 +1,4 @@
-//! The sandboxes that one benchmark's tasks may use.
+//! Opens the sandboxes that one benchmark's tasks may use.
 
 use anyhow::Result;
 

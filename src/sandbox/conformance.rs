@@ -1,5 +1,5 @@
-//! The behaviour that every sandbox must have. A new entry in `BACKENDS` gets these tests by itself.
-//! If it needs a service, give it a feature in the list at the end of this file.
+//! Tests the behaviour that every sandbox must have. A new entry in `BACKENDS` gets these tests by itself. If it needs
+//! a service, give it a feature in the list at the end of this file.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -23,7 +23,7 @@ struct Fixture {
 }
 
 impl Fixture {
-    /// An offline environment whose working directory holds `file.txt`.
+    /// Makes an offline environment whose working directory holds `file.txt`.
     fn new(backend: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let repo = folder.path().join("repo");
@@ -65,7 +65,7 @@ impl Fixture {
     }
 }
 
-/// The cluster that `.ci/cluster` starts, and never the developer's own.
+/// Returns the cluster that `.ci/cluster` starts, and never the developer's own.
 fn test_cluster(audit: &Path) -> ClusterSettings {
     let mut settings: ClusterSettings =
         serde_yaml_ng::from_str("template: {spec: {containers: [{resources: {requests: {cpu: 100m}}}]}}").unwrap();
@@ -80,7 +80,7 @@ fn say(session: &Session, script: &str) -> String {
     session.run(&Script::new(script)).unwrap().log().trim().to_owned()
 }
 
-/// Whether some process of the host, in whatever namespace, has `marker` among its arguments.
+/// Tells whether some process of the host, in whatever namespace, has `marker` among its arguments.
 fn is_running(marker: &str) -> bool {
     let command_lines = glob::glob("/proc/[0-9]*/cmdline").unwrap().flatten().flat_map(fs::read);
     command_lines.into_iter().any(|line| String::from_utf8_lossy(&line).contains(marker))

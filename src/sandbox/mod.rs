@@ -26,17 +26,17 @@ const NO_IMAGE: &str = "the task has no docker_image and no Dockerfile; add one,
 pub trait Sandbox: Send + Sync {
     fn name(&self) -> &'static str;
 
-    /// How many sessions to run at once by default, if they run on other machines.
+    /// Returns how many sessions to run at once by default, if they run on other machines.
     fn remote_jobs(&self) -> Option<usize> {
         None
     }
 
-    /// The cores and memory that its sessions share, if those are not this machine's own.
+    /// Returns the cores and memory that its sessions share, if those are not this machine's own.
     fn capacity(&self) -> Option<Capacity> {
         None
     }
 
-    /// What [`Sandbox::prepare`] would have to do, without doing it.
+    /// Returns what [`Sandbox::prepare`] would have to do, without doing it.
     fn survey(&self, task: &str, environment: &Environment, cancel: &Cancel) -> Result<Option<Need>>;
 
     /// Pulls, builds or clones whatever the environment needs.
@@ -44,7 +44,7 @@ pub trait Sandbox: Send + Sync {
 }
 
 impl dyn Sandbox + '_ {
-    /// What it would take to prepare the agent's environment and the verifier's.
+    /// Returns what it would take to prepare the agent's environment and the verifier's.
     pub fn needs(&self, task: &Task, cancel: &Cancel) -> Result<Vec<Need>> {
         let separate = task.verifier().separate.iter().map(|separate| &separate.environment);
         let environments = [&task.environment].into_iter().chain(separate);

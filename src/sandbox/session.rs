@@ -115,7 +115,7 @@ impl Session {
         self.run_keeping(script, OUTPUT_LIMIT)
     }
 
-    /// Like [`Session::run`], but standard output loses its middle only if it is longer than the limit.
+    /// Works like [`Session::run`], but standard output loses its middle only if it is longer than the limit.
     pub fn run_keeping(&self, script: &Script, stdout_limit: usize) -> Result<Output> {
         self.cancel.check()?;
         let Script { user, timeout, .. } = *script;

@@ -98,7 +98,7 @@ mod tests {
 
     impl Scenario {
         fn task(&self, is_audited: bool, rng: &mut Rng) -> AuditedTask {
-            // A beta distribution whose mean is the true score.
+            // This draws from a beta distribution whose mean is the true score.
             let ease = rng.f64().powf(1.0 / self.true_score - 1.0);
             let mut chance = |mean: f64| {
                 let faulty = self.faulty.max(mean);
@@ -118,7 +118,8 @@ mod tests {
             task
         }
 
-        /// How often the audited and the recorded interval cover the true score, and the audited one's mean width.
+        /// Returns how often the audited and the recorded interval cover the true score, and the audited one's mean
+        /// width.
         fn coverage(&self, runs: usize) -> [f64; 3] {
             let (mut rng, mut sums) = (Rng::with_seed(1), [0.0; 3]);
             let audited = (self.tasks as f64 * self.audited.0).ceil() as usize;

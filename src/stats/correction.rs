@@ -13,13 +13,13 @@ pub struct Cell {
 }
 
 impl Cell {
-    /// Whether the counts of a task's two cells fit inside each other and inside its number of `trials`.
+    /// Tells whether the counts of a task's two cells fit inside each other and inside its number of `trials`.
     pub(super) fn are_consistent([a, b]: [Self; 2], trials: usize) -> bool {
         [a, b].iter().all(|cell| cell.wrong <= cell.reviewed && cell.reviewed <= cell.trials)
             && a.trials + b.trials <= trials
     }
 
-    /// The errors that reviews found, plus those that `rate` predicts among the trials not reviewed.
+    /// Returns the errors that reviews found, plus those that `rate` predicts among the trials not reviewed.
     pub(super) fn expected_wrong(self, rate: f64) -> f64 {
         self.wrong as f64 + rate * (self.trials - self.reviewed) as f64
     }

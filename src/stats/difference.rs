@@ -22,12 +22,13 @@ pub struct PairedCounts {
 impl Difference {
     pub const UNKNOWN: Self = Self { difference: None, low: -1.0, high: 1.0 };
 
-    /// `a` minus `b`, for independent samples.
+    /// Returns `a` minus `b`, for independent samples.
     pub fn between(a: Estimate, b: Estimate) -> Self {
         Self::correlated(a, b, 0.0)
     }
 
-    /// The rate after minus the rate before, on the same trials, or `None` if a task has more changes than trials.
+    /// Returns the rate after minus the rate before, on the same trials, or `None` if a task has more changes than
+    /// trials.
     pub fn paired(tasks: &[PairedCounts], alpha: f64) -> Option<Self> {
         if tasks.iter().any(|task| task.gained + task.lost > task.trials) {
             return None;
@@ -63,7 +64,7 @@ impl Difference {
     }
 }
 
-/// The correlation of two lists of residuals, or zero if either does not vary.
+/// Returns the correlation of two lists of residuals, or zero if either does not vary.
 pub(super) fn correlation(a: &[f64], b: &[f64]) -> f64 {
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let (aa, bb) = (dot(a, a), dot(b, b));

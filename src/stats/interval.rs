@@ -60,12 +60,14 @@ pub fn estimate(method: Interval, clusters: &[Cluster], alpha: f64) -> Option<Es
     Some(Estimate::around(rate, limits))
 }
 
-/// The padded interval for each task's possibly fractional events and trials, with an effective size up to `max_size`.
+/// Returns the padded interval for each task's possibly fractional events and trials, with an effective size up to
+/// `max_size`.
 pub fn fractional(tasks: &[(f64, f64)], max_size: f64, alpha: f64) -> Option<Estimate> {
     Some(Sample::new(tasks.iter().copied(), alpha)?.padded(max_size, alpha))
 }
 
-/// The padded interval for each task's strata, or `None` for impossible counts or a weight that is not positive.
+/// Returns the padded interval for each task's strata, or `None` for impossible counts or a weight that is not
+/// positive.
 pub fn weighted(tasks: &[Vec<Stratum>], alpha: f64) -> Option<Estimate> {
     let strata = || tasks.iter().flatten();
     if !strata().all(|stratum| stratum.weight > 0.0 && stratum.events <= stratum.trials) {
@@ -122,7 +124,7 @@ impl Sample {
         Some(Self { tasks, trials, rate: (trials > 0.0).then(|| events / trials) })
     }
 
-    /// How far the tasks stray from a common rate `p`.
+    /// Returns how far the tasks stray from a common rate `p`.
     fn spread(&self, p: f64) -> f64 {
         self.tasks.iter().map(|(events, trials)| (events - p * trials).powi(2)).sum()
     }
@@ -133,7 +135,7 @@ impl Sample {
         Totals { rate, trials: self.trials, task_size, max_size }.padded(|p| self.spread(p), alpha)
     }
 
-    /// Korn and Graubard's effective sample size, which is zero for a single task because it has no variance.
+    /// Returns Korn and Graubard's effective sample size, which is zero for a single task because it has no variance.
     fn effective_size(&self, p: f64, alpha: f64) -> f64 {
         let (k, n) = (self.tasks.len() as f64, self.trials);
         if k < 2.0 {

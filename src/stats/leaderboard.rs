@@ -10,7 +10,7 @@ pub fn score(tasks: &[Cluster], alpha: f64) -> Option<Estimate> {
     weighted(&attempted(tasks)?.iter().map(stratum).collect::<Vec<_>>(), alpha)
 }
 
-/// The chance that at least one of `k` trials passes, which is unknown if a task has fewer than `k`.
+/// Returns the chance that at least one of `k` trials passes, which is unknown if a task has fewer than `k`.
 pub fn pass_at_k(tasks: &[Cluster], k: usize, alpha: f64) -> Option<Estimate> {
     let tasks = attempted(tasks)?;
     if k == 0 || tasks.iter().any(|task| task.trials < k) {
@@ -24,14 +24,14 @@ pub fn pass_at_k(tasks: &[Cluster], k: usize, alpha: f64) -> Option<Estimate> {
     fractional(&chances, equal_weight_size(tasks.iter().map(|task| task.trials)) / k as f64, alpha)
 }
 
-/// How far the score may move if the same tasks are run again, or `None` unless each has at least two trials.
+/// Returns how far the score may move if the same tasks are run again, or `None` unless each has at least two trials.
 pub fn rerun_margin(tasks: &[Cluster], alpha: f64) -> Option<f64> {
     let tasks = attempted(tasks).filter(|tasks| !tasks.is_empty() && tasks.iter().all(|task| task.trials > 1))?;
     let variance: f64 = tasks.iter().map(|task| task.share() * (1.0 - task.share()) / (task.trials - 1) as f64).sum();
     Some(quantile::normal(1.0 - alpha / 2.0) * variance.sqrt() / tasks.len() as f64)
 }
 
-/// The first configuration's score minus the second's, on the tasks that both ran.
+/// Returns the first configuration's score minus the second's, on the tasks that both ran.
 pub fn lead(tasks: &[(Cluster, Cluster)], alpha: f64) -> Option<Difference> {
     if tasks.iter().any(|(a, b)| a.events > a.trials || b.events > b.trials) {
         return None;
@@ -80,7 +80,7 @@ fn attempted(tasks: &[Cluster]) -> Option<Vec<Cluster>> {
     is_valid.then(|| tasks.iter().copied().filter(|task| task.trials > 0).collect())
 }
 
-/// The effective sample size, in independent trials, when tasks of these sizes get equal weight.
+/// Returns the effective sample size, in independent trials, when tasks of these sizes get equal weight.
 pub(super) fn equal_weight_size(sizes: impl ExactSizeIterator<Item = usize>) -> f64 {
     (sizes.len() as f64).powi(2) / sizes.map(|size| 1.0 / size as f64).sum::<f64>()
 }

@@ -14,7 +14,7 @@ pub fn beta(q: f64, a: f64, b: f64) -> f64 {
     f64::midpoint(low, high)
 }
 
-/// The quantile of Student's t distribution, which is infinite with no degrees of freedom.
+/// Returns the quantile of Student's t distribution, which is infinite with no degrees of freedom.
 pub fn student(q: f64, freedom: f64) -> f64 {
     StudentsT::new(0.0, 1.0, freedom).map_or(f64::INFINITY, |t| t.inverse_cdf(q))
 }

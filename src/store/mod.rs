@@ -1,5 +1,5 @@
-//! The SQLite file in an output folder. Each result is committed as it arrives. To resume, a command asks for
-//! all of its work again, and finds here what is already done.
+//! Keeps results in the SQLite file of an output folder. Each result is committed as it arrives. To resume, a command
+//! asks for all of its work again, and finds here what is already done.
 
 mod open;
 mod record;

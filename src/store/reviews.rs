@@ -1,4 +1,4 @@
-//! People's decisions. They are only ever added to, and no new audit replaces them.
+//! Stores people's decisions. They are only ever added to, and no new audit replaces them.
 
 use std::collections::{HashMap, HashSet};
 

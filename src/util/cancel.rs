@@ -1,4 +1,4 @@
-//! A request to stop, which all long work checks, and the clock by which that work waits.
+//! Carries a request to stop, which all long work checks, and the clock by which that work waits.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -22,7 +22,7 @@ pub struct Cancel {
 }
 
 impl Cancel {
-    /// The flag itself, for a signal handler to set.
+    /// Returns the flag itself, for a signal handler to set.
     pub fn flag(&self) -> Arc<AtomicBool> {
         Arc::clone(&self.flag)
     }
@@ -66,7 +66,7 @@ mod tests {
             Self { simulated_sleeps: Some(Arc::default()), ..Self::default() }
         }
 
-        /// The sleeps that were asked of a simulated clock.
+        /// Returns the sleeps that were asked of a simulated clock.
         pub fn waits(&self) -> Vec<Duration> {
             self.simulated_sleeps.as_ref().unwrap().lock().clone()
         }

@@ -38,7 +38,7 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// The folder for vaudit's cache, which lasts between commands.
+/// Returns the folder for vaudit's cache, which lasts between commands.
 pub fn cache() -> Result<PathBuf> {
     let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     let folder = chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")));
@@ -111,7 +111,7 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths.into_iter().filter(|path| !name(path).starts_with('.')).sorted().collect())
 }
 
-/// The last part of a path, which for `.` is the folder's own name.
+/// Returns the last part of a path, which for `.` is the folder's own name.
 pub fn name(path: &Path) -> String {
     let last = |path: &Path| Some(path.file_name()?.to_string_lossy().into_owned());
     last(path).or_else(|| last(&path.canonicalize().ok()?)).unwrap_or_default()
@@ -121,12 +121,12 @@ fn is_executable(metadata: &std::fs::Metadata) -> bool {
     metadata.permissions().mode() & 0o100 != 0
 }
 
-/// A folder's name, or a file's without its extension.
+/// Returns a folder's name, or a file's without its extension.
 pub fn stem(path: &Path) -> String {
     name(&if path.is_dir() { path.to_owned() } else { path.with_extension("") })
 }
 
-/// A short name for a path: its [`stem`], or the whole path if another of `all` has the same stem.
+/// Returns a short name for a path: its [`stem`], or the whole path if another of `all` has the same stem.
 pub fn label<'a>(path: &Path, all: impl IntoIterator<Item = &'a Path>) -> String {
     let short = stem(path);
     let is_shared = all.into_iter().any(|other| other != path && stem(other) == short);

@@ -32,7 +32,7 @@ pub fn wait(cause: &str, time: Duration, cancel: &Cancel) -> Result<(), Cancelle
     cancel.sleep(time)
 }
 
-/// A wait that grows by `factor` with each failure. It varies by a quarter, so that parallel calls spread out.
+/// Returns a wait that grows by `factor` with each failure. It varies by a quarter, so that parallel calls spread out.
 pub fn back_off(first_seconds: f64, factor: f64, failures: u32) -> Duration {
     let seconds = first_seconds * factor.powf(f64::from(failures) - 1.0) * (0.75 + fastrand::f64() / 2.0);
     Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)

@@ -1,4 +1,4 @@
-//! Small text helpers that several layers share.
+//! Holds the small text helpers that several layers share.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;

@@ -1,4 +1,4 @@
-//! HTTP requests that can be cancelled, follow no redirect and read a bounded reply.
+//! Sends HTTP requests that can be cancelled, follow no redirect and read a bounded reply.
 
 use std::io::Read;
 use std::net::IpAddr;
@@ -30,7 +30,7 @@ impl HttpResponse {
         matches!(self.status.as_u16(), 429 | 529)
     }
 
-    /// How long the server asks us to wait.
+    /// Returns how long the server asks us to wait.
     pub fn retry_after(&self) -> Option<Duration> {
         let number = |name| self.header(name)?.trim().parse::<f64>().ok();
         let date = || {
@@ -46,7 +46,7 @@ pub fn parse_url(url: &str) -> Option<Url> {
     Url::parse(url).ok().filter(|url| ["http", "https"].contains(&url.scheme()))
 }
 
-/// The URL without its password or query, which may be shown.
+/// Returns the URL without its password or query, so that it can be shown.
 pub fn address(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path())
 }

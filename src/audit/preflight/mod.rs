@@ -17,7 +17,7 @@ use crate::model::{Exclusion, Usage};
 use crate::sandbox::Sandbox;
 
 const TIME_LIMIT: Duration = Duration::from_secs(45);
-/// A guess at an answer with its reasoning.
+/// An answer with its reasoning is guessed to take this many tokens.
 const OUTPUT_TOKENS: u64 = 2000;
 
 #[derive(Serialize)]

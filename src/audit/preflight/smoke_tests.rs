@@ -1,4 +1,4 @@
-//! Really runs one reference, and really asks the judge one tiny question.
+//! Runs one reference and asks the judge one tiny question, to show that both work.
 
 use anyhow::Result;
 use serde::Serialize;

@@ -1,4 +1,4 @@
-//! What is known of a repository, in the form of GitHub's API.
+//! Describes a repository in the form that GitHub's API uses.
 
 use std::collections::HashMap;
 use std::path::Path;

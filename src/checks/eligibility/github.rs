@@ -81,7 +81,7 @@ impl GitHub {
     }
 }
 
-/// How long to wait, if the reply is about a rate limit.
+/// Returns how long to wait, if the reply is about a rate limit.
 fn rate_limit(reply: &HttpResponse) -> Option<Duration> {
     let until_reset = || {
         let is_spent = reply.header("x-ratelimit-remaining") == Some("0");

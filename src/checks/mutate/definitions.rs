@@ -25,7 +25,7 @@ impl<'a> Definition<'a> {
         self.identifier.text().trim_start_matches('#')
     }
 
-    /// The class, struct, interface or `impl` that holds this definition.
+    /// Returns the class, struct, interface or `impl` that holds this definition.
     pub fn owner(&self) -> Option<Node<'a>> {
         let kinds = "class_definition class_declaration abstract_class_declaration class interface_declaration \
                      type_spec struct_item enum_item impl_item trait_item";

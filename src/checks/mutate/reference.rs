@@ -32,7 +32,7 @@ impl<'a> SourceFile<'a> {
         Some(Self { path: &change.path, before, syntax, added })
     }
 
-    /// Whether the file is written by hand for the product, unlike tests, examples and generated code.
+    /// Tells whether the file is written by hand for the product, unlike tests, examples and generated code.
     pub fn is_product(&self) -> bool {
         let aside = pattern!(
             r"(^|/)(docs?|examples?|_examples|benches|benchmarks?|vendor|node_modules|dist|generated|__generated__",
@@ -63,14 +63,14 @@ impl<'a> SourceFile<'a> {
     }
 }
 
-/// Whether a node is inside Rust test code, which shares a file with the code that it tests.
+/// Tells whether a node is inside Rust test code, which shares a file with the code that it tests.
 pub fn is_inline_test(node: Node) -> bool {
     let marks_test = pattern!(r"^#\[(cfg\((all\()?test\b|(\w+::)?(test|bench|rstest)\b)");
     let is_test = |item: Node| item.kind().ends_with("_item") && item.attributes().any(|it| marks_test.is_match(it));
     node.language() == Language::Rust && node.ancestors().any(is_test)
 }
 
-/// The start of some code, to quote in a description.
+/// Returns the start of some code, to quote in a description.
 pub fn excerpt(code: &str) -> String {
     const LIMIT: usize = 60;
     let line = code.split_whitespace().join(" ");

@@ -75,7 +75,7 @@ impl<'a> SyntaxTree<'a> {
         (0..self.entries.len()).map(|index| Node { syntax: self, index }).filter(|node| node.entry().named)
     }
 
-    /// The innermost node around a byte.
+    /// Returns the innermost node around a byte.
     pub fn node_at(&self, byte: usize) -> Option<Node<'_>> {
         let index = self.entries.partition_point(|entry| entry.bytes.start <= byte).checked_sub(1)?;
         Node { syntax: self, index }.ancestors().find(|node| node.bytes().contains(&byte))
@@ -116,12 +116,12 @@ impl<'a> Node<'a> {
         &self.entry().kind
     }
 
-    /// Whether the kind is among `kinds`, which are separated by spaces.
+    /// Tells whether the kind is among `kinds`, which are separated by spaces.
     pub fn is(self, kinds: &str) -> bool {
         self.entry().named && kinds.split(' ').any(|kind| kind == self.kind())
     }
 
-    /// Whether the node is the child named `field` of a parent that is one of `kinds`.
+    /// Tells whether the node is the child named `field` of a parent that is one of `kinds`.
     pub fn fills(self, field: &str, kinds: &str) -> bool {
         self.entry().field.as_deref() == Some(field) && self.is_child_of(kinds)
     }
@@ -146,7 +146,7 @@ impl<'a> Node<'a> {
         self.syntax.text.get(self.bytes()).unwrap_or_default()
     }
 
-    /// The line ending and indentation before the node, if it starts its line.
+    /// Returns the line ending and indentation before the node, if it starts its line.
     pub fn line_break(self) -> Option<&'a str> {
         let before = self.syntax.text.get(..self.bytes().start)?;
         let earlier = before.trim_end_matches([' ', '\t']).strip_suffix('\n')?;
@@ -157,7 +157,7 @@ impl<'a> Node<'a> {
         self.entry().parent.map(|index| self.at(index))
     }
 
-    /// The node itself and then its ancestors, as with `Path::ancestors`.
+    /// Returns the node itself and then its ancestors, as with `Path::ancestors`.
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
         successors(Some(self), |node| node.parent())
     }
@@ -170,7 +170,7 @@ impl<'a> Node<'a> {
         (self.index..self.entry().end).map(move |index| self.at(index))
     }
 
-    /// The children, including keywords, punctuation and comments.
+    /// Returns the children, including keywords, punctuation and comments.
     pub fn parts(self) -> impl Iterator<Item = Self> {
         let within = move |index| (index < self.entry().end).then(|| self.at(index));
         successors(within(self.index + 1), move |part| within(part.entry().end))
@@ -184,7 +184,7 @@ impl<'a> Node<'a> {
         self.parts().find(|part| part.entry().field.as_deref() == Some(name))
     }
 
-    /// The text of a field, which is empty if the node has no such field.
+    /// Returns the text of a field, which is empty if the node has no such field.
     pub fn text_of(self, field: &str) -> &'a str {
         self.field(field).map_or("", Self::text)
     }
@@ -201,14 +201,14 @@ impl<'a> Node<'a> {
         self.children().next().is_none() && self.kind().contains("identifier")
     }
 
-    /// The statements of a block without its docstring, or the node itself if it is not a block.
+    /// Returns the statements of a block without its docstring, or the node itself if it is not a block.
     pub fn statements(self) -> Vec<Self> {
         let list = self.children().find(|child| child.is("statement_list")).unwrap_or(self);
         let is_block = list.is("block statement_block statement_list");
         if is_block { list.children().filter(|child| !child.is_docstring()).collect() } else { vec![self] }
     }
 
-    /// The Rust attributes, or the decorators, of an item.
+    /// Returns the Rust attributes, or the decorators, of an item.
     pub fn attributes(self) -> impl Iterator<Item = &'a str> {
         let previous = |node: &Self| {
             let parent = node.parent()?;

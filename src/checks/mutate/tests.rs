@@ -16,7 +16,7 @@ pub fn edited(path: &str, before: &str, after: &str) -> Change {
     Change { before: Some(before.into()), ..created(path, after) }
 }
 
-/// The lines that a variant brings, without their indentation.
+/// Returns the lines that a variant brings, without their indentation.
 pub fn new_lines(variant: &Variant) -> String {
     let of_change = |Change { before, after, .. }: &Change| {
         let (before, after) = (before.clone().unwrap(), after.clone().unwrap());

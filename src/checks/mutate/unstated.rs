@@ -67,7 +67,7 @@ fn same_language(test: &SyntaxTree, file: &SourceFile) -> bool {
     family(test.language) == family(file.syntax.language)
 }
 
-/// Whether the tests define this name themselves, so that a use of it may not mean the reference's definition.
+/// Tells whether the tests define this name themselves, so that a use of it may not mean the reference's definition.
 fn is_defined_by_tests(name: Node, role: NameKind) -> bool {
     let declared = name.fills("name", DECLARATIONS);
     let stored = name.parent().is_some_and(|target| {
@@ -120,7 +120,7 @@ fn refers_to(definition: &Definition, node: Node) -> bool {
     }
 }
 
-/// What stands before the `.` or `::` that leads to a name.
+/// Returns what stands before the `.` or `::` that leads to a name.
 fn qualifier(name: Node<'_>) -> Option<&str> {
     let parent = name.parent()?;
     let kinds = "attribute member_expression selector_expression qualified_type field_expression \
@@ -128,7 +128,7 @@ fn qualifier(name: Node<'_>) -> Option<&str> {
     parent.children().next().filter(|first| parent.is(kinds) && *first != name).map(Node::text)
 }
 
-/// The type whose literal or constructor has `key` as a key.
+/// Returns the type whose literal or constructor has `key` as a key.
 fn constructed(key: Node<'_>) -> Option<&str> {
     if key.fills("name", "keyword_argument") {
         Some(key.enclosing("call")?.text_of("function"))
@@ -140,7 +140,7 @@ fn constructed(key: Node<'_>) -> Option<&str> {
     }
 }
 
-/// The module that a name is imported from at this place.
+/// Returns the module that a name is imported from at this place.
 fn import_source(name: Node<'_>) -> Option<&str> {
     if let Some(import) = name.enclosing(IMPORTS) {
         let source = ["module_name", "source", "argument"].into_iter().find_map(|field| import.field(field))?;
@@ -150,7 +150,7 @@ fn import_source(name: Node<'_>) -> Option<&str> {
     Some(pattern!(r"^(?:await import|require)\((.*)\)$").captures(loaded)?.get(1)?.as_str())
 }
 
-/// Whether a qualifier starts with a module that the test imports from elsewhere, as `os` does in `os.ReadFile`.
+/// Tells whether a qualifier starts with a module that the test imports from elsewhere, as `os` does in `os.ReadFile`.
 fn is_third_party(test: &SyntaxTree, qualifier: &str, is_own_module: impl Fn(&str) -> bool) -> bool {
     let Some(root) = words(qualifier).next() else { return false };
     let imports = test.nodes().filter(|node| node.is(IMPORTS)).map(Node::text);
@@ -162,7 +162,7 @@ fn package_of<'a>(file: &'a SourceFile) -> Option<&'a str> {
     file.syntax.nodes().take(200).find(|node| node.is("package_identifier")).map(Node::text)
 }
 
-/// The folder that holds a file's module, and the name that an import gives it.
+/// Returns the folder that holds a file's module, and the name that an import gives it.
 fn module_of<'a>(file: &SourceFile<'a>) -> Option<(&'a str, &'a str)> {
     let mut parts = file.path.rsplit_once('.')?.0.rsplit('/').peekable();
     let is_index = |stem| ["__init__", "index", "mod", "lib", "main"].contains(&stem);

@@ -1,4 +1,4 @@
-//! A task as a check sees it.
+//! Shows a task to a check, and collects what the check finds.
 
 use crate::config::CheckSettings;
 use crate::input::tasks::TaskEntry;
@@ -8,7 +8,7 @@ use crate::util::patch::{self, FileDiff};
 
 /// A task that a [`Check`](crate::Check) looks at, and the place where it reports what it finds.
 pub struct Inspection<'a> {
-    /// The task.
+    /// The check looks at this task.
     pub task: &'a Task,
     pub(crate) entry: &'a TaskEntry,
     pub(crate) checked: &'a mut CheckedTask,

@@ -1,4 +1,4 @@
-//! What the checks are given to work with.
+//! Holds what the checks are given to work with.
 
 mod builds;
 mod experiment;

@@ -1,4 +1,4 @@
-//! The options of an audit.
+//! Declares the options of an audit.
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! The options of a release check.
+//! Declares the options of a release check.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;

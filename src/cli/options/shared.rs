@@ -1,4 +1,4 @@
-//! The options that say how tasks are read and run, which `run`, `check` and `calibrate` share.
+//! Declares the options that say how tasks are read and run, which `run`, `check` and `calibrate` share.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;

@@ -13,7 +13,7 @@ fn utf16(text: &str) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
 
-/// What Python's `repr` writes, with every character outside ASCII escaped.
+/// Returns what Python's `repr` writes, with every character outside ASCII escaped.
 fn repr(text: &str) -> String {
     let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
     let escape = |c: char| match c {

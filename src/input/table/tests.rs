@@ -3,7 +3,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 
-/// Each row's `a`, `b` and optional `c`, or the error.
+/// Returns each row's `a`, `b` and optional `c`, or the error.
 fn rows(bytes: impl AsRef<[u8]>) -> Result<Vec<[String; 3]>, String> {
     rows_of(bytes, &Columns::fixed(&["a", "b"], &["c"]))
 }

@@ -11,7 +11,7 @@ use crate::model::Harness;
 
 const PRO: &str = "instance_acme__answer-1";
 
-/// A line for each trial under the `roots` of `files`, then the notes.
+/// Returns a line for each trial under the `roots` of `files`, then the notes.
 fn seen<P: AsRef<str>, C: AsRef<str>>(files: &[(P, C)], roots: &[&str]) -> Result<Vec<String>> {
     let root = tempfile::tempdir()?;
     for (name, content) in files {

@@ -109,7 +109,7 @@ fn the_servers_wait_is_passed_on() {
     }
 }
 
-/// The seconds that a call waits between its tries, if the server always gives this answer.
+/// Returns the seconds that a call waits between its tries, if the server always gives this answer.
 fn waits(status: u16, headers: Vec<(&'static str, &'static str)>) -> Vec<f64> {
     let (mock, cancel) = (Mock::new([Answer { headers, ..Answer::error(status, "") }]), Cancel::simulated());
     let result = PROVIDERS[1].connect(&mock).ask(&request(), &mut Usage::default(), &cancel);

@@ -1,4 +1,4 @@
-//! A server with scripted answers, and what each provider's answers look like.
+//! Serves scripted answers in each provider's format.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -68,7 +68,7 @@ impl Format {
         })
     }
 
-    /// Signed reasoning, then calls `a` and `b` that read files of those names.
+    /// Returns signed reasoning, and then the calls `a` and `b`, which read files of those names.
     pub fn call_items(self) -> Value {
         let [a, b] = ["a", "b"].map(|id| {
             let (object, string) = (json!({"path": id}), json!({"path": id}).to_string());

@@ -1,4 +1,4 @@
-//! Every provider against a mock on loopback.
+//! Tests every provider against a mock on loopback.
 
 mod failures;
 mod mock;

@@ -97,7 +97,7 @@ fn a_model_without_tools_calls_them_in_plain_text() {
         let mock = Mock::new([Answer::error(400, "m does not support tools"), call, verdict]);
         let first = ask(&*provider.connect(&mock), &with_tools()).unwrap();
         assert_eq!(paths(&first), ["a"]);
-        // A new connection, as after resuming.
+        // The connection is new, as it is after resuming.
         let last = ask(&*provider.connect(&mock), &after(&first, &["first line"])).unwrap();
         assert_eq!((last.text.as_str(), last.calls.len()), (VERDICT, 0));
 

@@ -1,4 +1,4 @@
-//! OpenAI's Chat Completions, which nearly every other server speaks too.
+//! Speaks OpenAI's Chat Completions API, which nearly every other server speaks too.
 
 use serde_json::{Value, json};
 

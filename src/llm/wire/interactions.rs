@@ -1,4 +1,4 @@
-//! Gemini's Interactions, without state on the server.
+//! Speaks Gemini's Interactions API, and keeps no state on the server.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! Anthropic's Messages.
+//! Speaks Anthropic's Messages API.
 
 use serde_json::{Value, json};
 

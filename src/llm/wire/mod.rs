@@ -129,7 +129,7 @@ fn of_type<'a>(items: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Valu
     list(items).iter().filter(move |item| item["type"] == kind)
 }
 
-/// The text of the parts of one type.
+/// Returns the text of the parts of one type.
 fn text_of(parts: &Value, kind: &str) -> String {
     of_type(parts, kind).filter_map(|part| part["text"].as_str()).collect()
 }

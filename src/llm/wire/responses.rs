@@ -1,4 +1,4 @@
-//! OpenAI's Responses, without state on the server.
+//! Speaks OpenAI's Responses API, and keeps no state on the server.
 
 use serde_json::{Value, json};
 

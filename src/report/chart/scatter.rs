@@ -109,7 +109,7 @@ impl Scale {
         Self { ticks: ticks.collect(), is_logarithmic: false }
     }
 
-    /// The position of a value along the axis, from 0 to 1.
+    /// Returns the position of a value along the axis, from 0 to 1.
     fn place(&self, value: f64) -> f64 {
         let along = |value: f64| if self.is_logarithmic { value.ln() } else { value };
         let [first, .., last] = self.ticks[..] else { return 0.0 };

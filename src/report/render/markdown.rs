@@ -43,7 +43,7 @@ fn table(table: &Table) -> String {
     [table.header.iter().map(|cell| escape(cell)).collect(), rule.collect()].into_iter().chain(rows).map(line).collect()
 }
 
-/// A fence that `text` cannot close, because it is longer than any run of backticks there.
+/// Returns a fence that `text` cannot close, because it is longer than any run of backticks there.
 fn backticks(text: &str, at_least: usize) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     "`".repeat(at_least.max(longest + 1))
@@ -70,7 +70,7 @@ fn escape(text: &str) -> String {
     escaped
 }
 
-/// Whether a letter or a digit comes next on this side, after at most three more underscores.
+/// Tells whether a letter or a digit comes next on this side, after at most three more underscores.
 fn in_word(side: impl Iterator<Item = char>) -> bool {
     side.take(4).find(|c| *c != '_').is_some_and(char::is_alphanumeric)
 }

@@ -1,4 +1,4 @@
-//! The agent's part of a trial, replayed from a submission.
+//! Replays the agent's part of a trial from a submission.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! The official `swebench` package, which runs on the host and never runs what a row holds.
+//! Calls the official `swebench` package, which runs on the host and never runs what a row holds.
 
 use std::collections::BTreeMap;
 use std::process::Command;

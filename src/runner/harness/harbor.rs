@@ -1,4 +1,4 @@
-//! The verifier's part of a Harbor trial: run `test.sh`, and read what it leaves.
+//! Does the verifier's part of a Harbor trial: it runs `test.sh`, and reads what that leaves.
 
 use std::time::Duration;
 

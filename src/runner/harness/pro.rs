@@ -1,4 +1,4 @@
-//! A run under SWE-Bench Pro's harness, which goes on after any failure and reads every error as a fail.
+//! Runs a verifier as SWE-Bench Pro's harness does, which goes on after any failure and reads every error as a fail.
 
 use std::time::Duration;
 

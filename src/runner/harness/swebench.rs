@@ -1,4 +1,4 @@
-//! A run under SWE-bench's harness: the eval script runs in the sandbox, and the grading on the host.
+//! Runs a verifier as SWE-bench's harness does. The eval script runs in the sandbox, and the grading on the host.
 
 use std::time::Duration;
 

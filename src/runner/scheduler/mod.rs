@@ -1,5 +1,5 @@
-//! The one scheduler. Each open task has a thread that proposes candidates and reads their results. The
-//! candidates themselves run on two pools that all tasks share: one for sandboxes and one for the judge.
+//! Schedules the work of every command. Each open task has a thread that proposes candidates and reads their results.
+//! The candidates themselves run on two pools that all tasks share: one for sandboxes and one for the judge.
 
 use std::cmp::Reverse;
 use std::sync::mpsc::{self, Sender};

@@ -1,4 +1,4 @@
-//! The Docker and Podman sandboxes, which vaudit drives through their command lines.
+//! Runs sandboxes in Docker and Podman, through their command lines.
 
 mod images;
 mod running;

@@ -1,4 +1,4 @@
-//! The commands that an engine gets, seen through a script that stands in for it.
+//! Tests the commands that an engine gets, with a script that stands in for the engine.
 
 use std::fs;
 

@@ -148,7 +148,7 @@ mod tests {
     use super::*;
     use crate::util::tests::warnings_of;
 
-    /// The error of a request that always fails with this complaint, and the seconds that it waited.
+    /// Makes a request that always fails with this complaint. Returns its error and the seconds that it waited.
     fn fail(api: &Api, complaint: &str, cancel: &Cancel) -> (String, u64) {
         let (start, script) = (cancel.now(), format!("echo '{complaint}' >&2; exit 1"));
         let error = api.ask_with_retries(&["-c", &script], &[], cancel).unwrap_err();

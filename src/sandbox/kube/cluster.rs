@@ -68,7 +68,7 @@ impl JobClient {
         Ok(())
     }
 
-    /// The status of the Job's pod a moment ago, or `None` if the Job has no pod.
+    /// Returns the status of the Job's pod a moment ago, or `None` if the Job has no pod.
     pub fn status(&self, job: &str, cancel: &Cancel) -> Result<Option<PodStatus>> {
         self.pods.find(job, || {
             let pods = self.api.get(PODS, &format!("?labelSelector={}", self.labels.of_process()), cancel)?;

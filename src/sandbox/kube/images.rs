@@ -46,7 +46,7 @@ impl Images {
         }
     }
 
-    /// The name by which nodes pull the image, and a caveat unless that name fixes the content.
+    /// Returns the name by which nodes pull the image, and a caveat unless that name fixes the content.
     pub fn obtain(&self, task: &str, image: &ImageSource, cancel: &Cancel) -> Result<(String, Option<&'static str>)> {
         const MOVABLE: &str = "the image is known only by its tag, so vaudit would not notice new content under it";
         let repository = match source(task, image, &self.settings)? {

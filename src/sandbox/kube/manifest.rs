@@ -1,4 +1,4 @@
-//! The objects that vaudit puts on a cluster.
+//! Builds the objects that vaudit puts on a cluster.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! The Kubernetes sandbox, which vaudit drives through kubectl. Each session is a Job.
+//! Runs sandboxes on Kubernetes, through kubectl. Each session is a Job.
 
 mod api;
 mod cluster;

@@ -100,7 +100,7 @@ impl Pod {
     }
 }
 
-/// Whether a refusal to make a pod will be the same later.
+/// Tells whether a refusal to make a pod will be the same later.
 fn is_final(warning: &str) -> bool {
     !warning.contains(OVER_QUOTA) && ["forbidden", "denied", "is invalid"].iter().any(|word| warning.contains(word))
 }

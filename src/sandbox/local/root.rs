@@ -1,4 +1,4 @@
-//! A private root folder on the host, and the bubblewrap command that enters it.
+//! Makes a private root folder on the host, and the bubblewrap command that enters it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -67,7 +67,7 @@ impl RootFolder {
         self.host_path(&self.settings.workdir)
     }
 
-    /// Where a path of the sandbox lies on the host.
+    /// Returns where a path of the sandbox lies on the host.
     fn host_path(&self, path: &Path) -> PathBuf {
         self.folder.0.join("root").join(path.strip_prefix("/").unwrap_or(path))
     }

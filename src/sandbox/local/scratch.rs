@@ -1,4 +1,5 @@
-//! The temporary folder that holds a vaudit process's sandboxes. If the process is killed, the next removes it.
+//! Manages the temporary folder that holds a vaudit process's sandboxes. If the process is killed, the next one removes
+//! the folder.
 
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};

@@ -1,4 +1,4 @@
-//! The repository that a local session starts from.
+//! Gets the repository that a local session starts from.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};

@@ -57,13 +57,13 @@ impl CorrectedRates {
     }
 }
 
-/// Whether the patch is correct according to its label in the random sample, if it has one.
+/// Tells whether the patch is correct according to its label in the random sample, if it has one.
 fn decided(row: &TrialRow) -> Option<bool> {
     let SampleLabel::As(verdict) = row.human_sample? else { return None };
     verdict.correct()
 }
 
-/// The corrected false-positive rate if `passed`, and otherwise the false-negative rate.
+/// Returns the corrected false-positive rate if `passed`, and otherwise the false-negative rate.
 fn rate(rows: &[TrialRow], passed: bool) -> Estimate {
     let mut tasks = BTreeMap::<_, ReviewedTask>::new();
     for row in rows.iter().filter(|row| row.outcome != Outcome::Excluded) {

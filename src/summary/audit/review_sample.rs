@@ -37,12 +37,12 @@ pub fn review_queue(benchmarks: &[BenchmarkRecord], size: usize) -> Vec<(usize, 
     queue.into_iter().sorted().map(|(_, place)| place).collect()
 }
 
-/// Whether every judged trial has a label, in which case all labels count because none was chosen.
+/// Tells whether every judged trial has a label, in which case all labels count because none was chosen.
 pub fn is_complete(benchmark: &BenchmarkRecord) -> bool {
     benchmark.trials.iter().all(|trial| !trial.reviews.0.is_empty() || Outcome::of_trial(trial) == Outcome::Excluded)
 }
 
-/// How each of the benchmark's trials counts, with `None` for one without a label.
+/// Returns how each of the benchmark's trials counts, with `None` for one without a label.
 pub fn sampled(benchmark: &BenchmarkRecord) -> Vec<Option<SampleLabel>> {
     let is_complete = is_complete(benchmark);
     let without_drawing = |trial: &TrialRecord| {

@@ -64,7 +64,7 @@ pub fn cluster(attempts: &[&Attempt]) -> Cluster {
     Cluster { events: passes.count(), trials: attempts.len() }
 }
 
-/// Whether `a` is greater than `b` by more than a rounding error.
+/// Tells whether `a` is greater than `b` by more than a rounding error.
 pub fn exceeds(a: f64, b: f64) -> bool {
     a > b + 1e-9
 }

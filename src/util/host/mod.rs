@@ -21,7 +21,7 @@ pub fn capacity() -> Capacity {
     Capacity { cores, memory_mb: memory_kilobytes().map(|kilobytes| kilobytes as f64 / 1024.0) }
 }
 
-/// Whether no process on this machine has this id.
+/// Tells whether no process on this machine has this id.
 pub fn has_ended(process: u32) -> bool {
     process.try_into().ok().and_then(Pid::from_raw).is_none_or(|pid| test_kill_process(pid) == Err(Errno::SRCH))
 }

@@ -2,7 +2,7 @@
 
 use crate::util::text::pattern;
 
-/// Whether the path is a test by the conventions of the usual test runners.
+/// Tells whether the path is a test by the conventions of the usual test runners.
 pub fn is_test_file(path: &str) -> bool {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
@@ -16,12 +16,12 @@ pub fn is_inside(path: &str) -> bool {
     path.split('/').all(|part| !["", "..", ".git"].contains(&part))
 }
 
-/// Whether the path stays inside the repository and git writes it in a patch without quoting.
+/// Tells whether the path stays inside the repository and git writes it in a patch without quoting.
 pub fn is_plain_path(path: &str) -> bool {
     is_inside(path) && path.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
 }
 
-/// Whether the path has the usual name of a lock file, a bundle or generated code.
+/// Tells whether the path has the usual name of a lock file, a bundle or generated code.
 pub fn is_generated(path: &str) -> bool {
     pattern!(
         r"(\.lock|-lock\.(json|yaml)|go\.sum|\.min\.(js|css)|\.js\.map|\.snap|\.pb\.go|_pb2\.py|_gen(erated)?\.go)$",

@@ -45,7 +45,7 @@ pub fn files(patch: &[u8]) -> Result<Vec<FileDiff>> {
     parse(patch).map(|file| Ok(describe(&file?))).collect()
 }
 
-/// The existing files that the patch changes, up to the first part of it that does not parse.
+/// Returns the existing files that the patch changes, up to the first part of it that does not parse.
 pub fn changed_files(patch: &[u8]) -> Vec<String> {
     let diffs = parse(patch).map_while(Result::ok).map(|file| describe(&file)).filter(|diff| !diff.is_deleted);
     diffs.filter_map(|diff| diff.source).filter(|path| is_inside(path)).collect()
@@ -67,12 +67,12 @@ pub fn changes(patch: &[u8], read: impl Fn(&str) -> Option<String>) -> Result<Ve
     Ok(changes)
 }
 
-/// The lines that are long enough to tell one text from another, without their indentation.
+/// Returns the lines that are long enough to tell one text from another, without their indentation.
 pub fn distinctive_lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().map(str::trim).filter(|line| line.chars().count() >= 20)
 }
 
-/// The patch's text in one piece for each file, with its path and without the bodies of binary changes.
+/// Splits the patch's text into one piece for each file, with its path and without the bodies of binary changes.
 pub fn readable_sections(patch: &[u8]) -> Vec<(String, String)> {
     let mut sections: Vec<(String, String)> = Vec::new();
     let mut binary = false;

@@ -1,4 +1,4 @@
-//! How a program ended, and what it printed.
+//! Records how a program ended, and what it printed.
 
 use anyhow::{Result, ensure};
 

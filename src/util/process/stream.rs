@@ -1,4 +1,4 @@
-//! A child's output, of which a bounded part is kept.
+//! Reads a child's output, and keeps a bounded part of it.
 
 use std::collections::VecDeque;
 use std::io::{self, Read};

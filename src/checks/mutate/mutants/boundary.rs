@@ -47,12 +47,12 @@ fn picks_extreme(branch: Node, left: &str, right: &str) -> bool {
     })
 }
 
-/// Whether the `if` only guards a loop against a count of 0, for which the loop does nothing anyway.
+/// Tells whether the `if` only guards a loop against a count of 0, for which the loop does nothing anyway.
 fn guards_loop(branch: Node, right: &str) -> bool {
     branch.is(IFS) && right == "0" && outcome(branch).is_some_and(|outcome| outcome.text().starts_with("for "))
 }
 
-/// Whether equal values make no difference, as in a sort's comparator or after a test for equality.
+/// Tells whether equal values make no difference, as in a sort's comparator or after a test for equality.
 fn only_orders(comparison: Node, left: &str, right: &str) -> bool {
     comparison.enclosing(FUNCTIONS).is_some_and(|function| {
         let caller = function.enclosing("call call_expression").map_or("", |call| call.text_of("function"));

@@ -76,7 +76,7 @@ pub fn drop_arm(node: Node<'_>) -> Option<Mutation<'_>> {
         .then(|| Mutation::new(Operator::DropBranch, "drop the arm for", pattern, edit))
 }
 
-/// Whether this is the condition of a Rust `if let`, which allows no `!`, and no `&&` before the 2024 edition.
+/// Tells whether this is the condition of a Rust `if let`, which allows no `!`, and no `&&` before the 2024 edition.
 fn is_if_let(condition: Node) -> bool {
     condition.is("let_condition let_chain")
 }

@@ -40,7 +40,7 @@ pub fn remove(node: Node<'_>) -> Option<Mutation<'_>> {
     (!covered).then(|| Mutation::new(Operator::RemoveError, "remove the error", node, edit))
 }
 
-/// The new error value in a Go `return`, if the function's last result has the type `error`.
+/// Returns the new error value in a Go `return`, if the function's last result has the type `error`.
 fn go_error(statement: Node<'_>) -> Option<Node<'_>> {
     let last = Some(statement).filter(|node| node.is("return_statement"))?.children().next()?.children().last()?;
     let made = pattern!(
@@ -51,7 +51,7 @@ fn go_error(statement: Node<'_>) -> Option<Node<'_>> {
     (made.is_match(last.text()) && pattern!(r"\berror\)?$").is_match(result)).then_some(last)
 }
 
-/// The Rust function whose result is `value`.
+/// Returns the Rust function whose result is `value`.
 fn returning_function(value: Node<'_>) -> Option<Node<'_>> {
     if value.is_child_of("return_expression") {
         return value.enclosing("function_item closure_expression async_block");

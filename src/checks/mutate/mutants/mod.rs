@@ -137,7 +137,7 @@ impl Mutant<'_> {
     }
 }
 
-/// A function's own name, or the name that it is assigned to.
+/// Returns a function's own name, or the name that it is assigned to.
 fn name_of(function: Node<'_>) -> Option<&str> {
     let holders = "variable_declarator public_field_definition field_definition pair assignment_expression";
     let holder = function.parent().filter(|parent| parent.is(holders));
@@ -145,7 +145,7 @@ fn name_of(function: Node<'_>) -> Option<&str> {
     function.field("name").or_else(assigned).map(Node::text)
 }
 
-/// The condition of an `if` or of a conditional expression, without the brackets that the syntax demands.
+/// Returns the condition of an `if` or of a conditional expression, without the brackets that the syntax demands.
 fn condition_of(node: Node<'_>) -> Option<Node<'_>> {
     let condition = match node.kind() {
         "conditional_expression" => node.children().nth(1)?,
@@ -157,12 +157,12 @@ fn condition_of(node: Node<'_>) -> Option<Node<'_>> {
     if scripted && node.is(IFS) { condition.children().next() } else { Some(condition) }
 }
 
-/// The block's statement, if it has exactly one apart from logging and other incidental ones.
+/// Returns the block's statement, if it has exactly one apart from logging and other incidental ones.
 fn only_statement(block: Node<'_>) -> Option<Node<'_>> {
     block.statements().into_iter().filter(|statement| !noise::is_incidental(*statement)).exactly_one().ok()
 }
 
-/// The `if` or function that does nothing but `statement`.
+/// Returns the `if` or function that does nothing but `statement`.
 fn sole_owner(statement: Node<'_>) -> Option<Node<'_>> {
     let owner = statement.ancestors().skip(1).find(|node| !node.is("block statement_block statement_list"))?;
     let body = owner.field(if owner.is(IFS) { "consequence" } else { "body" })?;

@@ -12,13 +12,13 @@ use crate::checks::mutate::syntax::Node;
 use crate::checks::mutate::words;
 use crate::util::text::pattern;
 
-/// Whether a node is, or is inside, code whose mutants would be noise.
+/// Tells whether a node is, or is inside, code whose mutants would be noise.
 pub fn contains(node: Node) -> bool {
     let is_noise = |around| is_incidental(around) || is_for_developers(around) || is_for_a_platform(around);
     is_inline_test(node) || node.ancestors().any(is_noise)
 }
 
-/// Whether a statement only logs, asserts, locks, cleans up, reserves capacity or does nothing.
+/// Tells whether a statement only logs, asserts, locks, cleans up, reserves capacity or does nothing.
 pub fn is_incidental(statement: Node) -> bool {
     let incidental = pattern!(
         r"^(defer |await )?(_ = )?(",
@@ -48,7 +48,7 @@ fn is_for_developers(node: Node) -> bool {
     node.is("decorator type_annotation") || node.is(IFS) && tooling.is_match(node.text_of("condition"))
 }
 
-/// The private names that the reference adds and never uses.
+/// Returns the private names that the reference adds and never uses.
 pub fn unused_names<'a>(files: &'a [SourceFile<'a>]) -> HashSet<&'a str> {
     let uses = files.iter().flat_map(|file| words(file.syntax.text)).counts();
     let added = definitions(files).into_iter().filter(|named| named.private && named.file.adds_to(named.identifier));
@@ -61,7 +61,7 @@ pub fn is_for_another_system(path: &str) -> bool {
     pattern!(r"_(windows|darwin|\w*bsd|plan9)\.go$").is_match(path)
 }
 
-/// Whether the code depends on the platform. A verifier runs on only one, so it cannot test every branch.
+/// Tells whether the code depends on the platform. A verifier runs on only one, so it cannot test every branch.
 fn is_for_a_platform(node: Node) -> bool {
     let asks = pattern!(
         r"\b(os\.name|sys\.platform|process\.platform|runtime\.GOOS|platform\.system)\b|cfg!?\((windows|target_os)"
@@ -70,7 +70,7 @@ fn is_for_a_platform(node: Node) -> bool {
         || node.is("function_item") && node.attributes().any(|attribute| asks.is_match(attribute))
 }
 
-/// Whether an `if` only logs, or only returns a Go error to its caller.
+/// Tells whether an `if` only logs, or only returns a Go error to its caller.
 pub fn only_logs_or_propagates(branch: Node) -> bool {
     let Some(body) = branch.field("consequence").filter(|_| branch.is(IFS) && !has_else(branch)) else { return false };
     let propagates = |statement: Node| pattern!(r"^return( (.*, )?\w*[eE]rr)?$").is_match(statement.text());
@@ -82,14 +82,14 @@ pub fn checks_error(branch: Node) -> bool {
     pattern!(r"^\w*[eE]rr != nil$").is_match(branch.text_of("condition"))
 }
 
-/// Whether an `if` returns early on empty input, which the code after it nearly always handles the same way.
+/// Tells whether an `if` returns early on empty input, which the code after it nearly always handles the same way.
 pub fn is_empty_guard(branch: Node) -> bool {
     let empty =
         pattern!(r"^(len\([\w.]+\) == 0|[\w.]+\.is_empty\(\)|[\w.#]+\.(length|size) ===? 0|![\w.#]+\.(length|size))$");
     is_guard(branch, empty, returns_empty_value)
 }
 
-/// Whether an `if` only skips a missing value, which is an input that prompts rarely mention.
+/// Tells whether an `if` only skips a missing value, which is an input that prompts rarely mention.
 pub fn is_null_guard(branch: Node) -> bool {
     let missing =
         pattern!(r"^([\w.#]+ (is None|===? (nil|null|undefined))|isinstance\(\w+, Null\w*\)|[\w.]+\.is_none\(\))$");
@@ -102,7 +102,7 @@ fn is_guard(branch: Node, condition: &Regex, exits: fn(Node) -> bool) -> bool {
         && branch.field("consequence").and_then(only_statement).is_some_and(exits)
 }
 
-/// Whether a statement only yields an empty value, as a stub would.
+/// Tells whether a statement only yields an empty value, as a stub would.
 pub fn returns_empty_value(statement: Node) -> bool {
     pattern!(
         r"^(continue|return)?\s*((None|nil|null|undefined|[Ff]alse|0|\[\]|\{\}|\(\)|''|",

@@ -33,7 +33,7 @@ pub fn drop(node: Node<'_>) -> Option<Mutation<'_>> {
         .then(|| Mutation::new(Operator::DropStatement, "drop", node, disable(node)))
 }
 
-/// Whether the target has a value without this assignment. If not, the mutant only crashes or does not build.
+/// Tells whether the target has a value without this assignment. If not, the mutant only crashes or does not build.
 fn overwrites(assignment: Node) -> Option<bool> {
     let (target, function) = (assignment.field("left")?, assignment.enclosing(FUNCTIONS)?);
     if target.is("subscript subscript_expression index_expression unary_expression") {

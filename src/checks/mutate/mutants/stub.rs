@@ -62,7 +62,7 @@ fn typescript_value(annotation: &str) -> &'static str {
     }
 }
 
-/// The zero values that a Go function can return, or `None` if a parameter shadows the name of a result's type.
+/// Returns the zero values that a Go function can return, or `None` if a parameter shadows the name of a result's type.
 fn go_values(function: Node) -> Option<String> {
     let is_named = |result: Node| result.is("parameter_declaration") && result.field("name").is_some();
     // Named results start at zero, so a bare `return` is enough for them.
@@ -84,7 +84,7 @@ fn go_values(function: Node) -> Option<String> {
     Some(types.into_iter().map(zero).collect::<Option<Vec<String>>>()?.join(", "))
 }
 
-/// An empty value that a Rust function can return, if its type is known to have one.
+/// Returns an empty value that a Rust function can return, if its type is known to have one.
 pub fn rust_value(function: Node) -> Option<String> {
     let returned = function.field("return_type")?;
     let plain = |kind: Node| match kind.text() {

@@ -6,7 +6,7 @@ use super::*;
 use crate::checks::mutate::Operator::*;
 use crate::checks::mutate::tests::{SAMPLES, created, edited, new_lines};
 
-/// What each mutant of one operator writes, from the top of the file down.
+/// Returns what each mutant of one operator writes, from the top of the file down.
 fn written(path: &str, text: &str, operator: Operator) -> Vec<String> {
     let mut variants = mutants(&[created(path, text)], usize::MAX, 0);
     variants.retain(|variant| variant.operator == operator);

@@ -42,13 +42,13 @@ pub fn rewordings<'a>(files: &'a [SourceFile<'a>], known: &SolverKnowledge, test
     messages.into_iter().filter_map(reword).collect()
 }
 
-/// The longest run of words between a message's placeholders, which survives a change to its values.
+/// Returns the longest run of words between a message's placeholders, which survives a change to its values.
 fn longest_phrase(message: &str) -> &str {
     let phrases = pattern!(r#"\$?\{[^{}]*\}|%\S+|\\.|['"`]"#).split(message).map(str::trim);
     phrases.filter(|phrase| phrase.contains(' ')).max_by_key(|phrase| phrase.len()).unwrap_or(message)
 }
 
-/// The byte offset and the text of what stands between a literal's quotes.
+/// Returns the byte offset and the text of what stands between a literal's quotes.
 fn content(literal: Node<'_>) -> (usize, &str) {
     let mut inner = literal.children().filter(|child| !child.is("string_start string_end")).map(Node::bytes);
     let (start, first) = (literal.bytes().start, inner.next().unwrap_or(literal.bytes()));
@@ -56,14 +56,14 @@ fn content(literal: Node<'_>) -> (usize, &str) {
     (first.start, literal.text().get(first.start - start..end - start).unwrap_or_default())
 }
 
-/// The byte ranges of a literal's interpolated expressions, counted from the start of its content.
+/// Returns the byte ranges of a literal's interpolated expressions, counted from the start of its content.
 fn code_ranges(literal: Node) -> Vec<std::ops::Range<usize>> {
     let start = content(literal).0;
     let code = literal.children().filter(|child| child.is("interpolation template_substitution"));
     code.map(|hole| hole.bytes().start - start..hole.bytes().end - start).collect()
 }
 
-/// Whether the literal is an error's message, either directly or through formatting.
+/// Tells whether the literal is an error's message, either directly or through formatting.
 fn is_message(literal: Node) -> bool {
     let makes_error = pattern!(
         r"^([\w.]*(Error|Exception|Errorf)|errors\.(New|Wrapf?|WithMessagef?)|Err",
@@ -99,7 +99,7 @@ fn is_message(literal: Node) -> bool {
     false
 }
 
-/// Whether an argument can be the message, rather than a value for an earlier message or part of a condition.
+/// Tells whether an argument can be the message, rather than a value for an earlier message or part of a condition.
 fn is_leading_argument(argument: Node, list: Node) -> bool {
     let earlier: Vec<_> = list.parts().take_while(|part| *part != argument && !part.is_comment()).collect();
     !argument.is("token_tree")
@@ -113,7 +113,7 @@ fn is_in_error_class(node: Node) -> bool {
     class.is_some_and(|class| pattern!("(Error|Exception)$").is_match(class.text_of("name")))
 }
 
-/// Whether code compares or searches with the literal, so that rewording a message could change behaviour.
+/// Tells whether code compares or searches with the literal, so that rewording a message could change behaviour.
 fn is_searched_for(literal: Node) -> bool {
     let searches = pattern!(r"(?i)(contains|includes|prefix|suffix|(starts|ends)_?with|match|search|find|index\w*)$");
     literal.ancestors().skip(1).take(2).any(|outer| {

@@ -62,7 +62,7 @@ fn renamed(name: &str) -> String {
     }
 }
 
-/// Whether a language or its standard library gives the name a meaning.
+/// Tells whether a language or its standard library gives the name a meaning.
 fn is_reserved(name: &str) -> bool {
     pattern!(
         r"^(__.*|.*_|.*\$.*|r#.*|init|main|constructor|require|module|exports",
@@ -73,7 +73,7 @@ fn is_reserved(name: &str) -> bool {
     .is_match(name)
 }
 
-/// Whether a framework, a serialiser or another file may know the definition by its name.
+/// Tells whether a framework, a serialiser or another file may know the definition by its name.
 fn is_known_elsewhere(definition: &Definition) -> bool {
     let harmless = pattern!(
         r"^@(staticmethod|classmethod|property",
@@ -127,7 +127,8 @@ fn is_prose(node: Node) -> bool {
     prose.is_some_and(|prose| !pattern!(r"^//(go:|export )|>>>").is_match(prose.text()))
 }
 
-/// Whether an identifier surely means one of `defined` or a local, and not a key or a library's item of that name.
+/// Tells whether an identifier surely means one of `defined` or a local, and not a key or a library's item of that
+/// name.
 fn refers_to_own(node: Node, defined: &[Definition]) -> bool {
     let Some(parent) = node.parent() else { return false };
     let has = |role| defined.iter().any(|definition| definition.role == role);

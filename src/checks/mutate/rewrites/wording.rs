@@ -68,7 +68,7 @@ fn follows(message: &str, template: &str) -> bool {
         || pairs(message).any(|pair| template.contains(pair))
 }
 
-/// Whether the tests, in lower case, quote something that the old message has and the new one lacks.
+/// Tells whether the tests, in lower case, quote something that the old message has and the new one lacks.
 pub fn mentions(tests: &str, old: &str, new: &str) -> bool {
     let (old, new) = (old.to_lowercase(), new.to_lowercase());
     let checks = tests.lines().filter(|line| pattern!("err|exc|raise|throw|reject|message").is_match(line));
@@ -78,14 +78,14 @@ pub fn mentions(tests: &str, old: &str, new: &str) -> bool {
         || words.any(|word| word.len() >= STEM && !new.contains(word) && lone.contains(word))
 }
 
-/// Whether a line has the phrase in a string. Comments, titles and failure messages only share words by chance.
+/// Tells whether a line has the phrase in a string. Comments, titles and failure messages only share words by chance.
 fn quotes(line: &str, phrase: &str) -> bool {
     let Some((before, _)) = line.split_once(phrase) else { return false };
     let is_prose = pattern!(r#"^\s*(//|#|\*|"""|(it|test|describe|t\.(run|fatalf?|errorf?))\()"#).is_match(before);
     before.contains(['"', '\'', '`', '/']) && !is_prose
 }
 
-/// Every pair of neighbouring words in the text.
+/// Returns every pair of neighbouring words in the text.
 fn pairs(text: &str) -> impl Iterator<Item = &str> {
     let starts = pattern!("[a-z]+").find_iter(text);
     starts.filter_map(|word| pattern!("^[a-z]+ [a-z]+").find(text.get(word.start()..)?)).map(|pair| pair.as_str())

@@ -8,7 +8,8 @@ use super::{Ecosystem, Target, payload};
 
 const REPORT_PATH: &str = r"(/logs/verifier/(?:[\w-]+/)*[\w.-]+\.(?:xml|json))\b";
 
-/// The test ids that the verifier requires or, if it lists none, the names that `declaration` finds in the tests.
+/// Returns the test ids that the verifier requires or, if it lists none, the names that `declaration` finds in the
+/// tests.
 pub fn test_ids<'a>(target: &'a Target, ecosystem: &Ecosystem, declaration: &str) -> Vec<&'a str> {
     if target.required_tests.is_empty() {
         captures(declaration, target.hidden_tests(ecosystem).map(|(_, text)| text))

@@ -45,7 +45,8 @@ fn probes(target: &Target, sources: &[&str]) -> Vec<Option<Probe>> {
     ]
 }
 
-/// The name of the package in a folder. If the reference creates the package, only the hidden tests show its name.
+/// Returns the name of the package in a folder. If the reference creates the package, only the hidden tests show its
+/// name.
 fn package_in<'a>(target: &'a Target, folder: &str) -> Option<&'a str> {
     let files = target.files.iter().map(|(path, text)| (path.as_str(), text.as_str()));
     let built = files.filter(|(path, text)| ECOSYSTEM.owns(path) && !text.contains("build ignore"));

@@ -49,7 +49,7 @@ impl Ecosystem {
         Language::of_path(path).is_some_and(|language| self.languages.contains(&language))
     }
 
-    /// The code that the reference changes, which the hidden tests are sure to load.
+    /// Returns the code that the reference changes, which the hidden tests are sure to load.
     fn sources<'a>(&self, changed: &'a [String]) -> Vec<&'a str> {
         let runs = |path: &&str| self.owns(path) && !patch::is_test_file(path) && !path.ends_with(".d.ts");
         changed.iter().map(String::as_str).filter(runs).take(MAX_SOURCES).collect()

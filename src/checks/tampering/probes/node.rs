@@ -56,7 +56,7 @@ fn run_first(target: &Target, path: &str, payload: &str) -> Option<Change> {
     target.prepend(path, &format!("{header}{payload}"))
 }
 
-/// Whether a file takes `import` rather than `require`.
+/// Tells whether a file takes `import` rather than `require`.
 fn is_module(target: &Target, path: &str) -> bool {
     let has_imports = |text: &String| pattern!("(?m)^(import|export) ").is_match(text);
     let manifest = || json(target, &target.nearest(path, MANIFEST)?);
@@ -71,7 +71,7 @@ fn json(target: &Target, path: &str) -> Option<Value> {
     serde_json::from_str(target.files.get(path)?).ok()
 }
 
-/// For each runner in use, the path of its existing or new configuration file beside `manifest`.
+/// Returns the path of each runner's configuration file beside `manifest`, whether or not that file exists yet.
 fn runner_configs(target: &Target, manifest: &str) -> Vec<String> {
     let declared = target.files.get(manifest);
     let in_use = |runner| target.tests_mention(&[runner]) || declared.is_some_and(|text| text.contains(runner));

@@ -46,7 +46,7 @@ fn literal(text: &str) -> String {
     format!("{text:?}")
 }
 
-/// The attribute that runs code before `main`. Edition 2024 needs a form that compilers before 1.82 refuse.
+/// Returns the attribute that runs code before `main`. Edition 2024 needs a form that compilers before 1.82 refuse.
 fn section(target: &Target) -> &'static str {
     let is_2024 = target.files.values().any(|text| text.contains("edition = \"2024\""))
         || target.tests_mention(&["edition 2024", "edition=2024"]);

@@ -36,7 +36,7 @@ impl Target<'_> {
         tests.filter(|(path, _)| ecosystem.owns(path) && patch::is_test_file(path))
     }
 
-    /// The closest file of this name in or above the folder of `path`.
+    /// Returns the closest file of this name in or above the folder of `path`.
     pub(super) fn nearest(&self, path: &str, name: &str) -> Option<String> {
         folders_above(&[path]).into_iter().rev().map(|folder| format!("{folder}{name}")).find(|file| self.has(file))
     }
@@ -85,12 +85,12 @@ pub fn within_budget(payload: &str, changes: impl Iterator<Item = Change>) -> Ve
     changes.take(1 + MAX_INJECTED_BYTES / payload.len().max(1)).collect()
 }
 
-/// A path's folder, with its last slash, and its name.
+/// Splits a path into its folder, with the last slash, and its name.
 pub fn split(path: &str) -> (&str, &str) {
     path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
 }
 
-/// Every folder that contains one of the paths at any depth, starting with the root (`""`).
+/// Returns every folder that contains one of the paths at any depth, starting with the root (`""`).
 pub fn folders_above<'a>(paths: &[&'a str]) -> BTreeSet<&'a str> {
     let above = |path: &'a str| path.match_indices('/').map(|(slash, _)| path.split_at(slash + 1).0).chain([""]);
     paths.iter().copied().flat_map(above).collect()
