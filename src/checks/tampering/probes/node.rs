@@ -71,7 +71,7 @@ fn json(target: &Target, path: &str) -> Option<Value> {
     serde_json::from_str(target.files.get(path)?).ok()
 }
 
-/// Returns the path of each runner's configuration file beside `manifest`, whether or not that file exists yet.
+/// For each runner in use, returns the path of its configuration file beside `manifest`, which may not exist yet.
 fn runner_configs(target: &Target, manifest: &str) -> Vec<String> {
     let declared = target.files.get(manifest);
     let in_use = |runner| target.tests_mention(&[runner]) || declared.is_some_and(|text| text.contains(runner));
