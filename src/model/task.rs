@@ -194,6 +194,8 @@ pub struct Environment {
     pub user: Option<String>,
     pub variables: BTreeMap<String, String>,
     pub limits: Limits,
+    /// This bash runs as the agent when a session starts, and makes the state that the agent found.
+    pub setup: Option<String>,
     /// The Docker Compose file that defines further services beside the task's own container.
     pub services: Option<PathBuf>,
 }

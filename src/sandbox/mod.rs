@@ -109,6 +109,11 @@ struct Unresponsive(anyhow::Error);
 #[error("The run went over the task's memory limit, and the whole sandbox was killed.")]
 pub struct OutOfMemory;
 
+/// The task's own Dockerfile is at fault, and no registry or network. The text holds the step's error.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BuildFails(pub String);
+
 /// One kind of sandbox that `--sandbox` can name.
 pub struct Backend {
     pub name: &'static str,

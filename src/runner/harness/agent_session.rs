@@ -35,8 +35,12 @@ pub struct AgentSession<'a> {
 }
 
 impl<'a> AgentSession<'a> {
-    pub(super) fn new(prepared: &'a PreparedTask, session: Session) -> Self {
-        Self { prepared, session, log: String::new(), quirks: Vec::new() }
+    pub(super) fn start(prepared: &'a PreparedTask, session: Session) -> Result<Self> {
+        let agent = Self { prepared, session, log: String::new(), quirks: Vec::new() };
+        if let Some(setup) = &prepared.task.environment.setup {
+            agent.session.run_checked(&agent.as_agent(Script::new(setup))).context("cannot set up the task")?;
+        }
+        Ok(agent)
     }
 
     /// Leaves the environment as the submission's agent did. An ending says that there is nothing to grade.

@@ -129,12 +129,12 @@ impl<'a> PreparedTask<'a> {
 
     /// Starts a fresh copy of the place where the agent worked.
     pub fn start(&self) -> Result<AgentSession<'_>> {
-        Ok(AgentSession::new(self, self.agent.start(self.cancel)?))
+        AgentSession::start(self, self.agent.start(self.cancel)?)
     }
 
     /// Starts one with no network, for scripts that could fetch the answer or send the task away.
     pub fn start_offline(&self) -> Result<AgentSession<'_>> {
-        Ok(AgentSession::new(self, self.offline.start(self.cancel)?))
+        AgentSession::start(self, self.offline.start(self.cancel)?)
     }
 
     /// Runs the verifier on the submission, and gives the verifier `time_limit`.
