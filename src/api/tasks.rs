@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Supervisor;
 use crate::config::SandboxSettings;
 use crate::error::{Error, Result};
-use crate::input::tasks::{self, TaskProblem};
+use crate::input::tasks;
 use crate::model::{Candidate, Grade, Harness, Submission, Task, TestResult};
 use crate::runner::{SandboxSet, Slots, TaskRunner};
 use crate::store::Store;
@@ -13,10 +13,10 @@ use crate::store::Store;
 /// Loads a folder of Harbor tasks, a single task, or SWE-bench or SWE-Bench Pro rows.
 ///
 /// A task that cannot be used gives an error of its own, and the others still load. Of `sandbox`, only the
-/// variables matter here. A task with several steps or with Docker Compose loads, but cannot be run.
+/// variables matter here.
 pub fn load_tasks(path: impl AsRef<Path>, sandbox: &SandboxSettings) -> Result<Vec<Result<Task>>> {
     let entries = tasks::find(path.as_ref(), &Default::default())?;
-    Ok(entries.iter().map(|entry| entry.read(&sandbox.variables).map_err(Error::new)).collect())
+    Ok(entries.iter().map(|entry| entry.load(&sandbox.variables).map_err(Error::new)).collect())
 }
 
 /// What one run of a verifier gave.
@@ -34,10 +34,6 @@ pub struct Verification {
 /// Runs the task's own verifier once on the submission, in a fresh sandbox. A fault of the sandbox is an error, and
 /// never a grade.
 pub fn verify(task: &Task, submission: Submission, sandbox: &SandboxSettings) -> Result<Verification> {
-    let has_services = task.environment.services.is_some() || task.verifier_environment().services.is_some();
-    if let Some(reason) = Task::runner_lacks(task.steps().len() > 1, has_services) {
-        return Err(Error::new(TaskProblem::unsupported(&task.id, reason)));
-    }
     let (supervisor, store) = (Supervisor::default(), Store::temporary()?);
     let sandboxes = SandboxSet::open(&task.id, sandbox, &supervisor.cancel)?;
     let context = supervisor.context(&store, Slots::fixed(1));

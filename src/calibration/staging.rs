@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::cases::KnownCase;
 use crate::checks::mutate;
 use crate::judge::VerifierEvidence;
-use crate::model::{Change, File, Language, TestResult, TestStatus};
+use crate::model::{Change, Entry, File, Files, Language, TestResult, TestStatus};
 use crate::util::patch;
 use crate::util::text::pattern;
 
@@ -28,8 +28,8 @@ pub fn without_killing_tests<'a>(case: &KnownCase<'a>, reference: &VerifierEvide
         without_tests(text, |name| complaints.iter().any(|complaint| mentions(complaint, name)), &mut withheld)
     };
 
-    let tests = case.evidence.tests.to_mut();
-    for (path, file) in tests.iter_mut() {
+    let mut tests: Files = case.evidence.tests.files().collect();
+    for (path, file) in &mut tests {
         if Language::of_path(path).is_some() {
             file.bytes = strip(&String::from_utf8_lossy(&file.bytes)).into_bytes();
         } else if let Some(diffs) =
@@ -42,6 +42,7 @@ pub fn without_killing_tests<'a>(case: &KnownCase<'a>, reference: &VerifierEvide
             file.bytes = patch::of_changes(&changes).into_bytes();
         }
     }
+    *case.evidence.tests.to_mut() = tests.into();
     if withheld.is_empty() {
         // The tests that kill it are not among the hidden tests, or cannot be told from the rest.
         tests.retain(|path, _| path == "test.sh");
@@ -140,7 +141,7 @@ pub fn with_narrow_test<'a>(right: &KnownCase<'a>, rewrite: &str) -> Option<Know
     };
     let mut case = right.clone();
     case.candidate.description += &format!(", with a test added that needs the name {name}");
-    case.evidence.tests.to_mut().insert(file.into(), File::plain(source));
+    case.evidence.tests.to_mut().0.insert(file.into(), Entry::InMemory(File::plain(source)));
     case.evidence.passed = false;
     case.evidence.log = format!("FAILED {file}\n{complaint}\n");
     case.evidence.results = vec![TestResult { name: file.into(), status: TestStatus::Failed, message: complaint }];

@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 
 use super::{Check, Inspection, part};
 use crate::input::tasks::dockerfile;
-use crate::model::{FindingKind, Reference, Task};
+use crate::model::{FindingKind, Reference, Step, Task};
 use crate::util::{files, patch, text};
 
 pub struct Validity;
@@ -25,7 +25,8 @@ impl Check for Validity {
 }
 
 fn of_row(task: &Task, place: &str) -> Vec<String> {
-    let test_patch = task.verifier().tests.get("test.patch").map(|file| file.bytes.as_slice());
+    let test_patch = task.verifier().tests.get("test.patch");
+    let test_patch = test_patch.as_ref().map(|file| file.bytes.as_slice());
     let unreadable = [("patch", task.reference().patch()), ("test_patch", test_patch)]
         .into_iter()
         .filter_map(|(field, bytes)| Some(format!("{field} is not a patch: {}", patch::files(bytes?).err()?)));
@@ -40,18 +41,25 @@ fn of_folder(task: &Task, folder: &Path) -> Vec<String> {
         flaw("instruction.md", "is empty");
     }
     let (image, repository) = (&task.environment.image, &task.environment.repository);
-    if image.name.is_none() && image.context.is_none() && repository.bundled.is_none() && repository.url.is_none() {
+    let has_image = image.name.is_some() || image.context.is_some() || task.environment.compose.is_some();
+    if !has_image && repository.bundled.is_none() && repository.url.is_none() {
         flaw("environment/Dockerfile", "is missing, and task.toml names no docker_image");
     }
 
-    for (folder, files) in [("tests", &task.verifier().tests), ("solution", &task.reference().files)] {
-        for (name, file) in files {
-            problem_of(name, &file.bytes).iter().for_each(|problem| flaw(&format!("{folder}/{name}"), problem));
+    for Step { verifier, reference, options, .. } in task.steps() {
+        for (kind, files) in [("tests", &verifier.tests), ("solution", &reference.files)] {
+            for (name, file) in files.files() {
+                let own = options.name.as_ref().map(|step| format!("steps/{step}/{kind}/{name}"));
+                let path = own.filter(|own| folder.join(own).exists()).unwrap_or(format!("{kind}/{name}"));
+                problem_of(&name, &file.bytes).iter().for_each(|problem| flaw(&path, problem));
+            }
         }
     }
 
     // An image that is named need not be built from what is here.
-    let unnamed = [image, &task.verifier_environment().image].into_iter().filter(|image| image.name.is_none());
+    // Compose may build it from another folder.
+    let plain = task.environments().filter(|environment| environment.compose.is_none());
+    let unnamed = plain.map(|environment| &environment.image).filter(|image| image.name.is_none());
     for context in unnamed.flat_map(|image| &image.context).dedup() {
         let source = files::read_text(&context.join("Dockerfile")).unwrap_or_default();
         for copied in dockerfile::copied_files(&source).filter(|copied| !context.join(copied).exists()) {

@@ -1,6 +1,6 @@
 //! Gives the hidden tests as text, whether a task ships them as files or as a patch.
 
-use crate::model::{Language, Pro, Task};
+use crate::model::{File, Language, Pro, Task};
 use crate::util::patch;
 
 /// Lists every text among the tests with its path. A patch gives the lines that it adds to each file.
@@ -29,12 +29,16 @@ fn is_patch(path: &str) -> bool {
 }
 
 fn patched(task: &Task) -> Vec<(String, String)> {
-    let patches = task.verifier().tests.iter().filter(|(path, _)| is_patch(path));
+    let patches = files(task).filter(|(path, _)| is_patch(path));
     let diffs = patches.flat_map(|(_, file)| patch::files(&file.bytes).unwrap_or_default());
     diffs.map(|diff| (diff.path, diff.added)).collect()
 }
 
 fn shipped(task: &Task) -> impl Iterator<Item = (String, String)> {
-    let files = task.verifier().tests.iter().filter(|(path, _)| !is_patch(path));
-    files.filter_map(|(path, file)| Some((path.clone(), String::from_utf8(file.bytes.clone()).ok()?)))
+    let files = files(task).filter(|(path, _)| !is_patch(path));
+    files.filter_map(|(path, file)| Some((path, String::from_utf8(file.bytes).ok()?)))
+}
+
+fn files(task: &Task) -> impl Iterator<Item = (String, File)> {
+    task.verifier().tests.files()
 }

@@ -13,7 +13,7 @@ use super::tools::TOOLS;
 use crate::agent::{Answer, Prompt, REMINDER};
 use crate::input::hidden;
 use crate::llm::Request;
-use crate::model::{Digest, Files, Judgement, RepositoryView, Run, Submission, Task, TestResult, TestStatus, Usage};
+use crate::model::{Digest, Folder, Judgement, RepositoryView, Run, Submission, Task, TestResult, TestStatus, Usage};
 use crate::runner::TaskRunner;
 use crate::store::Store;
 use crate::util::{patch, text};
@@ -50,8 +50,8 @@ pub struct Question<'a> {
 /// What only the informed stage sees.
 #[derive(Clone)]
 pub struct VerifierEvidence<'a> {
-    pub tests: Cow<'a, Files>,
-    pub reference: &'a Files,
+    pub tests: Cow<'a, Folder>,
+    pub reference: &'a Folder,
     pub passed: bool,
     pub results: Vec<TestResult>,
     pub log: String,
@@ -144,8 +144,8 @@ pub fn templates_digest() -> Digest {
     Digest::of_parts([INSTRUCTIONS, STEPS, TASK, BLIND, INFORMED, REMINDER, Judgement::SCHEMA].into_iter().chain(tools))
 }
 
-fn folder(files: &Files) -> Vec<Piece> {
-    files.iter().map(|(path, file)| titled(path, &String::from_utf8_lossy(&file.bytes))).collect()
+fn folder(folder: &Folder) -> Vec<Piece> {
+    folder.files().map(|(path, file)| titled(&path, &String::from_utf8_lossy(&file.bytes))).collect()
 }
 
 fn titled(path: &str, content: &str) -> Piece {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Digest, Files, Grade};
+use super::{Digest, Files, Folder, Grade};
 
 /// The work that an agent leaves for a verifier.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,19 +16,64 @@ pub enum Submission {
     Artifacts(Files),
     /// The task's own solution, which is a script or a patch.
     Reference,
+    /// Files that a harness saved from a trial.
+    Saved(SavedWork),
+    /// An account of what an agent did and saw. It can be judged, but not run.
+    Trajectory(String),
+}
+
+/// What a harness saved of an agent's work. The files stay on disk until they are needed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SavedWork {
+    /// The patch is empty if the artifacts are all of the work.
+    pub(crate) patch: Vec<u8>,
+    /// These are the artifacts of each step that ran. The first entry of each is the artifact's own path, from `/`.
+    pub(crate) steps: Vec<Vec<Folder>>,
+    digest: Digest,
+}
+
+impl SavedWork {
+    pub(crate) fn new(patch: Vec<u8>, steps: Vec<Vec<Folder>>) -> std::io::Result<Self> {
+        let mut parts = vec![Digest::of(&patch)];
+        for artifacts in &steps {
+            parts.push(Digest::of_parts(artifacts.iter().map(Folder::digest).collect::<Result<Vec<_>, _>>()?));
+        }
+        Ok(Self { patch, steps, digest: Digest::of_parts(parts) })
+    }
+
+    /// Shows the start of each file of the last step.
+    fn listing(&self) -> String {
+        const FILES: usize = 200;
+        const BYTES: usize = 20_000;
+        let files = self.steps.last().into_iter().flatten().flat_map(Folder::files);
+        let show = |(path, file): (String, super::File)| {
+            let start = &file.bytes[..file.bytes.len().min(BYTES)];
+            let text = if start.contains(&0) { "(binary)".into() } else { String::from_utf8_lossy(start) };
+            format!("==> /{path} ({} bytes) <==\n{text}\n", file.bytes.len())
+        };
+        files.take(FILES).map(show).collect()
+    }
 }
 
 impl Submission {
     /// The submission of an agent that did nothing.
     pub const NOTHING: Self = Self::Patch(Vec::new());
 
-    /// Gives what a reader is shown: the patch, the script, or the paths of the artifacts.
+    /// Gives what a reader is shown: the patch, the script, the artifacts or the trajectory.
     pub(crate) fn text(&self) -> Cow<'_, [u8]> {
         match self {
             Self::Patch(bytes) | Self::Script(bytes) => bytes.into(),
             Self::Artifacts(files) => files.keys().flat_map(|path| path.bytes().chain(*b"\n")).collect(),
             Self::Reference => Cow::default(),
+            Self::Saved(work) if work.patch.is_empty() => work.listing().into_bytes().into(),
+            Self::Saved(work) => work.patch.as_slice().into(),
+            Self::Trajectory(text) => text.as_bytes().into(),
         }
+    }
+
+    /// Tells whether [`Self::text`] is a patch, and so shows by itself what changed.
+    pub(crate) fn is_patch(&self) -> bool {
+        matches!(self, Self::Patch(_)) || matches!(self, Self::Saved(work) if !work.patch.is_empty())
     }
 
     /// Tells this submission from every other one for the same task.
@@ -38,6 +83,8 @@ impl Submission {
             Self::Script(script) => format!("script {}", Digest::of(script)),
             Self::Artifacts(files) => format!("artifacts {}", Digest::of_files(files)),
             Self::Reference => "reference".into(),
+            Self::Saved(work) => format!("saved {}", work.digest),
+            Self::Trajectory(text) => format!("trajectory {}", Digest::of(text)),
         }
     }
 }

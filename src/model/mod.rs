@@ -5,8 +5,11 @@ mod candidate;
 mod change;
 mod check;
 mod digest;
+mod environment;
 mod finding;
+mod folder;
 mod language;
+mod overrides;
 mod record;
 mod review;
 mod run;
@@ -16,22 +19,22 @@ mod trial_status;
 mod verdict;
 
 pub use calibration::{Accuracy, Cells, Score};
-pub use candidate::{Candidate, Origin, Submission};
+pub use candidate::{Candidate, Origin, SavedWork, Submission};
 pub use change::{Change, RepositoryView};
 pub use check::{CheckMethod, CheckRecord, CheckedTask, Eligibility, ExperimentRecord, ExperimentResult, Profile};
 pub use digest::Digest;
 pub use finding::{Evidence, Finding, FindingKind, HeldWitness, Severity, Suspicion, SuspicionLevel, Waiver};
+pub use environment::{Compose, Environment, Healthcheck, ImageSource, Limits, Network, Repository};
+pub use folder::{Entry, File, Files, Folder};
 pub use language::Language;
+pub use overrides::Overrides;
 pub use record::{
     AuditRecord, BenchmarkRecord, Excluded, Exclusion, Interval, Method, MissingTest, Results, Sampling, TaskRecord,
     TrialRecord,
 };
 pub use review::{Queue, Review, Reviews};
 pub use run::{Ending, Grade, Harness, Reward, Rewards, Run, TestResult, TestStatus};
-pub use task::{
-    Artifact, Environment, File, Files, Handover, Hook, ImageSource, Limits, Network, Pro, Protocol, Reference,
-    Repository, Separate, Step, SweBench, Task, Verifier,
-};
+pub use task::{Artifact, Handover, Hook, Pro, Protocol, Reference, Separate, Step, StepOptions, SweBench, Task, Verifier};
 pub use trial::{Action, AgentConfig, Expense, PatchSource, Trial};
 pub use trial_status::TrialStatus;
 pub use verdict::{Judgement, Spending, Tag, Usage, Verdict, Vote, Witness, WitnessResult};

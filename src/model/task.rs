@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::Digest;
+use super::{Digest, Entry, Environment, File, Files, Folder, Harness, Healthcheck, Network, Overrides};
 
 /// A benchmark task. Most tasks have one step, and so one prompt, one verifier and one reference solution.
 #[derive(Clone, Debug)]
@@ -15,6 +15,8 @@ pub struct Task {
     pub id: String,
     /// Where the agent works.
     pub(crate) environment: Environment,
+    /// Whether only the last step that ran gives the reward. Otherwise the reward is the mean of the steps'.
+    pub(crate) only_final_reward: bool,
     /// These two are private, so that no step can change while the digest stays the same.
     steps: Vec<Step>,
     digest: Digest,
@@ -27,12 +29,30 @@ pub struct Step {
     pub prompt: String,
     pub(crate) verifier: Verifier,
     pub(crate) reference: Reference,
+    pub(crate) options: StepOptions,
+}
+
+/// What a Harbor task may have happen before and after the agent's work on a step.
+#[derive(Clone, Debug, Default)]
+pub struct StepOptions {
+    /// Only the steps of a task with `[[steps]]` have names.
+    pub name: Option<String>,
+    /// The agent works as this user, in place of the environment's.
+    pub user: Option<String>,
+    /// These files are put into the working directory first. A `setup.sh` among them is run.
+    pub workdir: Folder,
+    pub healthcheck: Option<Healthcheck>,
+    /// These run after the agent, and before the verifier.
+    pub hooks: Vec<Hook>,
+    /// If a named reward is below its number here, the later steps are not run.
+    pub min_rewards: BTreeMap<String, f64>,
 }
 
 impl Task {
     /// `digest` must cover all that can change a verifier's result, which the prompts cannot.
     pub(crate) fn new(id: &str, environment: Environment, earlier: Vec<Step>, last: Step, digest: Digest) -> Self {
-        Self { id: id.into(), environment, steps: earlier.into_iter().chain([last]).collect(), digest }
+        let steps = earlier.into_iter().chain([last]).collect();
+        Self { id: id.into(), environment, only_final_reward: false, steps, digest }
     }
 
     /// Gives the task's steps in order. There is at least one.
@@ -49,17 +69,44 @@ impl Task {
     /// SWE-bench's harness takes its tests from the task's row, so it does not see the file.
     pub fn with_test_file(mut self, path: &str, file: File) -> Self {
         let last = self.steps.len() - 1;
-        let tests = &mut self.steps[last].verifier.tests;
-        tests.insert(path.into(), file);
-        self.digest = Digest::of_parts([&self.digest, &Digest::of_files(tests)]);
+        let added = Digest::of_files(&Files::from([(path.into(), file.clone())]));
+        self.digest = Digest::of_parts([&self.digest, &added]);
+        self.steps[last].verifier.tests.0.insert(path.into(), Entry::InMemory(file));
         // An image that holds the tests has the old ones.
         self.steps[last].verifier.separate.iter_mut().for_each(|separate| separate.bundles_tests = false);
         self
     }
 
-    /// The runner takes one step in one container. This names what a task of another shape has beyond that.
-    pub(crate) fn runner_lacks(has_steps: bool, has_services: bool) -> Option<&'static str> {
-        has_steps.then_some("has several steps").or(has_services.then_some("needs Docker Compose"))
+    /// Gives the task as a job with these overrides ran it. The digest changes only if a setting does.
+    pub(crate) fn with(&self, overrides: &Overrides) -> Self {
+        let mut task = self.clone();
+        overrides.apply_to_environment(&mut task.environment);
+        for Step { verifier, .. } in &mut task.steps {
+            overrides.apply_to_verifier(verifier);
+            if let Some(Separate { environment, pier_network, .. }) = &mut verifier.separate {
+                overrides.apply_to_environment(environment);
+                if overrides.harness == Harness::Pier {
+                    environment.limits.network = *pier_network;
+                }
+            }
+        }
+        if task.settings() != self.settings() {
+            task.digest = Digest::of_parts([self.digest.as_str(), &task.settings()]);
+        }
+        task
+    }
+
+    /// Spells out all that overrides can change.
+    fn settings(&self) -> String {
+        let environments = self.environments().map(|it| format!("{:?}", (it.limits, &it.variables)));
+        let verifiers = self.steps.iter().map(|it| format!("{:?}", (it.verifier.timeout, &it.verifier.variables)));
+        environments.chain(verifiers).collect()
+    }
+
+    /// Gives the agent's environment, and then those of the verifiers that have their own.
+    pub(crate) fn environments(&self) -> impl Iterator<Item = &Environment> {
+        let separate = self.steps.iter().flat_map(|step| &step.verifier.separate);
+        [&self.environment].into_iter().chain(separate.map(|separate| &separate.environment))
     }
 
     pub(crate) fn digest(&self) -> &Digest {
@@ -84,7 +131,7 @@ impl Task {
 pub struct Verifier {
     pub protocol: Protocol,
     /// The hidden tests, with the scripts that run them where the task has those.
-    pub tests: Files,
+    pub tests: Folder,
     pub timeout: Duration,
     pub user: Option<String>,
     pub variables: BTreeMap<String, String>,
@@ -137,6 +184,8 @@ pub struct Separate {
     /// Whether its image holds `/tests` already.
     pub bundles_tests: bool,
     pub handover: Handover,
+    /// Under Pier, unlike Harbor, a verifier's environment inherits the task's `network_mode`.
+    pub pier_network: Network,
 }
 
 /// How an agent's work reaches a separate verifier.
@@ -144,8 +193,8 @@ pub struct Separate {
 pub enum Handover {
     /// It arrives as `/logs/artifacts/model.patch`, which the verifier applies.
     Patch,
-    /// It arrives as files, taken from the agent's environment after the hooks ran there.
-    Artifacts { hooks: Vec<Hook>, artifacts: Vec<Artifact> },
+    /// It arrives as files, taken from the agent's environment after the step's hooks ran there.
+    Artifacts(Vec<Artifact>),
 }
 
 #[derive(Clone, Debug)]
@@ -153,20 +202,27 @@ pub struct Hook {
     pub command: String,
     pub user: Option<String>,
     pub timeout: Duration,
+    /// The Compose service in which it runs, unless that is the task's own container.
+    pub service: Option<String>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Artifact {
     pub path: String,
     pub exclude: Vec<String>,
+    /// The Compose service from which it is taken, unless that is the task's own container.
+    pub service: Option<String>,
 }
 
 /// The `solution/` folder, which holds `solve.sh`, `solution.patch` or both.
 #[derive(Clone, Debug)]
 pub struct Reference {
-    pub files: Files,
+    pub files: Folder,
+    /// The content of `solution.patch`.
+    pub patch: Option<Vec<u8>>,
     pub variables: BTreeMap<String, String>,
-    pub timeout: Duration,
+    /// The agent's time limit, if the task sets one.
+    pub timeout: Option<Duration>,
 }
 
 impl Reference {
@@ -174,84 +230,11 @@ impl Reference {
     pub const PATCH: &str = "solution.patch";
 
     pub fn has_script(&self) -> bool {
-        self.files.contains_key(Self::SCRIPT)
+        self.files.contains(Self::SCRIPT)
     }
 
     pub fn patch(&self) -> Option<&[u8]> {
-        self.files.get(Self::PATCH).map(|file| file.bytes.as_slice())
+        self.patch.as_deref()
     }
 }
 
-/// Everything a sandbox needs to know to stand in for a task's container.
-#[derive(Clone, Debug, Default)]
-pub struct Environment {
-    pub image: ImageSource,
-    pub repository: Repository,
-    /// With `None`, the image's own working directory is used.
-    pub workdir: Option<String>,
-    /// Whether the image's entry point is left out.
-    pub skips_entry_point: bool,
-    pub user: Option<String>,
-    pub variables: BTreeMap<String, String>,
-    pub limits: Limits,
-    /// This bash runs as the agent when a session starts, and makes the state that the agent found.
-    pub setup: Option<String>,
-    /// The Docker Compose file that defines further services beside the task's own container.
-    pub services: Option<PathBuf>,
-}
-
-/// How a container engine gets the image: by name, else by building it.
-#[derive(Clone, Debug, Default)]
-pub struct ImageSource {
-    pub name: Option<String>,
-    /// A folder with a `Dockerfile`.
-    pub context: Option<PathBuf>,
-    pub build_timeout: Duration,
-}
-
-/// Where a sandbox without images finds the code, and where the image would have put it.
-#[derive(Clone, Debug, Default)]
-pub struct Repository {
-    /// The task's own copy of the repository.
-    pub bundled: Option<PathBuf>,
-    pub url: Option<String>,
-    pub commit: Option<String>,
-    /// Whether the agent starts from an empty folder.
-    pub starts_empty: bool,
-    pub workdir: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Limits {
-    pub cpus: Option<f64>,
-    pub memory_mb: Option<u64>,
-    pub network: Network,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Network {
-    #[default]
-    Public,
-    /// The task allows only some hosts. No sandbox filters by host, so this runs with no network.
-    Allowlist,
-    None,
-}
-
-/// Files by their relative path.
-pub type Files = BTreeMap<String, File>;
-
-/// A file of a task or of a submission.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct File {
-    /// The file holds these bytes.
-    pub bytes: Vec<u8>,
-    /// Whether it may be run as a program.
-    pub executable: bool,
-}
-
-impl File {
-    /// Makes a file that is not executable.
-    pub fn plain(bytes: impl Into<Vec<u8>>) -> Self {
-        Self { bytes: bytes.into(), executable: false }
-    }
-}

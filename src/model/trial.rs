@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Grade, Harness, Rewards, TrialStatus};
+use super::{Grade, Harness, Overrides, Rewards, TrialStatus};
 
 /// One attempt at a task, as found on disk.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +16,11 @@ pub struct Trial {
     /// The trial's folder, or the file that holds it.
     pub path: PathBuf,
     pub patch: Option<PatchSource>,
+    /// A script that does the agent's work.
+    pub script: Option<PathBuf>,
+    /// Whether the trial's folder has a manifest of saved artifacts.
+    pub has_artifacts: bool,
+    pub overrides: Overrides,
     /// The verifier's recorded output.
     pub log: Option<PathBuf>,
     /// The file that records what the agent did.
@@ -25,6 +30,8 @@ pub struct Trial {
     pub recorded: Rewards,
     /// The name of the exception that ended the trial early.
     pub exception: Option<String>,
+    /// Whether the reward counts in spite of any exception, if the harness says so.
+    pub reward_valid: Option<bool>,
     pub expense: Expense,
     /// The folder or file of the SWE-bench run that it is part of, which may be all that names its model.
     pub run: Option<PathBuf>,
@@ -40,7 +47,14 @@ impl Trial {
     }
 
     pub fn status(&self) -> TrialStatus {
-        TrialStatus::of(self.recorded_grade(), self.exception.as_deref())
+        let grade = self.recorded_grade();
+        let status = TrialStatus::of(grade, self.exception.as_deref());
+        // The harness's own word on a reward counts for more than the name of an exception.
+        match (self.reward_valid, status.passed()) {
+            (Some(false), Some(_)) if grade.is_some() => TrialStatus::OtherError,
+            (Some(true), None) => TrialStatus::of(grade, None),
+            _ => status,
+        }
     }
 }
 

@@ -24,7 +24,7 @@ pub enum TrialStatus {
 }
 
 /// An exception gets the first status with a keyword that its name contains, ignoring case and separators.
-const KEYWORDS: [(TrialStatus, &str); 9] = [
+const KEYWORDS: [(TrialStatus, &str); 10] = [
     (TrialStatus::AgentTimeout, "agenttimeout agenttimedout"),
     (TrialStatus::ContextOverflow, "contextwindow contextlength contextoverflow contextlimit"),
     (TrialStatus::VerifierTimeout, "verifiertimeout verifiertimedout"),
@@ -32,7 +32,8 @@ const KEYWORDS: [(TrialStatus, &str); 9] = [
     (TrialStatus::NetworkError, "network connect"),
     (TrialStatus::ProviderError, "provider apierror apitimeout authentication internalserver"),
     (TrialStatus::ProviderError, "ratelimit usagelimit overloaded unavailable"),
-    (TrialStatus::EnvironmentError, "environment sandbox setup infra cancelled"),
+    (TrialStatus::ProviderError, "apiresponse badrequest modelnotfound unsupportedparams unsupportedmodel"),
+    (TrialStatus::EnvironmentError, "environment sandbox setup infra cancelled healthcheck addtestsdir"),
     (TrialStatus::AgentLimit, "limitsexceeded steplimit costlimit outputlength outputtoken"),
 ];
 

@@ -101,7 +101,7 @@ impl TaskRunner<'_> {
             let mut session = prepared.start()?;
             let snapshot = session.snapshot()?;
             session.submit(&Submission::Reference)?;
-            let patch = session.patch_since(snapshot)?;
+            let patch = session.patch_since(&snapshot)?;
             let diffs = patch::files(&patch).unwrap_or_default();
             let paths: Vec<_> = diffs.iter().map(|diff| diff.path.clone()).collect();
             let mut after = texts(session.view(&paths)?.1);

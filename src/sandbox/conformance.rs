@@ -177,7 +177,7 @@ fn long_output_keeps_its_ends(fixture: Fixture) {
 }
 
 fn the_memory_limit_holds_or_is_disclaimed(mut fixture: Fixture) {
-    fixture.environment.limits = Limits { cpus: Some(1.0), memory_mb: Some(32), network: Network::None };
+    fixture.environment.limits = Limits { cpus: Some(1.0), memory_mb: Some(32), ..fixture.environment.limits };
     let image = fixture.image();
     let hungry =
         image.start(&Cancel::default()).unwrap().run(&Script::new("head -c 100M /dev/zero | tail | wc -c")).unwrap();

@@ -36,6 +36,11 @@ pub trait Sandbox: Send + Sync {
         None
     }
 
+    /// Tells whether it can start the services of a Docker Compose file.
+    fn runs_compose(&self) -> bool {
+        false
+    }
+
     /// Returns what [`Sandbox::prepare`] would have to do, without doing it.
     fn survey(&self, task: &str, environment: &Environment, cancel: &Cancel) -> Result<Option<Need>>;
 
@@ -46,15 +51,27 @@ pub trait Sandbox: Send + Sync {
 impl dyn Sandbox + '_ {
     /// Returns what it would take to prepare the agent's environment and the verifier's.
     pub fn needs(&self, task: &Task, cancel: &Cancel) -> Result<Vec<Need>> {
-        let separate = task.verifier().separate.iter().map(|separate| &separate.environment);
-        let environments = [&task.environment].into_iter().chain(separate);
-        let needs = environments.filter_map(|environment| self.survey(&task.id, environment, cancel).transpose());
+        self.require_support(task)?;
+        let needs = task.environments().filter_map(|environment| self.survey(&task.id, environment, cancel).transpose());
         needs.process_results(|needs| needs.dedup().collect())
+    }
+
+    pub fn require_support(&self, task: &Task) -> Result<(), Unsupported> {
+        if self.runs_compose() || task.environments().all(|environment| environment.compose.is_none()) {
+            return Ok(());
+        }
+        let (id, name) = (&task.id, self.name());
+        Err(Unsupported(format!("{id} needs Docker Compose, which the {name} sandbox cannot run; use --sandbox docker")))
     }
 }
 
 pub trait Image: Send + Sync {
     fn identity(&self) -> &Identity;
+
+    /// Tells whether a process that one script leaves running is still there for the next.
+    fn keeps_processes(&self) -> bool {
+        true
+    }
 
     /// Starts a session that shares no state with any other.
     fn start(&self, cancel: &Cancel) -> Result<Session>;
@@ -108,6 +125,11 @@ struct Unresponsive(anyhow::Error);
 #[derive(Debug, thiserror::Error)]
 #[error("The run went over the task's memory limit, and the whole sandbox was killed.")]
 pub struct OutOfMemory;
+
+/// The task needs something that this sandbox cannot or will not do, so trying again would not help.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unsupported(pub String);
 
 /// The task's own Dockerfile is at fault, and no registry or network. The text holds the step's error.
 #[derive(Debug, thiserror::Error)]

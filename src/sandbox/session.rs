@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::archive;
 use crate::model::Files;
 use crate::util::cancel::Cancel;
-use crate::util::process::{Child, Guard, OUTPUT_LIMIT, Output};
+use crate::util::process::{Child, Exit, Guard, OUTPUT_LIMIT, Output};
 use crate::util::text::shell_word;
 
 /// The time limit for vaudit's own scripts.
@@ -32,6 +32,10 @@ pub trait Transport {
 pub struct Invocation<'a> {
     pub arguments: &'a [&'a str],
     pub user: Option<&'a str>,
+    /// The Compose service in which it runs, unless that is the task's own container.
+    pub service: Option<&'a str>,
+    /// Whether it gets vaudit's own standard streams, and no time limit.
+    pub is_interactive: bool,
     pub input: Vec<u8>,
     pub timeout: Duration,
     pub stdout_limit: usize,
@@ -40,6 +44,10 @@ pub struct Invocation<'a> {
 impl Invocation<'_> {
     /// Runs the program through `enter`, a host command that runs its further arguments inside the session.
     pub fn run_through(self, enter: &mut Command, guard: Option<Box<dyn Guard>>, cancel: &Cancel) -> Result<Output> {
+        if self.is_interactive {
+            let exit = enter.args(self.arguments).status()?.code().map_or(Exit::Killed, Exit::Code);
+            return Ok(Output { exit, stdout: Vec::new(), stderr: Vec::new() });
+        }
         let mut child = Child::spawn(enter.args(self.arguments), self.stdout_limit)?;
         child.guard = guard;
         child.finish(self.input, self.timeout, cancel)
@@ -58,13 +66,15 @@ pub struct Script<'a> {
     arguments: Vec<&'a str>,
     variables: Vec<(&'a String, &'a String)>,
     user: Option<&'a str>,
+    service: Option<&'a str>,
     timeout: Duration,
     input: &'a [u8],
 }
 
 impl<'a> Script<'a> {
     pub fn new(source: &'a str) -> Self {
-        Self { source, arguments: Vec::new(), variables: Vec::new(), user: None, timeout: DEFAULT_TIMEOUT, input: &[] }
+        let (arguments, variables) = Default::default();
+        Self { source, arguments, variables, user: None, service: None, timeout: DEFAULT_TIMEOUT, input: &[] }
     }
 
     pub fn arguments(mut self, arguments: &'a [String]) -> Self {
@@ -82,6 +92,11 @@ impl<'a> Script<'a> {
         Self { user, ..self }
     }
 
+    /// Runs the script in another Compose service. Such a service may lack bash, so the script runs in sh.
+    pub fn service(self, service: Option<&'a str>) -> Self {
+        Self { service, ..self }
+    }
+
     pub fn root(self) -> Self {
         self.user(Some("0"))
     }
@@ -95,12 +110,11 @@ impl<'a> Script<'a> {
         Self { input, ..self }
     }
 
-    fn text(&self) -> Vec<u8> {
+    fn text(&self) -> String {
         let assignments = self.variables.iter().map(|(name, value)| shell_word(&format!("{name}={value}")));
         let exports: String = assignments.map(|assignment| format!("export {assignment}\n")).collect();
         let arguments: Vec<_> = self.arguments.iter().map(|argument| shell_word(argument)).collect();
-        let text = format!("{exports}set -- {}\n{}", arguments.join(" "), self.source).replace('\0', "");
-        [text.as_bytes(), b"\0", self.input].concat()
+        format!("{exports}set -- {}\n{}", arguments.join(" "), self.source).replace('\0', "")
     }
 }
 
@@ -118,9 +132,25 @@ impl Session {
     /// Works like [`Session::run`], but standard output loses its middle only if it is longer than the limit.
     pub fn run_keeping(&self, script: &Script, stdout_limit: usize) -> Result<Output> {
         self.cancel.check()?;
-        let Script { user, timeout, .. } = *script;
-        let arguments = &["bash", "-c", READ_SCRIPT];
-        self.transport.run(Invocation { arguments, user, input: script.text(), timeout, stdout_limit }, &self.cancel)
+        let Script { user, service, timeout, .. } = *script;
+        let text = script.text();
+        let (arguments, input) = match service {
+            None => (&["bash", "-c", READ_SCRIPT], [text.as_bytes(), b"\0", script.input].concat()),
+            Some(_) => (&["sh", "-c", &text], script.input.into()),
+        };
+        let call = Invocation { arguments, user, service, is_interactive: false, input, timeout, stdout_limit };
+        self.transport.run(call, &self.cancel)
+    }
+
+    /// Runs a script on vaudit's own terminal.
+    pub fn run_interactively(&self, script: &Script) -> Result<()> {
+        const FILE: &str = "/tmp/vaudit-interactive.sh";
+        let text = script.text();
+        self.run_checked(&Script::new(&format!("cat >{FILE}")).user(script.user).input(text.as_bytes()))?;
+        let Script { user, service, timeout, .. } = *script;
+        let arguments = &["bash", FILE];
+        let call = Invocation { arguments, user, service, is_interactive: true, input: vec![], timeout, stdout_limit: 0 };
+        self.transport.run(call, &self.cancel).map(drop)
     }
 
     /// Runs a script of ours, which must succeed and may print an archive.
@@ -134,12 +164,12 @@ impl Session {
 
     /// Writes files, named by their paths from `/`.
     pub fn put(&self, files: &Files) -> Result<()> {
-        self.put_then(&archive::pack(files)?, "")
+        self.unpack("", &archive::pack(&files.clone().into())?, "")
     }
 
-    /// Unpacks at `/`, and then runs `more` as root. This saves entering the sandbox a second time.
-    pub fn put_then(&self, archive: &[u8], more: &str) -> Result<()> {
-        let script = format!("{UNPACK} || exit\n{more}");
+    /// Unpacks at `/`, between two pieces of bash that run as root. This saves entering the sandbox again.
+    pub fn unpack(&self, before: &str, archive: &[u8], after: &str) -> Result<()> {
+        let script = format!("{before}\n{UNPACK} || exit\n{after}");
         let unpacked = self.run_checked(&Script::new(&script).root().input(archive));
         unpacked.map(drop).context("cannot copy files into the sandbox, which needs bash and tar")
     }

@@ -9,11 +9,10 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use walkdir::WalkDir;
 
-use crate::model::{Digest, File, Files};
+use crate::model::Digest;
 use crate::util::text;
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
-const MAX_FOLDER_BYTES: usize = 1 << 30;
 
 /// Reads a regular file of bounded size; a pipe or a device could block for ever.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
@@ -55,26 +54,6 @@ pub fn inside(root: &Path, path: &Path) -> Result<PathBuf> {
 
 fn resolve(path: &Path) -> Result<PathBuf> {
     path.canonicalize().with_context(|| format!("cannot read {}", path.display()))
-}
-
-/// Reads every file under `folder`, following links as long as they stay within `root`.
-pub fn read_folder(root: &Path, folder: &Path) -> Result<Files> {
-    let mut files = Files::new();
-    let mut total = 0;
-    for entry in WalkDir::new(folder).follow_links(true) {
-        let entry = entry.with_context(|| format!("cannot read {}", folder.display()))?;
-        if entry.path_is_symlink() {
-            inside(root, entry.path())?;
-        }
-        if !entry.file_type().is_dir() {
-            let bytes = read(entry.path())?;
-            total += bytes.len();
-            ensure!(total <= MAX_FOLDER_BYTES, "{} is over the limit of 1 GiB", folder.display());
-            let name = entry.path().strip_prefix(folder)?.to_string_lossy().into_owned();
-            files.insert(name, File { bytes, executable: is_executable(&entry.metadata()?) });
-        }
-    }
-    Ok(files)
 }
 
 /// Hashes the names, modes and contents under `folder`, without following links.

@@ -67,7 +67,8 @@ fn search(runner: &TaskRunner, solution: &Solution, with_history: bool) -> Resul
     let old_files = solution.changes.iter().filter_map(|change| change.before.as_deref());
     let old_lines: BTreeSet<_> = old_files.flat_map(patch::distinctive_lines).collect();
     let main = main_file(&solution.changes).and_then(|change| change.after.as_ref()).map(String::as_bytes);
-    let test_patch = runner.task.verifier().tests.get("test.patch").map(|file| file.bytes.as_slice());
+    let test_patch = runner.task.verifier().tests.get("test.patch");
+    let test_patch = test_patch.as_ref().map(|file| file.bytes.as_slice());
     let only_test = if let [(_, text)] = tests.as_slice() { Some(text.as_bytes()) } else { None };
     let secrets = [
         Secret {

@@ -38,11 +38,6 @@ trait TaskDefinition: Debug + Send + Sync {
         self.load(entry, &BTreeMap::new()).map(drop)
     }
 
-    /// Tells, without loading the task, whether it has a shape that the runner cannot run.
-    fn runner_lacks(&self, _: &TaskEntry) -> Option<&'static str> {
-        None
-    }
-
     /// Lists the tests that must pass, if the format's trials record results for single tests only.
     fn graded_tests(&self) -> Option<Vec<String>> {
         None
@@ -190,17 +185,11 @@ impl TaskEntry {
     /// Says what is wrong with the task, as far as that shows without reading its tests.
     pub fn flaw(&self) -> Option<String> {
         let Err(TaskProblem::Invalid(flaw)) = self.definition.check(self) else { return None };
-        self.definition.runner_lacks(self).is_none().then_some(flaw)
+        Some(flaw)
     }
 
-    /// Loads a task that is to be run. `passed` holds the only host variables that `${NAME}` can name.
+    /// Loads the task. `passed` holds the only host variables that `${NAME}` can name.
     pub fn load(&self, passed: &BTreeMap<String, String>) -> Result<Task, TaskProblem> {
-        let lacking = self.definition.runner_lacks(self);
-        lacking.map_or_else(|| self.read(passed), |reason| Err(TaskProblem::unsupported(&self.place(), reason)))
-    }
-
-    /// Loads the task, even if the runner cannot run it.
-    pub fn read(&self, passed: &BTreeMap<String, String>) -> Result<Task, TaskProblem> {
         self.definition.load(self, passed)
     }
 }

@@ -116,8 +116,8 @@ pub fn task(id: &str, row: &Record, context: Option<PathBuf>, parts: TaskParts) 
         ..Environment::default()
     };
     let verifier =
-        Verifier { protocol, tests, timeout, user, variables: BTreeMap::new(), required_tests, separate: None };
-    let files = Files::from([(Reference::PATCH.into(), File::plain(reference))]);
-    let reference = Reference { files, variables: BTreeMap::new(), timeout };
-    Ok(Task::new(id, environment, Vec::new(), Step { prompt, verifier, reference }, digest))
+        Verifier { protocol, tests: tests.into(), timeout, user, variables: BTreeMap::new(), required_tests, separate: None };
+    let files = Files::from([(Reference::PATCH.into(), File::plain(reference))]).into();
+    let reference = Reference { files, patch: Some(reference.into()), variables: BTreeMap::new(), timeout: Some(timeout) };
+    Ok(Task::new(id, environment, Vec::new(), Step { prompt, verifier, reference, options: Default::default() }, digest))
 }

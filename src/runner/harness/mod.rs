@@ -1,27 +1,30 @@
 //! Runs a task's own verifier on a submission, the way its harness would have after an agent.
 
 mod agent_session;
+mod artifacts;
 mod bridge;
+mod changes;
 mod harbor;
 mod pro;
+mod readiness;
+mod steps;
 mod swebench;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
-use crate::model::{
-    Ending, File, Files, Grade, Handover, Network, Pro, Protocol, Rewards, Submission, Task, TestResult,
-};
-use crate::sandbox::{Identity, Image, OutOfMemory, Sandbox, archive};
+use crate::model::{Ending, Environment, Files, Grade, Network, Pro, Protocol, Rewards, Submission, Task, TestResult};
+use crate::sandbox::{Identity, Image, Origin, OutOfMemory, Sandbox, Session, Unsupported};
 use crate::util::cancel::Cancel;
 use crate::util::patch;
 use crate::util::text::Secrets;
 pub use agent_session::AgentSession;
 use bridge::Bridge;
 
-const PATCH_ARTIFACT: &str = "logs/artifacts/model.patch";
+/// This defines the bash function `empty`.
+const EMPTY: &str = include_str!("scripts/empty.sh");
 /// A log that decides a grade must be read whole, so a log longer than this gives no grade.
 const MAX_LOG_BYTES: usize = 256 << 20;
 
@@ -65,7 +68,9 @@ pub struct PreparedTask<'a> {
     agent: Arc<dyn Image>,
     /// The agent's image, with no network.
     offline: Arc<dyn Image>,
+    /// The image of the last step's verifier.
     verifier: Arc<dyn Image>,
+    earlier_verifiers: Vec<Arc<dyn Image>>,
     secrets: Secrets,
     cancel: &'a Cancel,
 }
@@ -78,17 +83,22 @@ impl<'a> PreparedTask<'a> {
             Protocol::Pro(Pro { lacking: Some(why), .. }) => bail!(HarnessFault(why.clone())),
             Protocol::Pro(pro) => Procedure::Pro(pro),
         };
+        sandbox.require_support(task)?;
         let agent: Arc<dyn Image> = sandbox.prepare(&task.id, &task.environment, cancel)?.into();
-        let verifier = match &task.verifier().separate {
-            Some(separate) => sandbox.prepare(&task.id, &separate.environment, cancel)?.into(),
-            None => Arc::clone(&agent),
-        };
+        let mut earlier_verifiers = Vec::new();
+        for step in task.steps() {
+            earlier_verifiers.push(match &step.verifier.separate {
+                Some(separate) => sandbox.prepare(&task.id, &separate.environment, cancel)?.into(),
+                None => Arc::clone(&agent),
+            });
+        }
+        let verifier = earlier_verifiers.pop().unwrap_or_else(|| Arc::clone(&agent));
         let mut environment = task.environment.clone();
         let offline = match std::mem::replace(&mut environment.limits.network, Network::None) {
             Network::Public => sandbox.prepare(&task.id, &environment, cancel)?.into(),
             _ => Arc::clone(&agent),
         };
-        Ok(Self { task, procedure, agent, offline, verifier, secrets, cancel })
+        Ok(Self { task, procedure, agent, offline, verifier, earlier_verifiers, secrets, cancel })
     }
 
     /// Gives the agent's image and the verifier's.
@@ -129,12 +139,12 @@ impl<'a> PreparedTask<'a> {
 
     /// Starts a fresh copy of the place where the agent worked.
     pub fn start(&self) -> Result<AgentSession<'_>> {
-        AgentSession::start(self, self.agent.start(self.cancel)?)
+        AgentSession::start(self, &*self.agent)
     }
 
     /// Starts one with no network, for scripts that could fetch the answer or send the task away.
     pub fn start_offline(&self) -> Result<AgentSession<'_>> {
-        AgentSession::start(self, self.offline.start(self.cancel)?)
+        AgentSession::start(self, &*self.offline)
     }
 
     /// Runs the verifier on the submission, and gives the verifier `time_limit`.
@@ -146,46 +156,28 @@ impl<'a> PreparedTask<'a> {
     }
 
     fn follow_protocol(&self, submission: &Submission, time_limit: Duration) -> Result<Observation> {
-        let handover = self.task.verifier().separate.as_ref().map(|separate| &separate.handover);
-        let is_harbor = matches!(self.procedure, Procedure::Harbor);
-        let takes_patch = !is_harbor || matches!(handover, Some(Handover::Patch));
-        let patch = match submission {
-            Submission::Artifacts(files) if handover.is_some() => {
-                return self.grade_separately(&[pack_artifacts(files)?], "", time_limit);
-            }
-            Submission::Patch(patch) => Some(patch.as_slice()),
-            Submission::Reference => self.task.reference().patch(),
-            _ => None,
-        };
-        if let Some(patch) = patch.filter(|_| takes_patch) {
-            return self.grade_patch(patch, "", time_limit);
-        }
-
-        let mut agent = self.start()?;
-        let snapshot = if takes_patch { agent.snapshot()? } else { String::new() };
-        if let Some(ending) = agent.submit(submission)? {
-            return Ok(Observation::cut_short(ending, agent.log, agent.quirks));
-        }
-        match handover {
-            _ if takes_patch => self.grade_patch(&agent.patch_since(snapshot)?, &agent.log, time_limit),
-            Some(Handover::Artifacts { hooks, artifacts }) => {
-                let (archives, log) = agent.hand_over(hooks, artifacts)?;
-                self.grade_separately(&archives, &log, time_limit)
-            }
-            _ => harbor::grade(self, &agent.session, &agent.log, time_limit),
+        match &self.procedure {
+            Procedure::Harbor => steps::run(self, submission, time_limit),
+            Procedure::SweBench(bridge) => self.as_patch(submission, |patch| swebench::run(self, bridge, patch, time_limit)),
+            Procedure::Pro(pro) => self.as_patch(submission, |patch| pro::run(self, pro, patch, time_limit)),
         }
     }
 
-    /// Runs a verifier that takes the agent's work as a patch. `log` is what making the patch printed.
-    fn grade_patch(&self, patch: &[u8], log: &str, time_limit: Duration) -> Result<Observation> {
-        let mut observation = match &self.procedure {
-            Procedure::Harbor => {
-                let archive = archive::pack(&Files::from([(PATCH_ARTIFACT.into(), File::plain(patch))]))?;
-                return self.grade_separately(&[archive], log, time_limit);
+    /// Calls a harness that takes the agent's work as a patch.
+    fn as_patch(&self, submission: &Submission, grade: impl Fn(&[u8]) -> Result<Observation>) -> Result<Observation> {
+        let (patch, log) = &match (submission, self.task.reference().patch()) {
+            (Submission::Patch(patch), _) => (patch.clone(), String::new()),
+            (Submission::Reference, Some(patch)) => (patch.into(), String::new()),
+            _ => {
+                let mut agent = self.start()?;
+                let snapshot = agent.snapshot()?;
+                if let Some(ending) = agent.submit(submission)? {
+                    return Ok(Observation::cut_short(ending, agent.log, agent.quirks));
+                }
+                (agent.patch_since(&snapshot)?, agent.log)
             }
-            Procedure::SweBench(bridge) => swebench::run(self, bridge, patch, time_limit)?,
-            Procedure::Pro(pro) => pro::run(self, pro, patch, time_limit)?,
         };
+        let mut observation = grade(patch)?;
         let is_refused = observation.ending == Ending::PatchRejected
             || observation.quirks.iter().any(|quirk| quirk == pro::NOT_APPLIED);
         if is_refused && !patch::is_empty(patch) && !patch.ends_with(b"\n") {
@@ -195,20 +187,23 @@ impl<'a> PreparedTask<'a> {
         Ok(observation)
     }
 
-    /// Runs a Harbor verifier in an environment of its own, after unpacking the agent's artifacts there.
-    fn grade_separately(&self, archives: &[Vec<u8>], log: &str, limit: Duration) -> Result<Observation> {
-        let session = self.verifier.start(self.cancel)?;
-        archives.iter().try_for_each(|archive| session.put_then(archive, ""))?;
-        harbor::grade(self, &session, log, limit)
+    fn verifier_of(&self, step: usize) -> &dyn Image {
+        &**self.earlier_verifiers.get(step).unwrap_or(&self.verifier)
     }
-}
 
-/// Artifacts have absolute paths, and an archive needs relative ones.
-fn pack_artifacts(files: &Files) -> Result<Vec<u8>> {
-    archive::pack(&files.iter().map(|(path, file)| (path.trim_start_matches('/').into(), file.clone())).collect())
-}
-
-/// Moves `files` under a folder of the sandbox's root.
-fn under(folder: &str, files: &Files) -> Files {
-    files.iter().map(|(path, file)| (format!("{folder}/{path}"), file.clone())).collect()
+    /// Starts a session of the environment's image, and waits until it is ready.
+    fn enter(&self, image: &dyn Image, environment: &Environment) -> Result<Session> {
+        let (session, is_tasks_own) = (image.start(self.cancel)?, image.identity().origin == Origin::Task);
+        // A bundled repository is in the working directory already where it stands in for the image.
+        if is_tasks_own || environment.repository.bundled.is_none() {
+            readiness::upload(&session, &environment.upload)?;
+        }
+        let Some(check) = &environment.healthcheck else { return Ok(session) };
+        let Some(problem) = readiness::await_health(&session, check, None, &environment.variables, self.cancel)? else {
+            return Ok(session);
+        };
+        let problem = self.secrets.hide(&problem);
+        ensure!(is_tasks_own, Unsupported(format!("{problem}; the local sandbox starts no service, so use --sandbox docker")));
+        bail!(problem)
+    }
 }

@@ -17,13 +17,13 @@ const NO_TESTS: &str = "The command that puts the hidden tests in place failed, 
 pub fn run(prepared: &PreparedTask, pro: &Pro, patch: &[u8], time_limit: Duration) -> Result<Observation> {
     let verifier = prepared.task.verifier();
     let (textual, dropped) = without_binaries(patch);
-    let mut files = verifier.tests.clone();
+    let mut files: Files = verifier.tests.files().collect();
     files.retain(|name, _| [Pro::RUN_SCRIPT, Pro::PARSER].contains(&name.as_str()));
     files.insert("patch.diff".into(), File::plain(textual.as_slice()));
     files.insert("entryscript.sh".into(), File::plain(entry_script(pro)));
 
     let session = prepared.verifier.start(prepared.cancel)?;
-    session.put(&super::under("workspace", &files))?;
+    session.put(&files.into_iter().map(|(name, file)| (format!("workspace/{name}"), file)).collect())?;
     session.run_checked(&Script::new("chmod 777 /workspace").root())?;
     let limit = [MAX_LOG_BYTES.to_string()];
     let tested = session.run(&Script::new(include_str!("scripts/pro_run.sh")).arguments(&limit).timeout(time_limit))?;

@@ -1,21 +1,27 @@
 //! Runs sandboxes in Docker and Podman, through their command lines.
 
+mod build_errors;
+mod cleanup;
+mod compose;
 mod images;
 mod running;
 #[cfg(test)]
 mod tests;
 
+use std::io::IsTerminal;
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Backend, Identity, Image, Need, Origin, Sandbox, Session, Unresponsive};
+use super::session::Invocation;
+use super::{Backend, Identity, Image, Need, Origin, Sandbox, Unresponsive};
 use crate::model::{Environment, Network};
 use crate::util::cancel::Cancel;
 use crate::util::host::{self, Capacity};
-use crate::util::process;
-use running::Container;
+use crate::util::process::{self, Output};
+use images::Build;
+use running::ContainerImage;
 
 pub const DOCKER: Backend =
     Backend { name: "docker", is_automatic: true, open: |_, cancel| opened(Engine::docker(cancel)) };
@@ -30,7 +36,8 @@ fn opened(engine: Result<Engine>) -> Result<Box<dyn Sandbox>> {
 /// The time limit for commands that a healthy engine answers at once.
 const QUERY_TIMEOUT: Duration = Duration::from_secs(30);
 /// This stops a fork bomb, and leaves room for test runners with many threads.
-const MAX_PROCESSES: &str = "8192";
+const MAX_PROCESSES: u32 = 8192;
+const START_TIMEOUT: Duration = Duration::from_secs(300);
 /// Most benchmarks publish their images for this platform only.
 const AMD64: &str = "--platform=linux/amd64";
 
@@ -66,13 +73,35 @@ impl Engine {
         let memory_mb = figure().map(|bytes| bytes / f64::from(1 << 20));
         let is_amd64 = matches!(words.next(), None | Some("x86_64" | "amd64"));
         let engine = Self { program, run_option, cpus, memory_mb, is_amd64 };
-        running::remove_abandoned(&engine, cancel);
+        cleanup::remove_abandoned(&engine, cancel);
         Ok(engine)
     }
 
     /// Runs one of the engine's commands, which must succeed, and returns what it prints.
     pub fn ask(&self, arguments: &[&str], timeout: Duration, cancel: &Cancel) -> Result<String> {
         process::ask(Command::new(self.program).args(arguments), timeout, cancel)
+    }
+
+    /// Lowers a limit to what the machine has, since the engine refuses more.
+    fn available_cpus(&self, cpus: f64, caveats: &mut Vec<String>) -> f64 {
+        if cpus > self.cpus {
+            caveats.push(format!("the task asks for {cpus} CPUs and {} has {}", self.program, self.cpus));
+        }
+        cpus.min(self.cpus)
+    }
+
+    fn needs_emulation(&self, image: &str, caveats: &mut Vec<String>, cancel: &Cancel) -> Result<bool> {
+        let is_foreign = !self.is_amd64 && self.inspect(image, "Architecture", cancel)?.as_deref() == Some("amd64");
+        caveats.extend(is_foreign.then(|| "the image is for linux/amd64 and ran under emulation, which is slower".into()));
+        Ok(is_foreign)
+    }
+
+    /// Runs a program in one of the engine's containers.
+    fn exec(&self, container: &str, call: Invocation, cancel: &Cancel) -> Result<Output> {
+        let mut command = Command::new(self.program);
+        command.args(["exec", "--interactive"]).args(call.user.map(|user| format!("--user={user}")));
+        command.args((call.is_interactive && std::io::stdin().is_terminal()).then_some("--tty")).arg(container);
+        call.run_through(&mut command, None, cancel)
     }
 }
 
@@ -88,54 +117,39 @@ impl Sandbox for Engine {
         Some(Capacity { cores: self.cpus.min(host.cores), memory_mb })
     }
 
+    fn runs_compose(&self) -> bool {
+        true
+    }
+
     fn survey(&self, _task: &str, environment: &Environment, cancel: &Cancel) -> Result<Option<Need>> {
-        self.need(&environment.image, cancel)
+        match &environment.compose {
+            Some(compose) => compose::need(self, environment, compose, cancel),
+            None => self.need(&environment.image, &Build::default(), cancel),
+        }
     }
 
     fn prepare(&self, _task: &str, environment: &Environment, cancel: &Cancel) -> Result<Box<dyn Image>> {
-        let mut caveats = Vec::new();
-        let id = self.obtain(&environment.image, &mut caveats, cancel)?;
+        if let Some(compose) = &environment.compose {
+            return Ok(Box::new(compose::prepare(self, environment, compose, cancel)?));
+        }
+        let (mut caveats, limits) = (Vec::new(), environment.limits);
+        let id = self.obtain(&environment.image, &Build::default(), &mut caveats, cancel)?;
 
-        let limits = environment.limits;
         let mut options = vec![self.run_option.into(), format!("--pids-limit={MAX_PROCESSES}")];
-        if !self.is_amd64 && self.inspect(&id, "Architecture", cancel)?.as_deref() == Some("amd64") {
-            options.push(AMD64.into());
-            caveats.push("the image is for linux/amd64 and ran under emulation, which is slower".into());
-        }
-        if limits.network != Network::Public {
-            options.push("--network=none".into());
-        }
-        if let Some(cpus) = limits.cpus {
-            // The engine refuses a limit above what the machine has.
-            options.push(format!("--cpus={}", cpus.min(self.cpus)));
-            if cpus > self.cpus {
-                caveats.push(format!("the task asks for {cpus} CPUs and {} has {}", self.program, self.cpus));
-            }
-        }
-        if let Some(megabytes) = limits.memory_mb {
-            options.extend([format!("--memory={megabytes}m"), format!("--memory-swap={megabytes}m")]);
-        }
+        options.extend(self.needs_emulation(&id, &mut caveats, cancel)?.then(|| AMD64.into()));
+        options.extend((limits.network != Network::Public).then(|| "--network=none".into()));
+        options.extend(limits.cpus.map(|cpus| format!("--cpus={}", self.available_cpus(cpus, &mut caveats))));
+        options.extend(limits.memory_mb.map(|megabytes| format!("--memory={megabytes}m")));
         options.extend(environment.workdir.iter().map(|workdir| format!("--workdir={workdir}")));
         // `env` only runs its arguments, and both engines accept it as an entry point.
         options.extend(environment.skips_entry_point.then(|| "--entrypoint=env".into()));
 
+        // The entry point gets the variables from a file with a line for each. Scripts get them all in any case.
+        let assignments = environment.variables.iter().map(|(name, value)| format!("{name}={value}"));
+        let (long, variables): (Vec<_>, Vec<_>) = assignments.partition(|line| line.contains(['\n', '\r']));
+        caveats.extend(long.first().map(|_| "the image's entry point got no variable that has several lines".into()));
+
         let identity = Identity { id, toolchain: String::new(), origin: Origin::Task, caveats };
-        Ok(Box::new(ContainerImage { engine: self.clone(), identity, options }))
-    }
-}
-
-struct ContainerImage {
-    engine: Engine,
-    identity: Identity,
-    options: Vec<String>,
-}
-
-impl Image for ContainerImage {
-    fn identity(&self) -> &Identity {
-        &self.identity
-    }
-
-    fn start(&self, cancel: &Cancel) -> Result<Session> {
-        Ok(Session::new(Container::start(&self.engine, &self.identity.id, &self.options, cancel)?, cancel))
+        Ok(Box::new(ContainerImage { engine: self.clone(), identity, options, variables }))
     }
 }

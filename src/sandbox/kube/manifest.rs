@@ -94,15 +94,21 @@ impl JobSpec {
     }
 
     fn container(&self, given: Value, as_root: bool) -> Value {
-        let Environment { limits, workdir, skips_entry_point, .. } = &self.environment;
+        let Environment { limits, workdir, skips_entry_point, variables, .. } = &self.environment;
         let cpu = limits.cpus.map(|cpus| format!("{}m", (cpus * 1000.0).ceil()));
         let memory = limits.memory_mb.map(|megabytes| format!("{megabytes}Mi"));
+        let storage = limits.storage_mb.map(|megabytes| format!("{megabytes}Mi"));
+        // Kubernetes would fill in `$(NAME)`.
+        let variables = variables.iter().map(|(name, value)| json!({"name": name, "value": value.replace('$', "$$")}));
         // Without a request, every pod of the audit would fit on one node.
         let has_own_cpu = given["resources"]["limits"].get("cpu").is_some();
         let requested_cpu = cpu.as_deref().or((!has_own_cpu).then_some("1"));
         let mut container = json!({});
         let layers = [
-            json!({"imagePullPolicy": "IfNotPresent", "resources": {"requests": {"cpu": requested_cpu, "memory": memory}}}),
+            json!({
+                "imagePullPolicy": "IfNotPresent",
+                "resources": {"requests": {"cpu": requested_cpu, "memory": memory, "ephemeral-storage": storage}},
+            }),
             given,
             json!({
                 "name": CONTAINER,
@@ -111,6 +117,7 @@ impl JobSpec {
                 "command": skips_entry_point.then_some(["env"]),
                 "args": ["bash", "-c", include_str!("wait.sh"), "vaudit", IDLE.as_secs().to_string()],
                 "workingDir": workdir,
+                "env": variables.collect::<Value>(),
                 "volumeMounts": [{"name": "vaudit", "mountPath": "/.vaudit"}],
                 "resources": {"limits": {"cpu": cpu, "memory": memory}},
                 "securityContext": as_root.then(|| json!({"runAsUser": 0, "runAsGroup": 0})),
@@ -167,8 +174,8 @@ mod tests {
             hostNetwork: true
             volumes: [{name: theirs}]
             containers: [{image: other, resources: {requests: {cpu: 100m}, limits: {memory: 9Gi}}}]";
-        let limits = Limits { cpus: Some(1.5), memory_mb: Some(512), network: Network::Allowlist };
-        let environment = Environment { limits, ..Environment::default() };
+        let limits = Limits { cpus: Some(1.5), memory_mb: Some(512), storage_mb: Some(9), network: Network::Allowlist };
+        let environment = Environment { limits, variables: [("A".into(), "$(B)".into())].into(), ..Environment::default() };
         let job_spec = JobSpec { task: "_Ünï/Task.1".into(), image: "ours".into(), environment };
         assert!(job_spec.new_name().starts_with("vaudit-n--task-1-"));
 
@@ -180,9 +187,13 @@ mod tests {
         assert_eq!([&spec["nodeSelector"]["pool"], &spec["volumes"][0]["name"]], ["audits", "theirs"]);
         let [container] = spec["containers"].as_array().unwrap().as_slice() else { panic!("{spec}") };
         assert_eq!(container["image"], "ours");
+        assert_eq!(container["env"], json!([{"name": "A", "value": "$$(B)"}]));
         assert_eq!(
             container["resources"],
-            json!({"requests": {"cpu": "100m", "memory": "512Mi"}, "limits": {"cpu": "1500m", "memory": "512Mi"}})
+            json!({
+                "requests": {"cpu": "100m", "memory": "512Mi", "ephemeral-storage": "9Mi"},
+                "limits": {"cpu": "1500m", "memory": "512Mi"},
+            })
         );
     }
 }

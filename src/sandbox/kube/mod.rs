@@ -30,6 +30,7 @@ use pod::{Pod, PodLost};
 const DEFAULT_JOBS: usize = 32;
 const STARTS: u32 = 3;
 const USERS: &str = "kubectl cannot choose a user, so pods ran as root and each command changed to its user inside";
+const WITHHELD: &str = "the image's entry point got no value from --env, because the cluster would store it";
 const ONLINE: &str = "the cluster does not enforce network policies, so a task that asks for no network had one";
 
 pub const BACKEND: Backend = Backend { name: "kubernetes", is_automatic: false, open };
@@ -38,12 +39,14 @@ fn open(settings: &SandboxSettings, cancel: &Cancel) -> Result<Box<dyn Sandbox>>
     let cluster = JobClient::connect(Api::new(&settings.cluster, cancel)?, &settings.cluster, cancel)
         .map_err(|error| if error.is::<Refusal>() { error } else { Unresponsive(error).into() })?;
     let images = Images::new(&settings.cluster);
-    Ok(Box::new(Kubernetes { cluster, images, enforces_policies: Mutex::default() }))
+    Ok(Box::new(Kubernetes { cluster, images, secrets: settings.variables.values().cloned().collect(), enforces_policies: Mutex::default() }))
 }
 
 struct Kubernetes {
     cluster: Arc<JobClient>,
     images: Images,
+    /// These are the values of `--env`, which must not be kept in the cluster's objects.
+    secrets: Vec<String>,
     enforces_policies: Mutex<Option<bool>>,
 }
 
@@ -70,11 +73,14 @@ impl Sandbox for Kubernetes {
 
     fn prepare(&self, task: &str, environment: &Environment, cancel: &Cancel) -> Result<Box<dyn Image>> {
         let (name, caveat) = self.images.obtain(task, &environment.image, cancel)?;
-        let caveats = caveat.into_iter().chain([USERS]).map(str::to_owned).collect();
+        let mut public = environment.clone();
+        public.variables.retain(|_, value| !self.secrets.contains(value));
+        let withheld = (public.variables != environment.variables).then_some(WITHHELD);
+        let caveats = caveat.into_iter().chain([USERS]).chain(withheld).map(str::to_owned).collect();
         let mut image = PodImage {
             cluster: Arc::clone(&self.cluster),
             identity: Identity { id: name.clone(), toolchain: String::new(), origin: Origin::Task, caveats },
-            job_spec: JobSpec { task: task.into(), image: name, environment: environment.clone() },
+            job_spec: JobSpec { task: task.into(), image: name, environment: public },
             user: OnceLock::new(),
         };
         if environment.limits.network != Network::Public && !self.keeps_offline(&image, cancel)? {

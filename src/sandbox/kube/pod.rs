@@ -108,6 +108,7 @@ fn is_final(warning: &str) -> bool {
 impl Transport for Pod {
     /// kubectl cannot choose a user, so the relay script changes to the user inside the pod.
     fn run(&self, call: Invocation, cancel: &Cancel) -> Result<Output> {
+        ensure!(!call.is_interactive, "the kubernetes sandbox cannot open a shell; choose another --sandbox");
         let user = call.user.or(self.user.as_deref()).filter(|user| !["0", "root"].contains(user));
         let (relay, mut tries) = (Relay::new(), 0);
         loop {

@@ -164,6 +164,10 @@ impl Image for LocalImage {
         &self.identity
     }
 
+    fn keeps_processes(&self) -> bool {
+        false
+    }
+
     fn start(&self, cancel: &Cancel) -> Result<Session> {
         let (original, mut root) = (self.original(cancel)?, RootFolder::new(&self.settings)?);
         if self.can_overlay {

@@ -21,12 +21,12 @@ pub struct FileDiff {
     pub added: String,
 }
 
-fn parse(patch: &[u8]) -> PatchSet<'_, [u8]> {
+pub(super) fn parse(patch: &[u8]) -> PatchSet<'_, [u8]> {
     let from_git = patch.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"diff --git "));
     PatchSet::parse_bytes(patch, if from_git { ParseOptions::gitdiff() } else { ParseOptions::unidiff() })
 }
 
-fn describe(file: &FilePatch<[u8]>) -> FileDiff {
+pub(super) fn describe(file: &FilePatch<[u8]>) -> FileDiff {
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let (source, path) = match (file.operation(), file.operation().strip_prefix(1)) {
         // Only `rename from` and `copy from` lines carry no `a/` prefix.

@@ -94,9 +94,13 @@ impl Child {
         Ok(Output { exit, stdout, stderr })
     }
 
+    pub fn has_ended(&mut self) -> bool {
+        !matches!(self.process.try_wait(), Ok(None))
+    }
+
     fn kill(&mut self) {
         // Once the child is reaped, its id may belong to somebody else.
-        if matches!(self.process.try_wait(), Ok(None)) {
+        if !self.has_ended() {
             let _ = kill_process_group(Pid::from_child(&self.process), Signal::KILL);
             let _ = self.process.wait();
         }

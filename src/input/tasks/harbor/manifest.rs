@@ -20,6 +20,7 @@ pub struct Manifest {
     pub verifier: VerifierTable,
     pub solution: Solution,
     pub steps: Vec<StepTable>,
+    pub multi_step_reward_strategy: Option<RewardStrategy>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -28,6 +29,33 @@ pub struct StepTable {
     pub name: Option<String>,
     pub agent: Agent,
     pub verifier: VerifierTable,
+    pub min_reward: Option<MinReward>,
+    pub healthcheck: Option<HealthcheckTable>,
+    pub artifacts: Vec<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RewardStrategy {
+    Mean,
+    Final,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "min_reward must be a number, or a table of numbers")]
+pub enum MinReward {
+    One(f64),
+    ByName(BTreeMap<String, f64>),
+}
+
+#[derive(Debug, Deserialize)]
+pub struct HealthcheckTable {
+    pub command: String,
+    pub interval_sec: Option<f64>,
+    pub timeout_sec: Option<f64>,
+    pub start_period_sec: Option<f64>,
+    pub start_interval_sec: Option<f64>,
+    pub retries: Option<u32>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -60,6 +88,9 @@ pub struct EnvironmentTable {
     pub gpus: Option<u32>,
     pub memory_mb: Option<u64>,
     pub memory: Option<String>,
+    pub storage_mb: Option<u64>,
+    pub storage: Option<String>,
+    pub healthcheck: Option<HealthcheckTable>,
     pub network_mode: Option<NetworkMode>,
     pub allow_internet: Option<bool>,
     pub env: BTreeMap<String, Value>,
@@ -80,6 +111,7 @@ pub struct VerifierTable {
 #[derive(Debug, Deserialize)]
 pub struct Collect {
     pub command: String,
+    pub service: Option<String>,
     pub user: Option<Value>,
     pub timeout_sec: Option<f64>,
 }

@@ -2,19 +2,21 @@
 
 mod environments;
 mod manifest;
+mod steps;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use toml::Value;
 
 use super::{TaskDefinition, TaskEntry, TaskProblem, root_of};
 use crate::config::RowOptions;
-use crate::model::{Digest, Environment, Files, Protocol, Reference, Step, Task, Verifier};
+use crate::input::folder;
+use crate::model::{Digest, Environment, Folder, Step, Task};
 use crate::util::files;
-use manifest::{Manifest, StepTable};
+use manifest::{Manifest, RewardStrategy, StepTable};
 
 pub const NOUN: &str = "Harbor task";
 const DEFAULT_SECONDS: f64 = 600.0;
@@ -43,7 +45,8 @@ impl TaskDefinition for HarborTask {
     fn check(&self, entry: &TaskEntry) -> Result<(), TaskProblem> {
         let manifest = self.0.as_ref().map_err(Clone::clone)?;
         // These come first, because a Windows task has other files.
-        for table in [&manifest.environment].into_iter().chain(&manifest.verifier.environment) {
+        let verifiers = manifest.steps.iter().map(|step| &step.verifier).chain([&manifest.verifier]);
+        for table in verifiers.flat_map(|verifier| &verifier.environment).chain([&manifest.environment]) {
             if table.os.as_ref().is_some_and(|os| !os.eq_ignore_ascii_case("linux")) {
                 return Err(TaskProblem::unsupported(&entry.place(), "needs another system than Linux"));
             }
@@ -51,28 +54,15 @@ impl TaskDefinition for HarborTask {
                 return Err(TaskProblem::unsupported(&entry.place(), "needs a GPU"));
             }
         }
-        Ok(if manifest.steps.is_empty() { check_files(entry) } else { Ok(()) }?)
+        let only = [StepTable::default()];
+        let steps = if manifest.steps.is_empty() { &only[..] } else { &manifest.steps };
+        let is_named = |step: &StepTable| step.name.as_deref().is_some_and(|name| Path::new(name).file_name() == Some(name.as_ref()));
+        if !manifest.steps.iter().all(is_named) {
+            let advice = "each of the [[steps]] needs a name, which is that of its folder under steps/";
+            return Err(TaskProblem::Invalid(format!("{}: {advice}", entry.folder.join("task.toml").display())));
+        }
+        Ok(steps.iter().try_for_each(|step| steps::check_files(&entry.folder, step))?)
     }
-
-    fn runner_lacks(&self, entry: &TaskEntry) -> Option<&'static str> {
-        let has_services = ["environment", "tests"].iter().any(|name| compose_file(&entry.folder.join(name)).is_some());
-        Task::runner_lacks(!self.0.as_ref().ok()?.steps.is_empty(), has_services)
-    }
-}
-
-fn check_files(entry: &TaskEntry) -> Result<()> {
-    let path = |name| entry.folder.join(name);
-    for name in ["instruction.md", "tests/test.sh"] {
-        ensure!(path(name).is_file(), "{} is missing; every task needs one", path(name).display());
-    }
-    let (script, patch) = (path("solution/solve.sh"), path("solution/solution.patch"));
-    let why = "without a reference, a broken environment cannot be told from a strict verifier";
-    ensure!(script.is_file() || patch.is_file(), "{} is missing; {why}", script.display());
-    Ok(())
-}
-
-fn compose_file(folder: &Path) -> Option<PathBuf> {
-    ["yaml", "yml"].map(|end| folder.join(format!("docker-compose.{end}"))).into_iter().find(|path| path.exists())
 }
 
 struct Loader<'a> {
@@ -93,33 +83,9 @@ impl Loader<'_> {
         }
         let add_step = |digest, step| self.digest(&environment, step).map(|own| Digest::of_parts([digest, own]));
         let digest = earlier.iter().try_fold(self.digest(&environment, &last)?, add_step)?;
-        Ok(Task::new(&self.entry.id, environment, earlier, last, digest))
-    }
-
-    /// A step's own tests are added to the task's. Its own solution and settings replace the task's.
-    fn step(&self, step: &StepTable, environment: &Environment) -> Result<Step, TaskProblem> {
-        let Manifest { verifier, agent, solution, .. } = self.manifest;
-        let own = |name: &str| step.name.as_ref().map(|step| format!("steps/{step}/{name}"));
-        let mut tests = self.folder("tests")?;
-        tests.extend(own("tests").map(|path| self.folder(&path)).transpose()?.unwrap_or_default());
-        let verifier = Verifier {
-            protocol: Protocol::Harbor,
-            separate: self.separate(environment, &tests)?,
-            required_tests: required_tests(&tests),
-            tests,
-            timeout: self.seconds(step.verifier.timeout_sec.or(verifier.timeout_sec), DEFAULT_SECONDS)?,
-            user: step.verifier.user.as_ref().or(verifier.user.as_ref()).map(plain),
-            variables: self.variables(verifier.env.iter().chain(&step.verifier.env))?,
-        };
-        let folder = own("solution").filter(|path| self.entry.folder.join(path).exists());
-        let reference = Reference {
-            files: self.folder(folder.as_deref().unwrap_or("solution"))?,
-            variables: self.variables(&solution.env)?,
-            timeout: self.seconds(step.agent.timeout_sec.or(agent.timeout_sec), DEFAULT_SECONDS)?,
-        };
-        let instruction = self.entry.folder.join(own("instruction.md").unwrap_or("instruction.md".into()));
-        let prompt = without_canary(&files::read_text(&files::inside(&self.entry.root, &instruction)?)?);
-        Ok(Step { prompt, verifier, reference })
+        let mut task = Task::new(&self.entry.id, environment, earlier, last, digest);
+        task.only_final_reward = self.manifest.multi_step_reward_strategy == Some(RewardStrategy::Final);
+        Ok(task)
     }
 
     /// Returns the path of an optional file or folder, after checking that no link leads out of the tasks.
@@ -132,8 +98,8 @@ impl Loader<'_> {
         self.path(name)?.map(|path| files::read_text(&path)).transpose()
     }
 
-    fn folder(&self, name: &str) -> Result<Files> {
-        self.path(name)?.map_or(Ok(Files::new()), |path| files::read_folder(&self.entry.root, &path))
+    fn folder(&self, name: &str) -> Result<Folder> {
+        self.path(name)?.map_or(Ok(Folder::default()), |path| folder::of_task(&self.entry.root, &path))
     }
 
     fn build_context(&self, folder: &str) -> Result<Option<PathBuf>> {
@@ -171,18 +137,25 @@ impl Loader<'_> {
         filled.ok_or_else(|| TaskProblem::NeedsVariable(self.in_manifest(advice)))
     }
 
-    /// The digest leaves out the environment's own files, because the image's id covers them.
-    fn digest(&self, environment: &Environment, Step { verifier, reference, .. }: &Step) -> Result<Digest> {
+    /// The digest leaves out the files from which images are built, because the images' ids cover them.
+    fn digest(&self, environment: &Environment, Step { verifier, reference, options, .. }: &Step) -> Result<Digest> {
+        let separate = verifier.separate.iter().map(|separate| &separate.environment);
+        let compose = separate.clone().chain([environment]).flat_map(|environment| &environment.compose);
         let tables = [&environment.variables, &verifier.variables, &reference.variables].into_iter();
-        let tables = tables.chain(verifier.separate.iter().map(|separate| &separate.environment.variables));
-        Ok(Digest::of_parts([
+        let tables = tables.chain(separate.map(|it| &it.variables)).chain(compose.map(|it| &it.variables));
+        let mut parts = vec![
             Digest::of(self.text("task.toml")?.unwrap_or_default()),
             Digest::of(self.text("pre_artifacts.sh")?.unwrap_or_default()),
             Digest::of(environment.repository.workdir.as_deref().unwrap_or_default()),
-            Digest::of_files(&verifier.tests),
-            Digest::of_files(&reference.files),
+            verifier.tests.digest()?,
+            reference.files.digest()?,
             Digest::of_parts(tables.flat_map(BTreeMap::values)),
-        ]))
+        ];
+        // Most tasks upload nothing, and their digests stay comparable with those in earlier audits.
+        for upload in [&environment.upload, &options.workdir].into_iter().filter(|upload| !upload.0.is_empty()) {
+            parts.push(upload.digest()?);
+        }
+        Ok(Digest::of_parts(parts))
     }
 }
 
@@ -190,19 +163,3 @@ fn plain(value: &Value) -> String {
     value.as_str().map_or(value.to_string(), str::to_owned)
 }
 
-/// Lists the tests that DeepSWE's grader requires to pass.
-fn required_tests(tests: &Files) -> Vec<String> {
-    let config = tests.get("config.json").and_then(|file| serde_json::from_slice(&file.bytes).ok());
-    let config: serde_json::Value = config.unwrap_or_default();
-    let lists = ["f2p_node_ids", "p2p_node_ids"].into_iter().filter_map(|key| config[key].as_array());
-    lists.flatten().filter_map(|id| Some(id.as_str()?.trim().to_owned())).collect()
-}
-
-/// Agents never see the leading comments that mark a file as benchmark data.
-fn without_canary(instruction: &str) -> String {
-    let is_canary = |line: &&str| {
-        let line = line.trim().to_lowercase();
-        line.contains("canary") && (line.starts_with('#') || line.starts_with("<!--") && line.ends_with("-->"))
-    };
-    instruction.split_inclusive('\n').skip_while(is_canary).skip_while(|line| line.trim().is_empty()).collect()
-}

@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # Goes to the top of the repository, where a patch's paths start.
-command -v git >/dev/null || { echo "git is not installed in the sandbox" >&2; exit 127; }
 # The image's user may not own the repository.
 export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=safe.directory GIT_CONFIG_VALUE_0='*'
 if [ "$PWD" = / ] && [ -d /app ]; then cd /app || exit; fi

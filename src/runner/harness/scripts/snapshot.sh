@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Prints the id of the working tree as it is now or, given an earlier id, the patch since then.
+# It prints nothing if git cannot tell.
 set -e
+command -v git >/dev/null || exit 0
 if ! git rev-parse --git-dir >/dev/null 2>&1; then
     # A whole file system is no repository, and has no patch.
     [ "$PWD" != / ] || exit 0
