@@ -1,9 +1,13 @@
 //! Reads and writes patches in memory; only a sandbox applies one to real files.
 
+mod forms;
+mod lines;
 mod paths;
+mod prefixes;
 mod read;
 mod write;
 
+pub use forms::{Form, clean};
 pub use paths::{is_generated, is_plain_path, is_test_file};
 pub use read::{FileDiff, changed_files, changes, distinctive_lines, files, is_empty, readable_sections};
 pub use write::{amend, of_changes};
