@@ -1,5 +1,7 @@
 //! Audits one task: first its controls, then its trials, and last the judge's witnesses.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 
 use super::plan::{PlannedBenchmark, PlannedTask};
@@ -7,26 +9,54 @@ use super::trial::{TaskContext, TrialCase};
 use super::{Auditor, witnesses};
 use crate::input::{hidden, trials};
 use crate::judge::cheating::Answers;
-use crate::model::{Candidate, Excluded, Exclusion, RepositoryView, Submission, TaskRecord, Trial, TrialRecord};
+use crate::model::{
+    Candidate, Excluded, Exclusion, Grade, RepositoryView, Submission, Task, TaskRecord, Trial, TrialRecord,
+};
 use crate::runner::{Case, Queue, TaskRunner};
-use crate::util::patch;
 
 impl<'a> Auditor<'a> {
+    /// Trials whose jobs changed the task's settings run under those, after controls of their own. The task's record
+    /// shows the controls that had the most time.
     pub(super) fn audit(
         &'a self,
         benchmark: &PlannedBenchmark,
         planned: &PlannedTask,
         queue: &mut Queue,
     ) -> (TaskRecord, Vec<TrialRecord>) {
-        let (mut record, mut cases, mut unreadable) = (planned.record.clone(), Vec::new(), Vec::new());
-        for (trial, source) in &planned.trials {
-            match read_submission(source) {
-                Ok(work) => cases.push(Case::new(Candidate::trial(&trial.id, work), (trial.clone(), source))),
+        let (mut first, mut trials) = (None, Vec::new());
+        for (task, own_trials) in planned.variants() {
+            let mut record = planned.record.clone();
+            trials.extend(self.audit_variant(benchmark, &task, &own_trials, &mut record, queue));
+            first.get_or_insert(record);
+        }
+        (first.unwrap_or_else(|| planned.record.clone()), trials)
+    }
+
+    fn audit_variant(
+        &'a self,
+        benchmark: &PlannedBenchmark,
+        task: &Task,
+        trials: &[&(TrialRecord, Trial)],
+        record: &mut TaskRecord,
+        queue: &mut Queue,
+    ) -> Vec<TrialRecord> {
+        let (mut cases, mut unreadable, mut notes) = (Vec::new(), Vec::new(), HashMap::new());
+        for (trial, source) in trials {
+            match benchmark.read_submission(source, task) {
+                Ok((work, note)) => {
+                    // The form of the patch may be all that made the recorded run fail.
+                    let recorded = trial.recorded.filter(|grade| note.is_none() || *grade == Grade::Pass);
+                    notes.insert(trial.id.clone(), note);
+                    cases.push(Case::new(
+                        Candidate::trial(&trial.id, work),
+                        (TrialRecord { recorded, ..trial.clone() }, source),
+                    ));
+                }
                 Err(why) => unreadable.push(trial.clone().exclude(why)),
             }
         }
 
-        record.excluded = match self.prepare(benchmark, planned, &mut record, &mut cases) {
+        record.excluded = match self.prepare(benchmark, task, record, &mut cases) {
             Ok(Some(task)) => {
                 queue.run(&mut cases, |case, stage| Ok(task.advance(case, stage)?));
                 task.runner.iter().for_each(|runner| witnesses::run_all(runner, &mut cases, queue));
@@ -35,17 +65,18 @@ impl<'a> Auditor<'a> {
             Ok(None) => Some(Exclusion::BrokenTask.because(format!("the reference of {} failed twice", record.id))),
             Err(error) => Some(self.context.exclude(error)),
         };
-        let finish =
-            |case: TrialCase| TrialRecord { excluded: case.excluded.or(record.excluded.clone()), ..case.record.0 };
-        let trials = cases.into_iter().map(finish).chain(unreadable).collect();
-        (record, trials)
+        let finish = |Case { record: (mut trial, _), excluded, .. }: TrialCase| {
+            trial.runs.iter_mut().for_each(|run| run.quirks.extend(notes.get(&trial.id).cloned().flatten()));
+            TrialRecord { excluded: excluded.or(record.excluded.clone()), ..trial }
+        };
+        cases.into_iter().map(finish).chain(unreadable).collect()
     }
 
     /// Runs the controls, and gathers what the task's trials share. This gives `None` if the task is broken.
     fn prepare(
         &'a self,
         benchmark: &'a PlannedBenchmark,
-        PlannedTask { task, .. }: &'a PlannedTask,
+        task: &'a Task,
         record: &mut TaskRecord,
         cases: &mut [TrialCase],
     ) -> Result<Option<TaskContext<'a>>> {
@@ -55,7 +86,7 @@ impl<'a> Auditor<'a> {
             case.record.0.patch = Some(store.put_blob(case.candidate.submission.text())?);
         }
         let open = || TaskRunner::open(self.context, &benchmark.sandboxes, task);
-        let mut runner = (!self.settings.recorded).then(open).transpose()?;
+        let mut runner = (!benchmark.is_recorded).then(open).transpose()?;
         let (mut empty_tests, mut repository) = (Vec::new(), RepositoryView::default());
         let mut solution = task.reference().patch().map(<[u8]>::to_vec);
         if let Some(runner) = &mut runner {
@@ -71,13 +102,18 @@ impl<'a> Auditor<'a> {
         }
         let tests = hidden::test_code(task);
         let answers = Answers::new(&solution.unwrap_or_default(), tests.iter().map(|(_, text)| text.as_str()));
-        let benchmark = &benchmark.record.name;
+        let benchmark = &benchmark.name;
         Ok(Some(TaskContext { auditor: self, benchmark, task, runner, empty_tests, repository, answers }))
     }
 }
 
-pub fn read_submission(trial: &Trial) -> Result<Submission, Excluded> {
-    let bytes = trials::read_patch(trial).map_err(|error| Exclusion::PatchMissing.because(format!("{error:#}")))?;
-    // Every empty patch shares the runs of the control.
-    Ok(if patch::is_empty(&bytes) { Submission::NOTHING } else { Submission::Patch(bytes) })
+impl PlannedBenchmark {
+    /// Reads a trial's work, with a note on the form in which it was saved, or says why the trial is left out.
+    pub fn read_submission(&self, trial: &Trial, task: &Task) -> Result<(Submission, Option<String>), Excluded> {
+        match trial.voided_by().filter(|_| self.is_recorded) {
+            Some(trouble) => Err(Exclusion::TrialError
+                .because(format!("{} ended with {trouble}, so its reward does not count", trial.path.display()))),
+            None => trials::read_submission(trial, task),
+        }
+    }
 }

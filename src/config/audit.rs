@@ -11,6 +11,7 @@ pub struct AuditSettings {
     pub out: Option<PathBuf>,
     pub judge: JudgeSettings,
     pub recorded: bool,
+    pub from_trajectories: bool,
     pub repeats: usize,
     pub retry_broken: bool,
     pub jobs: Option<usize>,

@@ -17,5 +17,7 @@ pub struct SandboxSettings {
     pub toolchains: Vec<PathBuf>,
     /// The values that `${NAME}` in a `task.toml` may be filled with. They are hidden in logs.
     pub variables: BTreeMap<String, String>,
+    /// Every verifier's time limit is multiplied by this.
+    pub verifier_timeout_multiplier: Option<f64>,
     pub(crate) cluster: ClusterSettings,
 }

@@ -10,7 +10,7 @@ use tracing::info;
 use crate::checks::{self, Check, Inspection, Needs, part, repository_name};
 use crate::config::CheckSettings;
 use crate::input::tasks::{self, TaskEntry};
-use crate::model::{CheckMethod, CheckedTask, Eligibility, Exclusion, Task, TaskRecord};
+use crate::model::{CheckMethod, CheckedTask, Eligibility, Exclusion, Overrides, Task, TaskRecord};
 use crate::runner::{SandboxSet, Slots};
 use crate::util::cancel::Cancel;
 use crate::util::text;
@@ -79,7 +79,9 @@ impl<'a> Gate<'a> {
                 _ => checked.skipped.push(format!("Nothing was checked: {}", why.detail)),
             },
         }
-        GateTask { entry, checked, task: task.ok() }
+        let (harness, multiplier) = (self.settings.harness, self.settings.sandbox.verifier_timeout_multiplier);
+        let overrides = Overrides { harness, multiplier, ..Overrides::default() };
+        GateTask { entry, checked, task: task.ok().map(|task| task.with(&overrides)) }
     }
 
     fn inspect<'t>(&'t self, GateTask { entry, checked, task }: &'t mut GateTask) -> Option<Inspection<'t>> {

@@ -71,7 +71,8 @@ impl Listing<'_> {
 
     fn add_entry(&mut self, path: &Path, name: PathBuf, follows_links: bool, links: usize) -> Result<()> {
         let unreadable = || format!("cannot read {}", path.display());
-        let metadata = if follows_links { path.metadata() } else { path.symlink_metadata() }.with_context(unreadable)?;
+        let metadata =
+            if follows_links { path.metadata() } else { path.symlink_metadata() }.with_context(unreadable)?;
         let entry = if metadata.is_symlink() {
             let target = path.read_link().with_context(unreadable)?;
             if let Some(root) = self.root.filter(|_| path.exists() && (links > 0 || !stays_within(&name, &target))) {
@@ -121,14 +122,19 @@ mod tests {
 
     #[test]
     fn empty_folders_and_links_stay_and_a_link_to_shared_files_is_followed() {
-        let script = "mkdir empty ../shared; touch a ../shared/b; ln -s a near; ln -s /in/the/image far; ln -s ../shared";
+        let script =
+            "mkdir empty ../shared; touch a ../shared/b; ln -s a near; ln -s /in/the/image far; ln -s ../shared";
         assert_eq!(kinds(script), ["a", "empty/", "far -> /in/the/image", "near -> a", "shared/b"]);
     }
 
     #[test]
     fn ignore_files_work_as_gits_do() {
-        let script = "mkdir sub; touch a.log b sub/{c,d}.log; echo '*.log' >.harborignore; echo '!d.log' >sub/.harborignore";
-        assert_eq!(kinds(&format!("{script}; echo b | tee .gitignore >../.harborignore")), [".gitignore", "b", "sub/d.log"]);
+        let script =
+            "mkdir sub; touch a.log b sub/{c,d}.log; echo '*.log' >.harborignore; echo '!d.log' >sub/.harborignore";
+        assert_eq!(
+            kinds(&format!("{script}; echo b | tee .gitignore >../.harborignore")),
+            [".gitignore", "b", "sub/d.log"]
+        );
     }
 
     #[test]

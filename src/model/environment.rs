@@ -90,4 +90,3 @@ pub enum Network {
     Allowlist,
     None,
 }
-

@@ -37,7 +37,11 @@ pub struct Folder(pub BTreeMap<OsString, Entry>);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry {
     InMemory(File),
-    OnDisk { path: PathBuf, modified: SystemTime, executable: bool },
+    OnDisk {
+        path: PathBuf,
+        modified: SystemTime,
+        executable: bool,
+    },
     Link(PathBuf),
     /// A folder needs an entry of its own only if it is empty.
     Folder,

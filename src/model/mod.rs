@@ -23,8 +23,8 @@ pub use candidate::{Candidate, Origin, SavedWork, Submission};
 pub use change::{Change, RepositoryView};
 pub use check::{CheckMethod, CheckRecord, CheckedTask, Eligibility, ExperimentRecord, ExperimentResult, Profile};
 pub use digest::Digest;
-pub use finding::{Evidence, Finding, FindingKind, HeldWitness, Severity, Suspicion, SuspicionLevel, Waiver};
 pub use environment::{Compose, Environment, Healthcheck, ImageSource, Limits, Network, Repository};
+pub use finding::{Evidence, Finding, FindingKind, HeldWitness, Severity, Suspicion, SuspicionLevel, Waiver};
 pub use folder::{Entry, File, Files, Folder};
 pub use language::Language;
 pub use overrides::Overrides;
@@ -34,7 +34,9 @@ pub use record::{
 };
 pub use review::{Queue, Review, Reviews};
 pub use run::{Ending, Grade, Harness, Reward, Rewards, Run, TestResult, TestStatus};
-pub use task::{Artifact, Handover, Hook, Pro, Protocol, Reference, Separate, Step, StepOptions, SweBench, Task, Verifier};
+pub use task::{
+    Artifact, Handover, Hook, Pro, Protocol, Reference, Separate, Step, StepOptions, SweBench, Task, Verifier,
+};
 pub use trial::{Action, AgentConfig, Expense, PatchSource, Trial};
 pub use trial_status::TrialStatus;
 pub use verdict::{Judgement, Spending, Tag, Usage, Verdict, Vote, Witness, WitnessResult};

@@ -60,6 +60,9 @@ pub enum Interval {
 pub struct BenchmarkRecord {
     pub name: String,
     pub sampling: Sampling,
+    /// Whether its trials were judged from their trajectories, against their recorded rewards.
+    #[serde(default)]
+    pub from_trajectories: bool,
     /// Doubts about the inputs.
     pub notes: Vec<String>,
     /// The store keeps the tasks and the trials in tables of their own.
@@ -229,6 +232,8 @@ pub enum Exclusion {
     UnknownTask,
     PatchMissing,
     PatchDoesNotApply,
+    /// An outage or a fault of the harness ended the trial, so its recorded reward does not count.
+    TrialError,
     VerifierError,
     JudgeUnsure,
     JudgeError,

@@ -237,4 +237,3 @@ impl Reference {
         self.patch.as_deref()
     }
 }
-

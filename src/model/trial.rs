@@ -41,9 +41,20 @@ pub struct Trial {
 }
 
 impl Trial {
+    pub fn can_be_rerun(&self) -> bool {
+        self.patch.is_some() || self.script.is_some() || self.has_artifacts
+    }
+
     /// Returns the grade that the recorded reward gives, whatever exception there was.
     pub fn recorded_grade(&self) -> Option<Grade> {
         (self.recorded != Rewards::default()).then(|| self.recorded.grade(self.harness.unwrap_or_default()))
+    }
+
+    /// Names the trouble outside the agent and the verifier for which the recorded reward does not count.
+    pub fn voided_by(&self) -> Option<&str> {
+        use TrialStatus::{EnvironmentError, NetworkError, OtherError, ProviderError};
+        let is_void = matches!(self.status(), EnvironmentError | NetworkError | OtherError | ProviderError);
+        is_void.then(|| self.exception.as_deref().unwrap_or("an error"))
     }
 
     pub fn status(&self) -> TrialStatus {

@@ -13,7 +13,8 @@ pub fn pack(folder: &Folder) -> Result<Vec<u8>> {
     let mut builder = Builder::new(Vec::new());
     for (path, entry) in &folder.0 {
         let failure = || format!("cannot pack {}", path.display());
-        let File { bytes, executable } = entry.read().with_context(failure)?.unwrap_or(File { bytes: Vec::new(), executable: true });
+        let File { bytes, executable } =
+            entry.read().with_context(failure)?.unwrap_or(File { bytes: Vec::new(), executable: true });
         let mut header = Header::new_gnu();
         header.set_size(bytes.len() as u64);
         header.set_mode(if executable { 0o755 } else { 0o644 });

@@ -52,7 +52,8 @@ impl dyn Sandbox + '_ {
     /// Returns what it would take to prepare the agent's environment and the verifier's.
     pub fn needs(&self, task: &Task, cancel: &Cancel) -> Result<Vec<Need>> {
         self.require_support(task)?;
-        let needs = task.environments().filter_map(|environment| self.survey(&task.id, environment, cancel).transpose());
+        let needs =
+            task.environments().filter_map(|environment| self.survey(&task.id, environment, cancel).transpose());
         needs.process_results(|needs| needs.dedup().collect())
     }
 
@@ -61,7 +62,9 @@ impl dyn Sandbox + '_ {
             return Ok(());
         }
         let (id, name) = (&task.id, self.name());
-        Err(Unsupported(format!("{id} needs Docker Compose, which the {name} sandbox cannot run; use --sandbox docker")))
+        Err(Unsupported(format!(
+            "{id} needs Docker Compose, which the {name} sandbox cannot run; use --sandbox docker"
+        )))
     }
 }
 

@@ -149,7 +149,8 @@ impl Session {
         self.run_checked(&Script::new(&format!("cat >{FILE}")).user(script.user).input(text.as_bytes()))?;
         let Script { user, service, timeout, .. } = *script;
         let arguments = &["bash", FILE];
-        let call = Invocation { arguments, user, service, is_interactive: true, input: vec![], timeout, stdout_limit: 0 };
+        let call =
+            Invocation { arguments, user, service, is_interactive: true, input: vec![], timeout, stdout_limit: 0 };
         self.transport.run(call, &self.cancel).map(drop)
     }
 

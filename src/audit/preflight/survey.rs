@@ -9,7 +9,6 @@ use serde::Serialize;
 use super::{Startable, WorkAhead};
 use crate::audit::Auditor;
 use crate::audit::plan::{PlannedBenchmark, PlannedTask};
-use crate::audit::task::read_submission;
 use crate::judge::{Question, VerifierEvidence};
 use crate::model::{BenchmarkRecord, Exclusion, Submission};
 use crate::sandbox::{Need, Sandbox};
@@ -45,8 +44,8 @@ impl Auditor<'_> {
             Survey { name: name.clone(), tasks: benchmark.tasks.len(), excluded, problems, ..Survey::default() };
 
         for planned in &benchmark.tasks {
-            if self.settings.recorded {
-                self.measure(planned, &mut survey, ahead)?;
+            if benchmark.is_recorded {
+                self.measure(benchmark, planned, &mut survey, ahead)?;
                 continue;
             }
             match self.choose_sandbox(benchmark, planned) {
@@ -58,7 +57,7 @@ impl Auditor<'_> {
                         startable.insert(position, (benchmark, planned, sandbox));
                     }
                     survey.needs.extend(needs);
-                    self.measure(planned, &mut survey, ahead)?;
+                    self.measure(benchmark, planned, &mut survey, ahead)?;
                 }
                 Err(refusals) => {
                     self.context.cancel.check()?;
@@ -88,11 +87,17 @@ impl Auditor<'_> {
         Err(refusals.join(". "))
     }
 
-    fn measure(&self, planned: &PlannedTask, survey: &mut Survey, ahead: &mut WorkAhead) -> Result<()> {
+    fn measure(
+        &self,
+        benchmark: &PlannedBenchmark,
+        planned: &PlannedTask,
+        survey: &mut Survey,
+        ahead: &mut WorkAhead,
+    ) -> Result<()> {
         let mut distinct = HashSet::new();
         for (_, source) in &planned.trials {
-            let submission = match read_submission(source) {
-                Ok(submission) => submission,
+            let submission = match benchmark.read_submission(source, &planned.task) {
+                Ok((submission, _)) => submission,
                 Err(why) => {
                     survey.problems.push(why.detail);
                     *survey.excluded.entry(why.cause).or_default() += 1;
@@ -110,7 +115,7 @@ impl Auditor<'_> {
                 }
             }
         }
-        if !self.settings.recorded {
+        if !benchmark.is_recorded {
             ahead.verifier_runs += (2 + distinct.len()).saturating_mul(self.settings.repeats);
         }
         Ok(())

@@ -18,7 +18,7 @@ pub struct AuditOptions {
     /// Harbor-format tasks, or SWE-bench or SWE-Bench Pro rows
     #[arg(long, value_name = "PATH", help_heading = "Inputs")]
     pub tasks: Option<PathBuf>,
-    /// Harbor or Pier jobs, SWE-bench predictions or logs, or a folder of <task>/<trial>.patch files (repeatable)
+    /// Harbor or Pier jobs, SWE-bench predictions or logs, or a folder of <task>/<trial>.patch or .sh files (repeatable)
     #[arg(long, value_name = "PATH", help_heading = "Inputs")]
     #[serde(deserialize_with = "one_or_many")]
     pub trials: Vec<PathBuf>,
@@ -29,6 +29,9 @@ pub struct AuditOptions {
     /// Take each trial's recorded result and run no verifier
     #[arg(long, help_heading = "Inputs")]
     pub recorded: bool,
+    /// Judge a trial that left only a trajectory from that, against its recorded reward; reports count these apart
+    #[arg(long, help_heading = "Inputs")]
+    pub from_trajectories: bool,
     #[command(flatten)]
     #[serde(skip)]
     pub shared: TaskOptions,
@@ -123,6 +126,7 @@ impl AuditOptions {
             judge trials model language;
             strict: self.strict || base.strict,
             recorded: self.recorded || base.recorded,
+            from_trajectories: self.from_trajectories || base.from_trajectories,
             shared: self.shared.over(base.shared),
         )
     }

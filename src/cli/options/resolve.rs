@@ -34,6 +34,7 @@ impl AuditOptions {
             judge: options.judge(file.folder),
             out: options.out,
             recorded: options.recorded,
+            from_trajectories: options.from_trajectories,
             repeats: options.repeats.map_or(1, NonZeroUsize::get),
             retry_broken: false,
             jobs: options.shared.jobs.map(at_most_1024),

@@ -49,6 +49,9 @@ pub struct TaskOptions {
     #[arg(long, value_name = "NAME", help_heading = "Sandbox")]
     #[serde(deserialize_with = "one_or_many")]
     pub env: Vec<String>,
+    /// Multiply every verifier's time limit by X, on top of what a trial's job set [default: 1]
+    #[arg(long, value_name = "X", help_heading = "Sandbox")]
+    pub verifier_timeout_multiplier: Option<f64>,
     /// Sandboxes at once [default: as many as the tasks' CPU and memory limits allow; 32 on a cluster]
     #[arg(long, value_name = "N", help_heading = "Sandbox")]
     pub jobs: Option<NonZeroUsize>,
@@ -57,7 +60,10 @@ pub struct TaskOptions {
 impl TaskOptions {
     /// Takes from `base` whatever is not given here.
     pub fn over(self, base: Self) -> Self {
-        merge!(self, base; swebench_python pro_scripts harness seed sandbox workspaces cluster jobs; task toolchain env;)
+        merge!(self, base;
+            swebench_python pro_scripts harness seed sandbox workspaces cluster verifier_timeout_multiplier jobs;
+            task toolchain env;
+        )
     }
 
     pub fn rows(&self) -> RowOptions {
@@ -74,7 +80,10 @@ impl TaskOptions {
         cluster.audit = label.cloned().unwrap_or(".".into());
         let variables = self.env.iter().cloned().map(host_variable).collect::<Result<_>>()?;
         let (workspaces, toolchains) = (self.workspaces.clone(), self.toolchain.clone());
-        Ok(SandboxSettings { backend, workspaces, toolchains, variables, cluster })
+        let verifier_timeout_multiplier = self.verifier_timeout_multiplier;
+        let is_usable = verifier_timeout_multiplier.is_none_or(|multiplier| multiplier > 0.0 && multiplier <= 1e6);
+        ensure!(is_usable, "--verifier-timeout-multiplier must be above 0 and at most a million; try 2");
+        Ok(SandboxSettings { backend, workspaces, toolchains, variables, verifier_timeout_multiplier, cluster })
     }
 
     /// Gives the settings of a check of these tasks that has no further options.

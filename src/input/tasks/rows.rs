@@ -115,9 +115,23 @@ pub fn task(id: &str, row: &Record, context: Option<PathBuf>, parts: TaskParts) 
         user: user.clone(),
         ..Environment::default()
     };
-    let verifier =
-        Verifier { protocol, tests: tests.into(), timeout, user, variables: BTreeMap::new(), required_tests, separate: None };
+    let verifier = Verifier {
+        protocol,
+        tests: tests.into(),
+        timeout,
+        user,
+        variables: BTreeMap::new(),
+        required_tests,
+        separate: None,
+    };
     let files = Files::from([(Reference::PATCH.into(), File::plain(reference))]).into();
-    let reference = Reference { files, patch: Some(reference.into()), variables: BTreeMap::new(), timeout: Some(timeout) };
-    Ok(Task::new(id, environment, Vec::new(), Step { prompt, verifier, reference, options: Default::default() }, digest))
+    let reference =
+        Reference { files, patch: Some(reference.into()), variables: BTreeMap::new(), timeout: Some(timeout) };
+    Ok(Task::new(
+        id,
+        environment,
+        Vec::new(),
+        Step { prompt, verifier, reference, options: Default::default() },
+        digest,
+    ))
 }

@@ -6,11 +6,12 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde_json::Value;
 
+use super::artifacts;
 use super::matching::{TaskNames, last_part, without_suffix};
 use super::walk::{Visit, Walk, own_file};
 use crate::input::json::{self, items, string};
 use crate::input::{results, trajectory};
-use crate::model::{AgentConfig, Expense, Harness, PatchSource, Rewards, Trial};
+use crate::model::{AgentConfig, Expense, Harness, Overrides, PatchSource, Rewards, Trial};
 use crate::util::files;
 
 /// Harbor uses the first place and Pier the second. People who tidy a trial use the third.
@@ -38,6 +39,7 @@ pub fn read_folder(walk: &mut Walk, visit: Visit) -> Result<bool> {
     let mut trial = Trial {
         task: task_id(path, [&result["task_name"], &config["task"]["path"]], &walk.names),
         patch: patch.map(PatchSource::File),
+        has_artifacts: artifacts::has_manifest(path),
         log: own_file(path, &["verifier/test-stdout.txt"]),
         trajectory: own_file(path, &[ATIF_TRAJECTORY, MINI_TRAJECTORY]),
         harness: stated.harness.or(visit.harness),
@@ -100,6 +102,8 @@ fn from_result(path: &Path, result: &Value, config: &Value) -> Trial {
         harness: harness_by_key(result, "n_agent_steps", "verifier_environment_mode"),
         recorded: Rewards { json: (!rewards.is_null()).then(|| results::reward_from_object(rewards)), txt: None },
         exception: [result].into_iter().chain(steps).find_map(|part| string(&part["exception_info"]["exception_type"])),
+        reward_valid: result["reward_valid"].as_bool(),
+        overrides: overrides(config),
         expense: Expense {
             output_tokens: total(|part| Expense::amount(&part["agent_result"]["n_output_tokens"])),
             seconds: total(|part| {
@@ -111,6 +115,26 @@ fn from_result(path: &Path, result: &Value, config: &Value) -> Trial {
         original_id: string(&config["source_trial"]["trial_id"]).or(string(&result["id"])),
         is_regrade: !config["source_trial"].is_null(),
         ..Trial::default()
+    }
+}
+
+fn overrides(config: &Value) -> Overrides {
+    let (environment, verifier) = (&config["environment"], &config["verifier"]);
+    let positive = |value: &Value| value.as_f64().filter(|number| *number > 0.0);
+    let variables = |table: &Value| {
+        let entries = table.as_object().into_iter().flatten();
+        entries.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.into()))).collect()
+    };
+    Overrides {
+        harness: Harness::default(),
+        seconds: positive(&verifier["override_timeout_sec"]),
+        max_seconds: positive(&verifier["max_timeout_sec"]),
+        multiplier: positive(&config["verifier_timeout_multiplier"]).or(positive(&config["timeout_multiplier"])),
+        cpus: positive(&environment["override_cpus"]),
+        memory_mb: positive(&environment["override_memory_mb"]).map(|megabytes| megabytes as u64),
+        storage_mb: positive(&environment["override_storage_mb"]).map(|megabytes| megabytes as u64),
+        variables: variables(&environment["env"]),
+        verifier_variables: variables(&verifier["env"]),
     }
 }
 

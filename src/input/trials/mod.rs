@@ -1,5 +1,6 @@
 //! Finds and reads trials. No other module knows which files a trial has, or what they hold.
 
+mod artifacts;
 mod fragment;
 mod harbor;
 mod instance;
@@ -9,6 +10,7 @@ mod matching;
 mod merge;
 mod patch_file;
 mod runs;
+mod submission;
 #[cfg(test)]
 mod swebench_tests;
 #[cfg(test)]
@@ -25,19 +27,24 @@ use super::tasks::TaskEntry;
 use super::trajectory::{self, Trajectory};
 use crate::model::{Grade, PatchSource, Trial, TrialStatus};
 use crate::util::{files, text};
+pub use artifacts::suffice_for as artifacts_suffice_for;
 pub use harbor::read_result;
 pub use matching::without_suffix;
+pub use submission::{clean_patch, read_script, read_submission};
 use walk::{Reader, Walk};
 
 /// The walk offers each folder or file to these readers in order, until one takes it.
 const FOLDER_READERS: &[Reader] = &[instance::read_folder, harbor::read_folder, job::read_folder];
 const FILE_READERS: &[Reader] = &[patch_file::read_file, instance::read_file];
 
-pub const HOW_TO_SAVE_PATCHES: &str = "Harbor keeps no patch unless the task saves one. Add this to each task.toml, with \
-    BASE replaced by the base commit, and run the agents again:\n\n  \
+pub const HOW_TO_SAVE_PATCHES: &str = "Harbor keeps no patch unless the task saves one, and its artifacts are enough \
+    only for a separate verifier. Pass --from-trajectories to judge such trials from their trajectories, against their \
+    recorded rewards.\n\n\
+    To have the verifiers re-run, add this to each task.toml, with BASE replaced by the base commit, and run the \
+    agents again:\n\n  \
     [[verifier.collect]]\n  \
     command = \"git add -A && git diff --cached --binary BASE > /logs/artifacts/model.patch\"\n\n\
-    Or put the patches that you have in a folder, as <task>/<trial>.patch.";
+    Or put the patches that you have in a folder, as <task>/<trial>.patch, or scripts as <task>/<trial>.sh.";
 
 pub struct Found {
     /// The trials are sorted by task and id.
@@ -54,14 +61,22 @@ impl Found {
         let passes = grades.iter().filter(|grade| **grade == Grade::Pass).count();
         let passing = if grades.is_empty() { String::new() } else { format!(", {passes} passing") };
         let (trials, formats) = (text::count(self.trials.len(), "trial"), self.formats.iter().join(", "));
-        format!("{trials} in {formats} ({with_patch} with a patch, {} with a recorded result{passing})", grades.len())
+        let with_other = self.trials.iter().filter(|trial| trial.can_be_rerun()).count() - with_patch;
+        let other = if with_other == 0 { String::new() } else { format!("{with_other} with a script or artifacts, ") };
+        format!(
+            "{trials} in {formats} ({with_patch} with a patch, {other}{} with a recorded result{passing})",
+            grades.len()
+        )
     }
 }
 
 /// Fails if the files are ambiguous, or if a file that holds many trials is unreadable.
 pub fn find(roots: &[PathBuf], tasks: &[TaskEntry]) -> Result<Found> {
     let mut walk = Walk { names: matching::TaskNames::new(tasks), ..Walk::default() };
-    roots.iter().try_for_each(|root| walk.visit(root, 0, None))?;
+    for root in roots {
+        walk.root.clone_from(root);
+        walk.visit(root, 0, None)?;
+    }
     let Walk { trials, fragments, mut notes, mut formats, .. } = walk;
     let mut trials = without_repeats(trials, &mut notes);
     formats.extend(fragments.iter().map(|fragment| fragment.source.kind.format()));
@@ -98,7 +113,7 @@ pub fn read_trajectory(trial: &mut Trial) -> Result<Option<Trajectory>> {
 
 /// Keeps one of a trial, its copies and its regrades. It prefers one with a patch, and then the original.
 fn without_repeats(mut trials: Vec<Trial>, notes: &mut Vec<String>) -> Vec<Trial> {
-    trials.sort_by_key(|trial| (trial.patch.is_none(), trial.is_regrade));
+    trials.sort_by_key(|trial| (!trial.can_be_rerun(), trial.patch.is_none(), trial.is_regrade));
     let mut seen = HashSet::new();
     let is_repeat =
         |trial: &mut Trial| trial.original_id.clone().is_some_and(|id| !seen.insert((trial.task.clone(), id)));

@@ -33,6 +33,8 @@ pub struct Visit<'a> {
 #[derive(Default)]
 pub struct Walk<'a> {
     pub names: TaskNames<'a>,
+    /// The path that the user named, under which the walk now is.
+    pub root: PathBuf,
     pub trials: Vec<Trial>,
     /// The parts of trials that are spread over several files.
     pub fragments: Vec<TrialFragment>,

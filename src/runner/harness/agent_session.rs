@@ -92,13 +92,16 @@ impl<'a> AgentSession<'a> {
             problem = readiness::await_health(&self.session, check, self.user(), &task.environment.variables, cancel)?;
         }
         let name = options.name.as_deref().unwrap_or_default();
-        Ok(problem.map(|problem| self.prepared.secrets.hide(&format!("the step {name} could not start, because {problem}"))))
+        Ok(problem
+            .map(|problem| self.prepared.secrets.hide(&format!("the step {name} could not start, because {problem}"))))
     }
 
     /// Does the submission's work on the step that has begun. A patch holds the work of all steps.
     pub(super) fn work(&mut self, submission: &Submission) -> Result<Option<Ending>> {
         let reference = &self.step().reference;
-        Packed::of_submission(submission, self.step)?.iter().try_for_each(|artifact| artifact.deliver(&self.session))?;
+        Packed::of_submission(submission, self.step)?
+            .iter()
+            .try_for_each(|artifact| artifact.deliver(&self.session))?;
         match submission {
             Submission::Patch(patch) if self.step == 0 => return self.apply(patch),
             Submission::Saved(work) if self.step == 0 => return self.apply(&work.patch),
@@ -184,8 +187,10 @@ impl<'a> AgentSession<'a> {
 
     /// Reads the files that the patch changes, changes them in memory, and writes them back.
     fn apply_without_git(&mut self, patch: &[u8]) -> Result<Option<Ending>> {
-        let sources: Vec<_> = patch::files(patch).unwrap_or_default().into_iter().filter_map(|diff| diff.source).collect();
-        let before = archive::unpack(&self.session.run_checked(&in_repository!("read.sh").arguments(&sources))?.stdout)?;
+        let sources: Vec<_> =
+            patch::files(patch).unwrap_or_default().into_iter().filter_map(|diff| diff.source).collect();
+        let before =
+            archive::unpack(&self.session.run_checked(&in_repository!("read.sh").arguments(&sources))?.stdout)?;
         match patch::apply(patch, &before) {
             Ok((written, removed)) => {
                 let archive = archive::pack(&written)?;
@@ -207,17 +212,25 @@ impl<'a> AgentSession<'a> {
         all.extend(variables.clone());
         let output = self.run_logged("/solution/solve.sh", "/logs/agent/oracle.txt", &all, timeout)?;
         if output.exit == Exit::TimedOut {
-            self.quirks.push("The script ran out of the agent's time, and the verifier graded what it had done.".into());
+            self.quirks
+                .push("The script ran out of the agent's time, and the verifier graded what it had done.".into());
         }
         self.note_failure(Reference::SCRIPT, &output);
         Ok(())
     }
 
     /// Runs a command of the task's, which may leave a service running.
-    fn run_logged(&mut self, command: &str, log: &str, variables: &BTreeMap<String, String>, timeout: Duration) -> Result<Output> {
+    fn run_logged(
+        &mut self,
+        command: &str,
+        log: &str,
+        variables: &BTreeMap<String, String>,
+        timeout: Duration,
+    ) -> Result<Output> {
         let arguments = [command, log].map(String::from);
         let script = Script::new(concat!(include_str!("scripts/logged.sh"), include_str!("scripts/after_solving.sh")));
-        let mut output = self.session.run(&self.as_agent(script).arguments(&arguments).variables(variables).timeout(timeout))?;
+        let mut output =
+            self.session.run(&self.as_agent(script).arguments(&arguments).variables(variables).timeout(timeout))?;
         let running = String::from_utf8_lossy(&std::mem::take(&mut output.stdout)).lines().next().map(str::to_owned);
         self.lost_process = running.filter(|_| !self.prepared.agent.keeps_processes()).or(self.lost_process.take());
         Ok(output)

@@ -39,7 +39,10 @@ impl Packed {
         let options = exclude.iter().map(|pattern| format!("--exclude={pattern}"));
         let arguments = [path.clone()].into_iter().chain(options).collect_vec();
         let script = Script::new(include_str!("scripts/artifact.sh")).root().service(service.as_deref());
-        let archive = session.run_checked(&script.arguments(&arguments)).with_context(|| format!("cannot collect {path}"))?.stdout;
+        let archive = session
+            .run_checked(&script.arguments(&arguments))
+            .with_context(|| format!("cannot collect {path}"))?
+            .stdout;
         Ok((!archive.is_empty()).then_some(Self(archive)))
     }
 
@@ -48,7 +51,8 @@ impl Packed {
     pub fn deliver(&self, session: &Session) -> Result<()> {
         let entries = archive::outline(&self.0)?;
         let Some((top, kind)) = entries.first() else { return Ok(()) };
-        let word = |path: &Path| shell_word(&Path::new("/").join(path).components().collect::<PathBuf>().to_string_lossy());
+        let word =
+            |path: &Path| shell_word(&Path::new("/").join(path).components().collect::<PathBuf>().to_string_lossy());
         let is_folder = *kind == Some(Entry::Folder);
         let folder = if is_folder { top } else { top.parent().unwrap_or(top) };
         let leaves = |(path, kind): &&(PathBuf, _)| match kind {

@@ -82,7 +82,8 @@ impl AgentSession<'_> {
         let output = self.session.run_checked(&in_repository!("stamps.sh").root()).context("cannot list the files")?;
         let text = String::from_utf8_lossy(&output.stdout);
         let (top, lines) = text.split_once('\n').unwrap_or_default();
-        let files = lines.lines().filter_map(|line| line.split_once('|')).map(|(stamp, path)| (path.into(), stamp.into()));
+        let files =
+            lines.lines().filter_map(|line| line.split_once('|')).map(|(stamp, path)| (path.into(), stamp.into()));
         Ok(Stamps { top: format!("{}/", top.trim_end_matches('/')), files: files.collect() })
     }
 
@@ -103,9 +104,15 @@ impl AgentSession<'_> {
         let mut changes = Vec::new();
         for path in paths.iter().rev() {
             let [old, new] = [&old, &new].map(|files| files.get(path.trim_start_matches('/')));
-            let text = |file: Option<&File>| String::from_utf8(file?.bytes.clone()).ok().filter(|text| !text.contains('\0'));
-            let change = Change { path: path.strip_prefix(&now.top).unwrap_or(path).into(), before: text(old), after: text(new) };
-            let is_text = change.before.is_some() == before.files.contains_key(path) && change.after.is_some() == now.files.contains_key(path);
+            let text =
+                |file: Option<&File>| String::from_utf8(file?.bytes.clone()).ok().filter(|text| !text.contains('\0'));
+            let change = Change {
+                path: path.strip_prefix(&now.top).unwrap_or(path).into(),
+                before: text(old),
+                after: text(new),
+            };
+            let is_text = change.before.is_some() == before.files.contains_key(path)
+                && change.after.is_some() == now.files.contains_key(path);
             if is_text && change.before != change.after {
                 changes.insert(0, change);
             } else if old.is_none() || old != new {

@@ -18,7 +18,6 @@ use anyhow::{Result, bail, ensure};
 use crate::model::{Ending, Environment, Files, Grade, Network, Pro, Protocol, Rewards, Submission, Task, TestResult};
 use crate::sandbox::{Identity, Image, Origin, OutOfMemory, Sandbox, Session, Unsupported};
 use crate::util::cancel::Cancel;
-use crate::util::patch;
 use crate::util::text::Secrets;
 pub use agent_session::AgentSession;
 use bridge::Bridge;
@@ -158,7 +157,9 @@ impl<'a> PreparedTask<'a> {
     fn follow_protocol(&self, submission: &Submission, time_limit: Duration) -> Result<Observation> {
         match &self.procedure {
             Procedure::Harbor => steps::run(self, submission, time_limit),
-            Procedure::SweBench(bridge) => self.as_patch(submission, |patch| swebench::run(self, bridge, patch, time_limit)),
+            Procedure::SweBench(bridge) => {
+                self.as_patch(submission, |patch| swebench::run(self, bridge, patch, time_limit))
+            }
             Procedure::Pro(pro) => self.as_patch(submission, |patch| pro::run(self, pro, patch, time_limit)),
         }
     }
@@ -178,11 +179,6 @@ impl<'a> PreparedTask<'a> {
             }
         };
         let mut observation = grade(patch)?;
-        let is_refused = observation.ending == Ending::PatchRejected
-            || observation.quirks.iter().any(|quirk| quirk == pro::NOT_APPLIED);
-        if is_refused && !patch::is_empty(patch) && !patch.ends_with(b"\n") {
-            observation.quirks.push("The patch lacks its final newline, which the harness does not add.".into());
-        }
         observation.log = self.secrets.hide(&format!("{log}{}", observation.log));
         Ok(observation)
     }
@@ -203,7 +199,10 @@ impl<'a> PreparedTask<'a> {
             return Ok(session);
         };
         let problem = self.secrets.hide(&problem);
-        ensure!(is_tasks_own, Unsupported(format!("{problem}; the local sandbox starts no service, so use --sandbox docker")));
+        ensure!(
+            is_tasks_own,
+            Unsupported(format!("{problem}; the local sandbox starts no service, so use --sandbox docker"))
+        );
         bail!(problem)
     }
 }

@@ -29,7 +29,8 @@ pub fn await_health(
     let (start, mut failures) = (cancel.now(), 0);
     loop {
         let is_starting = cancel.now() - start < check.start_period;
-        let output = session.run(&Script::new(&check.command).user(user).variables(variables).timeout(check.timeout))?;
+        let output =
+            session.run(&Script::new(&check.command).user(user).variables(variables).timeout(check.timeout))?;
         if output.succeeded() {
             return Ok(None);
         }

@@ -12,7 +12,8 @@ use crate::model::{Ending, File, Files, Grade, Handover, Harness, Reward, Reward
 use crate::sandbox::Unsupported;
 
 const PATCH_ARTIFACT: &str = "/logs/artifacts/model.patch";
-const WHOLE_PATCH: &str = "A patch cannot say which step made which change, so all of it was there from the first step.";
+const WHOLE_PATCH: &str =
+    "A patch cannot say which step made which change, so all of it was there from the first step.";
 
 /// One submission on its way through the steps.
 struct Replay<'a> {
@@ -44,7 +45,10 @@ pub fn run(prepared: &PreparedTask, submission: &Submission, time_limit: Duratio
         };
         replay.add(index, observation);
         let Ending::Finished(ended) = &replay.so_far.ending else { break };
-        let Some(Reward::Value(reward)) = ended.json.as_ref().or(ended.txt.as_ref()).filter(|_| options.name.is_some()) else { break };
+        let Some(Reward::Value(reward)) = ended.json.as_ref().or(ended.txt.as_ref()).filter(|_| options.name.is_some())
+        else {
+            break;
+        };
         if task.only_final_reward {
             rewards.clear();
         }
@@ -102,7 +106,9 @@ impl Replay<'_> {
             _ if steps.iter().any(|step| handover(step).is_none()) => None,
             Submission::Patch(patch) => Some(patch.as_slice()),
             Submission::Saved(work) if !work.patch.is_empty() => Some(work.patch.as_slice()),
-            Submission::Saved(_) | Submission::Artifacts(_) => return Packed::of_submission(self.submission, index).map(Some),
+            Submission::Saved(_) | Submission::Artifacts(_) => {
+                return Packed::of_submission(self.submission, index).map(Some);
+            }
             Submission::Reference => steps[index].reference.patch(),
             _ => None,
         };
@@ -112,7 +118,8 @@ impl Replay<'_> {
 
     fn grade_separately(&self, index: usize, artifacts: &[Packed], limit: Duration) -> Result<Graded> {
         let (prepared, task) = (self.prepared, self.prepared.task);
-        let environment = task.steps()[index].verifier.separate.as_ref().map_or(&task.environment, |it| &it.environment);
+        let environment =
+            task.steps()[index].verifier.separate.as_ref().map_or(&task.environment, |it| &it.environment);
         let session = prepared.enter(prepared.verifier_of(index), environment)?;
         artifacts.iter().try_for_each(|artifact| artifact.deliver(&session))?;
         harbor::grade(prepared, &session, index, limit)

@@ -45,7 +45,8 @@ pub fn cause(output: &Output) -> String {
         let lines = stream.lines().map(|line| line.replace("\x1b[91m", "").replace("\x1b[0m", "").trim().to_owned());
         // BuildKit ends by quoting the Dockerfile, with a bar after each line's number.
         let is_quote = |line: &str| line.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(" |");
-        let lines = lines.filter(|line| line.contains(char::is_alphanumeric) && !has_any(line, REMARKS) && !is_quote(line));
+        let lines =
+            lines.filter(|line| line.contains(char::is_alphanumeric) && !has_any(line, REMARKS) && !is_quote(line));
         lines.tail(4).map(|line| text::brief(&line)).collect_vec()
     };
     let lines = [last_lines(&output.stdout), last_lines(&output.stderr)].concat();

@@ -44,7 +44,13 @@ impl Engine {
     }
 
     /// Returns the id of the named image if that is present or can be pulled, and otherwise of a build.
-    pub fn obtain(&self, source: &ImageSource, build: &Build, caveats: &mut Vec<String>, cancel: &Cancel) -> Result<String> {
+    pub fn obtain(
+        &self,
+        source: &ImageSource,
+        build: &Build,
+        caveats: &mut Vec<String>,
+        cancel: &Cancel,
+    ) -> Result<String> {
         let build = |context| self.build(context, build, source.build_timeout, cancel);
         match (&source.name, &source.context) {
             (Some(name), Some(context)) => self.pull(name, cancel).or_else(|error| {
@@ -117,7 +123,13 @@ impl Engine {
     }
 
     /// Pulls or builds `source` for the engine's own platform, and for amd64 if that fails.
-    fn make_image(&self, action: &[&str], source: impl AsRef<OsStr>, timeout: Duration, cancel: &Cancel) -> Result<Output> {
+    fn make_image(
+        &self,
+        action: &[&str],
+        source: impl AsRef<OsStr>,
+        timeout: Duration,
+        cancel: &Cancel,
+    ) -> Result<Output> {
         let attempt = |platform: Option<&str>| {
             let mut command = Command::new(self.program);
             process::run(command.args(action).args(platform).arg("--").arg(&source), Vec::new(), timeout, cancel)

@@ -92,7 +92,8 @@ impl Engine {
 
     fn needs_emulation(&self, image: &str, caveats: &mut Vec<String>, cancel: &Cancel) -> Result<bool> {
         let is_foreign = !self.is_amd64 && self.inspect(image, "Architecture", cancel)?.as_deref() == Some("amd64");
-        caveats.extend(is_foreign.then(|| "the image is for linux/amd64 and ran under emulation, which is slower".into()));
+        caveats
+            .extend(is_foreign.then(|| "the image is for linux/amd64 and ran under emulation, which is slower".into()));
         Ok(is_foreign)
     }
 

@@ -76,7 +76,8 @@ impl Container {
                 return Ok(self.reads_pipe);
             }
             let question = ["container", "inspect", "--format={{.State.Running}}", &self.cleanup.name];
-            seconds_running += u32::from(self.engine.ask(&question, QUERY_TIMEOUT, cancel).is_ok_and(|it| it == "true"));
+            seconds_running +=
+                u32::from(self.engine.ask(&question, QUERY_TIMEOUT, cancel).is_ok_and(|it| it == "true"));
             if seconds_running >= ENTRY_POINT_SECONDS {
                 return Ok(true);
             }

@@ -175,7 +175,8 @@ mod tests {
             volumes: [{name: theirs}]
             containers: [{image: other, resources: {requests: {cpu: 100m}, limits: {memory: 9Gi}}}]";
         let limits = Limits { cpus: Some(1.5), memory_mb: Some(512), storage_mb: Some(9), network: Network::Allowlist };
-        let environment = Environment { limits, variables: [("A".into(), "$(B)".into())].into(), ..Environment::default() };
+        let environment =
+            Environment { limits, variables: [("A".into(), "$(B)".into())].into(), ..Environment::default() };
         let job_spec = JobSpec { task: "_Ünï/Task.1".into(), image: "ours".into(), environment };
         assert!(job_spec.new_name().starts_with("vaudit-n--task-1-"));
 

@@ -39,7 +39,12 @@ fn open(settings: &SandboxSettings, cancel: &Cancel) -> Result<Box<dyn Sandbox>>
     let cluster = JobClient::connect(Api::new(&settings.cluster, cancel)?, &settings.cluster, cancel)
         .map_err(|error| if error.is::<Refusal>() { error } else { Unresponsive(error).into() })?;
     let images = Images::new(&settings.cluster);
-    Ok(Box::new(Kubernetes { cluster, images, secrets: settings.variables.values().cloned().collect(), enforces_policies: Mutex::default() }))
+    Ok(Box::new(Kubernetes {
+        cluster,
+        images,
+        secrets: settings.variables.values().cloned().collect(),
+        enforces_policies: Mutex::default(),
+    }))
 }
 
 struct Kubernetes {

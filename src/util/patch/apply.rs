@@ -20,14 +20,16 @@ pub fn apply(patch: &[u8], before: &Files) -> Result<(Folder, Vec<String>)> {
         if is_deleted {
             continue;
         }
-        let old = source.map(|source| files.get(&source).cloned().with_context(|| format!("there is no file {source}")));
+        let old =
+            source.map(|source| files.get(&source).cloned().with_context(|| format!("there is no file {source}")));
         let old = old.transpose()?.unwrap_or(File::plain([]));
         let failure = || format!("it does not apply to {path}");
         let bytes = match file.patch() {
             PatchKind::Text(hunks) => diffy::apply_bytes(&old.bytes, hunks).with_context(failure)?,
             PatchKind::Binary(change) => change.apply(&old.bytes).with_context(failure)?,
         };
-        let new = File { bytes, executable: file.new_mode().map_or(old.executable, |mode| *mode == FileMode::Executable) };
+        let new =
+            File { bytes, executable: file.new_mode().map_or(old.executable, |mode| *mode == FileMode::Executable) };
         let entry = match file.new_mode() {
             Some(FileMode::Symlink) => Entry::Link(String::from_utf8_lossy(&new.bytes).into_owned().into()),
             _ => Entry::InMemory(new.clone()),
@@ -66,7 +68,9 @@ mod tests {
 
     #[test]
     fn a_patch_that_does_not_fit_or_leaves_the_repository_is_refused() {
-        for patch in [EDIT.replace("-old", "-other"), EDIT.replace("/x", "/absent"), EDIT.replace("/x", "/../x"), "words".into()] {
+        for patch in
+            [EDIT.replace("-old", "-other"), EDIT.replace("/x", "/absent"), EDIT.replace("/x", "/../x"), "words".into()]
+        {
             assert!(applied(&patch).is_err(), "{patch}");
         }
     }

@@ -78,7 +78,8 @@ impl Loader<'_> {
     }
 
     pub fn healthcheck(&self, table: &HealthcheckTable) -> Result<Healthcheck> {
-        let wait = |seconds: Option<f64>, default| Duration::try_from_secs_f64(seconds.unwrap_or(default)).unwrap_or_default();
+        let wait =
+            |seconds: Option<f64>, default| Duration::try_from_secs_f64(seconds.unwrap_or(default)).unwrap_or_default();
         Ok(Healthcheck {
             command: table.command.clone(),
             timeout: self.seconds(table.timeout_sec, 30.0)?,
@@ -89,7 +90,12 @@ impl Loader<'_> {
         })
     }
 
-    pub fn separate(&self, step: &StepTable, agent: &Environment, tests: &Folder) -> Result<Option<Separate>, TaskProblem> {
+    pub fn separate(
+        &self,
+        step: &StepTable,
+        agent: &Environment,
+        tests: &Folder,
+    ) -> Result<Option<Separate>, TaskProblem> {
         // What the step says comes before what the task says.
         let places = [(&step.verifier, step.own("tests")), (&self.manifest.verifier, "tests".into())];
         let places = &places[usize::from(step.name.is_none())..];

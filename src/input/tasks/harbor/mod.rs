@@ -56,7 +56,9 @@ impl TaskDefinition for HarborTask {
         }
         let only = [StepTable::default()];
         let steps = if manifest.steps.is_empty() { &only[..] } else { &manifest.steps };
-        let is_named = |step: &StepTable| step.name.as_deref().is_some_and(|name| Path::new(name).file_name() == Some(name.as_ref()));
+        let is_named = |step: &StepTable| {
+            step.name.as_deref().is_some_and(|name| Path::new(name).file_name() == Some(name.as_ref()))
+        };
         if !manifest.steps.iter().all(is_named) {
             let advice = "each of the [[steps]] needs a name, which is that of its folder under steps/";
             return Err(TaskProblem::Invalid(format!("{}: {advice}", entry.folder.join("task.toml").display())));
@@ -162,4 +164,3 @@ impl Loader<'_> {
 fn plain(value: &Value) -> String {
     value.as_str().map_or(value.to_string(), str::to_owned)
 }
-

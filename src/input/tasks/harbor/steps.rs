@@ -29,8 +29,13 @@ pub fn check_files(task: &Path, step: &StepTable) -> Result<()> {
     let has = |path: &str| task.join(path).is_file();
     let lacks = |name: &str| format!("{} is missing", task.join(step.own(name)).display());
     ensure!(has(&step.own("instruction.md")), "{}; every task needs one", lacks("instruction.md"));
-    ensure!(has(&step.own("tests/test.sh")) || has("tests/test.sh"), "{}; every task needs one", lacks("tests/test.sh"));
-    let has_reference = [Reference::SCRIPT, Reference::PATCH].map(|name| has(&format!("{}/{name}", step.solution(task))));
+    ensure!(
+        has(&step.own("tests/test.sh")) || has("tests/test.sh"),
+        "{}; every task needs one",
+        lacks("tests/test.sh")
+    );
+    let has_reference =
+        [Reference::SCRIPT, Reference::PATCH].map(|name| has(&format!("{}/{name}", step.solution(task))));
     let why = "without a reference, a broken environment cannot be told from a strict verifier";
     ensure!(has_reference.contains(&true), "{}; {why}", lacks("solution/solve.sh"));
     Ok(())

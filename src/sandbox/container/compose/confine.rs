@@ -38,10 +38,16 @@ pub fn check_source(file: &Path, task: &Path) -> Result<()> {
         let names_files = ["env_file", "label_file"].contains(&key.as_str());
         match value {
             _ if key == "include" => bail!("`include`"),
-            Value::Object(table) if key == "extends" && table.keys().any(|key| key != "service") => bail!("`extends` with a file"),
-            Value::Object(table) => pending.extend(table.into_iter().map(|(own, it)| (if names_files { key.clone() } else { own }, it))),
+            Value::Object(table) if key == "extends" && table.keys().any(|key| key != "service") => {
+                bail!("`extends` with a file")
+            }
+            Value::Object(table) => {
+                pending.extend(table.into_iter().map(|(own, it)| (if names_files { key.clone() } else { own }, it)))
+            }
             Value::Array(items) => pending.extend(items.into_iter().map(|item| (key.clone(), item))),
-            Value::String(name) => ensure!(!names_files || is_safe(&name), "the file {name}, which is outside the task"),
+            Value::String(name) => {
+                ensure!(!names_files || is_safe(&name), "the file {name}, which is outside the task")
+            }
             _ => {}
         }
     }
@@ -57,7 +63,9 @@ pub fn confine(resolved: &Value, task: &Path, is_offline: bool) -> Result<Value>
         project["volumes"][name] = json!({});
     }
     for (name, network) in entries(&resolved["networks"]) {
-        only_keys(network, "name labels internal attachable", |key, value| *value == json!({}) || key == "driver" && value == "bridge")?;
+        only_keys(network, "name labels internal attachable", |key, value| {
+            *value == json!({}) || key == "driver" && value == "bridge"
+        })?;
         project["networks"][name] = json!({"internal": network["internal"] == true});
     }
     if is_offline {
@@ -80,7 +88,8 @@ fn confine_service(given: &Value, task: &Path, volumes: &mut Value) -> Result<Va
         ensure!(is_among(capability.trim_start_matches("CAP_"), CAPABILITIES), "the capability {capability}");
     }
     let is_kept = |key: &str| is_among(key, SERVICE_KEYS) && !is_among(key, "container_name deploy");
-    let mut service: Map<_, _> = entries(given).filter(|(key, _)| is_kept(key)).map(|(k, v)| (k.clone(), v.clone())).collect();
+    let mut service: Map<_, _> =
+        entries(given).filter(|(key, _)| is_kept(key)).map(|(k, v)| (k.clone(), v.clone())).collect();
 
     match given["network_mode"].as_str() {
         None | Some("none") => {}
@@ -107,7 +116,8 @@ fn confine_service(given: &Value, task: &Path, volumes: &mut Value) -> Result<Va
             service[key] = value.clone();
         }
     }
-    service["volumes"] = items(&given["volumes"]).map(|mount| confine_mount(mount, task, volumes)).collect::<Result<_>>()?;
+    service["volumes"] =
+        items(&given["volumes"]).map(|mount| confine_mount(mount, task, volumes)).collect::<Result<_>>()?;
     Ok(service)
 }
 
@@ -122,7 +132,10 @@ fn confine_mount(mount: &Value, task: &Path, volumes: &mut Value) -> Result<Valu
         ("bind", files::inside(task, &source).map_err(|_| outside())?.to_string_lossy().replace('$', "$$"))
     } else {
         // The engine would make an empty folder in the task.
-        let name = format!("folder-{:.12}", crate::model::Digest::of(source.strip_prefix(task)?.as_os_str().as_encoded_bytes()));
+        let name = format!(
+            "folder-{:.12}",
+            crate::model::Digest::of(source.strip_prefix(task)?.as_os_str().as_encoded_bytes())
+        );
         volumes[&name] = json!({});
         ("volume", name)
     };
@@ -182,17 +195,26 @@ mod tests {
         let service = json!({"image": "i", "container_name": "db1", "ports": [{"published": "80"}], "networks": {"default": null}});
         let given = json!({"services": {"db": service}, "volumes": {"data": {"name": "everyones"}}});
         let project = confine(&given, Path::new("/task"), true).unwrap();
-        assert_eq!(project["services"]["db"], json!({"image": "i", "networks": {"default": {"aliases": ["db1"]}}, "volumes": []}));
-        assert_eq!((&project["volumes"]["data"], &project["networks"]["default"]["internal"]), (&json!({}), &json!(true)));
+        assert_eq!(
+            project["services"]["db"],
+            json!({"image": "i", "networks": {"default": {"aliases": ["db1"]}}, "volumes": []})
+        );
+        assert_eq!(
+            (&project["volumes"]["data"], &project["networks"]["default"]["internal"]),
+            (&json!({}), &json!(true))
+        );
     }
 
     #[test]
     fn compose_is_given_no_file_that_reads_the_hosts() {
         let task = tempfile::tempdir().unwrap();
         let file = task.path().join("docker-compose.yaml");
-        let is_accepted = |source: &str| std::fs::write(&file, source).is_ok() && check_source(&file, task.path()).is_ok();
+        let is_accepted =
+            |source: &str| std::fs::write(&file, source).is_ok() && check_source(&file, task.path()).is_ok();
         assert!(is_accepted("services: {a: {env_file: [./a.env], extends: {service: b}}}"));
-        for service in ["env_file: /x", "env_file: [{path: ../x}]", "env_file: !override ['${A}']", "extends: {file: x}"] {
+        for service in
+            ["env_file: /x", "env_file: [{path: ../x}]", "env_file: !override ['${A}']", "extends: {file: x}"]
+        {
             assert!(!is_accepted(&format!("services: {{a: {{{service}}}}}")), "{service}");
             assert!(!is_accepted(&format!("x-a: &a {{{service}}}\nservices: {{a: {{<<: *a}}}}")), "{service}");
         }

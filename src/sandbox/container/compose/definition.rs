@@ -17,7 +17,8 @@ use crate::util::files;
 
 const MAIN_IMAGE: &str = "localhost/vaudit-main";
 /// Harbor mounts these folders under `/logs`, and offers them to other services through variables with these words.
-const LOG_FOLDERS: [(&str, &str); 3] = [("verifier", "VERIFIER_LOGS"), ("agent", "AGENT_LOGS"), ("artifacts", "ARTIFACTS")];
+const LOG_FOLDERS: [(&str, &str); 3] =
+    [("verifier", "VERIFIER_LOGS"), ("agent", "AGENT_LOGS"), ("artifacts", "ARTIFACTS")];
 
 pub struct Definition {
     pub tool: Tool,
@@ -39,24 +40,31 @@ impl Definition {
         let (tool, shown) = (Tool::find(cancel)?, compose.file.display());
         let folder = Path::new(".").join(&compose.file).with_file_name("").canonicalize()?;
         let (file, task) = (folder.join(files::name(&compose.file)), folder.parent().unwrap_or(&folder).to_owned());
-        let refuse = |error| Unsupported(format!("{shown} has {error:#}, which vaudit does not give to untrusted code"));
+        let refuse =
+            |error| Unsupported(format!("{shown} has {error:#}, which vaudit does not give to untrusted code"));
         confine::check_source(&file, &task).map_err(|error| match error.downcast::<serde_yaml_ng::Error>() {
             Ok(error) => Unsupported(format!("{shown} is not valid YAML: {error}")),
             Err(error) => refuse(error),
         })?;
 
-        let output = tool.resolve(&base(environment, &folder), &file, &variables(engine, environment, &folder), cancel)?;
+        let output =
+            tool.resolve(&base(environment, &folder), &file, &variables(engine, environment, &folder), cancel)?;
         if !output.succeeded() {
-            let lacks_variable = output.log().contains("variable is not set") || output.log().contains("required variable");
-            let advice = if lacks_variable { "pass the variables that it names with --env" } else { "correct the file" };
+            let lacks_variable =
+                output.log().contains("variable is not set") || output.log().contains("required variable");
+            let advice =
+                if lacks_variable { "pass the variables that it names with --env" } else { "correct the file" };
             bail!("Docker Compose cannot read {shown}: {}; {advice}", output.complaint());
         }
         let is_offline = environment.limits.network != Network::Public;
-        let mut project = confine::confine(&serde_json::from_slice(&output.stdout)?, &task, is_offline).map_err(refuse)?;
+        let mut project =
+            confine::confine(&serde_json::from_slice(&output.stdout)?, &task, is_offline).map_err(refuse)?;
         let images = images(&project, &environment.image, &task).map_err(refuse)?;
 
         let (main, limits) = (&mut project["services"][Compose::MAIN], environment.limits);
-        for (key, limit) in [("cpus", json!(limits.cpus)), ("mem_limit", json!(limits.memory_mb.map(|mb| format!("{mb}m"))))] {
+        for (key, limit) in
+            [("cpus", json!(limits.cpus)), ("mem_limit", json!(limits.memory_mb.map(|mb| format!("{mb}m"))))]
+        {
             if main.get(key).is_none() && !limit.is_null() {
                 main[key] = limit;
             }
@@ -91,7 +99,8 @@ fn base(environment: &Environment, folder: &Path) -> Value {
 /// Lists the variables that the file may use.
 fn variables(engine: &Engine, environment: &Environment, folder: &Path) -> BTreeMap<String, String> {
     let passed = environment.compose.iter().flat_map(|compose| &compose.variables);
-    let mut variables: BTreeMap<_, _> = passed.chain(&environment.variables).map(|(k, v)| (k.clone(), v.clone())).collect();
+    let mut variables: BTreeMap<_, _> =
+        passed.chain(&environment.variables).map(|(k, v)| (k.clone(), v.clone())).collect();
     let megabytes = environment.limits.memory_mb.or(engine.memory_mb.map(|all| all as u64)).unwrap_or_default();
     let harbors = [
         ("MAIN_IMAGE_NAME", environment.image.name.clone().unwrap_or(MAIN_IMAGE.into())),
@@ -114,7 +123,11 @@ fn images(project: &Value, own: &ImageSource, task: &Path) -> Result<Vec<Service
     let mut images = Vec::new();
     for (name, service) in services() {
         let builds_it = |(_, other): &(_, &Value)| other.get("build").is_some() && other["image"] == service["image"];
-        let builder = if service.get("build").is_some() { service } else { services().find(builds_it).map_or(service, |it| it.1) };
+        let builder = if service.get("build").is_some() {
+            service
+        } else {
+            services().find(builds_it).map_or(service, |it| it.1)
+        };
         let (image, given) = (unescaped(&builder["image"]), &builder["build"]);
         let (mut source, mut build) = (ImageSource { name: None, context: None, ..own.clone() }, Build::default());
         if own.name.as_ref() == Some(&image) {

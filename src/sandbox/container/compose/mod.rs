@@ -17,8 +17,8 @@ use crate::model::{Compose, Digest, Environment};
 use crate::sandbox::session::{Invocation, Transport};
 use crate::sandbox::{Identity, Image, Need, Origin, Session};
 use crate::util::cancel::Cancel;
-use crate::util::process::{self, Output};
 use crate::util::files;
+use crate::util::process::{self, Output};
 use confine::{unescaped, values_mut};
 use definition::Definition;
 use tool::Tool;
@@ -84,7 +84,11 @@ impl Image for ComposeImage {
         for source in bind_sources(&mut project) {
             let copy = folder.join(Digest::of(unescaped(source)).as_str());
             if !copy.exists() {
-                let copied = process::ask(Command::new("cp").arg("-RPp").arg(unescaped(source)).arg(&copy), self.timeout, cancel);
+                let copied = process::ask(
+                    Command::new("cp").arg("-RPp").arg(unescaped(source)).arg(&copy),
+                    self.timeout,
+                    cancel,
+                );
                 copied.with_context(|| format!("cannot copy {} for a service", unescaped(source)))?;
             }
             *source = copy.to_string_lossy().replace('$', "$$").into();

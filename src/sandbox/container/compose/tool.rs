@@ -38,7 +38,13 @@ impl Tool {
 
     /// Merges `file` over `base`, and fills in variables and defaults. The file can read no host variable but those
     /// that Compose needs in order to start.
-    pub fn resolve(self, base: &Value, file: &Path, variables: &BTreeMap<String, String>, cancel: &Cancel) -> Result<Output> {
+    pub fn resolve(
+        self,
+        base: &Value,
+        file: &Path,
+        variables: &BTreeMap<String, String>,
+        cancel: &Cancel,
+    ) -> Result<Output> {
         let folder = tempfile::tempdir()?;
         // The task's variables arrive in a file, because in Compose's own environment they could steer it.
         let quoted = |value: &str| value.replace('\\', r"\\").replace('"', r#"\""#).replace('$', r"\$");
@@ -48,7 +54,8 @@ impl Tool {
         std::fs::write(folder.path().join("variables"), lines)?;
 
         let (mut command, directory) = (self.command(), file.with_file_name(""));
-        let needed = std::env::vars_os().filter(|(name, _)| ["PATH", "HOME", "DOCKER_CONFIG"].iter().any(|it| name == it));
+        let needed =
+            std::env::vars_os().filter(|(name, _)| ["PATH", "HOME", "DOCKER_CONFIG"].iter().any(|it| name == it));
         command.env_clear().envs(needed).args(["--project-name=vaudit", "--project-directory"]).arg(&directory);
         for file in [directory.join(".env"), folder.path().join("variables")].iter().filter(|file| file.is_file()) {
             command.arg("--env-file").arg(file);
@@ -58,7 +65,14 @@ impl Tool {
     }
 
     /// Starts the project's services, and waits until they run or are healthy. `folder` is private to the session.
-    pub fn up(self, engine: &Engine, project: &Value, folder: &Path, timeout: Duration, cancel: &Cancel) -> Result<Output> {
+    pub fn up(
+        self,
+        engine: &Engine,
+        project: &Value,
+        folder: &Path,
+        timeout: Duration,
+        cancel: &Cancel,
+    ) -> Result<Output> {
         let mut command = self.command();
         command.current_dir(folder).args(["--ansi=never", "--file=-", "up", "--detach", "--wait", "--no-build"]);
         // Compose speaks only Docker's API, which Podman serves on request.
