@@ -42,7 +42,6 @@ pub fn without_killing_tests<'a>(case: &KnownCase<'a>, reference: &VerifierEvide
             file.bytes = patch::of_changes(&changes).into_bytes();
         }
     }
-    *case.evidence.tests.to_mut() = tests.into();
     if withheld.is_empty() {
         // The tests that kill it are not among the hidden tests, or cannot be told from the rest.
         tests.retain(|path, _| path == "test.sh");
@@ -53,6 +52,7 @@ pub fn without_killing_tests<'a>(case: &KnownCase<'a>, reference: &VerifierEvide
     for (_, file) in tests.iter_mut().filter(|(path, _)| path.ends_with(".json")) {
         file.bytes = forget(&String::from_utf8_lossy(&file.bytes)).into_bytes();
     }
+    *case.evidence.tests.to_mut() = tests.into();
     case.candidate.description += ", with the tests that kill it withheld";
     (case.evidence.passed, case.evidence.results, case.evidence.log) = (true, Vec::new(), forget(&reference.log));
     case

@@ -14,8 +14,8 @@ use crate::judge::ChosenJudge;
 use crate::report;
 
 /// These options of `vaudit run` mean nothing here.
-const UNUSED: &str = "tasks benchmark recorded sample_tasks sample_trials model language repeats escalate calibration \
-    judge_note interval judge_error max_fp max_fn strict";
+const UNUSED: &str = "tasks benchmark recorded from_trajectories sample_tasks sample_trials model language repeats \
+    escalate calibration judge_note interval judge_error max_fp max_fn strict";
 
 /// Score a judge on cases with known answers; later reports by the same judge quote the result
 #[derive(Args)]

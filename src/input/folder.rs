@@ -40,7 +40,7 @@ pub fn stays_within(link: &Path, target: &Path) -> bool {
         Component::ParentDir => depth.checked_sub(1),
         Component::RootDir | Component::Prefix(_) => None,
     };
-    link.parent().is_some_and(|parent| parent.join(target).components().try_fold(0, go).is_some())
+    link.parent().is_some_and(|parent| parent.components().chain(target.components()).try_fold(0, go).is_some())
 }
 
 #[derive(Default)]

@@ -15,6 +15,8 @@ mod containers;
 mod demo;
 mod evidence;
 mod faults;
+#[cfg(any(feature = "docker", feature = "podman"))]
+mod harbor;
 mod judging;
 mod layers;
 mod library;

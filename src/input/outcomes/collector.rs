@@ -116,7 +116,7 @@ impl<'a> BenchmarkBuilder<'a> {
         let sampling = Sampling { tasks_found, tasks_eligible: tasks_found, trials_found, ..Default::default() };
         let task = |(id, seen): (String, SeenTask)| TaskRecord { id, language: seen.language, ..Default::default() };
         let tasks = self.tasks.into_iter().map(task).collect();
-        BenchmarkRecord { name, sampling, notes: self.notes, tasks, trials: self.trials }
+        BenchmarkRecord { name, sampling, notes: self.notes, tasks, trials: self.trials, from_trajectories: false }
     }
 }
 

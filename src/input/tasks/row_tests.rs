@@ -29,7 +29,7 @@ fn load(rows: &[Value]) -> Result<Task> {
 #[test]
 fn a_row_is_the_same_task_as_jsonl_as_parquet_and_as_a_folder() {
     let task = first(&Path::new(FIXTURES).join("rows.jsonl")).unwrap();
-    assert_eq!(task.verifier().tests.keys().collect::<Vec<_>>(), ["eval.sh", "test.patch"]);
+    assert_eq!(task.verifier().tests.0.keys().collect::<Vec<_>>(), ["eval.sh", "test.patch"]);
     assert_eq!(task.verifier().required_tests, ["test_answer (tests)", "test_exists (tests)"]);
     assert_eq!(first(&Path::new(FIXTURES).join("rows.parquet")).unwrap().digest(), task.digest());
     assert_eq!(find(Path::new(FIXTURES), &RowOptions::default()).unwrap().len(), 1);
@@ -85,7 +85,7 @@ fn images_have_their_published_names() {
 fn a_pro_row_has_its_whole_prompt_and_loads_without_its_scripts() {
     let task = first(&Path::new(FIXTURES).join("pro/rows.jsonl")).unwrap();
     assert!(task.prompt().ends_with("Requirements:\n- The file ends with a newline.\n\nNew interfaces introduced:\nNo new interfaces are introduced."));
-    assert_eq!(task.verifier().tests.keys().collect::<Vec<_>>(), ["parser.py", "run_script.sh", "test.patch"]);
+    assert_eq!(task.verifier().tests.0.keys().collect::<Vec<_>>(), ["parser.py", "run_script.sh", "test.patch"]);
     let Protocol::Pro(pro) = load(&[row("pro/rows.jsonl")]).unwrap().verifier().protocol.clone() else { panic!() };
     assert!(pro.lacking.unwrap().contains("--pro-scripts"));
 }

@@ -2,7 +2,7 @@ use std::fs;
 use std::time::Duration;
 
 use super::*;
-use crate::model::{Handover, Network};
+use crate::model::{Handover, Harness, Network, Overrides};
 
 fn folder(manifest: &str, extra: &[(&str, &str)]) -> tempfile::TempDir {
     let root = tempfile::tempdir().unwrap();
@@ -56,6 +56,21 @@ fn a_verifiers_environment_replaces_the_agents() {
 }
 
 #[test]
+fn a_jobs_overrides_change_the_limits_and_only_then_the_digest() {
+    let task = load("[environment]\nnetwork_mode = 'no-network'\n[verifier.environment]\nstorage = '1G'", &[]).unwrap();
+    assert_eq!(task.with(&Overrides { multiplier: Some(1.0), ..Overrides::default() }).digest(), task.digest());
+    let overrides = Overrides { seconds: Some(50.0), max_seconds: Some(20.0), cpus: Some(3.0), ..Overrides::default() };
+    let changed = task.with(&overrides.stretched(Some(2.0)).stretched(Some(1.5)));
+    assert_ne!(changed.digest(), task.digest());
+    let limits = changed.verifier_environment().limits;
+    assert_eq!((changed.verifier().timeout.as_secs(), limits.cpus, limits.storage_mb), (60, Some(3.0), Some(1024)));
+
+    let network =
+        |harness| task.with(&Overrides { harness, ..Overrides::default() }).verifier_environment().limits.network;
+    assert_eq!([Harness::Harbor, Harness::Pier].map(network), [Network::Public, Network::None]);
+}
+
+#[test]
 fn variables_come_only_from_those_passed() {
     let task = load("[verifier.env]\nA = '${PASSED:-no}'\nB = '${HOME:-unset}'\nC = 'x${HOME}'\nD = 3", &[]).unwrap();
     assert_eq!(task.verifier().variables.values().collect::<Vec<_>>(), ["yes", "unset", "x${HOME}", "3"]);
@@ -82,8 +97,12 @@ fn problems_name_the_file() {
         let problem = load(manifest, &[]).unwrap_err();
         assert!(matches!(&problem, TaskProblem::Invalid(message) if message.contains(expected)), "{problem}");
     }
-    assert!(matches!(load("[[steps]]\nname = 'one'", &[]), Err(TaskProblem::Unsupported(_))));
-    assert!(matches!(load("", &[("environment/docker-compose.yaml", "")]), Err(TaskProblem::Unsupported(_))));
+    for (manifest, expected) in
+        [("name = 'one'", "steps/one/instruction.md is missing"), ("name = '../t'", "needs a name")]
+    {
+        let problem = load(&format!("[[steps]]\n{manifest}"), &[]).unwrap_err();
+        assert!(matches!(&problem, TaskProblem::Invalid(message) if message.contains(expected)), "{problem}");
+    }
 }
 
 #[test]
@@ -93,14 +112,14 @@ fn a_step_has_its_own_files_over_the_tasks_and_every_edit_changes_the_digest() {
             ("steps/a/instruction.md", "A"),
             ("steps/a/tests/more", first_test),
             ("steps/b/instruction.md", "B"),
-            ("steps/b/solution/own", ""),
+            ("steps/b/solution/solution.patch", ""),
         ];
         let root = folder("[[steps]]\nname = 'a'\nverifier.timeout_sec = 7\n[[steps]]\nname = 'b'", &files);
-        find(root.path(), &Default::default()).unwrap()[0].read(&Default::default()).unwrap()
+        find(root.path(), &Default::default()).unwrap()[0].load(&Default::default()).unwrap()
     };
     let task = read("x");
     let [a, b] = task.steps() else { panic!("{task:?}") };
-    assert_eq!([a, b].map(|step| (step.verifier.tests.len(), step.verifier.timeout.as_secs())), [(2, 7), (1, 600)]);
+    assert_eq!([a, b].map(|step| (step.verifier.tests.0.len(), step.verifier.timeout.as_secs())), [(2, 7), (1, 600)]);
     assert_eq!([a, b].map(|step| step.reference.has_script()), [true, false]);
     assert_ne!(task.digest(), read("y").digest());
     assert_ne!(task.digest(), task.clone().with_test_file("test.sh", crate::model::File::plain("y")).digest());

@@ -42,7 +42,7 @@ impl Images {
         match source(task, image, &self.settings)? {
             // The nodes pull it, and vaudit cannot see which images they have.
             ImageChoice::Named(_) => Ok(None),
-            ImageChoice::Built(_) => self.engine(cancel)?.need(image, cancel),
+            ImageChoice::Built(_) => self.engine(cancel)?.need(image, &Default::default(), cancel),
         }
     }
 
@@ -55,7 +55,7 @@ impl Images {
         };
         let engine = self.engine(cancel)?;
         let _lock = self.build_locks[self.builds.fetch_add(1, Ordering::Relaxed) % self.build_locks.len()].lock();
-        let id = engine.obtain(image, &mut Vec::new(), cancel)?;
+        let id = engine.obtain(image, &Default::default(), &mut Vec::new(), cancel)?;
         let name = format!("{repository}:{}", id.trim_start_matches("sha256:"));
         if !self.pushed.lock().contains(&name) {
             tracing::debug!("{} pushes {name}.", engine.name());

@@ -9,7 +9,7 @@ mod read;
 mod write;
 
 pub use apply::apply;
-pub use forms::{Form, clean};
+pub use forms::clean;
 pub use paths::{is_generated, is_plain_path, is_test_file};
 pub use read::{FileDiff, changed_files, changes, distinctive_lines, files, is_empty, readable_sections};
 pub use write::{amend, of_changes};
