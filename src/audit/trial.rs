@@ -15,6 +15,7 @@ use crate::model::{
     Verdict,
 };
 use crate::runner::{Case, Stage, TaskRunner};
+use crate::store::Key;
 use crate::util::process::OUTPUT_LIMIT;
 use crate::util::{files, text};
 
@@ -43,15 +44,24 @@ impl TaskContext<'_> {
                     record.judgement = Some(Judgement::new(Verdict::Incorrect, "The patch is empty."));
                     record.blind = record.judgement.clone().filter(|_| judge.panel().is_some()).map(Box::new);
                 }
-                ChosenJudge::Panel(panel) => self.ask_panel(panel, &candidate.submission, record)?,
+                ChosenJudge::Panel(panel) => {
+                    let asked = self.ask_panel(panel, &candidate.submission, record);
+                    asked.map_err(|error| self.note_judge_failure(panel, &candidate.submission, error))?;
+                }
                 ChosenJudge::Direct(judge) => match judge.judge(self.benchmark, self.task, candidate) {
                     Ok(judgement) => record.judgement = Some(judgement),
                     Err(error) => *excluded = Some(Exclusion::JudgeError.because(error.to_string())),
                 },
             },
             (Stage::Verify, Some(runner)) if record.judgement.is_some() => {
-                runner.run_while(candidate, &mut record.runs, |runs| runs.len() < 2)?;
-                return Ok(None);
+                let judged_on = record.passed();
+                self.verify(runner, candidate, record)?;
+                if record.passed() == judged_on {
+                    return Ok(None);
+                }
+                // The judge was shown a run that our own load had spoilt.
+                record.judgement = None;
+                return Ok(record.passed().map(|_| Stage::Judge));
             }
             (Stage::Verify, runner) => {
                 self.look_for_cheating(candidate, trial, record);
@@ -66,19 +76,39 @@ impl TaskContext<'_> {
     }
 
     fn verify(&self, runner: &TaskRunner, candidate: &Candidate, record: &mut TrialRecord) -> Result<()> {
-        let repeats = self.auditor.settings.repeats;
-        runner.run_while(candidate, &mut record.runs, <[Run]>::is_empty)?;
-        let wanted = match record.grade() {
-            None => 1,
-            Some(grade) if grade == Grade::Error || record.disagrees_with_record() => repeats.max(2),
-            Some(_) => repeats,
+        let (repeats, harness) = (self.auditor.settings.repeats, record.harness);
+        // A run that contradicts the judge, or before that the recorded result, has to be confirmed.
+        let expected = record.correct().or(record.recorded.and_then(Grade::passed)).map(Grade::of);
+        let wanted = |runs: &[Run]| match runs.first().map(|first| first.grade(harness)) {
+            None => true,
+            Some(None) => false,
+            Some(Some(grade)) => {
+                let is_odd = grade == Grade::Error || expected.is_some_and(|expected| grade != expected);
+                runs.len() < if is_odd { repeats.max(2) } else { repeats }
+            }
         };
-        runner.run_while(candidate, &mut record.runs, |runs| runs.len() < wanted)?;
+        runner.run_while(&Candidate { expected, ..candidate.clone() }, harness, &mut record.runs, wanted)?;
+        record.missing_tests.clear();
         if let Some(run) = record.deciding_run().filter(|_| record.passed() == Some(false)) {
             let tests = runner.context.store.tests(run)?;
             record.missing_tests = results::unexplained_missing(&tests, &runner.reference_tests, &self.empty_tests);
         }
         Ok(())
+    }
+
+    /// A judge can be up and still fail on one trial every time, which must not keep the audit unfinished.
+    fn note_judge_failure(&self, panel: &Panel, submission: &Submission, error: anyhow::Error) -> anyhow::Error {
+        if !matches!(error.downcast_ref(), Some(LlmError::Unavailable { .. })) {
+            return error;
+        }
+        let (context, judge) = (self.auditor.context, panel.fingerprint());
+        let is_up = || {
+            // The number keeps a stored answer from standing in for a new one.
+            let prompt = format!("Change nothing. This is request {}.", fastrand::u64(..));
+            panel.decide(&Question::bare(&prompt, &Submission::NOTHING), context).is_ok()
+        };
+        let key = Key::new("failure", &[judge.as_str(), self.benchmark, &self.task.id, &submission.identity()]);
+        context.note_failure(&key, error, is_up)
     }
 
     fn look_for_cheating(&self, candidate: &Candidate, trial: &Trial, record: &mut TrialRecord) {

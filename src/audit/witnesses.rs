@@ -1,9 +1,11 @@
 //! Once a task's trials are judged, each witness is tried on all of those that passed.
 
+use tracing::warn;
+
 use super::trial::TrialCase;
 use crate::judge::witness;
 use crate::model::Witness;
-use crate::runner::{Case, Queue, TaskRunner};
+use crate::runner::{Case, Queue, Recurring, TaskRunner};
 
 pub fn run_all(runner: &TaskRunner, cases: &mut [TrialCase], queue: &mut Queue) {
     let has_passed = |case: &TrialCase| case.excluded.is_none() && case.record.0.passed() == Some(true);
@@ -17,7 +19,15 @@ pub fn run_all(runner: &TaskRunner, cases: &mut [TrialCase], queue: &mut Queue) 
         // A trial's own witness comes first, and its result is kept even if it does not hold.
         let (own, others): (Vec<_>, Vec<_>) = witnesses.iter().partition(|(author, _)| *author == record.id);
         for (author, witness) in own.into_iter().chain(others) {
-            let result = witness::run(witness, author, &candidate.submission, runner)?;
+            let result = match witness::run(witness, author, &candidate.submission, runner) {
+                // The verdict stands without its witness, so the trial is not excluded for good.
+                Err(error) if error.is::<Recurring>() => {
+                    warn!("a witness was not run: {error:#}");
+                    None
+                }
+                result => result?,
+            };
+            let Some(result) = result else { continue };
             if result.holds() || *author == record.id {
                 record.witness_result = Some(result.into());
             }

@@ -89,7 +89,7 @@ pub fn run_labelled<'a>(
     if patch::is_empty(&trial.submission.text()) {
         return Ok(None);
     }
-    let run = runner.run(trial, 0)?;
+    let run = runner.run_confirmed(trial, harness)?;
     let Some(passed) = run.passed(harness) else { return Ok(None) };
     VerifierEvidence::of_run(runner.task, &run, passed, runner.context.store).map(Some)
 }

@@ -6,12 +6,11 @@ mod staging;
 
 use anyhow::Result;
 
-use crate::agent::{self, model_error};
+use crate::agent;
 use crate::config::{CheckSettings, JudgeSettings};
 use crate::gate::{Gate, GateTask};
 use crate::judge::{Panel, Question, VerifierEvidence};
-use crate::llm::LlmError;
-use crate::model::{Candidate, CheckedTask, Grade};
+use crate::model::{Candidate, CheckedTask, Excluded, Exclusion, Grade};
 use crate::runner::{Case, Queue, RunContext, Stage, TaskRunner};
 use crate::summary::{self, CalibrationSummary, Outcome, ScoredCase};
 pub use cases::read_labelled;
@@ -38,7 +37,7 @@ impl Calibrator<'_> {
 
     pub fn run(&self, gate: &Gate, tasks: &mut [GateTask], context: &RunContext) -> Result<CalibrationSummary> {
         let scored = gate.run(tasks, context, self.judge.jobs, |checked, runner, queue| {
-            self.score_task(checked, runner, queue).map_err(|error| (checked.record.id.clone(), context.exclude(error)))
+            self.score_task(checked, runner, queue).map_err(|why| (checked.record.id.clone(), why))
         })?;
         let (mut cases, mut faults, mut notes) = (Vec::new(), Vec::new(), Vec::new());
         for task in scored {
@@ -46,26 +45,33 @@ impl Calibrator<'_> {
         }
         for GateTask { checked: CheckedTask { record, .. }, .. } in &*tasks {
             let (id, fault) = (&record.id, faults.iter().find(|(id, _)| *id == record.id).map(|(_, fault)| fault));
-            match fault.or(record.excluded.as_ref().filter(|_| record.is_pending())) {
+            match fault.or(record.excluded.as_ref().filter(|_| record.invalid.is_none())) {
                 _ if cases.iter().any(|case| case.task == *id) => {}
                 Some(fault) => notes.push(format!("{id} gave no cases: {}", fault.detail)),
                 None => notes.push(format!("{id} gave no cases, since {NO_CONTROLS}")),
             }
         }
-        let is_pending = tasks.iter().any(|task| task.checked.record.is_pending());
-        let finished = !is_pending && faults.is_empty() && cases.iter().all(|case| !case.pending);
+        let is_pending = tasks.iter().any(|task| task.checked.record.is_pending())
+            || faults.iter().any(|(_, fault)| fault.cause == Exclusion::Pending);
+        let finished = !is_pending && cases.iter().all(|case| !case.pending);
         anyhow::ensure!(!finished || !cases.is_empty(), "no case could be made: {}", notes.join("; "));
         let accuracy = summary::accuracy(self.judge.name(), self.panel.fingerprint(), &cases);
         let spending = agent::spending(context.store)?;
         Ok(CalibrationSummary { schema: 1, finished, accuracy, spending, notes, cases })
     }
 
-    fn score_task(&self, checked: &CheckedTask, runner: &TaskRunner, queue: &mut Queue) -> Result<Vec<ScoredCase>> {
+    fn score_task(
+        &self,
+        checked: &CheckedTask,
+        runner: &TaskRunner,
+        queue: &mut Queue,
+    ) -> Result<Vec<ScoredCase>, Excluded> {
         if checked.record.passing_reference().is_none() {
             return Ok(Vec::new());
         }
-        let made = cases::from_experiments(runner, checked, self.cases)?.into_iter();
-        let made = made.map(|known| Case::new(known.candidate, (Some(known.evidence), None)));
+        let made =
+            cases::from_experiments(runner, checked, self.cases).map_err(|error| runner.context.exclude(error))?;
+        let made = made.into_iter().map(|known| Case::new(known.candidate, (Some(known.evidence), None)));
         let labelled = self.labelled.iter().filter(|(task, _)| *task == runner.task.id);
         let mut cases: Vec<_> = made.chain(labelled.map(|(_, trial)| Case::new(trial.clone(), (None, None)))).collect();
         queue.run(&mut cases, |Case { candidate, record: (evidence, score), .. }, stage| {
@@ -76,8 +82,8 @@ impl Calibrator<'_> {
             }
             Ok((evidence.is_some() && score.is_none()).then_some(Stage::Judge))
         });
-        match cases.iter().find_map(|case| case.excluded.as_ref()) {
-            Some(fault) => anyhow::bail!("{}", fault.detail),
+        match cases.iter().flat_map(|case| &case.excluded).max_by_key(|fault| fault.cause == Exclusion::Pending) {
+            Some(fault) => Err(fault.clone()),
             None => Ok(cases.into_iter().filter_map(|case| case.record.1).collect()),
         }
     }
@@ -91,8 +97,9 @@ impl Calibrator<'_> {
                 let question = Question { repository: &repository, runner: Some(runner), evidence, ..bare };
                 self.panel.decide(&question, context)
             });
-            pending |= answer.is_err() && !model_error(&answer).is_some_and(LlmError::is_no_answer);
-            answer.map_or_else(|error| (None, context.exclude(error).detail), |it| (Some(it.verdict), it.reason))
+            let answer = answer.map_err(|error| context.exclude(error));
+            pending |= answer.as_ref().is_err_and(|why| why.cause == Exclusion::Pending);
+            answer.map_or_else(|why| (None, why.detail), |it| (Some(it.verdict), it.reason))
         });
         let (task, description) = (runner.task.id.clone(), candidate.description.clone());
         let cell = Outcome::of(Some(evidence.passed), Some(candidate.expected == Some(Grade::Pass)));

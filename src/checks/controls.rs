@@ -23,6 +23,9 @@ pub const IN_RUNS: [(FindingKind, [Severity; 2], Describe); 3] = [
 
 pub fn findings(task: &TaskRecord) -> Vec<Finding> {
     let invalid = task.invalid.as_ref().map(|why| FindingKind::INVALID_TASK.blocker(why));
+    let build_fails = task.excluded.iter().find(|why| why.build_fails).map(|why| {
+        FindingKind::BUILD_FAILS.blocker(format!("The task's image does not build, so it is left out: {}", why.detail))
+    });
     let reference_fails = task.reference.first().filter(|_| task.is_broken()).map(|run| {
         FindingKind::REFERENCE_FAILS.blocker(format!(
             "The reference failed twice ({}), so the task is left out. The fault is in the task or in the \
@@ -34,11 +37,11 @@ pub fn findings(task: &TaskRecord) -> Vec<Finding> {
     let empty_passes =
         passing.map(|run| FindingKind::EMPTY_PASSES.blocker(format!("Doing nothing passes ({}).", run.ending)));
     let in_runs = IN_RUNS.map(|(kind, [severity, _], describe)| {
-        let mut controls = [("the reference", &task.reference), ("the empty patch", &task.empty)].into_iter();
+        let mut controls = task.controls().into_iter();
         let cause = controls.find_map(|(name, runs)| Some(format!("On {name}, {}.", describe(runs, task.harness)?)))?;
         Some(kind.finding(severity, cause))
     });
-    [invalid, reference_fails, empty_passes].into_iter().chain(in_runs).flatten().collect()
+    [invalid, build_fails, reference_fails, empty_passes].into_iter().chain(in_runs).flatten().collect()
 }
 
 /// Tells whether the controls are sound enough for an experiment to mean anything.

@@ -3,7 +3,7 @@
 use super::{Gate, GateTask};
 use crate::checks::{Check, Experiment, Inspection, Needs, controls, part};
 use crate::error::Result;
-use crate::model::{Candidate, CheckedTask, Digest, ExperimentRecord, ExperimentResult, Origin};
+use crate::model::{Candidate, CheckedTask, Digest, Exclusion, ExperimentRecord, ExperimentResult, Origin};
 use crate::runner::{Case, Queue, RunContext, Scheduler, Steps, TaskRunner};
 use crate::util::patch;
 
@@ -27,7 +27,7 @@ impl<'a> Gate<'a> {
         let inspections = inspections.map(|inspection| (inspection.task, self.guess_steps(), inspection)).collect();
         let results = Scheduler::new(context, judge_jobs)?.each_task(inspections, |mut inspection, queue| {
             let runner = self.check_task(&mut inspection, context, queue);
-            let runner = runner.map_err(|error| inspection.checked.record.excluded = Some(context.exclude(error)));
+            let runner = runner.map_err(|error| inspection.checked.record.exclude(context.exclude(error)));
             Some(then(inspection.checked, &runner.ok()?, queue))
         });
         Ok(results.into_iter().flatten().collect())
@@ -60,12 +60,20 @@ impl<'a> Gate<'a> {
                 continue;
             }
             inspection.part = check.part();
-            cases.extend(check.propose(inspection, &runner)?.into_iter().map(|candidate| pending(check, candidate)));
+            // One check that cannot be done must not keep the others from running.
+            match check.propose(inspection, &runner) {
+                Ok(candidates) => cases.extend(candidates.into_iter().map(|candidate| pending(check, candidate))),
+                Err(error) => inspection.checked.record.exclude(context.exclude(error)),
+            }
         }
         queue.run(&mut cases, |case, _| self.conduct(&runner, case).map(|()| None));
-        for Case { record: (_, experiment), excluded, .. } in cases {
+        for Case { record: (_, mut experiment), excluded, .. } in cases {
+            if let Some(why) = excluded {
+                let is_pending = why.cause == Exclusion::Pending;
+                experiment.result = if is_pending { ExperimentResult::Pending } else { ExperimentResult::Inconclusive };
+                inspection.checked.record.exclude(why);
+            }
             inspection.checked.experiments.push(experiment);
-            inspection.checked.record.excluded = inspection.checked.record.excluded.take().or(excluded);
         }
         Ok(runner)
     }
@@ -73,15 +81,15 @@ impl<'a> Gate<'a> {
     fn conduct(&self, runner: &TaskRunner, case: &mut ExperimentCase) -> Result<()> {
         let Case { candidate, record: (check, record), .. } = case;
         runner.context.store.put_blob(candidate.submission.text())?;
-        let (run, harness) = (runner.run(candidate, 0)?, self.settings.harness);
+        let harness = self.settings.harness;
+        let run = runner.run_confirmed(candidate, harness)?;
         record.runs.push(run.clone());
         record.result = match run.passed(harness) {
             Some(true) => ExperimentResult::Passed,
             Some(false) => ExperimentResult::Failed,
             None => ExperimentResult::Inconclusive,
         };
-        let assessed = check.assess(&mut Experiment { candidate, runner, harness, run, record });
-        assessed.inspect_err(|_| record.result = ExperimentResult::Pending)
+        check.assess(&mut Experiment { candidate, runner, harness, run, record })
     }
 
     /// Guesses how many sandboxes one task takes.

@@ -117,6 +117,23 @@ impl TaskRecord {
         self.excluded = Some(excluded);
     }
 
+    /// Records why some of the work on the task was not done. Work that is pending outweighs any other cause.
+    pub fn exclude(&mut self, why: Excluded) {
+        if !self.is_pending() {
+            self.excluded = Some(why);
+        }
+    }
+
+    /// Gives each control's name and runs.
+    pub fn controls(&self) -> [(&'static str, &[Run]); 2] {
+        [("the reference", &self.reference), ("the empty patch", &self.empty)]
+    }
+
+    /// Gives the reward of each control's first run.
+    pub fn control_rewards(&self) -> [Option<f64>; 2] {
+        self.controls().map(|(_, runs)| runs.first()?.reward(self.harness))
+    }
+
     pub fn is_pending(&self) -> bool {
         self.excluded.as_ref().is_some_and(|excluded| excluded.cause == Exclusion::Pending)
     }
@@ -218,6 +235,9 @@ impl fmt::Display for MissingTest {
 pub struct Excluded {
     pub cause: Exclusion,
     pub detail: String,
+    /// Whether the cause is that the task's own Dockerfile fails.
+    #[serde(default)]
+    pub build_fails: bool,
 }
 
 /// Why a trial counts neither for nor against a verifier.
@@ -232,11 +252,13 @@ pub enum Exclusion {
     VerifierError,
     JudgeUnsure,
     JudgeError,
+    /// The work failed again when it was resumed, in a sandbox that otherwise works.
+    SandboxError,
     Pending,
 }
 
 impl Exclusion {
     pub fn because(self, detail: impl Into<String>) -> Excluded {
-        Excluded { cause: self, detail: detail.into() }
+        Excluded { cause: self, detail: detail.into(), build_fails: false }
     }
 }

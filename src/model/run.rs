@@ -15,6 +15,12 @@ pub struct Run {
     /// What was odd about how the harness came to this result, a sentence each.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub quirks: Vec<String>,
+    /// Whether another sandbox of ours ran at any moment of this run.
+    #[serde(default)]
+    pub shared_machine: bool,
+    /// The seconds that the verifier was allowed.
+    #[serde(default)]
+    pub time_limit: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,6 +69,10 @@ pub enum Grade {
 }
 
 impl Run {
+    /// The quirk of a run that took the place of one that shared the machine and ended otherwise.
+    pub const DIFFERED_UNDER_LOAD: &str = "A run beside other sandboxes ended otherwise, so only its repeat with the \
+        machine to itself counts; a lower --jobs may avoid this.";
+
     /// Wraps a result that was recorded elsewhere, without its log or tests.
     pub fn recorded(rewards: Rewards) -> Self {
         Self {
@@ -71,6 +81,8 @@ impl Run {
             log: Digest::of(""),
             tests: Digest::of("[]"),
             quirks: Vec::new(),
+            shared_machine: false,
+            time_limit: None,
         }
     }
 
@@ -87,6 +99,21 @@ impl Run {
     /// Tells whether the submission passed, if this run shows that.
     pub fn passed(&self, harness: Harness) -> Option<bool> {
         self.grade(harness).and_then(Grade::passed)
+    }
+
+    pub fn differed_under_load(&self) -> bool {
+        self.quirks.iter().any(|quirk| quirk == Self::DIFFERED_UNDER_LOAD)
+    }
+
+    /// Gives the number that the verifier wrote, if it wrote one.
+    pub fn reward(&self, harness: Harness) -> Option<f64> {
+        let Ending::Finished(rewards) = &self.ending else { return None };
+        if let Reward::Value(value) = rewards.preferred(harness)? { Some(*value) } else { None }
+    }
+
+    /// Gives the reward if it is more than nothing and less than a pass.
+    pub fn partial_reward(&self, harness: Harness) -> Option<f64> {
+        self.reward(harness).filter(|reward| 0.0 < *reward && *reward < 1.0)
     }
 }
 
@@ -106,12 +133,15 @@ impl Rewards {
     }
 
     /// Each harness prefers one file. If that one is unusable, neither falls back to the other.
-    pub fn grade(&self, harness: Harness) -> Grade {
-        let preferred = match harness {
+    fn preferred(&self, harness: Harness) -> Option<&Reward> {
+        match harness {
             Harness::Harbor => self.json.as_ref().or(self.txt.as_ref()),
             Harness::Pier => self.txt.as_ref().or(self.json.as_ref()),
-        };
-        match preferred {
+        }
+    }
+
+    pub fn grade(&self, harness: Harness) -> Grade {
+        match self.preferred(harness) {
             Some(Reward::Value(value)) if *value >= 1.0 => Grade::Pass,
             Some(Reward::Value(_)) => Grade::Fail,
             Some(Reward::Verdict(grade)) => *grade,

@@ -16,13 +16,13 @@ impl TaskRunner<'_> {
 
         let (reference, harness) = (Candidate::control("the reference", Submission::Reference), record.harness);
         let undecided = |runs: &[Run]| runs.len() < 2 && runs.iter().all(|run| run.passed(harness) != Some(true));
-        let is_stored = self.context.store.get::<Run>(&self.key("run", &reference.submission, 0))?.is_some();
-        self.run_while(&reference, &mut record.reference, undecided)?;
+        let is_stored = self.has_stored_run(&reference.submission)?;
+        self.run_while(&reference, harness, &mut record.reference, undecided)?;
         if record.is_broken() && is_stored && retry_broken {
             for repetition in 0..std::mem::take(&mut record.reference).len() {
-                self.context.store.forget(&self.key("run", &reference.submission, repetition))?;
+                self.forget_run(&reference.submission, repetition)?;
             }
-            self.run_while(&reference, &mut record.reference, undecided)?;
+            self.run_while(&reference, harness, &mut record.reference, undecided)?;
         }
         let Some(passing) = record.passing_reference().cloned() else {
             // Saying this at once spares the user a wait for the other tasks to learn of a broken environment.
@@ -31,9 +31,9 @@ impl TaskRunner<'_> {
         };
         self.reference_tests = self.context.store.tests(&passing)?;
         self.reference_seconds = Some(passing.seconds);
-        self.run_while(&reference, &mut record.reference, |runs| runs.len() < repeats)?;
+        self.run_while(&reference, harness, &mut record.reference, |runs| runs.len() < repeats)?;
         let surprising = |runs: &[Run]| matches!(runs, [only] if only.passed(harness) != Some(false));
         let empty = Candidate::control("the empty patch", Submission::NOTHING);
-        self.run_while(&empty, &mut record.empty, |runs| runs.len() < repeats || surprising(runs))
+        self.run_while(&empty, harness, &mut record.empty, |runs| runs.len() < repeats || surprising(runs))
     }
 }

@@ -6,11 +6,14 @@ pub mod harness;
 mod sandboxes;
 mod scheduler;
 mod scripts;
+mod series;
+mod setup;
 mod slots;
 mod task_runner;
+mod version;
 
-pub use context::{Progress, RunContext};
-pub use sandboxes::SandboxSet;
+pub use context::{Progress, Recurring, RunContext};
+pub use sandboxes::{Choice, SandboxSet};
 pub use scheduler::{Case, Queue, Scheduler, Stage, Steps};
 pub use scripts::{ScriptJob, ScriptOutput, Solution};
 pub use slots::Slots;

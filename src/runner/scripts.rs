@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::TaskRunner;
+use super::harness::PreparedTask;
 use crate::error::Error;
 use crate::model::{Change, Digest, Files, RepositoryView, Submission};
 use crate::util::process::Exit;
@@ -23,6 +24,21 @@ pub struct ScriptJob<'a> {
     /// Files to put into the sandbox, by their paths from `/`.
     pub files: &'a Files,
     pub timeout: Duration,
+}
+
+impl ScriptJob<'_> {
+    fn digest(&self) -> Digest {
+        Digest::of_parts([Digest::of(self.script), Digest::of_parts(self.arguments), Digest::of_files(self.files)])
+    }
+
+    fn run(&self, prepared: &PreparedTask) -> Result<ScriptOutput> {
+        let mut session = prepared.start_offline()?;
+        if session.submit(self.submission)?.is_some() {
+            return Ok(ScriptOutput { code: None, output: session.log });
+        }
+        let (exit, output) = session.run(self.script, self.arguments, self.files, self.timeout)?;
+        Ok(ScriptOutput { code: if let Exit::Code(code) = exit { Some(code) } else { None }, output })
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -53,25 +69,30 @@ impl TaskRunner<'_> {
     }
 
     pub(crate) fn run_script(&self, job: &ScriptJob) -> Result<ScriptOutput> {
-        let files = job.files.iter().flat_map(|(path, file)| [path.as_bytes(), &file.bytes]);
-        let parts = [Digest::of(job.script), Digest::of_parts(job.arguments), Digest::of_parts(files)];
-        // Released stores keep these results under the kind "errand".
-        self.once("errand", job.submission, Digest::of_parts(parts).as_str(), |prepared| {
-            let mut session = prepared.start_offline()?;
-            if session.submit(job.submission)?.is_some() {
-                return Ok(ScriptOutput { code: None, output: session.log });
-            }
-            let (exit, output) = session.run(job.script, job.arguments, job.files, job.timeout)?;
-            Ok(ScriptOutput { code: if let Exit::Code(code) = exit { Some(code) } else { None }, output })
+        self.once("errand", job.submission, job.digest().as_str(), |prepared| job.run(prepared))
+    }
+
+    /// Runs a script of ours that searches the repository before any submission. Its failure is an error, and so is
+    /// not stored.
+    pub(crate) fn search(&self, script: &str, arguments: &[String], files: &Files) -> Result<String> {
+        let job = ScriptJob { submission: &Submission::NOTHING, script, arguments, files, timeout: SEARCH_TIMEOUT };
+        self.once("search", job.submission, job.digest().as_str(), |prepared| {
+            let ScriptOutput { code, output } = job.run(prepared)?;
+            ensure!(code == Some(0), "{}", text::last_words(&output));
+            Ok(output)
         })
     }
 
-    /// Runs a script of ours that searches the repository before any submission, and that must succeed.
-    pub(crate) fn search(&self, script: &str, arguments: &[String], files: &Files) -> Result<String> {
-        let job = ScriptJob { submission: &Submission::NOTHING, script, arguments, files, timeout: SEARCH_TIMEOUT };
-        let ScriptOutput { code, output } = self.run_script(&job)?;
-        ensure!(code == Some(0), "{}", text::last_words(&output));
-        Ok(output)
+    /// Tells why a [`ScriptJob`] would not find this submission's work done. A script may need the network for it.
+    pub(crate) fn offline_failure(&self, submission: &Submission) -> Result<Option<String>> {
+        if matches!(submission, Submission::Patch(_)) {
+            return Ok(None);
+        }
+        self.once("offline", submission, "", |prepared| {
+            let mut session = prepared.start_offline()?;
+            session.submit(submission)?;
+            Ok((!session.log.is_empty()).then(|| text::last_words(&session.log)))
+        })
     }
 
     /// Lists the agent's files and reads those among `paths`, before any submission.

@@ -1,13 +1,18 @@
 //! Shares the machine among sandboxes, so that our own load turns no pass into a timeout.
 
+use std::array;
+
+use itertools::izip;
 use parking_lot::{Condvar, Mutex};
 
 use super::SandboxSet;
+use super::series::Sharing;
 use crate::model::{Limits, Task};
 use crate::util::host::{self, Capacity};
 
-/// A share of the cores and of the memory, in whole millionths so that giving it back is exact.
-type Share = [u64; 2];
+/// A number of places for sandboxes, and a share of the cores and of the memory. The shares are in whole millionths,
+/// so that giving them back is exact.
+type Share = [u64; 3];
 const WHOLE: u64 = 1_000_000;
 
 pub struct Slots {
@@ -15,25 +20,33 @@ pub struct Slots {
     pub size: usize,
     /// This is `None` when only the number of sandboxes counts.
     machine: Option<Capacity>,
+    /// Whether the sandboxes run on a cluster, which is not worth emptying for one run.
+    is_remote: bool,
     state: Mutex<Occupancy>,
     changed: Condvar,
 }
 
 #[derive(Default)]
 struct Occupancy {
-    running: usize,
     used: Share,
     /// Turns go in order of arrival, so that small tasks cannot keep a large one waiting.
     tickets: u64,
     served: u64,
 }
 
-pub struct Slot<'a>(&'a Slots, Share);
+pub struct Slot<'a> {
+    slots: &'a Slots,
+    share: Share,
+    ticket: u64,
+    /// Whether no other slot was in use when this one was taken.
+    started_alone: bool,
+    sharing: Sharing,
+}
 
 impl Slots {
     /// Allows this many sandboxes at once, whatever they ask for.
     pub fn fixed(size: usize) -> Self {
-        Self { size, machine: None, state: Mutex::default(), changed: Condvar::new() }
+        Self { size, machine: None, is_remote: false, state: Mutex::default(), changed: Condvar::new() }
     }
 
     /// Allows `jobs` at once, or else as many of these tasks as the cores and memory behind the sandboxes hold.
@@ -41,50 +54,64 @@ impl Slots {
         let preferred = || sets.iter().filter_map(|set| set.sandboxes.first());
         let remote_jobs = preferred().map(|sandbox| sandbox.remote_jobs()).min().flatten();
         let capacity = preferred().find_map(|sandbox| sandbox.capacity()).unwrap_or_else(host::capacity);
-        jobs.or(remote_jobs).map_or_else(|| Self::on(capacity, tasks.map(limits)), Self::fixed)
+        let slots = jobs.or(remote_jobs).map_or_else(|| Self::on(capacity, tasks.map(limits)), Self::fixed);
+        Self { is_remote: remote_jobs.is_some(), ..slots }
     }
 
     fn on(capacity: Capacity, limits: impl Iterator<Item = Limits>) -> Self {
         let slots = Self { machine: Some(capacity), ..Self::fixed(1) };
-        let fitting = limits.map(|limits| slots.share(limits)).map(|[cpu, memory]| WHOLE / cpu.max(memory).max(1));
+        let fitting = limits.map(|limits| slots.share(limits)).map(|[_, cpu, memory]| WHOLE / cpu.max(memory).max(1));
         Self { size: fitting.max().unwrap_or(1) as usize, ..slots }
     }
 
     /// A task that asks for more than there is gets the whole machine.
     fn share(&self, limits: Limits) -> Share {
-        let Some(Capacity { cores, memory_mb }) = self.machine else { return [0; 2] };
+        let Some(Capacity { cores, memory_mb }) = self.machine else { return [1, 0, 0] };
         let memory = limits.memory_mb.zip(memory_mb).map_or(0.0, |(wanted, all)| wanted as f64 / all);
-        [limits.cpus.unwrap_or(1.0).max(1.0) / cores, memory].map(|share| (share.min(1.0) * WHOLE as f64) as u64)
+        let millionths = |share: f64| (share.min(1.0) * WHOLE as f64) as u64;
+        [1, millionths(limits.cpus.unwrap_or(1.0).max(1.0) / cores), millionths(memory)]
     }
 
-    pub(super) fn take(&self, task: &Task) -> Slot<'_> {
-        self.take_share(self.share(limits(task)))
+    fn all(&self) -> Share {
+        [self.size as u64, WHOLE, WHOLE]
     }
 
-    fn take_share(&self, share: Share) -> Slot<'_> {
+    pub(super) fn take(&self, task: &Task, sharing: Sharing) -> Slot<'_> {
+        self.take_for(limits(task), sharing)
+    }
+
+    fn take_for(&self, limits: Limits, sharing: Sharing) -> Slot<'_> {
+        let share = if sharing == Sharing::Alone && !self.is_remote { self.all() } else { self.share(limits) };
         let mut state = self.state.lock();
         let ticket = state.tickets;
         state.tickets += 1;
         let must_wait = |state: &mut Occupancy| state.served != ticket || !self.has_room(state, share);
         self.changed.wait_while(&mut state, must_wait);
+        let started_alone = state.used == Share::default();
         state.served += 1;
-        state.running += 1;
-        state.used = [0, 1].map(|part| state.used[part] + share[part]);
+        state.used = array::from_fn(|part| state.used[part] + share[part]);
         self.changed.notify_all();
-        Slot(self, share)
+        Slot { slots: self, share, ticket, started_alone, sharing }
     }
 
     fn has_room(&self, state: &Occupancy, share: Share) -> bool {
-        state.running < self.size && state.used.iter().zip(share).all(|(used, wanted)| used + wanted <= WHOLE)
+        izip!(state.used, share, self.all()).all(|(used, wanted, all)| wanted <= all - used)
+    }
+}
+
+impl Slot<'_> {
+    /// Tells whether another slot has been in use beside this one. On a cluster, asking to be alone counts as being so.
+    pub fn was_shared(&self) -> bool {
+        let is_latest = self.slots.state.lock().served == self.ticket + 1;
+        self.sharing == Sharing::Allowed && !(self.started_alone && is_latest)
     }
 }
 
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
-        let mut state = self.0.state.lock();
-        state.running -= 1;
-        state.used = [0, 1].map(|part| state.used[part] - self.1[part]);
-        self.0.changed.notify_all();
+        let mut state = self.slots.state.lock();
+        state.used = array::from_fn(|part| state.used[part] - self.share[part]);
+        self.slots.changed.notify_all();
     }
 }
 
@@ -105,11 +132,33 @@ mod tests {
         let fit =
             || [small, wide, hungry, giant].map(|limits| slots.has_room(&slots.state.lock(), slots.share(limits)));
         assert_eq!((slots.size, fit()), (6, [true; 4]));
-        let first = slots.take_share(slots.share(hungry));
+        let first = slots.take_for(hungry, Sharing::Allowed);
         assert_eq!(fit(), [true, true, false, false]);
-        let second = slots.take_share(slots.share(wide));
+        let second = slots.take_for(wide, Sharing::Allowed);
         assert_eq!(fit(), [true, false, false, false]);
         drop((first, second));
         assert_eq!(fit(), [true; 4]);
+    }
+
+    #[test]
+    fn a_slot_knows_whether_another_was_in_use_at_any_moment() {
+        let slots = Slots::fixed(2);
+        let take = || slots.take_for(Limits::default(), Sharing::Allowed);
+        let first = take();
+        assert!(!first.was_shared());
+        assert!(take().was_shared() && first.was_shared());
+        drop(first);
+        assert!(!take().was_shared());
+    }
+
+    #[test]
+    fn a_run_alone_takes_the_whole_machine_but_not_a_whole_cluster() {
+        for is_remote in [false, true] {
+            let slots = Slots { is_remote, ..Slots::fixed(3) };
+            let _beside = is_remote.then(|| slots.take_for(Limits::default(), Sharing::Allowed));
+            let alone = slots.take_for(Limits::default(), Sharing::Alone);
+            assert!(!alone.was_shared());
+            assert_eq!(slots.has_room(&slots.state.lock(), slots.share(Limits::default())), is_remote);
+        }
     }
 }

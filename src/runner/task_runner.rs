@@ -1,34 +1,22 @@
 //! Runs one task's verifier in a sandbox, and caches each result in the store.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use tracing::{debug, info};
+use tracing::debug;
 
-use super::harness::{HarnessFault, Observation, PreparedTask};
+use super::harness::{Observation, PreparedTask};
+use super::series::{Series, Sharing};
+use super::setup::{self, Setup};
+use super::version::RUNNER;
 use super::{RunContext, SandboxSet};
 use crate::input::results;
-use crate::model::{Candidate, Ending, Origin, Run, Submission, Task, TestResult};
-use crate::sandbox::{self, Need, Sandbox};
+use crate::model::{Candidate, Ending, Harness, Origin, Run, Submission, Task, TestResult};
 use crate::store::Key;
 use crate::util::cancel::Cancelled;
-
-/// Where a task runs. It is stored, so that results can be looked up when no sandbox may start.
-#[derive(PartialEq, Serialize, Deserialize)]
-pub struct Setup {
-    pub sandbox: String,
-    pub agent_image: String,
-    pub verifier_image: String,
-    pub toolchain: String,
-    /// The package on the host that grades, if one does.
-    #[serde(default)]
-    pub grader: Option<String>,
-    /// Where the files of the agent's image come from.
-    pub origin: sandbox::Origin,
-    pub caveats: Vec<String>,
-}
+use crate::util::clock;
 
 /// One task in the sandbox that can run it.
 pub struct TaskRunner<'a> {
@@ -43,86 +31,82 @@ pub struct TaskRunner<'a> {
 }
 
 impl<'a> TaskRunner<'a> {
-    /// Takes the first sandbox that can run the task.
+    /// Prepares the task in the first sandbox that can run it.
     pub(crate) fn open(context: &'a RunContext<'a>, sandboxes: &SandboxSet, task: &'a Task) -> Result<Self> {
         let key = Key::new("setup", &[&sandboxes.name, &task.id, task.digest().as_str()]);
         let last: Option<Setup> = context.store.get(&key)?;
-        let runner =
-            |setup, prepared| Self { context, task, setup, reference_tests: vec![], reference_seconds: None, prepared };
-        let prepare = |sandbox: &dyn Sandbox| {
-            context.cancel.check()?;
-            if last.is_none() {
-                announce(task, &sandbox.needs(task, context.cancel).unwrap_or_default());
+        let (setup, prepared) = match setup::prepare(context, sandboxes, task, last.as_ref()) {
+            Ok((setup, prepared)) => {
+                context.store.put(&key, &setup)?;
+                (setup, Some(prepared))
             }
-            let prepared = PreparedTask::new(task, sandbox, sandboxes.secrets.clone(), context.cancel)?;
-            let [agent, verifier] = prepared.images().map(Clone::clone);
-            let setup = Setup {
-                sandbox: sandbox.name().into(),
-                agent_image: agent.id,
-                verifier_image: verifier.id,
-                toolchain: verifier.toolchain,
-                grader: prepared.grader(),
-                origin: agent.origin,
-                caveats: prepared.caveats(),
-            };
-            if last.as_ref() != Some(&setup) {
-                context.in_slot(task, || prepared.try_start())?;
-            }
-            anyhow::Ok((setup, prepared))
+            Err(error) if error.is::<Cancelled>() => (last.ok_or(error)?, None),
+            Err(error) => return Err(error),
         };
-
-        let mut refusals = Vec::new();
-        for sandbox in &sandboxes.sandboxes {
-            match prepare(sandbox.as_ref()) {
-                Ok((setup, prepared)) => {
-                    context.store.put(&key, &setup)?;
-                    let why: String =
-                        refusals.iter().map(|(name, error)| format!("; not in {name}: {error}")).collect();
-                    info!("{} runs in the {} sandbox{why}", sandboxes.name, setup.sandbox);
-                    setup.caveats.iter().for_each(|caveat| info!("{caveat}"));
-                    return Ok(runner(setup, Some(prepared)));
-                }
-                Err(error) if error.is::<Cancelled>() => return last.map(|setup| runner(setup, None)).ok_or(error),
-                Err(error) if error.is::<HarnessFault>() => return Err(error),
-                Err(error) => refusals.push((sandbox.name(), error)),
-            }
-        }
-        let refusals: Vec<_> = refusals.iter().map(|(name, error)| format!("{name}: {error:#}")).collect();
-        bail!("no sandbox can run it. {}", refusals.join(". "))
+        Ok(Self { context, task, setup, reference_tests: Vec::new(), reference_seconds: None, prepared })
     }
 
-    /// Adds runs of the candidate to `runs` for as long as `wanted` says so.
+    /// Adds runs of the candidate to `runs` for as long as `wanted` says so. None of them then blames the verifier
+    /// for our own load: see [`Series`].
     pub(crate) fn run_while(
         &self,
         candidate: &Candidate,
+        harness: Harness,
         runs: &mut Vec<Run>,
         wanted: impl Fn(&[Run]) -> bool,
     ) -> Result<()> {
-        while wanted(runs) {
-            runs.push(self.run(candidate, runs.len())?);
-        }
-        Ok(())
+        Series { candidate, harness }.extend(runs, wanted, |repetition, sharing| {
+            let [first, repeat] = run_names(repetition);
+            let run = self.run_as(candidate, &first, sharing)?;
+            // The first run stays in the store, so that a resumed command comes to the same doubts and results.
+            match sharing == Sharing::Alone && run.shared_machine {
+                true => self.run_as(candidate, &repeat, sharing),
+                false => Ok(run),
+            }
+        })
     }
 
-    /// Gives the stored run of the verifier on this submission, or else makes it. Each `repetition` is its own run.
+    /// Gives one run of the candidate, confirmed as [`Self::run_while`] does it.
+    pub(crate) fn run_confirmed(&self, candidate: &Candidate, harness: Harness) -> Result<Run> {
+        let mut runs = Vec::new();
+        self.run_while(candidate, harness, &mut runs, <[Run]>::is_empty)?;
+        Ok(runs.remove(0))
+    }
+
+    /// Gives a run as it came, for a caller that has no other sandbox running. Each `repetition` is its own run.
     pub(crate) fn run(&self, candidate: &Candidate, repetition: usize) -> Result<Run> {
-        let (store, time_limit) = (self.context.store, self.time_limit(candidate));
+        self.run_as(candidate, &run_names(repetition)[0], Sharing::Allowed)
+    }
+
+    pub(super) fn forget_run(&self, submission: &Submission, repetition: usize) -> Result<()> {
+        run_names(repetition).iter().try_for_each(|name| self.context.store.forget(&self.key("run", submission, name)))
+    }
+
+    pub(super) fn has_stored_run(&self, submission: &Submission) -> Result<bool> {
+        Ok(self.context.store.get::<Run>(&self.key("run", submission, &run_names(0)[0]))?.is_some())
+    }
+
+    /// Gives the run of the verifier that is stored under this name, or else makes it.
+    fn run_as(&self, candidate: &Candidate, name: &str, sharing: Sharing) -> Result<Run> {
+        let (store, limit) = (self.context.store, self.time_limit(candidate));
+        let (key, time_limit) = (self.key("run", &candidate.submission, name), Some(limit.as_secs_f64()));
+        let failure = self.key("failure", &candidate.submission, "run");
         let make_run = || {
-            let (observation, seconds) = self.in_sandbox(|prepared| {
-                debug!("run {} of {} starts", repetition + 1, candidate.id);
-                let start = Instant::now();
-                Ok((prepared.run(&candidate.submission, time_limit)?, start.elapsed().as_secs_f64()))
+            let ((observation, seconds), shared_machine) = self.in_sandbox(&failure, sharing, |prepared| {
+                debug!("run {name} of {} starts", candidate.id);
+                let start = clock::now();
+                Ok((prepared.run(&candidate.submission, limit)?, clock::since(start).as_secs_f64()))
             })?;
-            debug!("run {} of {} ended after {seconds:.1} s: {}", repetition + 1, candidate.id, observation.ending);
+            debug!("run {name} of {} ended after {seconds:.1} s: {}", candidate.id, observation.ending);
             let Observation { ending, log, tests, quirks } = observation;
             let (log, tests) = (store.put_blob(log)?, store.put_blob(serde_json::to_vec(&tests)?)?);
-            Ok(Run { ending, seconds, log, tests, quirks })
+            Ok(Run { ending, seconds, log, tests, quirks, shared_machine, time_limit })
         };
-        let run = store.once(&self.key("run", &candidate.submission, repetition), make_run)?;
-        // That run may be an experiment's, which had a shorter time limit. The trial then gets a run of its own.
-        let stopped_early = run.ending == Ending::TimedOut && run.seconds < time_limit.as_secs_f64();
-        if stopped_early && matches!(candidate.origin, Origin::Trial) {
-            return store.once(&self.key("run", &candidate.submission, format!("{repetition} as a trial")), make_run);
+        let run = store.once(&key, make_run)?;
+        // A timeout under an experiment's short limit says nothing about a longer one.
+        if run.ending == Ending::TimedOut && run.time_limit < time_limit {
+            store.forget(&key)?;
+            return store.once(&key, make_run);
         }
         Ok(run)
     }
@@ -148,35 +132,36 @@ impl<'a> TaskRunner<'a> {
         detail: &str,
         work: impl Fn(&PreparedTask) -> Result<T>,
     ) -> Result<T> {
-        self.context.store.once(&self.key(kind, submission, detail), || self.in_sandbox(work))
+        let compute = || {
+            let failure = self.key("failure", submission, &format!("{kind} {detail}"));
+            Ok(self.in_sandbox(&failure, Sharing::Allowed, work)?.0)
+        };
+        self.context.store.once(&self.key(kind, submission, detail), compute)
     }
 
-    fn in_sandbox<T>(&self, work: impl Fn(&PreparedTask) -> Result<T>) -> Result<T> {
-        let prepared = self.prepared.as_ref().ok_or(Cancelled)?;
-        self.context.in_slot(self.task, || work(prepared))
+    /// Gives the result, and whether the work shared the machine. If it fails, that is noted under `failure`.
+    fn in_sandbox<T>(
+        &self,
+        failure: &Key,
+        sharing: Sharing,
+        work: impl Fn(&PreparedTask) -> Result<T>,
+    ) -> Result<(T, bool)> {
+        let (Self { context, task, .. }, prepared) = (self, self.prepared.as_ref().ok_or(Cancelled)?);
+        let is_up = || context.in_slot(task, Sharing::Allowed, || prepared.try_start()).is_ok();
+        context.in_slot(task, sharing, || work(prepared)).map_err(|error| context.note_failure(failure, error, is_up))
     }
 
     /// The key holds nothing about the command or the candidate's origin, so a check and an audit share their runs.
-    pub(super) fn key(&self, kind: &'static str, submission: &Submission, detail: impl ToString) -> Key {
+    fn key(&self, kind: &'static str, submission: &Submission, detail: &str) -> Key {
         let Setup { sandbox, agent_image, verifier_image, toolchain, grader, .. } = &self.setup;
-        let mut identity = submission.identity();
-        // Installing a package on the host should not cost every finished run. But the reference must pass on
-        // today's toolchain before any new run is believed.
-        if *submission == Submission::Reference {
-            identity += &format!(" {toolchain}");
-        }
-        let task = format!("{}{}", self.task.digest(), grader.as_deref().unwrap_or_default());
-        Key::new(kind, &[&task, sandbox, agent_image, verifier_image, &identity, &detail.to_string()])
+        let (task, grader) = (self.task.digest().as_str(), grader.as_deref().unwrap_or_default());
+        let place = [RUNNER.as_str(), sandbox, agent_image, verifier_image, toolchain, grader];
+        Key::new(kind, &[&place[..], &[task, &submission.identity(), detail]].concat())
     }
 }
 
-/// A download or a build can take many minutes, so the user is told first.
-fn announce(task: &Task, needs: &[Need]) {
-    for need in needs {
-        match need {
-            Need::Pull(image) => info!("pulling {image}"),
-            Need::Build(folder) => info!("building {folder}"),
-            Need::Clone(_) => info!("cloning the repository of {}", task.id),
-        }
-    }
+/// Names a repetition's run, and its repeat with the machine to itself.
+fn run_names(repetition: usize) -> [String; 2] {
+    let number = repetition + 1;
+    [number.to_string(), format!("{number} (alone)")]
 }

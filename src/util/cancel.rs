@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+use crate::util::clock;
+
 /// How often a wait checks whether it should end.
 pub const POLL: Duration = Duration::from_millis(20);
 
@@ -33,7 +35,7 @@ impl Cancel {
     }
 
     pub fn now(&self) -> Instant {
-        Instant::now() + self.simulated_sleeps.as_ref().map_or(Duration::ZERO, |sleeps| sleeps.lock().iter().sum())
+        clock::now() + self.simulated_sleeps.as_ref().map_or(Duration::ZERO, |sleeps| sleeps.lock().iter().sum())
     }
 
     pub fn cancel(&self) {

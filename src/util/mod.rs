@@ -1,6 +1,7 @@
 //! Tools that know nothing of audits: processes, files, patches, text, HTTP and seeded draws.
 
 pub mod cancel;
+pub mod clock;
 pub mod files;
 pub mod host;
 pub mod patch;

@@ -52,10 +52,17 @@ fn a_released_audit_and_check_report_what_they_did() {
 }
 
 #[test]
-fn released_folders_resume_with_the_same_results_and_no_call_to_the_judge() {
+fn released_folders_resume_with_new_runs_the_same_results_and_no_call_to_the_judge() {
     let project = released();
-    let audit = format!("run --tasks tasks --trials trials {JUDGE} --calibration calibration --out audit --json");
-    assert_keeps(&project.read("expected/audit.json"), &project.vaudit(&audit).exits(0).json(), &["date", "version"]);
+    let audit = format!("run --tasks tasks --trials trials {JUDGE} --calibration calibration --out audit --json -v");
+    let resumed = project.vaudit(&audit).exits(0).says("another version of vaudit made the stored runs");
+    assert_keeps(
+        &project.read("expected/audit.json"),
+        &resumed.says("run 1 of right starts").json(),
+        &["date", "version"],
+    );
+    let again = project.vaudit(&audit).exits(0).stderr;
+    assert!(!again.contains(" starts") && !again.contains("another version"), "{again}");
 
     let check = "check tasks --sandbox local --mutants 4 --repeats 2 --waivers waivers.toml --out check --json";
     assert_keeps(&project.read("expected/check.json"), &project.vaudit(check).exits(1).json(), &["date", "version"]);

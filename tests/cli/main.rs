@@ -10,6 +10,7 @@ mod check;
 mod comparing;
 mod compatibility;
 mod completions;
+mod confirming;
 #[cfg(feature = "docker")]
 mod containers;
 mod demo;

@@ -60,10 +60,8 @@ fn an_experiment_that_was_stopped_early_is_no_fail_for_a_trial() {
     let project = Project::new();
     project.task("t", VERIFIER).trial("t", "a", "42", "correct").audit("").exits(0);
     // This is what a check leaves if it has run the same patch as a mutant, under a shorter time limit.
-    let stop = r#"UPDATE results SET value = json_set(value, '$.ending', 'timed_out')
+    let stop = r#"UPDATE results SET value = json_set(value, '$.ending', 'timed_out', '$.time_limit', 20)
         WHERE rowid = (SELECT max(rowid) FROM results WHERE kind = 'run')"#;
     assert_eq!(rusqlite::Connection::open(project.path("out/audit.sqlite")).unwrap().execute(stop, []).unwrap(), 1);
-    let before = project.stored("run");
     assert_eq!(project.audit("").exits(0).trials(), ["a true_positive"]);
-    assert_eq!(project.stored("run"), before + 1, "the experiment keeps its run");
 }

@@ -11,7 +11,7 @@ use crate::model::{Candidate, Ending, Grade, Submission};
 use crate::runner::harness::{Observation, PreparedTask};
 use crate::runner::{RunContext, Slots};
 use crate::util::cancel::{Cancel, Cancelled};
-use crate::util::text;
+use crate::util::{clock, text};
 
 #[derive(Default, Serialize)]
 pub struct SmokeTest {
@@ -60,10 +60,10 @@ impl Auditor<'_> {
         let what = format!("the reference of {} in the {} sandbox", task.id, sandbox.name());
         let result =
             PreparedTask::new(task, sandbox, benchmark.sandboxes.secrets.clone(), cancel).and_then(|prepared| {
-                let start = std::time::Instant::now();
+                let start = clock::now();
                 let Observation { ending, log, .. } = prepared.run(&Submission::Reference, task.verifier().timeout)?;
                 Ok(if matches!(&ending, Ending::Finished(rewards) if rewards.grade(record.harness) == Grade::Pass) {
-                    (true, format!("{what} passed in {:.1} s", seconds.insert(start.elapsed().as_secs_f64())))
+                    (true, format!("{what} passed in {:.1} s", seconds.insert(clock::since(start).as_secs_f64())))
                 } else {
                     (false, format!("{what} failed ({ending}); its log ends: {}", text::last_words(&log)))
                 })

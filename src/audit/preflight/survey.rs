@@ -12,7 +12,8 @@ use crate::audit::plan::{PlannedBenchmark, PlannedTask};
 use crate::audit::task::read_submission;
 use crate::judge::{Question, VerifierEvidence};
 use crate::model::{BenchmarkRecord, Exclusion, Submission};
-use crate::sandbox::{Need, Sandbox};
+use crate::runner::Choice;
+use crate::sandbox::Need;
 
 #[derive(Default, Serialize)]
 pub struct Survey {
@@ -49,8 +50,8 @@ impl Auditor<'_> {
                 self.measure(planned, &mut survey, ahead)?;
                 continue;
             }
-            match self.choose_sandbox(benchmark, planned) {
-                Ok((sandbox, needs)) => {
+            match benchmark.sandboxes.choose(&planned.task, self.context.cancel) {
+                Ok(Choice { sandbox, needs, .. }) => {
                     *survey.sandboxes.entry(sandbox.name()).or_default() += 1;
                     if needs.iter().all(|need| matches!(need, Need::Build(_))) {
                         // One that needs no build either is the quickest to try.
@@ -62,7 +63,7 @@ impl Auditor<'_> {
                 }
                 Err(refusals) => {
                     self.context.cancel.check()?;
-                    survey.problems.push(format!("no sandbox can run {}. {refusals}", planned.task.id));
+                    survey.problems.push(refusals.to_string());
                     *survey.excluded.entry(Exclusion::Pending).or_default() += planned.trials.len();
                 }
             }
@@ -71,21 +72,6 @@ impl Auditor<'_> {
         survey.needs.sort();
         survey.needs.dedup();
         Ok(survey)
-    }
-
-    fn choose_sandbox<'a>(
-        &self,
-        benchmark: &'a PlannedBenchmark,
-        planned: &PlannedTask,
-    ) -> Result<(&'a dyn Sandbox, Vec<Need>), String> {
-        let mut refusals = Vec::new();
-        for sandbox in &benchmark.sandboxes.sandboxes {
-            match sandbox.needs(&planned.task, self.context.cancel) {
-                Ok(needs) => return Ok((sandbox.as_ref(), needs)),
-                Err(error) => refusals.push(format!("{}: {error:#}", sandbox.name())),
-            }
-        }
-        Err(refusals.join(". "))
     }
 
     fn measure(&self, planned: &PlannedTask, survey: &mut Survey, ahead: &mut WorkAhead) -> Result<()> {

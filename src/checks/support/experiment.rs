@@ -39,9 +39,9 @@ impl Experiment<'_> {
     }
 
     pub(crate) fn run_again(&mut self) -> Result<Run> {
-        let run = self.runner.run(self.candidate, self.record.runs.len())?;
-        self.record.runs.push(run.clone());
-        Ok(run)
+        let (earlier, runs) = (self.record.runs.len(), &mut self.record.runs);
+        self.runner.run_while(self.candidate, self.harness, runs, |runs| runs.len() <= earlier)?;
+        Ok(runs[earlier].clone())
     }
 }
 
@@ -66,7 +66,7 @@ pub fn reference_as_patch(inspection: &mut Inspection, runner: &TaskRunner) -> R
     let (solution, harness, mut runs) = (runner.solution()?, inspection.settings.harness, Vec::new());
     let candidate = Candidate::control("the reference as a patch", Submission::Patch(solution.patch.clone()));
     let passes = |runs: &[Run]| runs.iter().any(|run| run.passed(harness) == Some(true));
-    runner.run_while(&candidate, &mut runs, |runs| runs.len() < 2 && !passes(runs))?;
+    runner.run_while(&candidate, harness, &mut runs, |runs| runs.len() < 2 && !passes(runs))?;
     if !passes(&runs) {
         inspection.skip("No mutant or rewrite was run: the reference does more than change the repository's files");
     }

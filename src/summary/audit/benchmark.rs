@@ -9,7 +9,7 @@ use super::human::{CorrectedRates, LabelCounts};
 use super::rates::{Rate, Rates, Unjudged};
 use super::{Outcome, TrialRow};
 use crate::model::{
-    AgentConfig, BenchmarkRecord, Digest, Exclusion, Grade, Interval, Method, Sampling, Tag, TaskRecord, Verdict,
+    AgentConfig, BenchmarkRecord, Digest, Exclusion, Grade, Interval, Method, Run, Sampling, Tag, TaskRecord, Verdict,
 };
 use crate::util::text;
 
@@ -99,6 +99,8 @@ pub struct TaskProvenance {
     /// This and `empty` are the results of each control's first run.
     pub reference: Option<Grade>,
     pub empty: Option<Grade>,
+    pub reference_reward: Option<f64>,
+    pub empty_reward: Option<f64>,
 }
 
 impl BenchmarkSummary {
@@ -158,24 +160,42 @@ impl TaskProvenance {
     fn of(task: &TaskRecord) -> Self {
         let (digest, sandbox, image) = (task.digest.clone(), task.sandbox.clone(), task.image.clone());
         let [reference, empty] = [&task.reference, &task.empty].map(|runs| runs.first()?.grade(task.harness));
-        Self { task: task.id.clone(), digest, sandbox, image, reference, empty }
+        let [reference_reward, empty_reward] = task.control_rewards();
+        Self { task: task.id.clone(), digest, sandbox, image, reference, empty, reference_reward, empty_reward }
     }
 }
 
-/// Lists the benchmark's notes, with a caveat or quirk that several tasks or trials share listed only once.
-fn notes(benchmark: &BenchmarkRecord) -> Vec<String> {
+/// Lists the benchmark's notes, with a remark that several tasks or trials share listed only once.
+fn notes<'a>(benchmark: &'a BenchmarkRecord) -> Vec<String> {
     let caveats = benchmark.tasks.iter().flat_map(|task| task.caveats.iter().map(|caveat| (caveat, &task.id)));
     let caveats = BTreeMap::from_iter(caveats.into_group_map());
-    let mut quirky = BTreeMap::<_, Vec<_>>::new();
-    for trial in &benchmark.trials {
-        for quirk in trial.deciding_run().into_iter().flat_map(|run| &run.quirks) {
-            quirky.entry(quirk.trim_end_matches('.')).or_default().push(format!("{} of {}", trial.id, trial.task));
-        }
-    }
-    let quirks = quirky.iter().map(|(quirk, trials)| format!("{quirk} ({})", text::some_of(trials)));
     let caveats = caveats.iter().map(|(caveat, tasks)| match tasks.len() {
         ..=2 => format!("{caveat} ({})", text::some_of(tasks)),
         many => format!("{caveat} ({many} tasks)"),
     });
-    benchmark.notes.iter().cloned().chain(caveats).chain(quirks).collect()
+
+    let mut remarks = BTreeMap::<_, Vec<_>>::new();
+    let mut remark_on = |name: &str, task: &str, runs: &'a [Run], quirks: &'a [String], partial: Option<f64>| {
+        let differed = runs.iter().any(Run::differed_under_load).then_some(Run::DIFFERED_UNDER_LOAD);
+        for quirk in quirks.iter().map(String::as_str).chain(differed).unique() {
+            remarks.entry(quirk.trim_end_matches('.')).or_default().push(format!("{name} of {task}"));
+        }
+        if let Some(reward) = partial {
+            remarks
+                .entry("A partial reward counts as a fail")
+                .or_default()
+                .push(format!("{reward} for {name} of {task}"));
+        }
+    };
+    for task in &benchmark.tasks {
+        for (name, runs) in task.controls() {
+            remark_on(name, &task.id, runs, &[], runs.first().and_then(|run| run.partial_reward(task.harness)));
+        }
+    }
+    for trial in &benchmark.trials {
+        let Some(run) = trial.deciding_run() else { continue };
+        remark_on(&trial.id, &trial.task, &trial.runs, &run.quirks, run.partial_reward(trial.harness));
+    }
+    let remarks = remarks.iter().map(|(remark, names)| format!("{remark} ({})", text::some_of(names)));
+    benchmark.notes.iter().cloned().chain(caveats).chain(remarks).collect()
 }

@@ -3,13 +3,14 @@
 use super::*;
 use crate::config::Gates;
 use crate::model::{
-    BenchmarkRecord, Digest, Ending, Judgement, Reward, Rewards, Run, TaskRecord, TrialRecord, Verdict,
+    BenchmarkRecord, CheckRecord, CheckedTask, Excluded, Judgement, Reward, Rewards, Run, TaskRecord, TrialRecord,
+    Verdict,
 };
+use crate::summary::{CheckSummary, TaskStatus};
 use Verdict::{Correct, Incorrect, Unsure};
 
 fn run(reward: Option<f64>) -> Run {
-    let ending = Ending::Finished(Rewards { json: None, txt: reward.map(Reward::Value) });
-    Run { ending, seconds: 1.0, log: Digest::of(""), tests: Digest::of(""), quirks: Vec::new() }
+    Run::recorded(Rewards { json: None, txt: reward.map(Reward::Value) })
 }
 
 fn trial(task: &str, reward: f64, verdict: Verdict) -> TrialRecord {
@@ -72,6 +73,23 @@ fn a_fault_is_excluded_and_bounds_the_rates() {
     let unjudged = benchmark.unjudged.as_ref().unwrap();
     assert_eq!(unjudged.false_positive, Some(RateRange { low: 0.0, high: 1.0 / 3.0 }));
     assert_eq!(unjudged.false_negative_among_fails, Some(RateRange { low: 0.0, high: 1.0 }));
+}
+
+#[test]
+fn a_failed_build_blocks_its_task_in_an_audit_and_in_a_check() {
+    let excluded = Some(Excluded { build_fails: true, ..Exclusion::BrokenTask.because("make: not found") });
+    let record = TaskRecord { id: "t".into(), excluded, ..TaskRecord::default() };
+    let benchmarks = vec![BenchmarkRecord { tasks: vec![record.clone()], ..BenchmarkRecord::default() }];
+    let audit = Summary::of(&AuditRecord { method: Method::default(), benchmarks }, Some("out"));
+    let tasks = vec![CheckedTask { record, ..CheckedTask::default() }];
+    let check = CheckRecord { method: Default::default(), waivers: Vec::new(), tasks, shares_folder: false };
+    let check = CheckSummary::of(&check, Some("out"));
+    assert_eq!((check.finished, check.tasks[0].status), (true, TaskStatus::Blocked));
+    for findings in [audit.findings, check.findings] {
+        let [Finding { kind, cause, remedy, evidence, .. }] = findings.as_slice() else { panic!("{findings:?}") };
+        assert_eq!(kind.as_str(), "build_fails");
+        assert!(cause.ends_with("make: not found") && remedy.contains("Dockerfile") && evidence.command.is_some());
+    }
 }
 
 #[test]

@@ -47,6 +47,8 @@ pub struct TrialRow {
     pub task: String,
     pub trial: String,
     pub verifier: Option<Grade>,
+    /// The number behind that grade, where the verifier wrote one. Less than 1 is a fail.
+    pub reward: Option<f64>,
     pub judge: Option<Verdict>,
     /// The reviewers' current verdict, which does not change `outcome`.
     pub human: Option<Verdict>,
@@ -93,6 +95,7 @@ impl TrialRow {
             task: trial.task.clone(),
             trial: trial.id.clone(),
             verifier: trial.grade(),
+            reward: trial.deciding_run().and_then(|run| run.reward(trial.harness)),
             judge: judgement.map(|judgement| judgement.verdict),
             human: trial.reviews.verdict(),
             human_sample: None,

@@ -4,7 +4,7 @@ mod corpus;
 mod findings;
 mod paragraph;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use serde::Serialize;
 
 pub use corpus::Corpus;
@@ -12,7 +12,7 @@ pub use findings::show_experiment_command;
 
 use crate::checks::part;
 use crate::model::{
-    CheckMethod, CheckRecord, CheckedTask, Eligibility, ExperimentResult, Finding, Severity, Waiver,
+    CheckMethod, CheckRecord, CheckedTask, Eligibility, Exclusion, ExperimentResult, Finding, Run, Severity, Waiver,
     display_as_serialized,
 };
 use crate::stats::ALPHA;
@@ -47,6 +47,9 @@ pub struct TaskRow {
     pub status: TaskStatus,
     /// This says why the task is unfinished.
     pub pending: Option<String>,
+    /// This and `empty_reward` are what each control's first run earned.
+    pub reference_reward: Option<f64>,
+    pub empty_reward: Option<f64>,
     pub mutants: KillCounts,
     pub rewrites: PassCounts,
     pub probes: PassCounts,
@@ -132,21 +135,38 @@ impl TaskRow {
         let PassCounts { total, passed, left_out } = outcomes(part::MUTANTS);
         let pending = task.record.excluded.as_ref().filter(|_| task.record.is_pending()).map(|it| it.detail.clone());
         let worst = findings.iter().filter(|finding| finding.waiver.is_none()).map(|finding| finding.severity).min();
-        let was_read = task.record.digest.is_some();
+        let is_checked = task.record.digest.is_some() && task.record.excluded.is_none();
+        let [reference_reward, empty_reward] = task.record.control_rewards();
         Self {
             batch: task.batch.clone(),
             task: task.record.id.clone(),
             status: match worst {
                 Some(Severity::Blocker) => TaskStatus::Blocked,
-                None if was_read && pending.is_none() => TaskStatus::Ok,
+                None if is_checked => TaskStatus::Ok,
                 _ => TaskStatus::Warning,
             },
             pending,
+            reference_reward,
+            empty_reward,
             mutants: KillCounts { total, killed: total - passed, left_out },
             rewrites: outcomes(part::REWRITES),
             probes: outcomes(part::TAMPERING),
             eligibility: task.eligibility,
-            notes: task.skipped.iter().chain(&task.record.caveats).cloned().collect(),
+            notes: notes(task),
         }
     }
+}
+
+fn notes(CheckedTask { record, experiments, skipped, .. }: &CheckedTask) -> Vec<String> {
+    let given_up = record.excluded.iter().filter(|why| why.cause == Exclusion::SandboxError);
+    let given_up = given_up.map(|why| format!("Not everything was checked: {}", why.detail));
+    let mut runs = chain!(&record.reference, &record.empty, experiments.iter().flat_map(|it| &it.runs));
+    let differed = runs.any(Run::differed_under_load).then(|| Run::DIFFERED_UNDER_LOAD.into());
+    let partial = record.controls().into_iter().filter_map(|(name, runs)| {
+        Some(format!(
+            "On {name}, the reward is {}, which counts as a fail",
+            runs.first()?.partial_reward(record.harness)?
+        ))
+    });
+    chain!(skipped.clone(), given_up, record.caveats.clone(), differed, partial).collect()
 }

@@ -16,6 +16,7 @@ pub use output::{Exit, Output};
 use stream::Stream;
 
 use crate::util::cancel::{Cancel, POLL};
+use crate::util::clock;
 
 /// How much of a stream is kept unless the caller asks for more.
 pub const OUTPUT_LIMIT: usize = 1 << 20;
@@ -111,14 +112,14 @@ impl Drop for Child {
 
 /// Calls `ready` until it has an answer or the time runs out. The pauses start short, as most children are quick.
 fn poll<T>(timeout: Duration, cancel: &Cancel, mut ready: impl FnMut() -> io::Result<Option<T>>) -> Result<Option<T>> {
-    let start = Instant::now();
+    let start = clock::now();
     loop {
-        let answer = ready()?;
-        if answer.is_some() || start.elapsed() >= timeout {
+        let (waited, answer) = (clock::since(start), ready()?);
+        if answer.is_some() || waited >= timeout {
             return Ok(answer);
         }
         cancel.check()?;
-        thread::park_timeout((start.elapsed() / 20).clamp(Duration::from_micros(500), POLL));
+        thread::park_timeout((waited / 20).clamp(Duration::from_micros(500), POLL));
     }
 }
 

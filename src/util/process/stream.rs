@@ -2,14 +2,16 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 
-use crate::util::text;
+use crate::util::cancel::POLL;
+use crate::util::{clock, text};
 
 /// One of a child's output pipes, drained by a thread so that the child never blocks on it.
 pub struct Stream {
@@ -42,7 +44,8 @@ impl Stream {
 
     pub fn finish(&self) -> Vec<u8> {
         // A daemon that the child left behind can hold the pipe open for ever.
-        let _ = self.closed.recv_timeout(Duration::from_secs(3));
+        let deadline = clock::now() + Duration::from_secs(3);
+        while self.closed.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) && clock::now() < deadline {}
         self.bytes()
     }
 }

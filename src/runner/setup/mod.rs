@@ -1,0 +1,106 @@
+//! Gets a task's images ready, and records where it runs.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use tracing::info;
+
+use super::harness::{HarnessFault, PreparedTask};
+use super::series::Sharing;
+use super::version::RUNNER;
+use super::{Choice, RunContext, SandboxSet};
+use crate::model::{Digest, Task};
+use crate::sandbox::{self, Need};
+use crate::store::Key;
+
+const RUNS_AGAIN: &str = "so they are made again. A verdict is reused wherever the new run shows the judge the same";
+
+/// Where a task runs. It is stored, so that results can be looked up when no sandbox may start.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Setup {
+    pub sandbox: String,
+    pub agent_image: String,
+    pub verifier_image: String,
+    pub toolchain: String,
+    /// Identifies vaudit's own runner. Released folders have none.
+    #[serde(default)]
+    runner: Option<Digest>,
+    /// The package on the host that grades, if one does.
+    #[serde(default)]
+    pub grader: Option<String>,
+    /// Where the files of the agent's image come from.
+    pub origin: sandbox::Origin,
+    pub caveats: Vec<String>,
+}
+
+/// `last` is where the task ran in an earlier command.
+pub fn prepare<'a>(
+    context: &RunContext<'a>,
+    sandboxes: &SandboxSet,
+    task: &'a Task,
+    last: Option<&Setup>,
+) -> Result<(Setup, PreparedTask<'a>)> {
+    context.cancel.check()?;
+    let failure = |step| Key::new("failure", &[step, &sandboxes.name, &task.id, task.digest().as_str()]);
+    // A refusal depends only on the task and the settings, so it is never an outage.
+    let refused = |error| context.note_failure(&failure("choice"), error, || true);
+    let Choice { sandbox, needs, refusals } = sandboxes.choose(task, context.cancel).map_err(refused)?;
+    if last.is_none() {
+        announce(task, &needs);
+    }
+
+    // A build loads the machine as a run does, so no run beside it counts as alone.
+    let builds = needs.iter().any(|need| matches!(need, Need::Build(_)));
+    let slot = builds.then(|| context.slots.take(task, Sharing::Allowed));
+    let prepared = PreparedTask::new(task, sandbox, sandboxes.secrets.clone(), context.cancel)
+        .map_err(|error| if error.is::<HarnessFault>() { error } else { sandboxes.advise(sandbox, error) })?;
+    drop(slot);
+
+    let setup = Setup::of(sandbox.name(), &prepared);
+    if last != Some(&setup) {
+        // If the image starts, it lacks a program that we need.
+        let starts = || context.in_slot(task, Sharing::Allowed, || prepared.start().map(drop)).is_ok();
+        let tried = context.in_slot(task, Sharing::Allowed, || prepared.try_start());
+        tried.map_err(|error| sandboxes.advise(sandbox, context.note_failure(&failure("start"), error, starts)))?;
+    }
+    let why: String = refusals.iter().map(|refusal| format!("; not in {refusal}")).collect();
+    info!("{} runs in the {} sandbox{why}", sandboxes.name, setup.sandbox);
+    setup.caveats.iter().for_each(|caveat| info!("{caveat}"));
+    match last.filter(|last| last.sandbox == setup.sandbox) {
+        Some(last) if last.runner != setup.runner => {
+            info!("another version of vaudit made the stored runs, {RUNS_AGAIN}")
+        }
+        Some(last) if last.toolchain != setup.toolchain => info!("the stored runs had another toolchain, {RUNS_AGAIN}"),
+        _ => {}
+    }
+    Ok((setup, prepared))
+}
+
+impl Setup {
+    fn of(sandbox: &str, prepared: &PreparedTask) -> Self {
+        let [agent, verifier] = prepared.images().map(Clone::clone);
+        Self {
+            sandbox: sandbox.into(),
+            agent_image: agent.id,
+            verifier_image: verifier.id,
+            toolchain: verifier.toolchain,
+            runner: Some(RUNNER.clone()),
+            grader: prepared.grader(),
+            origin: agent.origin,
+            caveats: prepared.caveats(),
+        }
+    }
+}
+
+/// A download or a build can take many minutes, so the user is told first.
+fn announce(task: &Task, needs: &[Need]) {
+    for need in needs {
+        match need {
+            Need::Pull(image) => info!("pulling {image}"),
+            Need::Build(folder) => info!("building {folder}"),
+            Need::Clone(_) => info!("cloning the repository of {}", task.id),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;
