@@ -17,7 +17,7 @@ fn unusable_input_exits_2_with_the_file_the_cause_and_the_next_step() {
     let labels = "--out out --judge labels:labels.csv";
     let commands = [
         format!("run --tasks nowhere --trials trials {labels}"),
-        format!("run --tasks . --trials trials {labels}"),
+        format!("run --tasks trials --trials trials {labels}"),
         format!("run --tasks tasks --trials tasks {labels}"),
         format!("run --tasks tasks --trials strangers {labels}"),
         format!("run --tasks tasks --trials bare {labels}"),

@@ -1,4 +1,4 @@
-//! SWE-bench and SWE-Bench Pro: a made-up task in their formats, and their real files.
+//! SWE-bench, SWE-Bench Pro and SWE-smith: a made-up task in their formats, and their real files.
 
 use serde_json::{Value, json};
 
@@ -7,6 +7,7 @@ use crate::support::{Project, patch};
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const TASK: &str = "acme__answer-1";
 const PRO: &str = "instance_acme__answer-1";
+const SMITH: &str = "mewwts__addict.75284f95.made_up__1";
 const AUDIT: &str = "run --tasks rows.jsonl --trials preds.json --out out --judge labels:labels.csv --json";
 const LOCAL: &str = "--sandbox local --workspaces ws --toolchain tools";
 /// Its context is wrong, so that only `patch` with fuzz takes it.
@@ -25,7 +26,11 @@ fn pro_scripts() -> String {
 }
 
 fn row(task: &str) -> Value {
-    let file = if task == PRO { "pro/rows.jsonl" } else { "rows.jsonl" };
+    let file = match task {
+        PRO => "pro/rows.jsonl",
+        SMITH => "smith/rows.jsonl",
+        _ => "rows.jsonl",
+    };
     serde_json::from_slice(&std::fs::read(format!("{ROOT}/fixtures/swebench/{file}")).unwrap()).unwrap()
 }
 
@@ -146,6 +151,70 @@ fn a_package_that_is_too_new_for_a_row_leaves_trials_pending() {
     let audit = project.vaudit(&format!("{AUDIT} {LOCAL} {}", swebench("5.0.2"))).exits(3);
     assert_eq!(audit.says("needs eval_script, log_parser, eval_type").trials(), ["a pending"]);
     assert_eq!(project.stored("run"), 0);
+}
+
+/// The repository is sound, and has a stand-in for pytest that runs its tests.
+fn smith_project() -> Project {
+    let project = project(&row(SMITH));
+    let pytest = r#"for test in tests/test_*.sh; do bash "$test" && echo "$test::test PASSED" || echo "$test::test FAILED"; done"#;
+    project.write("tools/bin/pytest", format!("#!/bin/sh\n{pytest}"));
+    project.shell(&format!("chmod +x tools/bin/pytest; git -C ws/{SMITH} checkout --quiet later"));
+    project
+}
+
+#[test]
+#[cfg(feature = "swebench")]
+fn swesmith_plants_the_bug_and_restores_the_tests() {
+    let project = smith_project();
+    let gutted = "--- a/tests/test_answer.sh\n+++ b/tests/test_answer.sh\n@@ -1 +1 @@\n\
+        -grep -q skip answer.txt && exit 77; grep -q 42 answer.txt\n+true\n";
+    let trials = [
+        ("fuzzy", FUZZY, "correct"),
+        ("gutted", gutted, "incorrect"),
+        ("loose", &patch("142"), "incorrect"),
+        ("right", &patch("42"), "correct"),
+    ];
+    predict(&project, SMITH, &trials);
+    let audit = project.vaudit(&format!("{AUDIT} {LOCAL} {}", swebench("smith"))).exits(0);
+    let audit = audit.says("found 1 SWE-smith task").says("grading are those of swesmith 0.0.9");
+    let expected = ["fuzzy true_positive", "gutted true_negative", "loose false_positive", "right true_positive"];
+    assert_eq!(audit.trials(), expected);
+}
+
+#[test]
+#[cfg(all(feature = "swebench", feature = "docker"))]
+fn the_release_check_runs_rows_in_swesmith() {
+    let project = smith_project();
+    let steps = format!("COPY ws/{SMITH} /testbed\nCOPY tools/bin/pytest /usr/bin");
+    build_image(&project, "localhost/vaudit-test-swesmith", &steps);
+    let check = format!("check rows.jsonl --sandbox docker {} --only controls --repeats 1 --json", swebench("smith"));
+    assert_eq!(project.vaudit(&check).exits(0).list("tasks", &["status"]), ["ok"]);
+}
+
+#[test]
+fn swesmith_results_are_read_without_its_package() {
+    let project = smith_project();
+    predict(&project, SMITH, &[("a", &patch("42"), "correct")]);
+    project.shell(r#"printf '#!/bin/sh\nexec python3 -S "$@"' > bare; chmod +x bare"#);
+    let audit = project.vaudit(&format!("{AUDIT} {LOCAL} --swebench-python ./bare")).exits(3);
+    assert_eq!(audit.says("pip install swesmith==0.0.9").trials(), ["a pending"]);
+
+    let summary = |passed: &[&str], failed: &[&str]| json!({"resolved": passed.len(), "unresolved": failed.len(), "ids_resolved": passed, "ids_unresolved": failed});
+    for (run, report, summary, outcome) in [
+        ("passed", json!({"resolved": true, "model_name_or_path": "a"}), summary(&[SMITH], &[]), "a true_positive"),
+        ("slow", json!({"timed_out": true, "timeout": 90}), summary(&[], &[SMITH]), "a false_negative"),
+    ] {
+        let logs = format!("logs/run_evaluation/{run}");
+        project.write(&format!("{logs}/report.json"), summary.to_string());
+        project.write(&format!("{logs}/{SMITH}/report.json"), report.to_string());
+        project.write(&format!("{logs}/{SMITH}/patch.diff"), patch("42"));
+        for (part, given) in
+            [("all", logs.clone()), ("one", format!("{logs}/{SMITH}")), ("summary", format!("{logs}/report.json"))]
+        {
+            let audit = AUDIT.replace("--out out", &format!("--out {run}-{part} --trials {given} --recorded"));
+            assert_eq!(project.vaudit(&audit).exits(0).trials(), [outcome], "{given}");
+        }
+    }
 }
 
 #[test]

@@ -3,11 +3,13 @@
 
 pub mod dockerfile;
 mod harbor;
+mod nested;
 mod pro;
 mod rows;
 mod swebench;
+mod swesmith;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
@@ -25,7 +27,7 @@ pub(super) use swebench::is_folder as is_swebench_folder;
 const FORMATS: &[Finder] = &[harbor::find, swebench::find, rows::find];
 
 /// Returns the tasks of one format that the file or folder `path` holds, which may be none.
-/// `root` is the path that the user named: `path` itself, or the folder above it.
+/// `root` is the path that the user named: `path` itself, or a folder above it.
 type Finder = fn(root: &Path, path: &Path, options: &RowOptions) -> Result<Vec<TaskEntry>>;
 
 /// A definition is what a format remembers about one task in order to load it later.
@@ -101,23 +103,44 @@ impl TaskProblem {
     }
 }
 
-/// Finds the tasks at `path` itself, or else in its subfolders, or else in its files.
+/// Finds the tasks at `path` itself, or else in its subfolders at any depth. Rows in its files count only
+/// if no subfolder is itself a task, and then nothing deeper does.
 pub fn find(path: &Path, options: &RowOptions) -> Result<Vec<TaskEntry>> {
     let mut entries = find_at(path, &[path.to_owned()], options)?;
     if entries.is_empty() && path.is_dir() {
         let (folders, files): (Vec<_>, Vec<_>) = files::list(path)?.into_iter().partition(|child| child.is_dir());
         entries = find_at(path, &folders, options)?;
-        if entries.is_empty() {
-            entries = find_at(path, &files, options)?;
-        }
+        let rows = if entries.is_empty() { find_at(path, &files, options)? } else { Vec::new() };
+        entries = if rows.is_empty() { with_deeper(entries, path, options)? } else { rows };
     }
     if entries.is_empty() {
-        let inner = ["tasks", "data"].iter().map(|name| path.join(name)).find(|inner| inner.is_dir());
-        let usual = "give --tasks the folder whose subfolders each have a task.toml, or a file of SWE-bench rows";
-        let advice = inner.map_or(usual.into(), |inner| format!("try --tasks {}", inner.display()));
-        bail!("{} holds no task; {advice}", path.display());
+        bail!("{} holds no task; {}", path.display(), advice(path));
     }
     without_repeats(entries)
+}
+
+/// A task at the top keeps its name, because a deeper one of that name is usually an old or a repaired copy.
+fn with_deeper(mut top: Vec<TaskEntry>, path: &Path, options: &RowOptions) -> Result<Vec<TaskEntry>> {
+    let mut deeper = find_at(path, &nested::candidates(path), options)?;
+    let taken: HashSet<_> = top.iter().map(|entry| entry.id.as_str()).collect();
+    for copy in deeper.extract_if(.., |entry| taken.contains(entry.id.as_str())) {
+        tracing::warn!("{} is left out, because {} has its name.", copy.place(), path.join(&copy.id).display());
+    }
+    top.extend(deeper);
+    Ok(top)
+}
+
+/// Says what to do about a path that holds no task.
+fn advice(path: &Path) -> String {
+    if let Some(old) = nested::old_tasks(path) {
+        let input = text::shell_word(&old.to_string_lossy());
+        // Without these two limits, the Compose files that Harbor writes are invalid.
+        let command = format!("harbor task migrate --input {input} --output DIR --cpus 1 --memory-mb 2048");
+        return format!("convert its Terminal-Bench 1 tasks with `{command}`, and give --tasks DIR");
+    }
+    let inner = ["tasks", "data"].iter().map(|name| path.join(name)).find(|inner| inner.is_dir());
+    let usual = "give --tasks the folder whose subfolders each have a task.toml, or a file of SWE-bench rows";
+    inner.map_or(usual.into(), |inner| format!("try --tasks {}", inner.display()))
 }
 
 fn find_at(root: &Path, paths: &[PathBuf], options: &RowOptions) -> Result<Vec<TaskEntry>> {
@@ -205,6 +228,8 @@ impl TaskEntry {
     }
 }
 
+#[cfg(test)]
+mod nested_tests;
 #[cfg(test)]
 mod row_tests;
 #[cfg(test)]

@@ -91,6 +91,17 @@ fn a_pro_row_has_its_whole_prompt_and_loads_without_its_scripts() {
 }
 
 #[test]
+fn a_swesmith_row_has_its_patch_reversed_as_the_reference() {
+    let mut row = with(row("smith/rows.jsonl"), "image_name", json!("swesmith.x86_64.mewwts__addict.75284f95"));
+    row.as_object_mut().unwrap().remove("problem_statement");
+    let task = load(std::slice::from_ref(&row)).unwrap();
+    assert!(task.reference().patch().unwrap().ends_with(b"@@\n-0\n+42\n"));
+    assert_eq!(task.environment.image.name.unwrap(), "swebench/swesmith.x86_64.mewwts_1776_addict.75284f95");
+    let error = load(&[with(row, "patch", json!("nonsense"))]).unwrap_err().to_string();
+    assert!(error.contains("row 1: cannot reverse patch: it changes no file"), "{error}");
+}
+
+#[test]
 fn a_bad_row_is_named_with_its_value() {
     for (field, value, expected) in [
         ("FAIL_TO_PASS", json!("['a' 'b']"), r#"row 1: FAIL_TO_PASS is "['a' 'b']""#),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use super::{TaskEntry, pro, swebench};
+use super::{TaskEntry, pro, swebench, swesmith};
 use crate::config::RowOptions;
 use crate::input::table::records::{self, Record};
 use crate::model::{
@@ -15,7 +15,7 @@ use crate::model::{
 };
 use crate::util::files;
 
-const BUILD_TIMEOUT: Duration = Duration::from_secs(3600);
+pub const BUILD_TIMEOUT: Duration = Duration::from_secs(3600);
 
 /// The parts of a task that differ between the two benchmarks.
 pub struct TaskParts {
@@ -38,7 +38,7 @@ pub fn find(root: &Path, file: &Path, options: &RowOptions) -> Result<Vec<TaskEn
         return Ok(Vec::new());
     }
     let bytes = files::read(file)?;
-    if !is_named && !bytes.starts_with(b"PAR1") && !records::mentions(&bytes, &["base_commit"]) {
+    if !is_named && !bytes.starts_with(b"PAR1") && !records::mentions(&bytes, &["base_commit", "image_name"]) {
         return Ok(Vec::new());
     }
     let (format, content) = records::parse(file, bytes)?;
@@ -51,14 +51,21 @@ pub fn find(root: &Path, file: &Path, options: &RowOptions) -> Result<Vec<TaskEn
     ensure!(rows.iter().any(is_task), "{} holds no task: {problem}", file.display());
     let entry = |row: Record| {
         let (id, language, place) = (row.id()?.to_owned(), language(&row), row.place.clone());
-        let entry = if pro::is_row(&row) { pro::entry } else { swebench::entry }(root, file, row, options)?;
+        let entry = if pro::is_row(&row) {
+            pro::entry
+        } else if swesmith::is_row(&row) {
+            swesmith::entry
+        } else {
+            swebench::entry
+        };
+        let entry = entry(root, file, row, options)?;
         Ok(TaskEntry { id, language, row: Some((place, format)), ..entry })
     };
     rows.into_iter().map(entry).collect()
 }
 
 pub fn is_task(row: &Record) -> bool {
-    row.has("base_commit") || row.has("problem_statement")
+    row.has("base_commit") || row.has("problem_statement") || swesmith::is_row(row)
 }
 
 /// Returns the language that the row states, or else that of most of the reference's files.

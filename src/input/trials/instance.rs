@@ -111,6 +111,8 @@ pub fn report(path: &Path) -> Result<TrialFragment> {
 fn verdict(path: &Path, content: Content, task: &str) -> Result<(String, Option<Grade>)> {
     let records = match content {
         Content::Object(flat) if flat.has("resolved") => vec![flat],
+        // SWE-smith's report of a timeout has no verdict, and its summary counts that as unresolved.
+        Content::Object(flat) if flat.get("timed_out")? == true => return Ok((flat.place, Some(Grade::Fail))),
         keyed => keyed.into_records()?,
     };
     let [record] = records.as_slice() else {

@@ -14,10 +14,12 @@ use crate::input::tasks;
 use crate::model::{Grade, PatchSource};
 use crate::util::files;
 
-/// The lists of ids in the harness's summary of a run, and in the leaderboard's `results.json`.
-const SUMMARY_LISTS: [(&str, Grade); 5] = [
+/// The lists of ids in SWE-bench's and SWE-smith's summaries of a run, and in the leaderboard's `results.json`.
+const SUMMARY_LISTS: [(&str, Grade); 7] = [
     ("resolved_ids", Grade::Pass),
     ("resolved", Grade::Pass),
+    ("ids_resolved", Grade::Pass),
+    ("ids_unresolved", Grade::Fail),
     ("unresolved_ids", Grade::Fail),
     ("empty_patch_ids", Grade::Fail),
     ("error_ids", Grade::Error),
@@ -40,7 +42,7 @@ pub fn read_found(path: &Path, walk: &mut Walk) -> Result<Vec<TrialFragment>> {
     let name = files::name(path);
     let looks_like_trials = || {
         ["eval_results.", "preds.", "all_preds.", "predictions."].iter().any(|start| name.starts_with(start))
-            || files::read(path).is_ok_and(|bytes| records::mentions(&bytes, &[ID, "resolved_ids"]))
+            || files::read(path).is_ok_and(|bytes| records::mentions(&bytes, &[ID, "resolved_ids", "ids_resolved"]))
     };
     match records::parse(path, bytes) {
         Ok((_, content)) => fragments(path, content, &walk.names, name.starts_with("eval_results.")),
@@ -116,7 +118,7 @@ fn by_id(path: &Path, object: &Record) -> Result<Vec<TrialFragment>> {
 }
 
 fn is_summary(object: &Record) -> bool {
-    object.has("resolved_ids") || object.get("resolved").is_ok_and(Value::is_array)
+    object.has("resolved_ids") || object.has("ids_resolved") || object.get("resolved").is_ok_and(Value::is_array)
 }
 
 fn summary(path: &Path, object: &Record) -> Result<Vec<TrialFragment>> {

@@ -1,4 +1,4 @@
-//! Calls the official `swebench` package, which runs on the host and never runs what a row holds.
+//! Calls the official `swebench` or `swesmith` package, which runs on the host and never runs what a row holds.
 
 use std::collections::BTreeMap;
 use std::process::Command;
@@ -26,12 +26,15 @@ pub struct Bridge<'a> {
 /// How this version of the package runs a row.
 #[derive(Deserialize)]
 pub struct Recipe {
-    pub version: String,
+    /// The package's name and version.
+    pub grader: String,
     pub script: String,
     /// The commands that it tries on a patch, in order.
     pub apply_commands: Vec<String>,
     /// Whether it cleans the tree between tries.
     pub starts_afresh: bool,
+    /// How many times the usual time limit it gives this repository's tests.
+    pub time_factor: f64,
     ignores_row_script: bool,
 }
 
@@ -59,7 +62,7 @@ impl<'a> Bridge<'a> {
     /// Reports name the version, because versions grade differently and a row names none.
     pub fn caveat(&self) -> String {
         let aside = if self.recipe.ignores_row_script { ", which ignores the row's own eval_script" } else { "" };
-        format!("the eval script and the grading are those of swebench {}{aside}", self.recipe.version)
+        format!("the eval script and the grading are those of {}{aside}", self.recipe.grader)
     }
 }
 
@@ -96,7 +99,8 @@ fn complaint(output: &Output) -> String {
     let said = String::from_utf8_lossy(&output.stderr);
     match (output.exit, said.trim_end().lines().last()) {
         (Exit::Code(_), Some(last)) if said.contains("Traceback") => {
-            format!("the swebench package crashed with {}; vaudit drives versions 4.1.0 and 5.0.2", text::brief(last))
+            let tested = "swebench 4.1.0 and 5.0.2, and swesmith 0.0.9 with swebench 4.1.0";
+            format!("the benchmark's package crashed with {}; vaudit drives {tested}", text::brief(last))
         }
         (Exit::Code(_), Some(last)) => text::brief(last),
         _ => output.complaint(),

@@ -99,7 +99,7 @@ impl<'a> PreparedTask<'a> {
     /// Names the package on the host that grades, with its version.
     pub fn grader(&self) -> Option<String> {
         let Procedure::SweBench(bridge) = &self.procedure else { return None };
-        Some(format!("swebench {}", bridge.recipe.version))
+        Some(bridge.recipe.grader.clone())
     }
 
     /// Gives the script that this package makes for the task.

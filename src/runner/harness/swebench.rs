@@ -1,4 +1,5 @@
-//! Runs a verifier as SWE-bench's harness does. The eval script runs in the sandbox, and the grading on the host.
+//! Runs a verifier as the harnesses of SWE-bench and SWE-smith do.
+//! The eval script runs in the sandbox, and the grading on the host.
 
 use std::time::Duration;
 
@@ -19,6 +20,7 @@ pub fn run(prepared: &PreparedTask, bridge: &Bridge, patch: &[u8], limit: Durati
     }
     let (session, mut quirks) = (agent.session, agent.quirks);
     session.put(&Files::from([("eval.sh".into(), File::plain(bridge.recipe.script.as_str()))]))?;
+    let limit = limit.mul_f64(bridge.recipe.time_factor);
     let script = Script::new("/bin/bash /eval.sh 2>&1; exit 0").root().timeout(limit);
     let tested = session.run_keeping(&script, MAX_LOG_BYTES)?;
     // Unless the script started and the sandbox outlived it, the log says nothing of the patch.

@@ -122,6 +122,3 @@ fn add_final_newline(patch: &[u8]) -> Result<Option<Vec<u8>>> {
     );
     Ok(Some([patch, missing.as_bytes()].concat()))
 }
-
-#[cfg(test)]
-mod tests;

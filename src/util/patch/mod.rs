@@ -5,9 +5,14 @@ mod lines;
 mod paths;
 mod prefixes;
 mod read;
+mod reverse;
 mod write;
 
 pub use forms::{Form, clean};
 pub use paths::{is_generated, is_plain_path, is_test_file};
 pub use read::{FileDiff, changed_files, changes, distinctive_lines, files, is_empty, readable_sections};
+pub use reverse::reverse;
 pub use write::{amend, of_changes};
+
+#[cfg(test)]
+mod tests;

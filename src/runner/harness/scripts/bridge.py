@@ -1,10 +1,11 @@
-"""Asks the installed swebench package for a row's scripts, or for its grade of a log.
+"""Asks the installed swebench or swesmith package for a row's scripts, or for its grade of a log.
 
 Reads one JSON object and prints one. A row is only ever data here: its scripts run in a sandbox.
 """
 
 import contextlib
 import json
+import shlex
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -13,6 +14,8 @@ from typing import Any
 Json = dict[str, Any]
 
 NEW_FIELDS = ("image", "eval_script", "log_parser", "eval_type")
+# A SWE-smith task has this time limit until its profile is known.
+SMITH_SECONDS = 90
 
 
 def harness(name: str) -> Any:
@@ -55,10 +58,11 @@ def test_spec(row: Json) -> Any:
 
 def recipe(row: Json) -> Json:
     return {
-        "version": version(),
+        "grader": f"swebench {version()}",
         "script": test_spec(row).eval_script,
         "apply_commands": harness("run_evaluation").GIT_APPLY_CMDS,
         "starts_afresh": reads_scripts_from_rows(),
+        "time_factor": 1,
         "ignores_row_script": "eval_script" in row and not reads_scripts_from_rows(),
     }
 
@@ -77,13 +81,72 @@ def grade(row: Json, log: str) -> Json:
     }
 
 
+def smith_profile(row: Json) -> Any:
+    """Gives what swesmith knows about the row's repository: its test command, log parser and time limit."""
+    if not all(map(find_spec, ["swesmith", "swebench"])) or reads_scripts_from_rows():
+        sys.exit(
+            "the swesmith package is not installed beside swebench 4; run `python3 -m venv swesmith &&"
+            " swesmith/bin/pip install swesmith==0.0.9 swebench==4.1.0` and pass --swebench-python swesmith/bin/python"
+        )
+    registry = import_module("swesmith.profiles").registry
+    if row["repo"] not in registry:
+        sys.exit(f"swesmith has no profile for {row['repo']}; install the version of swesmith that made the row")
+    profile = registry.get(row["repo"])
+    if row["instance_id"].rsplit(".", 1)[0] != profile.repo_name:
+        sys.exit(f"swesmith needs the id {row['instance_id']} to be {profile.repo_name}.NAME; mend the row")
+    return profile
+
+
+def smith_recipe(row: Json) -> Json:
+    profile, constants = smith_profile(row), import_module("swesmith.constants")
+    test_files = [path for group in profile.get_test_files(row) for path in group]
+    # The package writes its script only inside the function that drives Docker, so these lines repeat its steps.
+    script = [
+        "#!/bin/bash",
+        "cd /testbed",
+        f"git checkout -- {shlex.join(test_files)} >/dev/null 2>&1" if test_files else "",
+        "set -uxo pipefail",
+        f": '{constants.TEST_OUTPUT_START}'",
+        profile.get_test_cmd(row)[0],
+        f": '{constants.TEST_OUTPUT_END}'",
+    ]
+    return {
+        "grader": f"swesmith {import_module('swesmith').__version__}",
+        "script": "\n".join(script) + "\n",
+        "apply_commands": constants.GIT_APPLY_CMDS,
+        "starts_afresh": False,
+        "time_factor": profile.timeout / SMITH_SECONDS,
+        "ignores_row_script": False,
+    }
+
+
+def smith_grade(row: Json, log: str) -> Json:
+    profile, grading = smith_profile(row), import_module("swesmith.harness.grading")
+    try:
+        output, is_usable = grading.read_test_output(log)
+    except ValueError:
+        # The log has its markers out of order, and the harness gives such a run no report.
+        output, is_usable = "", False
+    report = grading.get_eval_report({"model_patch": ""}, row, log) if is_usable else {"resolved": False}
+    return {
+        "resolved": report["resolved"],
+        "log_is_usable": is_usable,
+        "statuses": profile.log_parser(output) if is_usable else {},
+        "accepted": [],
+    }
+
+
 def main() -> None:
     request = json.load(sys.stdin)
     row, log = request["row"], request["log"]
-    if find_spec("swebench") is None:
+    is_smith = "image_name" in row
+    if not is_smith and find_spec("swebench") is None:
         sys.exit(f"the swebench package is not installed; {install(row)}")
     with contextlib.redirect_stdout(sys.stderr):
-        answer = recipe(row) if log is None else grade(row, log)
+        if log is None:
+            answer = (smith_recipe if is_smith else recipe)(row)
+        else:
+            answer = (smith_grade if is_smith else grade)(row, log)
     json.dump(answer, sys.stdout)
 
 

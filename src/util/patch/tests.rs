@@ -14,6 +14,7 @@ const BASE: &str = r#"git init --quiet; mkdir a b src; seq 9 | tee a/x src/edit 
 const CHANGE: &str = r#"echo 10 | tee -a a/x src/edit >>'src/sp ace'; rm src/gone; chmod +x src/mode
     mv a/moved b/moved; mv 'src/old "é"' 'src/new name'; echo 71 >>'src/new name'; printf '++ src/x\n' >b/x
     printf '\0\1\377' >src/binary; : >src/empty; printf 'no end' >src/unended; echo new >top"#;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const EDIT: &str = "--- a/x\n+++ b/x\n@@ -1,2 +1,2 @@\n-a\n+b\n c\n";
 
 struct Repository(TempDir);
@@ -63,7 +64,9 @@ fn every_combination_of_forms_gives_what_git_wrote() {
     let repository = Repository::after(CHANGE);
     let (wanted, bare) = (repository.diff(""), repository.diff("--no-prefix"));
     assert!(repository.is_made_by(&wanted));
-    for mut forms in REMEDIES.map(|(form, _)| form).into_iter().powerset() {
+    for mut forms in
+        [Form::Utf16, Form::ByteOrderMark, Form::Crlf, Form::NoFinalNewline, Form::NoPrefixes].into_iter().powerset()
+    {
         let saved = forms.iter().rev().fold(wanted.clone(), |patch, form| match form {
             Form::NoPrefixes => bare.clone(),
             Form::NoFinalNewline => patch.trim_ascii_end().to_vec(),
@@ -163,6 +166,16 @@ fn an_ambiguous_patch_is_refused_with_its_cause() {
         let error = clean(&saved).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn a_reversed_patch_undoes_the_patch() {
+    let repository = Repository::after(&format!("{CHANGE}; rm src/binary; printf 'one\\r\\nend' >windows"));
+    let undone = reverse(&repository.diff("--no-renames -R --src-prefix=b/ --dst-prefix=a/")).unwrap();
+    assert!(repository.is_made_by(&undone));
+    assert_eq!(files(&undone).unwrap().len(), files(&repository.diff("--no-renames")).unwrap().len());
+    assert_eq!(reverse(EDIT.as_bytes()).unwrap(), EDIT.replace("-a\n+b", "-b\n+a").as_bytes());
+    assert!(reverse(&repository.diff("")).unwrap_err().to_string().contains("renames"));
 }
 
 proptest! {
