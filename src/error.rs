@@ -1,7 +1,7 @@
 //! Defines the library's error type.
 
 use crate::llm::LlmError;
-use crate::sandbox::NoSandbox;
+use crate::sandbox::{BuildFails, NoSandbox, Unsupported};
 use crate::store::StoreError;
 use crate::util::cancel::Cancelled;
 
@@ -55,6 +55,7 @@ impl Error {
             let kind = match cause.downcast_ref() {
                 Some(NoSandbox { down: true, .. }) => ErrorKind::Sandbox,
                 Some(_) => ErrorKind::NoSandbox,
+                None if cause.is::<Unsupported>() || cause.is::<BuildFails>() => ErrorKind::Input,
                 None if cause.is::<StoreError>() => ErrorKind::Store,
                 None if matches!(cause.downcast_ref(), Some(LlmError::Rejected(_))) => ErrorKind::Judge,
                 None if cause.is::<Cancelled>() => ErrorKind::Interrupted,

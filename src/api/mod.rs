@@ -11,4 +11,5 @@ pub use audit::Audit;
 pub use check::ReleaseCheck;
 pub(crate) use folder::{Ended, Supervisor};
 pub use report::{ErrorRate, Report};
+pub(crate) use tasks::Attempt;
 pub use tasks::{Verification, load_tasks, verify};

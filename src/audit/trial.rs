@@ -132,7 +132,13 @@ impl TaskContext<'_> {
 
     fn ask_panel(&self, panel: &Panel, submission: &Submission, record: &mut TrialRecord) -> Result<()> {
         let (context, prompt, repository) = (self.auditor.context, &self.task.prompt(), &self.repository);
-        let question = Question { prompt, submission, repository, runner: self.runner.as_ref(), evidence: None };
+        let runner = self.runner.as_ref();
+        let changes =
+            runner.filter(|_| !submission.is_patch()).map(|runner| runner.changes_by(submission)).transpose()?;
+        let changes = changes.as_deref();
+        // A reviewer is shown what the judge is.
+        record.patch = Some(context.store.put_blob(submission.shown(changes))?);
+        let question = Question { prompt, submission, changes, repository, runner, evidence: None };
         // The informed stage is final, so it is worth asking even without a blind verdict.
         let blind = panel.decide(&question, context);
         if !model_error(&blind).is_some_and(LlmError::is_no_answer) {

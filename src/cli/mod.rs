@@ -12,6 +12,7 @@ mod review;
 mod run;
 mod show;
 mod tally;
+mod try_submission;
 
 mod context;
 mod dry_run;
@@ -51,6 +52,7 @@ enum Command {
     Demo(Box<demo::Demo>),
     Run(Box<run::Run>),
     Check(Box<check::Check>),
+    Try(Box<try_submission::Try>),
     Tally(tally::Tally),
     Board(Box<board::Board>),
     Calibrate(Box<calibrate::Calibrate>),
@@ -101,6 +103,7 @@ fn execute(command: Command, logs: &Logs) -> Exit {
         Command::Demo(demo) => demo.execute(logs),
         Command::Run(run) => run.execute(logs),
         Command::Check(check) => check.execute(logs),
+        Command::Try(attempt) => attempt.execute(logs),
         Command::Tally(tally) => tally.execute(),
         Command::Board(board) => board.execute(),
         Command::Calibrate(calibrate) => calibrate.execute(logs),

@@ -56,10 +56,15 @@ impl Try {
         let mut entries = tasks::find(&self.path, &settings.rows)?;
         entries.retain(|entry| settings.task_filter.admits(Some(&entry.id)));
         let [entry] = entries.as_slice() else {
-            bail!("{} gives {}; name one task's folder, or pick one with --task", self.path.display(), text::count(entries.len(), "task"))
+            bail!(
+                "{} gives {}; name one task's folder, or pick one with --task",
+                self.path.display(),
+                text::count(entries.len(), "task")
+            )
         };
         let (harness, multiplier) = (settings.harness, settings.sandbox.verifier_timeout_multiplier);
-        let task = entry.load(&settings.sandbox.variables)?.with(&Overrides { harness, multiplier, ..Default::default() });
+        let task =
+            entry.load(&settings.sandbox.variables)?.with(&Overrides { harness, multiplier, ..Default::default() });
 
         let context = CommandContext::new(logs, None, &[&settings.sandbox])?;
         let attempt = Attempt { task: &task, submission, sandbox: &settings.sandbox, supervisor: &context.supervisor };
@@ -75,7 +80,8 @@ impl Try {
 
     fn submission(&self) -> Result<Submission> {
         if let Some(path) = &self.patch {
-            let (patch, note) = trials::clean_patch(&files::read(path)?).with_context(|| format!("cannot use {}", path.display()))?;
+            let (patch, note) =
+                trials::clean_patch(&files::read(path)?).with_context(|| format!("cannot use {}", path.display()))?;
             note.iter().for_each(|note| tracing::info!("{note}"));
             return Ok(Submission::Patch(patch));
         }

@@ -23,6 +23,8 @@ const STEPS: &str = include_str!("prompts/steps.md");
 const TASK: &str = include_str!("prompts/task.md");
 const BLIND: &str = include_str!("prompts/blind.md");
 const INFORMED: &str = include_str!("prompts/informed.md");
+/// This comes first if the submission is not a patch. Calibrations use only patches, so their digest leaves it out.
+const OTHER_WORK: &str = include_str!("prompts/other_work.md");
 
 /// Each part may take this many bytes. Together with the tools' results, they fit a context of 128,000 tokens.
 mod room {
@@ -41,6 +43,8 @@ mod room {
 pub struct Question<'a> {
     pub prompt: &'a str,
     pub submission: &'a Submission,
+    /// What the submission changed, if it is not a patch and has been run.
+    pub changes: Option<&'a str>,
     pub repository: &'a RepositoryView,
     /// Where the judge's tools run.
     pub runner: Option<&'a TaskRunner<'a>>,
@@ -73,7 +77,7 @@ impl<'a> Question<'a> {
     /// Makes a blind question for a judge that has no view of the repository and no tools.
     pub fn bare(prompt: &'a str, submission: &'a Submission) -> Self {
         static UNSEEN: RepositoryView = RepositoryView { listing: String::new(), files: BTreeMap::new() };
-        Self { prompt, submission, repository: &UNSEEN, runner: None, evidence: None }
+        Self { prompt, submission, changes: None, repository: &UNSEEN, runner: None, evidence: None }
     }
 
     /// Guesses the size of the opening request.
@@ -89,7 +93,7 @@ impl Prompt for Question<'_> {
     }
 
     fn render(&self, steps: usize, divisor: usize) -> Result<(Request, Vec<String>)> {
-        let patch = self.submission.text();
+        let patch = self.submission.shown(self.changes);
         let whole = |name: &str, text: &str| vec![(name.to_owned(), text.to_owned())];
         let changed = patch::changed_files(&patch);
         let files = changed.iter().filter_map(|path| Some(titled(path, self.repository.files.get(path)?))).collect();
@@ -134,7 +138,15 @@ impl Prompt for Question<'_> {
         let render = |template| environment.render_str(template, values.clone());
         let instructions =
             if steps > 0 { format!("{INSTRUCTIONS}\n{}", render(STEPS)?) } else { INSTRUCTIONS.trim().into() };
-        let input = render(if self.evidence.is_some() { INFORMED } else { BLIND })?;
+        let mut input = render(if self.evidence.is_some() { INFORMED } else { BLIND })?;
+        if !self.submission.is_patch() {
+            let kind = match self.submission {
+                Submission::Script(_) => "script",
+                Submission::Trajectory(_) => "trajectory",
+                _ => "artifacts",
+            };
+            input = format!("{}\n\n{input}", environment.render_str(OTHER_WORK, BTreeMap::from([("kind", kind)]))?);
+        }
         Ok((Request { instructions, shared: render(TASK)?, input, ..Request::default() }, left_out))
     }
 }

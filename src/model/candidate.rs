@@ -71,6 +71,17 @@ impl Submission {
         }
     }
 
+    /// Gives the same with the `changes` that it made, where those are known. They say more than saved files do.
+    pub(crate) fn shown<'a>(&'a self, changes: Option<&'a str>) -> Cow<'a, [u8]> {
+        match (self, changes) {
+            (Self::Script(script), Some(changes)) => {
+                [script.as_slice(), "\n==> What it changed <==\n".as_bytes(), changes.as_bytes()].concat().into()
+            }
+            (_, Some(changes)) => changes.as_bytes().into(),
+            (_, None) => self.text(),
+        }
+    }
+
     /// Tells whether [`Self::text`] is a patch, and so shows by itself what changed.
     pub(crate) fn is_patch(&self) -> bool {
         matches!(self, Self::Patch(_)) || matches!(self, Self::Saved(work) if !work.patch.is_empty())

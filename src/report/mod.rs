@@ -7,6 +7,7 @@ mod page;
 mod render;
 mod words;
 
+mod attempt;
 mod audit;
 mod board;
 mod calibration;
@@ -15,6 +16,7 @@ mod comparison;
 mod evidence;
 mod plan;
 
+pub use attempt::attempt;
 pub use audit::{brief, full, rates_csv, trials_csv, with_trials};
 pub use board::{board, board_csv};
 pub use calibration::calibration;

@@ -11,7 +11,7 @@ use super::series::Sharing;
 use crate::error::{Error, ErrorKind};
 use crate::llm::LlmError;
 use crate::model::{Excluded, Exclusion, Task};
-use crate::sandbox::BuildFails;
+use crate::sandbox::{BuildFails, Unsupported};
 use crate::store::{Key, Store};
 use crate::util::cancel::Cancel;
 use crate::util::retry;
@@ -63,7 +63,9 @@ impl<'a> RunContext<'a> {
             let slot = self.slots.take(task, std::mem::replace(&mut sharing, Sharing::Alone));
             Ok((work()?, slot.was_shared()))
         };
-        retry::run("The sandbox failed", self.cancel, attempt, |_, failures| (failures < 2).then_some(Duration::ZERO))
+        let next_wait =
+            |error: &anyhow::Error, failures| (failures < 2 && !error.is::<Unsupported>()).then_some(Duration::ZERO);
+        retry::run("The sandbox failed", self.cancel, attempt, next_wait)
     }
 
     /// Remembers under `key` that some work failed. If it failed in an earlier command too, the error is marked as
@@ -91,6 +93,7 @@ impl<'a> RunContext<'a> {
         }
         let cause = match (of_model, error.cause.is::<Recurring>()) {
             (Some(true), _) | (Some(_), true) => Exclusion::JudgeError,
+            _ if error.cause.is::<Unsupported>() => Exclusion::UnsupportedTask,
             (None, true) => Exclusion::SandboxError,
             (_, false) => Exclusion::Pending,
         };

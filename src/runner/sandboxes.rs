@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use crate::config::SandboxSettings;
 use crate::model::Task;
-use crate::sandbox::{self, Need, Sandbox};
+use crate::sandbox::{self, Need, Sandbox, Unsupported};
 use crate::util::cancel::Cancel;
 use crate::util::text::Secrets;
 
@@ -33,16 +33,20 @@ impl SandboxSet {
     /// Takes the first sandbox that can run this kind of task. If that one then fails, no other stands in for it:
     /// the host lacks what the image would have had, so a sound task would look broken there.
     pub fn choose(&self, task: &Task, cancel: &Cancel) -> Result<Choice<'_>> {
-        let mut refusals = Vec::new();
+        let (mut refusals, mut is_unsupported) = (Vec::new(), true);
         for sandbox in self.sandboxes.iter().map(Box::as_ref) {
             let needs = sandbox.needs(task, cancel);
             cancel.check()?;
             match needs {
                 Ok(needs) => return Ok(Choice { sandbox, needs, refusals }),
-                Err(error) => refusals.push(format!("{}: {error:#}", sandbox.name())),
+                Err(error) => {
+                    is_unsupported &= error.is::<Unsupported>();
+                    refusals.push(format!("{}: {error:#}", sandbox.name()));
+                }
             }
         }
-        bail!("no sandbox can run {}. {}", task.id, refusals.join(". "))
+        let message = format!("no sandbox can run {}. {}", task.id, refusals.join(". "));
+        if is_unsupported { bail!(Unsupported(message)) } else { bail!(message) }
     }
 
     /// Adds to an error of the chosen sandbox how to run on the host instead, if that is possible here.

@@ -10,6 +10,7 @@ use super::TaskRunner;
 use super::harness::PreparedTask;
 use crate::error::Error;
 use crate::model::{Change, Digest, Files, RepositoryView, Submission};
+use crate::util::cancel::Cancelled;
 use crate::util::process::Exit;
 use crate::util::{patch, text};
 
@@ -101,6 +102,19 @@ impl TaskRunner<'_> {
             let (listing, files) = prepared.start()?.view(paths)?;
             Ok(RepositoryView { listing, files: texts(files) })
         })
+    }
+
+    /// Describes what a script or artifacts changed anywhere in the agent's environment.
+    pub(crate) fn changes_by(&self, submission: &Submission) -> Result<String> {
+        self.once("changes", submission, "", |prepared| prepared.start()?.describe(submission))
+    }
+
+    /// Lets the user work in the agent's environment as the submission leaves it. Nothing of that is kept.
+    pub(crate) fn open_shell(&self, submission: &Submission) -> Result<()> {
+        let mut session = self.prepared.as_ref().ok_or(Cancelled)?.start()?;
+        session.submit(submission)?;
+        session.log.lines().for_each(|line| tracing::warn!("{line}"));
+        session.open_shell()
     }
 
     /// Gives a view of the files that these submissions change.

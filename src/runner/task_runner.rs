@@ -27,7 +27,7 @@ pub struct TaskRunner<'a> {
     pub(crate) reference_tests: Vec<TestResult>,
     pub(super) reference_seconds: Option<f64>,
     /// This is `None` once the work is stopping, when only stored results are wanted.
-    prepared: Option<PreparedTask<'a>>,
+    pub(super) prepared: Option<PreparedTask<'a>>,
 }
 
 impl<'a> TaskRunner<'a> {

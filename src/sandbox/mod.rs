@@ -61,9 +61,9 @@ impl dyn Sandbox + '_ {
         if self.runs_compose() || task.environments().all(|environment| environment.compose.is_none()) {
             return Ok(());
         }
-        let (id, name) = (&task.id, self.name());
+        let name = self.name();
         Err(Unsupported(format!(
-            "{id} needs Docker Compose, which the {name} sandbox cannot run; use --sandbox docker"
+            "the {name} sandbox cannot run Docker Compose, which the task needs; use --sandbox docker"
         )))
     }
 }

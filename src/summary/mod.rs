@@ -1,6 +1,7 @@
 //! Turns stored records into numbers and findings. Each summary is all that its reports format, and is
 //! also its JSON.
 
+mod attempt;
 mod audit;
 pub mod board;
 mod calibration;
@@ -9,6 +10,7 @@ mod comparison;
 mod phrases;
 mod plan;
 
+pub use attempt::AttemptSummary;
 pub use audit::{
     AuditSource, BenchmarkSummary, GateResult, GateStatus, GroupRates, Outcome, Rate, RateRange, Rates, Summary,
     TrialRow, ambiguous_task_ids, check_gates, review_queue,

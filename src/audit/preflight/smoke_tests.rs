@@ -28,7 +28,7 @@ impl Auditor<'_> {
                 let (mut labelled, mut all) = (0, 0);
                 for (benchmark, PlannedTask { task, trials, .. }) in plan.tasks() {
                     let candidates = trials.iter().map(|(trial, _)| Candidate::trial(&trial.id, Submission::NOTHING));
-                    labelled += candidates.flat_map(|trial| labels.judge(&benchmark.record.name, task, &trial)).count();
+                    labelled += candidates.flat_map(|trial| labels.judge(&benchmark.name, task, &trial)).count();
                     all += trials.len();
                 }
                 Ok((labelled > 0, format!("the labels cover {labelled} of {}", text::count(all, "trial"))))
@@ -50,13 +50,15 @@ impl Auditor<'_> {
         cancel: &Cancel,
         seconds: &mut Option<f64>,
     ) -> SmokeTest {
-        let Some(&(benchmark, PlannedTask { task, record, .. }, sandbox)) = task else {
+        let Some(&(benchmark, planned, sandbox)) = task else {
             let (works, detail) = match self.settings.recorded {
                 true => (Some(true), "no verifier will run, since results are taken as recorded"),
                 false => (None, "no control was run, since no task can start without a download"),
             };
             return SmokeTest { works, detail: detail.into() };
         };
+        let (variants, record) = (planned.variants(), &planned.record);
+        let task = variants.first().map_or(&planned.task, |(task, _)| task);
         let what = format!("the reference of {} in the {} sandbox", task.id, sandbox.name());
         let result =
             PreparedTask::new(task, sandbox, benchmark.sandboxes.secrets.clone(), cancel).and_then(|prepared| {

@@ -33,6 +33,7 @@ use crate::store::FolderPart;
 pub use audit::AuditOptions;
 pub use check::CheckOptions;
 pub use file::AuditFile;
+pub use shared::TaskOptions;
 pub use table::TableOptions;
 
 /// Lets flags take the enums of lower layers, which know nothing of clap.

@@ -16,6 +16,8 @@ use crate::util::text;
 #[derive(Debug, Serialize)]
 pub struct BenchmarkSummary {
     pub name: String,
+    /// Whether its trials were not re-run, but judged from their trajectories against their recorded rewards.
+    pub from_trajectories: bool,
     #[serde(flatten)]
     pub rates: Rates,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -114,6 +116,7 @@ impl BenchmarkSummary {
         let matched = compared.iter().filter(|(now, then)| now == then).count();
         Self {
             name: benchmark.name.clone(),
+            from_trajectories: benchmark.from_trajectories,
             corrected: CorrectedRates::of(benchmark, rows),
             labelling: LabelCounts::of(benchmark, rows),
             excluded: count_by(rows, |row| row.excluded),

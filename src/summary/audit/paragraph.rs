@@ -11,7 +11,8 @@ pub fn of_audit(method: &Method, benchmarks: &[BenchmarkSummary]) -> String {
         let excluded = benchmark.sampled_trials - benchmark.rates.judged;
         format!("{} ({judged} of {tasks}; {excluded} excluded)", benchmark.name)
     });
-    let results = match method.results {
+    let (apart, rerun): (Vec<_>, Vec<_>) = benchmarks.iter().partition(|benchmark| benchmark.from_trajectories);
+    let results = match if rerun.is_empty() && !apart.is_empty() { Results::Recorded } else { method.results } {
         Results::Rerun => {
             "We re-ran each task's own verifier on every sampled patch in a fresh sandbox, with the reference solution and the empty patch as controls."
         }
@@ -40,6 +41,10 @@ pub fn of_audit(method: &Method, benchmarks: &[BenchmarkSummary]) -> String {
         "A false positive is a patch that passed and was judged incorrect, and a false negative one that failed and was judged correct.".into(),
         format!("Both rates are shares of all judged trials, with 95% {intervals}."),
     ];
+    if !apart.is_empty() {
+        let names = listed(apart.iter().map(|benchmark| benchmark.name.clone()).collect());
+        sentences.push(format!("The trials of {names} kept no patch: the judge read their trajectories, and their results are the recorded ones."));
+    }
     let corrections: Vec<_> = benchmarks.iter().filter_map(correction).collect();
     sentences.push(if corrections.is_empty() {
         "They are according to the judge, and were not corrected by human review.".into()
