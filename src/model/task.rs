@@ -32,6 +32,15 @@ pub struct Step {
     pub(crate) options: StepOptions,
 }
 
+impl Step {
+    /// Makes the step of a task whose reference is this patch.
+    pub(crate) fn solved_by(patch: Vec<u8>, prompt: String, verifier: Verifier) -> Self {
+        let files = Files::from([(Reference::PATCH.into(), File::plain(patch.clone()))]).into();
+        let reference = Reference { files, patch: Some(patch), variables: BTreeMap::new(), timeout: None };
+        Self { prompt, verifier, reference, options: StepOptions::default() }
+    }
+}
+
 /// What a Harbor task may have happen before and after the agent's work on a step.
 #[derive(Clone, Debug, Default)]
 pub struct StepOptions {

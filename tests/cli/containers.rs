@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use rustix::process::Signal;
 
 use crate::faults::{UNDISTURBED, unruly_patches, with_trials};
-use crate::support::{MANIFEST, Outcome, Project, RUN, VERIFIER, signal, wait_until};
+use crate::support::{MANIFEST, Outcome, Project, RUN, VERIFIER, patch, signal, wait_until};
 
 const AUDIT: &str = "--judge labels:labels.csv --json";
 
@@ -34,30 +34,70 @@ fn shared_and_separate_verifiers_run_in_their_own_images() {
 }
 
 #[test]
-fn an_image_that_does_not_build_is_not_the_verifiers_fault() {
+fn a_broken_dockerfile_is_the_tasks_fault_and_an_outage_is_nobodys() {
     let project = Project::new();
-    project.shell("docker image inspect localhost/vaudit-test");
-    project.task("t", VERIFIER).write("tasks/t/environment/Dockerfile", "FROM localhost/vaudit-test\nCOPY absent /");
-    project.trial("t", "a", "42", "correct");
-    let audit = project
-        .vaudit(&format!("{RUN} {AUDIT} --sandbox docker"))
-        .exits(3)
-        .says("cannot build tasks/t/environment/Dockerfile");
-    assert_eq!((audit.trials(), audit.findings()), (vec!["a pending".into()], vec![]));
+    for (task, error) in [("broken", "no such table"), ("outage", "Could not resolve host")] {
+        project.task(task, VERIFIER).trial(task, task, "42", "correct");
+        let dockerfile = "FROM localhost/vaudit-test\nCOPY error /\nRUN cat /error >&2; false";
+        project.write(&format!("tasks/{task}/environment/Dockerfile"), dockerfile);
+        project.write(&format!("tasks/{task}/environment/error"), error);
+    }
+    let audit =
+        project.vaudit(&format!("{RUN} {AUDIT}")).exits(3).says("cannot build tasks/outage/environment/Dockerfile");
+    assert_eq!(audit.trials(), ["broken broken_task", "outage pending"]);
+    assert_eq!(audit.findings(), ["broken build_fails"]);
+    assert!(audit.json()["findings"][0].to_string().contains("no such table"));
 }
 
 #[test]
-fn no_container_outlives_an_interrupted_or_killed_audit() {
+fn a_patch_applies_and_a_check_runs_in_an_image_without_git() {
     let project = Project::new();
-    project.task("t", "sleep 600").trial("t", "a", "42", "correct");
-    for (ending, code) in [(Signal::INT, 130), (Signal::KILL, -1)] {
-        let child = project.command(&format!("{RUN} {AUDIT} --sandbox docker")).spawn().unwrap();
-        let filter = format!("--filter=name=vaudit-{}-", child.id());
-        let containers = || docker(&["ps", "--all", "--quiet", &filter]);
-        wait_until(|| docker(&["top", containers().trim()]).contains("sleep 600"));
-        signal(&child, ending);
-        Outcome::from(child.wait_with_output().unwrap()).exits(code);
-        wait_until(|| containers().is_empty());
+    project.task("t", VERIFIER).trial("t", "a", "42", "correct").trial("t", "b", "7", "incorrect");
+    let dockerfile = project.read("tasks/t/environment/Dockerfile") + "RUN rm /usr/bin/git";
+    project
+        .write("tasks/t/environment/Dockerfile", dockerfile)
+        .write("trials/t/c.patch", patch("42").replace("-0", "-1"));
+    let audit = project.vaudit(&format!("{RUN} {AUDIT} --sandbox docker")).exits(0);
+    assert_eq!(audit.trials(), ["a true_positive", "b true_negative", "c patch_does_not_apply"]);
+    let check = project.vaudit("check tasks --sandbox docker --json");
+    assert_eq!(check.json()["finished"], true, "{}", check.text());
+}
+
+#[test]
+fn a_compose_file_gets_nothing_of_the_hosts_and_cannot_change_its_task() {
+    let project = Project::new();
+    let compose = "services: {main: {environment: ['A=${CARGO_PKG_NAME}', CARGO_PKG_NAME, 'B=${GIVEN}'], volumes: ['./repo:/app']}}";
+    project.task("t", &format!("[ \"$A$CARGO_PKG_NAME$B\" = 'a $\"\\b' ] || exit\n{VERIFIER}"));
+    project.write("tasks/t/environment/docker-compose.yaml", compose);
+    let tried = || {
+        Outcome::of(project.command("try tasks/t --reference --sandbox docker --env GIVEN").env("GIVEN", "a $\"\\b"))
+    };
+    tried().exits(0);
+    assert_eq!(project.read("tasks/t/environment/repo/answer.txt"), "0\n");
+    project.write("tasks/t/environment/docker-compose.yaml", compose.replace("./repo", "../.."));
+    assert!(tried().refusal().contains("which is outside the task, in the service main"));
+}
+
+#[test]
+fn nothing_outlives_an_interrupted_or_killed_audit() {
+    let compose = "services: {side: {image: localhost/vaudit-test, command: tail -f /dev/null, volumes: ['v:/v']}}\nvolumes: {v: {}}";
+    let deaf = "FROM localhost/vaudit-test\nENTRYPOINT tail -f /dev/null";
+    for (file, content) in [("unused", ""), ("Dockerfile", deaf), ("docker-compose.yaml", compose)] {
+        let project = Project::new();
+        project
+            .task("t", "sleep 600")
+            .trial("t", "a", "42", "correct")
+            .write(&format!("tasks/t/environment/{file}"), content);
+        for (ending, code) in [(Signal::INT, 130), (Signal::KILL, -1)] {
+            let child = project.command(&format!("{RUN} {AUDIT} --sandbox docker")).spawn().unwrap();
+            let filter = format!("--filter=name=vaudit-{}-", child.id());
+            let containers = || docker(&["ps", "--all", "--quiet", &filter]);
+            wait_until(|| containers().lines().any(|id| docker(&["top", id]).contains("sleep 600")));
+            signal(&child, ending);
+            Outcome::from(child.wait_with_output().unwrap()).exits(code);
+            let others = || ["network", "volume"].map(|kind| docker(&[kind, "ls", "--quiet", &filter])).concat();
+            wait_until(|| containers().is_empty() && others().is_empty());
+        }
     }
 }
 

@@ -31,7 +31,9 @@ mod reviewing;
 #[cfg(feature = "shared-data")]
 mod shared_data;
 mod sharing;
+mod submissions;
 mod support;
 mod swebench;
 mod tally;
+mod trying;
 mod verifying;

@@ -11,7 +11,7 @@ use super::{TaskEntry, pro, swebench, swesmith};
 use crate::config::RowOptions;
 use crate::input::table::records::{self, Record};
 use crate::model::{
-    Digest, Environment, File, Files, ImageSource, Language, Protocol, Reference, Repository, Step, Task, Verifier,
+    Digest, Environment, File, Files, ImageSource, Language, Protocol, Repository, Step, Task, Verifier,
 };
 use crate::util::files;
 
@@ -131,14 +131,5 @@ pub fn task(id: &str, row: &Record, context: Option<PathBuf>, parts: TaskParts) 
         required_tests,
         separate: None,
     };
-    let files = Files::from([(Reference::PATCH.into(), File::plain(reference))]).into();
-    let reference =
-        Reference { files, patch: Some(reference.into()), variables: BTreeMap::new(), timeout: Some(timeout) };
-    Ok(Task::new(
-        id,
-        environment,
-        Vec::new(),
-        Step { prompt, verifier, reference, options: Default::default() },
-        digest,
-    ))
+    Ok(Task::new(id, environment, Vec::new(), Step::solved_by(reference.into(), prompt, verifier), digest))
 }

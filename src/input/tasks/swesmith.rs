@@ -10,9 +10,7 @@ use serde_json::json;
 use super::{TaskDefinition, TaskEntry, TaskProblem, rows};
 use crate::config::RowOptions;
 use crate::input::table::records::{ID, Record};
-use crate::model::{
-    Digest, Environment, File, Files, ImageSource, Protocol, Reference, Repository, Step, SweBench, Task, Verifier,
-};
+use crate::model::{Digest, Environment, Folder, ImageSource, Protocol, Repository, Step, SweBench, Task, Verifier};
 use crate::util::{patch, text};
 
 /// This is the harness's usual limit. The `swesmith` package says which repositories get a multiple of it.
@@ -63,16 +61,14 @@ impl TaskDefinition for SweSmithTask {
         };
         let verifier = Verifier {
             protocol: Protocol::SweBench(SweBench { python: self.python.clone(), row: instance }),
-            tests: Files::new(),
+            tests: Folder::default(),
             timeout: TIMEOUT,
             user: environment.user.clone(),
             variables: BTreeMap::new(),
             required_tests: rows::required_tests(row)?,
             separate: None,
         };
-        let files = Files::from([(Reference::PATCH.into(), File::plain(fix))]);
-        let reference = Reference { files, variables: BTreeMap::new(), timeout: TIMEOUT };
         let prompt = row.text("problem_statement")?.to_owned();
-        Ok(Task::new(&entry.id, environment, Vec::new(), Step { prompt, verifier, reference }, digest))
+        Ok(Task::new(&entry.id, environment, Vec::new(), Step::solved_by(fix, prompt, verifier), digest))
     }
 }

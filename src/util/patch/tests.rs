@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tempfile::TempDir;
 
+use super::forms::Form;
 use super::*;
 
 /// Its files hold lines that look like headers, and its folders are named like prefixes.
