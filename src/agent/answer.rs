@@ -37,9 +37,9 @@ pub struct Transcript {
 /// `material`, where a patch may have planted it, and no other object contradicts it.
 pub fn parse<A: Answer>(reply: &str, material: &str) -> Result<A, String> {
     let (text, material) = (without_thoughts(reply), squeeze(material));
-    let mut answers: Vec<_> = match serde_json::from_str(text) {
+    let mut answers: Vec<_> = match serde_json::from_str(&text) {
         Ok(whole) => A::from_json(&whole).into_iter().collect(),
-        Err(_) => objects(text)
+        Err(_) => objects(&text)
             .filter(|(source, _)| !material.contains(&squeeze(source)))
             .filter_map(|(_, object)| A::from_json(&object))
             .collect(),
@@ -48,6 +48,7 @@ pub fn parse<A: Answer>(reply: &str, material: &str) -> Result<A, String> {
         Some(last) if !answers.iter().any(|other| other.contradicts(&last)) => Ok(last),
         Some(_) => Err(format!("the reply holds {}s that contradict each other", A::NAME)),
         None if reply.trim().is_empty() => Err("the reply is empty".into()),
+        None if text.trim().is_empty() => Err("the reply holds only reasoning, and no answer".into()),
         None => Err(format!("the reply is no JSON object with {}: {}", A::ESSENTIALS, text::brief(reply))),
     }
 }

@@ -8,12 +8,13 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use parking_lot::Mutex;
-use tracing::{debug, warn};
+use tracing::{debug, info, warn};
 
 use crate::config::JudgeSpec;
 use crate::llm::{Llm, LlmError, Reply, Request, Tool, ToolCall, Turn};
+use crate::model::Digest;
 use crate::runner::RunContext;
-use crate::store::Key;
+use crate::store::{Key, Store};
 use crate::util::text;
 pub use answer::{Answer, Transcript, parse};
 pub use budget::{Budget, spending};
@@ -69,6 +70,22 @@ impl Agent {
         format!("{} #{}", self.llm.identity(), self.repetition)
     }
 
+    pub fn scripts(&self) -> Option<&Digest> {
+        self.llm.scripts()
+    }
+
+    /// Gives the name under which answers are stored. The scripts that a folder first meets add nothing to it, so
+    /// a folder from a vaudit that did not look at scripts keeps its answers.
+    fn identity_in(&self, store: &Store) -> Result<String> {
+        let Some(scripts) = self.scripts() else { return Ok(self.identity()) };
+        let first: Digest = store.once(&Key::new("scripts", &[&self.llm.identity()]), || Ok(scripts.clone()))?;
+        if first == *scripts {
+            return Ok(self.identity());
+        }
+        info!("the script of {} has changed, so the answers of its earlier versions are not used", self.spec);
+        Ok(format!("{} {scripts}", self.identity()))
+    }
+
     /// Gives the stored answer to this prompt, or else asks the model.
     pub fn ask<A: Answer>(&self, prompt: &dyn Prompt, tools: Option<&dyn Tools>, context: &RunContext) -> Result<A> {
         let tools = tools.filter(|_| self.max_steps > 0);
@@ -77,7 +94,7 @@ impl Agent {
             let tools = tools.map_or(&[][..], Tools::definitions);
             anyhow::Ok((Request { schema: A::SCHEMA, tools, ..request }, left_out))
         };
-        let (identity, text) = (self.identity(), opening(1)?.0.text());
+        let (identity, text) = (self.identity_in(context.store)?, opening(1)?.0.text());
         let key = Key::new(A::NAME, &[&identity, &text, &prompt.identity(), tools.map_or("", Tools::identity)]);
         context.store.once(&key, || {
             let mut divisor = 1;
@@ -138,7 +155,7 @@ impl Agent {
             }
             anyhow::Ok(reply)
         };
-        context.store.once(&Key::new("step", &[&self.identity(), &request.text()]), || {
+        context.store.once(&Key::new("step", &[&self.identity_in(context.store)?, &request.text()]), || {
             let mut result = usable(request);
             for _ in 1..REPLY_ATTEMPTS {
                 let Some(LlmError::BadReply(why)) = model_error(&result) else { break };

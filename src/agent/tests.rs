@@ -7,7 +7,6 @@ use super::*;
 use crate::config::JudgeSettings;
 use crate::llm::{self, Connection};
 use crate::runner::Slots;
-use crate::store::Store;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 struct Count(u64);
@@ -71,5 +70,18 @@ fn any_answer_type_gets_tools_retries_and_the_cache() {
     for _ in 0..2 {
         assert_eq!(agent.ask::<Count>(&"How many?", Some(&Abacus), &context).unwrap(), Count(7));
         assert_eq!(spending(&store).unwrap()[0].calls, 3);
+    }
+}
+
+#[test]
+fn a_draft_in_the_reasoning_is_no_answer() {
+    for (reply, count) in [
+        (r#"<think>Maybe {"count": 1} but wait"#, None),
+        ("Let me see.\n<thinking>\n{\"count\": 1}", None),
+        (r#"<think>Hm.</think><think>{"count": 1}"#, None),
+        (r#" <think>{"count": 1}</think> {"count": 2}"#, Some(Count(2))),
+        (r#"{"count": 2, "of": "<think> tags"}"#, Some(Count(2))),
+    ] {
+        assert_eq!(parse(reply, "").ok(), count, "{reply}");
     }
 }

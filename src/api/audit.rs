@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::folder::{self, Ended, Supervisor};
+use super::inputs;
 use super::report::{Content, Report};
 use crate::audit::{Auditor, Plan, Preflight};
 use crate::calibration::cache;
-use crate::config::{AuditSettings, BenchmarkSettings, JudgeSettings, SandboxSettings};
+use crate::config::{AuditSettings, BenchmarkSettings, JudgeSettings, JudgeSpec, SandboxSettings};
 use crate::error::{Error, Result};
-use crate::judge::{ChosenJudge, Judge};
+use crate::judge::{ChosenJudge, Judge, Panel};
 use crate::model::Accuracy;
 use crate::report;
 use crate::store::{FolderPart, Store};
@@ -68,11 +69,10 @@ impl Audit {
         Ok(Report(Content::Audit(self.run_under(&Supervisor::default())?.into_result()?.into())))
     }
 
-    pub(crate) fn run_under(&self, supervisor: &Supervisor) -> Result<Ended<Summary>> {
-        let (settings, out, (judge, calibration)) =
-            (&self.settings, self.settings.out.as_deref(), self.choose_judge()?);
-        let plan = Plan::make(settings, &supervisor.cancel)?;
-        let store = folder::open_store(out, "run")?;
+    pub(crate) fn run_under(mut self, supervisor: &Supervisor) -> Result<Ended<Summary>> {
+        let (plan, judge, calibration) = self.prepare(supervisor)?;
+        let (settings, out) = (&self.settings, self.settings.out.as_deref());
+        let store = folder::open_store(out, "run", &inputs::of_audit(settings))?;
         let context = supervisor.context(&store, plan.slots(settings.jobs));
         let mut audit = Auditor { settings, judge: &judge, context: &context }.run(&plan, calibration)?;
         store.attach_reviews(&mut audit)?;
@@ -88,19 +88,29 @@ impl Audit {
         Ok(ended)
     }
 
-    pub(crate) fn dry_run(&self, supervisor: &Supervisor) -> Result<Preflight> {
-        let (settings, judge, store) = (&self.settings, &self.choose_judge()?.0, Store::temporary()?);
-        let plan = Plan::make(settings, &supervisor.cancel)?;
-        let context = &supervisor.context(&store, plan.slots(settings.jobs));
-        Ok(Auditor { settings, judge, context }.preflight(&plan)?)
+    pub(crate) fn dry_run(mut self, supervisor: &Supervisor) -> Result<Preflight> {
+        let ((plan, judge, _), store) = (self.prepare(supervisor)?, Store::temporary()?);
+        let context = &supervisor.context(&store, plan.slots(self.settings.jobs));
+        Ok(Auditor { settings: &self.settings, judge: &judge, context }.preflight(&plan)?)
     }
 
-    /// Gives the judge, with its accuracy if it has been calibrated.
-    fn choose_judge(&self) -> anyhow::Result<(ChosenJudge, Option<Accuracy>)> {
-        let settings = &self.settings.judge;
-        let judge = self.own_judge.clone().map(ChosenJudge::Direct).map_or_else(|| ChosenJudge::new(settings), Ok)?;
-        let accuracy = judge.panel().map(|panel| cache::find(settings.calibration.as_deref(), &panel.fingerprint()));
-        Ok((judge, accuracy.transpose()?.flatten()))
+    /// Gives the plan and the judge, with its accuracy if it has been calibrated.
+    fn prepare(&mut self, supervisor: &Supervisor) -> anyhow::Result<(Plan, ChosenJudge, Option<Accuracy>)> {
+        let inputs = inputs::of_audit(&self.settings);
+        self.settings.benchmarks.iter_mut().for_each(|benchmark| benchmark.sandbox.inputs.clone_from(&inputs));
+        let (settings, plan) = (&self.settings.judge, || Plan::make(&self.settings, &supervisor.cancel));
+        if let Some(judge) = &self.own_judge {
+            return Ok((plan()?, ChosenJudge::Direct(Arc::clone(judge)), None));
+        }
+        settings.validate()?;
+        if let [JudgeSpec::Labels(path)] = settings.specs.as_slice() {
+            let mut plan = plan()?;
+            let labels = plan.read_labels(path)?;
+            return Ok((plan, ChosenJudge::of_labels(settings.name(), labels), None));
+        }
+        let panel = Panel::new(settings)?;
+        let accuracy = cache::find(settings.calibration.as_deref(), &panel)?;
+        Ok((plan()?, ChosenJudge::Panel(panel), accuracy))
     }
 }
 

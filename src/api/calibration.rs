@@ -3,6 +3,7 @@
 use tracing::warn;
 
 use super::folder::{self, Ended, Supervisor};
+use super::inputs;
 use crate::calibration::{Calibrator, cache};
 use crate::config::CheckSettings;
 use crate::error::Result;
@@ -16,9 +17,10 @@ pub fn calibrate(
     settings: CheckSettings,
     supervisor: &Supervisor,
 ) -> Result<Ended<CalibrationSummary>> {
-    let settings = calibrator.adjust(settings);
+    let mut settings = calibrator.adjust(settings);
+    settings.sandbox.inputs = inputs::of_check(&settings);
     let (gate, mut tasks) = Gate::open(&settings, checks::BUILT_IN.to_vec(), &supervisor.cancel)?;
-    let store = folder::open_store(settings.out.as_deref(), "calibrate")?;
+    let store = folder::open_store(settings.out.as_deref(), "calibrate", &settings.sandbox.inputs)?;
     let context = supervisor.context(&store, gate.slots(&tasks));
     let summary = calibrator.run(&gate, &mut tasks, &context)?;
     let document = text::json(&summary)?;

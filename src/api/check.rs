@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use super::folder::{self, Ended, Supervisor};
+use super::inputs;
 use super::report::{Content, Report};
 use crate::checks::{self, Check};
 use crate::config::{self, CheckSettings, SandboxSettings};
 use crate::error::Result;
 use crate::gate::Gate;
 use crate::model::{CheckRecord, FindingKind};
-use crate::store::FolderPart;
+use crate::store::{FolderPart, Moment};
 use crate::summary::CheckSummary;
 
 /// A check of tasks before their release, as `vaudit check` does it. It needs no trials and no judge.
@@ -60,7 +61,8 @@ impl ReleaseCheck {
         Ok(Report(Content::Check(self.run_under(&Supervisor::default())?.into_result()?.into())))
     }
 
-    pub(crate) fn run_under(&self, supervisor: &Supervisor) -> Result<Ended<CheckSummary>> {
+    pub(crate) fn run_under(mut self, supervisor: &Supervisor) -> Result<Ended<CheckSummary>> {
+        self.settings.sandbox.inputs = inputs::of_check(&self.settings);
         let (settings, out) = (&self.settings, self.settings.out.as_deref());
         let checks: Vec<_> = checks::BUILT_IN.iter().copied().chain(self.own_checks.iter().map(Box::as_ref)).collect();
         let built_in_kinds = FindingKind::BUILT_IN.iter().map(|(kind, _)| kind.clone());
@@ -68,10 +70,11 @@ impl ReleaseCheck {
         let waivers = settings.waivers.as_deref().map_or(Ok(Vec::new()), |path| config::read_waivers(path, &kinds))?;
 
         let (gate, mut tasks) = Gate::open(settings, checks, &supervisor.cancel)?;
-        let store = folder::open_store(out, "check")?;
+        let store = folder::open_store(out, "check", &settings.sandbox.inputs)?;
         let (context, shares_folder) =
             (supervisor.context(&store, gate.slots(&tasks)), store.holds(FolderPart::Audit)?);
-        gate.run(&mut tasks, &context, 1, |_, _, _| ())?;
+        store.note_checked(tasks.iter().map(|task| &task.checked), Moment::Planned);
+        gate.run(&mut tasks, &context, 1, |checked, _, _| store.note_checked([checked], Moment::Reached))?;
         let tasks = tasks.into_iter().map(|task| task.checked).collect();
         let check = CheckRecord { method: gate.method(), waivers, tasks, shares_folder };
         let summary = CheckSummary::of(&check, out.map(Path::to_string_lossy).as_deref());

@@ -1,8 +1,9 @@
 //! Opens the output folder of an audit, a check or a calibration, and saves the result there.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::calibration::cache;
 use crate::error::{Error, Result};
 use crate::report;
 use crate::runner::{Progress, RunContext, Slots};
@@ -10,6 +11,9 @@ use crate::store::{FolderPart, Store};
 use crate::summary::CheckSummary;
 use crate::util::cancel::Cancel;
 use crate::util::files;
+
+/// Commands write these to their output folder, beside the store.
+const OWN_FILES: [&str; 5] = ["report.md", "check.md", "debug.log", "witnesses", cache::FILE_NAME];
 
 /// Follows the work, and may stop it. By default nobody does.
 #[derive(Default)]
@@ -28,7 +32,7 @@ impl Supervisor {
 pub struct Ended<T> {
     pub summary: T,
     /// The file in the output folder that has the full report, if it could be written.
-    pub report_file: Option<std::path::PathBuf>,
+    pub report_file: Option<PathBuf>,
     /// The fault that stopped the work early, or kept its result from being saved.
     pub fault: Option<Error>,
 }
@@ -52,10 +56,22 @@ impl<T> Ended<T> {
 }
 
 /// Without a folder, results are kept only until the command ends.
-pub(super) fn open_store(out: Option<&Path>, command: &str) -> anyhow::Result<Store> {
+pub(super) fn open_store(out: Option<&Path>, command: &str, inputs: &[PathBuf]) -> anyhow::Result<Store> {
+    out.iter().try_for_each(|out| require_no_input_in(out, inputs))?;
     let store = out.map_or_else(Store::temporary, Store::create)?;
     store.reserve_for(command)?;
+    store.add_inputs(inputs)?;
     Ok(store)
+}
+
+/// The output folder may lie among the inputs. If it has no store yet, the files that it has are not ours.
+fn require_no_input_in(out: &Path, inputs: &[PathBuf]) -> anyhow::Result<()> {
+    for path in OWN_FILES.map(|name| out.join(name)) {
+        let is_named = path.is_file() && inputs.iter().any(|input| files::are_same(input, &path));
+        let is_input = is_named || !Store::is_in(out) && files::is_within(&path, inputs);
+        anyhow::ensure!(!is_input, "{} is an input, and would be replaced; choose another --out", path.display());
+    }
+    Ok(())
 }
 
 pub(super) fn write_report(out: &Path, name: &'static str, page: &report::Page) -> anyhow::Result<&'static str> {

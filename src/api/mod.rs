@@ -4,6 +4,7 @@ mod audit;
 pub(crate) mod calibration;
 mod check;
 mod folder;
+pub(crate) mod inputs;
 mod report;
 mod tasks;
 

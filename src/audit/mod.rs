@@ -1,7 +1,9 @@
 //! An audit gives sampled trials to the pipeline, and asks a judge what each of them deserved.
 
+mod labels;
 mod plan;
 mod preflight;
+mod progress;
 mod task;
 mod trial;
 mod witnesses;
@@ -29,8 +31,12 @@ impl Auditor<'_> {
             (&planned.task, Steps { preparation: 1, candidates: planned.trials.len() }, (benchmark, planned))
         });
         let scheduler = Scheduler::new(self.context, self.settings.judge.jobs)?;
-        let audited =
-            scheduler.each_task(tasks.collect(), |(benchmark, task), queue| self.audit(benchmark, task, queue));
+        self.note_plan(plan);
+        let audited = scheduler.each_task(tasks.collect(), |(benchmark, task), queue| {
+            let (task, trials) = self.audit(benchmark, task, queue);
+            self.note_finished(&benchmark.record.name, std::slice::from_ref(&task), &trials);
+            (task, trials)
+        });
 
         let (mut audited, mut benchmarks) = (audited.into_iter(), Vec::new());
         for planned in &plan.benchmarks {

@@ -25,6 +25,8 @@ pub struct PlannedBenchmark {
     pub tasks: Vec<PlannedTask>,
     pub sandboxes: SandboxSet,
     pub is_harbor: bool,
+    /// The task and the id of every trial, whether or not it was sampled.
+    pub found: Vec<[String; 2]>,
 }
 
 pub struct PlannedTask {
@@ -58,6 +60,7 @@ fn plan_benchmark(settings: &BenchmarkSettings, recorded: bool, cancel: &Cancel)
     let described = format!("{}: found {}; {}", settings.name, tasks::describe(&entries), found.describe());
     let mut record = BenchmarkRecord { name: settings.name.clone(), notes: found.notes, ..BenchmarkRecord::default() };
     let trials_found = found.trials.len();
+    let names = found.trials.iter().map(|trial| [trial.task.clone(), trial.id.clone()]).collect();
     let known: HashMap<_, _> = entries.iter().map(|entry| (entry.id.as_str(), entry)).collect();
     check_trials(settings, recorded, &found.trials, &entries)?;
 
@@ -104,7 +107,7 @@ fn plan_benchmark(settings: &BenchmarkSettings, recorded: bool, cancel: &Cancel)
     info!("{described}");
     let left_out = record.tasks.iter().filter_map(|task| task.excluded.as_ref());
     left_out.filter(|why| why.cause != Exclusion::BrokenTask).for_each(|why| info!("{}", why.detail));
-    Ok(PlannedBenchmark { record, tasks, sandboxes, is_harbor: entries.iter().any(TaskEntry::is_harbor) })
+    Ok(PlannedBenchmark { record, tasks, sandboxes, is_harbor: entries.iter().any(TaskEntry::is_harbor), found: names })
 }
 
 /// Refuses trials of which none could be audited.

@@ -28,7 +28,10 @@ impl<'a> Auditor<'a> {
 
         record.excluded = match self.prepare(benchmark, planned, &mut record, &mut cases) {
             Ok(Some(task)) => {
-                queue.run(&mut cases, |case, stage| Ok(task.advance(case, stage)?));
+                self.note_task(task.benchmark, &record, &cases);
+                queue.run(&mut cases, |case, stage| {
+                    Ok(task.advance(case, stage).inspect(|next| self.note_trial(task.benchmark, case, *next))?)
+                });
                 task.runner.iter().for_each(|runner| witnesses::run_all(runner, &mut cases, queue));
                 None
             }

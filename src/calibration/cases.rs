@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::staging;
+use itertools::Itertools;
+
 use crate::checks::part;
 use crate::config::CheckSettings;
 use crate::input::labels::Labels;
+use crate::input::trial_names::TrialNames;
 use crate::input::{tasks, trials};
 use crate::judge::VerifierEvidence;
 use crate::model::{Candidate, CheckedTask, Ending, ExperimentResult, Grade, Harness, Submission, TestStatus};
@@ -64,15 +67,19 @@ pub fn from_experiments<'a>(runner: &TaskRunner<'a>, checked: &CheckedTask, each
 
 /// Reads the trials that `labels` gives a true answer for, each with its task's id.
 pub fn read_labelled(labels: &Path, folders: &[PathBuf], settings: &CheckSettings) -> Result<Vec<(String, Candidate)>> {
-    let (truth, mut labelled) = (Labels::read_truth(labels)?, Vec::<(String, Candidate)>::new());
+    let mut found = Vec::new();
     for batch in &settings.tasks {
-        for trial in trials::find(folders, &tasks::find(batch, &settings.rows)?)?.trials {
-            let correct = truth.get("", &trial.task, &trial.id).and_then(|label| label.verdict.correct());
-            if correct.is_some() && labelled.iter().all(|(task, seen)| (task, &seen.id) != (&trial.task, &trial.id)) {
-                let candidate = Candidate::trial(&trial.id, Submission::Patch(trials::read_patch(&trial)?));
-                let (description, expected) = (format!("the labelled trial {}", trial.id), correct.map(Grade::of));
-                labelled.push((trial.task, Candidate { description, expected, ..candidate }));
-            }
+        found.extend(trials::find(folders, &tasks::find(batch, &settings.rows)?)?.trials);
+    }
+    let found = found.into_iter().unique_by(|trial| (trial.task.clone(), trial.id.clone())).collect_vec();
+    let truth = Labels::read_truth(labels, &TrialNames::new(found.iter().map(|it| ["", &it.task, &it.id])))?;
+    truth.unused.iter().for_each(|unused| tracing::warn!("{unused}"));
+    let mut labelled = Vec::new();
+    for trial in found {
+        if let Some(correct) = truth.get("", &trial.task, &trial.id).and_then(|label| label.verdict.correct()) {
+            let candidate = Candidate::trial(&trial.id, Submission::Patch(trials::read_patch(&trial)?));
+            let (description, expected) = (format!("the labelled trial {}", trial.id), Some(Grade::of(correct)));
+            labelled.push((trial.task, Candidate { description, expected, ..candidate }));
         }
     }
     let path = labels.display();

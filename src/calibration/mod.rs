@@ -55,7 +55,7 @@ impl Calibrator<'_> {
         let is_pending = tasks.iter().any(|task| task.checked.record.is_pending());
         let finished = !is_pending && faults.is_empty() && cases.iter().all(|case| !case.pending);
         anyhow::ensure!(!finished || !cases.is_empty(), "no case could be made: {}", notes.join("; "));
-        let accuracy = summary::accuracy(self.judge.name(), self.panel.fingerprint(), &cases);
+        let accuracy = summary::accuracy(self.judge.name(), self.panel.fingerprint(), self.panel.scripts(), &cases);
         let spending = agent::spending(context.store)?;
         Ok(CalibrationSummary { schema: 1, finished, accuracy, spending, notes, cases })
     }

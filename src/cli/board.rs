@@ -59,7 +59,7 @@ type Prompts = HashMap<String, bool>;
 
 impl Board {
     pub fn execute(self) -> Result<Exit> {
-        let format = self.output.format(&self.paths)?;
+        let format = self.output.format()?;
         let (attempts, audits) = self.read()?;
         let board = board::Board::of(&attempts, &audits, self.k.map(NonZeroUsize::get));
         let advice = "name the results too, or an audit that re-ran them";
@@ -68,7 +68,11 @@ impl Board {
         if format == Some(Format::Csv) {
             board.notes.iter().for_each(|note| tell(&format!("warning: {note}")));
         }
-        self.output.write(format, &board, &report::board(&board), report::board_csv)?;
+        let mut inputs = self.paths.iter().chain(&self.tasks).cloned().collect_vec();
+        for folder in self.paths.iter().filter(|path| Store::is_in(path)) {
+            inputs.extend(Store::open(folder)?.inputs()?);
+        }
+        self.output.write(format, &board, &report::board(&board), report::board_csv, &inputs)?;
         Ok(Exit::Finished)
     }
 

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::Exit;
@@ -9,8 +9,8 @@ use super::logs::Logs;
 use super::options::AuditOptions;
 use crate::api::calibration::calibrate;
 use crate::calibration::{self, Calibrator};
-use crate::config::CheckSettings;
-use crate::judge::ChosenJudge;
+use crate::config::{CheckSettings, JudgeSpec};
+use crate::judge::Panel;
 use crate::report;
 
 /// These options of `vaudit run` mean nothing here.
@@ -44,8 +44,10 @@ pub struct Calibrate {
 impl Calibrate {
     pub fn execute(self, logs: &Logs) -> Result<Exit> {
         let (judge, AuditOptions { shared, trials, out, .. }) = (self.options.judge(None), self.options);
-        let chosen = ChosenJudge::new(&judge)?;
-        let panel = chosen.panel().context("labels cannot answer new cases; give --judge a model or a command")?;
+        judge.validate()?;
+        let is_table = matches!(judge.specs[..], [JudgeSpec::Labels(_)]);
+        ensure!(!is_table, "labels cannot answer new cases; give --judge a model or a command");
+        let panel = &Panel::new(&judge)?;
         let settings = CheckSettings { out, ..shared.check_settings(self.batches)? };
         ensure!(
             self.labels.is_some() || trials.is_empty(),

@@ -5,12 +5,12 @@ use clap::Args;
 
 use super::Exit;
 use super::context::CommandContext;
+use super::destination::Destination;
 use super::logs::Logs;
 use super::options::CheckOptions;
-use crate::api::ReleaseCheck;
+use crate::api::{ReleaseCheck, inputs};
 use crate::report;
 use crate::summary::TaskStatus;
-use crate::util::files;
 
 const EXAMPLES: &str = "Examples:
   vaudit check --static tasks
@@ -36,10 +36,13 @@ pub struct Check {
 impl Check {
     pub fn execute(self, logs: &Logs) -> Result<Exit> {
         let settings = self.options.resolve()?;
+        let inputs = &inputs::of_check(&settings);
+        let junit = self.junit.as_deref().map(|path| Destination { path, option: "--junit", inputs });
+        junit.iter().try_for_each(|junit| junit.check(report::JUNIT_OPENING))?;
         let context = CommandContext::new(logs, settings.out.as_deref(), &[&settings.sandbox])?;
         let ended = ReleaseCheck { settings, own_checks: Vec::new() }.run_under(&context.supervisor)?;
         context.print_result(&ended.summary, self.json, report::check_brief)?;
-        self.junit.iter().try_for_each(|path| files::write(path, report::junit(&ended.summary)))?;
+        junit.iter().try_for_each(|junit| junit.write(&report::junit(&ended.summary)))?;
         Ok(context.end(&ended, ended.summary.finished, ended.summary.count(TaskStatus::Blocked) > 0))
     }
 }

@@ -1,11 +1,12 @@
 //! Sets up progress, signals and the log file for the commands that run verifiers, and decides how they end.
 
 use std::path::Path;
+use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::Result;
 use serde::Serialize;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::logs::Logs;
 use super::{Exit, json, print, tell};
@@ -51,8 +52,13 @@ impl<'a> CommandContext<'a> {
 /// A second signal changes nothing, because `timeout` and `sudo` send one twice.
 pub fn cancel_on_signals() -> Result<Cancel> {
     let cancel = Cancel::default();
-    for signal in [SIGINT, SIGTERM] {
+    for signal in [SIGINT, SIGTERM].into_iter().chain((!ignores_hangups()).then_some(SIGHUP)) {
         signal_hook::flag::register(signal, cancel.flag())?;
     }
     Ok(cancel)
+}
+
+/// Under `nohup` the work must go on. A child inherits an ignored signal, which tells us without unsafe code.
+fn ignores_hangups() -> bool {
+    Command::new("/bin/sh").args(["-c", "kill -s HUP $$"]).status().is_ok_and(|status| status.success())
 }

@@ -4,11 +4,13 @@ use std::collections::HashSet;
 use std::fmt::Debug;
 use std::fs::File;
 use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use parking_lot::Mutex;
+use rustix::fs::OFlags;
 use tracing::field::Field;
 use tracing::level_filters::LevelFilter;
 use tracing::span::{Attributes, Id};
@@ -73,7 +75,10 @@ impl State {
         let Some(out) = &self.out else { return };
         self.unwritten += line;
         if self.file.is_none() && Store::is_in(out) {
-            self.file = File::options().append(true).create(true).open(out.join("debug.log")).ok();
+            // A link could lead to the store or to an input.
+            let no_link = OFlags::NOFOLLOW.bits().cast_signed();
+            self.file =
+                File::options().append(true).create(true).custom_flags(no_link).open(out.join("debug.log")).ok();
         }
         if let Some(file) = &mut self.file {
             let _ = file.write_all(std::mem::take(&mut self.unwritten).as_bytes());

@@ -14,6 +14,7 @@ mod show;
 mod tally;
 
 mod context;
+mod destination;
 mod dry_run;
 mod folder;
 mod logs;

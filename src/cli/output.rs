@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
+use super::destination::Destination;
 use super::{json, print, tell};
 use crate::report::Page;
-use crate::util::files;
 
 #[derive(Args)]
 pub struct Output {
@@ -39,13 +39,8 @@ pub enum Format {
 }
 
 impl Output {
-    /// Gives the requested format, or `None` for plain text. It is an error if the output would replace one of `inputs`.
-    pub fn format(&self, inputs: &[PathBuf]) -> Result<Option<Format>> {
-        let real = |path: &PathBuf| path.canonicalize().ok();
-        if let Some(output) = self.output.as_ref().and_then(real) {
-            let is_input = inputs.iter().filter_map(real).any(|path| path == output);
-            ensure!(!is_input, "{} is an input; choose another --output", output.display());
-        }
+    /// Gives the requested format, or `None` for plain text.
+    pub fn format(&self) -> Result<Option<Format>> {
         let extension = self.output.as_deref().and_then(Path::extension).map(|extension| extension.to_string_lossy());
         let format = self.format.or(self.json.then_some(Format::Json));
         let Some(extension) = extension.filter(|it| format.is_none() && it != "txt") else { return Ok(format) };
@@ -54,12 +49,14 @@ impl Output {
     }
 
     /// Writes `summary` as JSON or through `csv`, or else renders `page`, which shows the same summary.
+    /// None of `inputs` is replaced.
     pub fn write<T: Serialize>(
         &self,
         format: Option<Format>,
         summary: &T,
         page: &Page,
         csv: fn(&T) -> Result<String>,
+        inputs: &[PathBuf],
     ) -> Result<()> {
         let text = match format {
             None => page.terminal(),
@@ -69,17 +66,21 @@ impl Output {
             Some(Format::Html) => page.html(),
             Some(Format::Latex) => page.latex(),
         };
-        self.charts.iter().try_for_each(|folder| write_charts(page, folder))?;
-        self.output.as_ref().map_or_else(|| print(&text), |path| files::write(path, &text))
+        let destination = self.output.as_deref().map(|path| Destination { path, option: "--output", inputs });
+        destination.iter().try_for_each(|destination| destination.check(&text))?;
+        self.charts.iter().try_for_each(|folder| write_charts(page, folder, inputs))?;
+        destination.map_or_else(|| print(&text), |destination| destination.write(&text))
     }
 }
 
-fn write_charts(page: &Page, folder: &Path) -> Result<()> {
+fn write_charts(page: &Page, folder: &Path, inputs: &[PathBuf]) -> Result<()> {
     if page.figures().next().is_none() {
         tell("warning: this report has no chart");
     }
-    page.figures().try_for_each(|figure| {
-        let path = folder.join(format!("{}.svg", figure.name));
-        files::write(&path, figure.chart.svg(&figure.caption)).inspect(|()| tell(&format!("Wrote {}", path.display())))
-    })
+    for figure in page.figures() {
+        let path = &folder.join(format!("{}.svg", figure.name));
+        Destination { path, option: "--charts", inputs }.write(&figure.chart.svg(&figure.caption))?;
+        tell(&format!("Wrote {}", path.display()));
+    }
+    Ok(())
 }

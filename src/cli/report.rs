@@ -61,7 +61,7 @@ impl Report {
     }
 
     fn format(&self) -> Result<Format> {
-        let format = self.output.format(&self.folders)?.unwrap_or(Format::Md);
+        let format = self.output.format()?.unwrap_or(Format::Md);
         ensure!(
             !self.rates || format == Format::Csv,
             "--rates is for CSV, as the other formats have the rates anyway; add --format csv"
@@ -76,7 +76,8 @@ impl Report {
         let cases =
             (format == Format::Html).then(|| report::trial_cases(&summary, audits, self.evidence())).transpose()?;
         let table = if self.rates { report::rates_csv } else { report::trials_csv };
-        self.output.write(Some(format), &summary, &report::with_trials(&summary, cases), table)?;
+        let inputs = audits.iter().map(|(store, ..)| store.inputs()).collect::<Result<Vec<_>>>()?.concat();
+        self.output.write(Some(format), &summary, &report::with_trials(&summary, cases), table, &inputs)?;
         Ok(Exit::Finished)
     }
 
@@ -86,7 +87,8 @@ impl Report {
         let cases = (format == Format::Html)
             .then(|| report::experiment_cases(store, check, folder, self.evidence()))
             .transpose()?;
-        self.output.write(Some(format), &summary, &report::with_experiments(&summary, cases), report::findings_csv)?;
+        let page = report::with_experiments(&summary, cases);
+        self.output.write(Some(format), &summary, &page, report::findings_csv, &store.inputs()?)?;
         Ok(Exit::Finished)
     }
 

@@ -7,6 +7,7 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
 
 use super::context::cancel_on_signals;
+use super::destination::Destination;
 use super::{Exit, json, print, tell};
 use crate::report;
 use crate::review::{Assignment, ReviewServer, ReviewSession};
@@ -101,9 +102,11 @@ impl Review {
 }
 
 fn export(session: &ReviewSession, path: &Path) -> Result<()> {
-    let name = path.display();
-    ensure!(!path.is_file(), "{name} exists, and may hold labels; import or remove it, or name another file");
-    files::write(path, session.export()?)?;
+    let (name, destination) = (path.display(), Destination { path, option: "--export", inputs: &[] });
+    files::make_folder_of(path)?;
+    let is_new = !destination.file().is_some_and(|file| file.exists());
+    ensure!(is_new, "{name} exists, and may hold labels; import or remove it, or name another file");
+    destination.write(&session.export()?)?;
     tell(&format!(
         "Fill in the human column of {name} from the top, with correct, incorrect or unsure; then --import it."
     ));

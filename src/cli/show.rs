@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 
-use super::{Exit, print};
+use super::{Exit, print, tell};
 use crate::model::{BenchmarkRecord, CheckedTask};
 use crate::report::{self, Page};
 use crate::store::{FolderPart, Store};
@@ -34,14 +34,20 @@ pub struct Show {
 impl Show {
     pub fn execute(self) -> Result<Exit> {
         let store = Store::open(&self.folder)?;
-        let of_check = || self.of_check(&store, &store.check()?.tasks);
-        let page = match self.part.map_or_else(|| store.main_part(), Ok)? {
+        let has = |part| anyhow::Ok(store.holds(part)? || store.has_progress(part)?);
+        let of_check = || self.of_check(&store, &store.checked_so_far()?).map(|page| (page, FolderPart::Check));
+        let is_check = !has(FolderPart::Audit)? && has(FolderPart::Check)?;
+        let (page, part) = match self.part.unwrap_or(if is_check { FolderPart::Check } else { FolderPart::Audit }) {
             FolderPart::Check => of_check()?,
             // Commands that a check printed before the folder had an audit keep working.
             FolderPart::Audit => self
-                .of_audit(&store, &store.audit()?.benchmarks)
+                .of_audit(&store, &store.benchmarks_so_far()?)
+                .map(|page| (page, FolderPart::Audit))
                 .or_else(|error| self.part.is_none().then(of_check).and_then(Result::ok).ok_or(error))?,
         };
+        if store.has_progress(part)? {
+            tell(&format!("note: the work in {} has not ended; this is what it has so far", self.folder.display()));
+        }
         print(&page.terminal())?;
         Ok(Exit::Finished)
     }

@@ -18,4 +18,6 @@ pub struct SandboxSettings {
     /// The values that `${NAME}` in a `task.toml` may be filled with. They are hidden in logs.
     pub variables: BTreeMap<String, String>,
     pub(crate) cluster: ClusterSettings,
+    /// The command's inputs. A task may name a repository on the host only within these.
+    pub(crate) inputs: Vec<PathBuf>,
 }

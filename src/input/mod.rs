@@ -10,4 +10,5 @@ pub mod reviews;
 pub mod table;
 pub mod tasks;
 pub mod trajectory;
+pub mod trial_names;
 pub mod trials;

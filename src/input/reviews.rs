@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::labels::read_verdicts;
 use super::table::Word;
+use super::trial_names::TrialNames;
 use crate::model::Verdict;
 
 /// One reviewer's verdict on one trial. A field is empty if the table lacks its column.
@@ -23,9 +24,9 @@ pub struct Label<'a> {
 }
 
 /// Hands each filled-in row to `visit`, and adds the file and the line to its errors.
-pub fn read(path: &Path, mut visit: impl FnMut(Label) -> Result<()>) -> Result<()> {
+pub fn read(path: &Path, trials: &TrialNames, mut visit: impl FnMut(Label) -> Result<()>) -> Result<()> {
     let optional = ["benchmark", "note", "reviewer", "version", "queue", "human_sample"];
-    read_verdicts(path, "human", &optional, |row, task, verdict| {
+    read_verdicts(path, "human", &optional, trials, |row, task, verdict| {
         let says = |column, word| Word::new(row.get(column)).as_str() == word;
         visit(Label {
             benchmark: row.get("benchmark"),

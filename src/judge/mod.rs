@@ -10,7 +10,6 @@ pub mod witness;
 
 use std::sync::Arc;
 
-use crate::config::{JudgeSettings, JudgeSpec};
 use crate::error::{Error, Result};
 use crate::input::labels::Labels;
 use crate::model::{Candidate, Judgement, Task};
@@ -38,12 +37,8 @@ pub enum ChosenJudge {
 }
 
 impl ChosenJudge {
-    pub fn new(settings: &JudgeSettings) -> anyhow::Result<Self> {
-        settings.validate()?;
-        Ok(match settings.specs.as_slice() {
-            [JudgeSpec::Labels(path)] => Self::Direct(Arc::new(LabelJudge(settings.name(), Labels::read(path)?))),
-            _ => Self::Panel(Panel::new(settings)?),
-        })
+    pub fn of_labels(name: String, labels: Labels) -> Self {
+        Self::Direct(Arc::new(LabelJudge(name, labels)))
     }
 
     pub fn panel(&self) -> Option<&Panel> {

@@ -38,11 +38,18 @@ impl Panel {
         prompt::templates_digest()
     }
 
-    /// Identifies everything about the judge that could change its accuracy.
+    /// Identifies everything about the judge, other than its scripts, that could change its accuracy.
     pub fn fingerprint(&self) -> Digest {
         let mut parts: Vec<_> = self.members.iter().map(Agent::identity).collect();
         parts.sort();
         Digest::of_parts(parts.into_iter().chain([self.prompts().to_string(), self.steps.to_string()]))
+    }
+
+    /// Identifies the scripts of the members that are commands.
+    pub fn scripts(&self) -> Option<Digest> {
+        let mut scripts: Vec<_> = self.members.iter().filter_map(Agent::scripts).map(Digest::as_str).collect();
+        scripts.sort_unstable();
+        (!scripts.is_empty()).then(|| Digest::of_parts(scripts))
     }
 
     /// Gives the dollars that it would cost for each member to use these tokens.

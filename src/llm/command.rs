@@ -7,15 +7,22 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::{Llm, LlmError, Reply, Request, plain};
-use crate::model::Usage;
+use crate::model::{Digest, Usage};
 use crate::util::cancel::Cancel;
 use crate::util::process::{self, Exit};
 use crate::util::text::Secrets;
 
+/// This runs the command beside a watcher, which kills their process group once the command or vaudit has ended.
+/// The watcher keeps standard output open, so a call returns only when the command's background children are gone.
+const RUN_AND_CLEAN_UP: &str = r#"
+( (while kill -0 $$ && kill -0 $PPID; do sleep 0.05; done; kill -s KILL 0) 2>/dev/null & )
+exec /bin/sh -c "$1""#;
+
 pub struct CommandLlm {
     pub timeout: Duration,
     pub command: String,
-    pub folder: Option<PathBuf>,
+    pub folder: PathBuf,
+    pub scripts: Option<Digest>,
     pub secrets: Secrets,
 }
 
@@ -24,13 +31,17 @@ impl Llm for CommandLlm {
         format!("command:{}", self.command)
     }
 
+    fn scripts(&self) -> Option<&Digest> {
+        self.scripts.as_ref()
+    }
+
     fn attempts(&self) -> u32 {
         3
     }
 
     fn call(&self, request: &Request, _spent: &mut Usage, cancel: &Cancel) -> Result<Reply> {
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", &self.command]).current_dir(self.folder.clone().unwrap_or(".".into()));
+        shell.args(["-c", RUN_AND_CLEAN_UP, "sh", &self.command]).current_dir(&self.folder);
         let output = process::run(&mut shell, request.text().into_bytes(), self.timeout, cancel)?;
         let complaint = || self.secrets.hide(&output.complaint());
         match output.exit {

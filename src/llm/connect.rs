@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName};
 
-use super::Llm;
 use super::command::CommandLlm;
 use super::http::Endpoint;
 use super::server::HttpLlm;
 use super::wire::{ChatCompletions, Interactions, Messages, Model, Responses, Wire};
+use super::{Llm, scripts};
 use crate::config::{JudgeSettings, JudgeSpec};
 use crate::util::text::{Secrets, is_secret_name};
 use crate::util::web;
@@ -56,9 +56,10 @@ pub fn connect(spec: &JudgeSpec, connection: &Connection) -> Result<Box<dyn Llm>
     let (model, provider) = match spec {
         JudgeSpec::Labels(_) => bail!("{spec} is a table, not a model; name a model or a command"),
         JudgeSpec::Command(command) => {
-            let (command, folder) = (command.clone(), connection.settings.folder.clone());
+            let (command, folder) = (command.clone(), connection.settings.folder.clone().unwrap_or(".".into()));
+            let scripts = scripts::digest(&command, &folder, &connection.variables);
             let (secrets, timeout) = (connection.secrets(), connection.timeout());
-            return Ok(Box::new(CommandLlm { command, folder, secrets, timeout }));
+            return Ok(Box::new(CommandLlm { command, folder, scripts, secrets, timeout }));
         }
         JudgeSpec::OpenAi(model) if connection.settings.url.is_some() => (model, openai),
         JudgeSpec::OpenAi(model) => (model, Provider { wire: &Responses, path: "responses".into(), ..openai }),

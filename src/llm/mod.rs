@@ -7,6 +7,7 @@ mod failure;
 mod http;
 mod plain;
 mod prices;
+mod scripts;
 mod server;
 #[cfg(test)]
 mod tests;
@@ -18,7 +19,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::model::Usage;
+use crate::model::{Digest, Usage};
 use crate::util::cancel::Cancel;
 use crate::util::retry;
 pub use connect::{Connection, connect};
@@ -29,8 +30,13 @@ pub use prices::Prices;
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
 pub trait Llm: Send + Sync {
-    /// Returns everything besides the request that could change an answer. It holds no key.
+    /// Returns everything besides the request and any scripts that could change an answer. It holds no key.
     fn identity(&self) -> String;
+
+    /// Returns a digest of the scripts that a command runs, which can change while its identity stays the same.
+    fn scripts(&self) -> Option<&Digest> {
+        None
+    }
 
     /// Returns how often a call is tried before the model counts as unavailable.
     fn attempts(&self) -> u32;

@@ -1,10 +1,12 @@
 //! Writes and reads tool calls as plain text, for a model that cannot call tools itself.
 
+use std::borrow::Cow;
+
 use serde_json::{Deserializer, Value, json};
 
 use super::conversation::paragraphs;
 use super::{Reply, Request, Tool, ToolCall, Turn};
-use crate::util::text::fenced;
+use crate::util::text::{fenced, pattern};
 
 const TOOLS: &str = include_str!("prompts/tools.md");
 /// Looking for an object at every brace is quadratic in the worst case.
@@ -37,7 +39,8 @@ fn transcript(turn: &Turn) -> String {
 /// Finds the calls in a reply to the flattened `request`. A reply that is a single object counts
 /// as it is. Among other text, the last object that is not quoted from the material decides.
 pub fn read(request: &Request, reply: Reply) -> Reply {
-    let text = without_thoughts(&reply.text).trim();
+    let answer = without_thoughts(&reply.text);
+    let text = answer.trim();
     let material = squeeze(&request.material());
     let own = objects(text).filter(|(source, _)| *source == text || !material.contains(&squeeze(source))).last();
     let (source, object) = own.filter(|_| request.may_call()).unwrap_or_default();
@@ -55,10 +58,10 @@ pub fn squeeze(text: &str) -> String {
     text.lines().flat_map(|line| line.trim_start_matches(['+', '-']).split_whitespace()).collect()
 }
 
-/// Local models put their reasoning in front of their answer.
-pub fn without_thoughts(reply: &str) -> &str {
-    let thoughts = reply.trim_start().strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
-    thoughts.map_or(reply, |(_, answer)| answer)
+/// Local models put their reasoning beside their answer. Reasoning that is never closed runs to the end of the reply.
+/// A tag counts only at the start of a line, which no text inside a JSON string is.
+pub fn without_thoughts(reply: &str) -> Cow<'_, str> {
+    pattern!(r"(?ms)^(\s*<think(ing)?>.*?(</think(ing)?>|\z))+").replace_all(reply, "")
 }
 
 /// Finds the outermost JSON objects in `text`, each with its source.

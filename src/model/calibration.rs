@@ -8,6 +8,9 @@ pub struct Accuracy {
     pub judge: String,
     /// Identifies the models, their settings and the prompts. Only the same judge may quote this accuracy.
     pub fingerprint: Digest,
+    /// Identifies the scripts of a judge that is a command.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scripts: Option<Digest>,
     pub date: String,
     pub tasks: usize,
     pub cases: usize,

@@ -18,7 +18,7 @@ mod plan;
 pub use audit::{brief, full, rates_csv, trials_csv, with_trials};
 pub use board::{board, board_csv};
 pub use calibration::calibration;
-pub use check::{check_brief, check_full, findings_csv, junit, with_experiments};
+pub use check::{JUNIT_OPENING, check_brief, check_full, findings_csv, junit, with_experiments};
 pub use comparison::comparison;
 pub use escape::{escape_controls, escape_line};
 pub use evidence::{

@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::session::{ReviewItem, ReviewSession};
 use crate::input::reviews::{self, Label};
+use crate::input::trial_names::TrialNames;
 use crate::model::{Digest, Queue};
 use crate::report::{self, escape_line, word};
 use crate::summary::TrialRow;
@@ -52,11 +53,12 @@ impl ReviewSession {
 
     /// Saves all of the file's labels or none. `is_declared` means that the user says the file is a random sample.
     pub fn import(&mut self, path: &Path, is_declared: bool) -> Result<ImportCounts> {
-        let by_name = self.items().into_group_map_by(|it| [&it.trial.task, &it.trial.id].map(|name| normalise(name)));
+        let items = self.items().collect_vec();
+        let names = TrialNames::new(items.iter().map(|it| [it.benchmark.name.as_str(), &it.trial.task, &it.trial.id]));
         let drawn: HashSet<_> = self.sample().map(|item| item.subject).collect();
         let (mut imported, mut decisions, mut said) = (ImportCounts::default(), Vec::new(), HashMap::new());
-        reviews::read(path, |label| {
-            let item = find(&by_name, &label)?;
+        reviews::read(path, &names, |label| {
+            let item = items[find(&names, &label)?];
             let reviewer = if label.reviewer.is_empty() { &self.assignment.reviewer } else { label.reviewer };
             let queue = match () {
                 _ if label.is_flagged => Queue::Flagged,
@@ -87,23 +89,18 @@ impl ReviewSession {
     }
 }
 
-fn find<'a>(by_name: &HashMap<[String; 2], Vec<ReviewItem<'a>>>, label: &Label) -> Result<ReviewItem<'a>> {
-    let named = |trial| by_name.get(&[label.task, trial].map(normalise));
-    // Data frames save a numbered trial as `1.0`.
-    let items = named(label.trial).or_else(|| named(label.trial.strip_suffix(".0")?)).into_iter().flatten();
-    let benchmark = normalise(label.benchmark);
-    let items = items.filter(|item| label.benchmark.is_empty() || normalise(&item.benchmark.name) == benchmark);
+/// Gives the position of the one trial that the label names.
+fn find(names: &TrialNames, label: &Label) -> Result<usize> {
+    let (_, found) = names.find([label.benchmark, label.task, label.trial]).unwrap_or_default();
     let (trial, task) = (brief(label.trial), brief(label.task));
-    match items.at_most_one() {
-        Ok(Some(only)) => Ok(*only),
-        Ok(None) => bail!("the audit has no trial `{trial}` of task `{task}`; correct the row, or delete it"),
-        Err(_) => bail!("several benchmarks have a trial `{trial}` of task `{task}`; add a benchmark column"),
+    match found[..] {
+        [only] => Ok(only),
+        [] => bail!("the audit has no trial `{trial}` of task `{task}`; correct the row, or delete it"),
+        _ if found.iter().map(|at| &names.all[*at][0]).all_equal() => {
+            bail!("several trials of task `{task}` could be `{trial}`; spell it as the audit does")
+        }
+        _ => bail!("several benchmarks have a trial `{trial}` of task `{task}`; add a benchmark column"),
     }
-}
-
-/// Normalises a name, so that it still matches after a round trip through a spreadsheet.
-fn normalise(name: &str) -> String {
-    escape_line(name).trim().replace('\\', "/")
 }
 
 /// Returns a short form of the digest, with a leading letter so that a spreadsheet does not read it as a number.

@@ -2,6 +2,7 @@
 //! asks for all of its work again, and finds here what is already done.
 
 mod open;
+mod progress;
 mod record;
 mod reviews;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use serde::de::DeserializeOwned;
 use tracing::trace;
 
 use crate::model::{Digest, Run, TestResult};
+pub use progress::Moment;
 pub use record::FolderPart;
 pub use reviews::Decision;
 

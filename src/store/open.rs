@@ -1,6 +1,7 @@
 //! Opens a store, takes its lock and checks its format's version.
 
 use std::fs::{self, File, TryLockError};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -8,9 +9,11 @@ use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, OpenFlags};
 
 use super::Store;
+use crate::util::files;
 
 const FILE_NAME: &str = "audit.sqlite";
 const LOCK_NAME: &str = ".lock";
+const SQLITE_HEADER: &[u8; 16] = b"SQLite format 3\0";
 /// Step `n` takes a store from format `n` to format `n + 1`. Released steps never change.
 const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
 const FORMAT: i64 = MIGRATIONS.len() as i64;
@@ -18,7 +21,8 @@ const FORMAT: i64 = MIGRATIONS.len() as i64;
 impl Store {
     /// Opens the store in `folder` to write, making both if need be.
     pub fn create(folder: &Path) -> Result<Self> {
-        let lock = fs::create_dir_all(folder).and_then(|()| File::create(folder.join(LOCK_NAME)));
+        let open_lock = |()| File::options().append(true).create(true).open(folder.join(LOCK_NAME));
+        let lock = fs::create_dir_all(folder).and_then(open_lock);
         let lock = lock.with_context(|| format!("cannot write to {} (choose another --out)", folder.display()))?;
         // A file system without locks is still one to work on.
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
@@ -33,6 +37,17 @@ impl Store {
 
     pub fn is_in(folder: &Path) -> bool {
         folder.join(FILE_NAME).is_file()
+    }
+
+    /// Tells whether `file` is a part of some store, or would be once that is made. Hard links and copies count too.
+    pub fn owns(file: &Path) -> bool {
+        let name = files::name(file).to_lowercase();
+        let is_named =
+            name.strip_prefix(FILE_NAME).is_some_and(|rest| ["", "-wal", "-shm", "-journal"].contains(&rest));
+        let is_lock = name == LOCK_NAME && Self::is_in(files::folder_of(file));
+        let mut header = [0; SQLITE_HEADER.len()];
+        let mut read_header = || File::open(file).and_then(|mut file| file.read_exact(&mut header)).is_ok();
+        is_named || is_lock || file.is_file() && read_header() && header == *SQLITE_HEADER
     }
 
     pub fn open(folder: &Path) -> Result<Self> {

@@ -1,11 +1,14 @@
 //! Keeps the records of the latest audit and the latest check, which reports are made from.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, Params};
 use serde::de::DeserializeOwned;
 use serde_json::to_string;
 
-use super::{Key, Store};
+use super::{Key, Store, progress};
 use crate::model::{AuditRecord, BenchmarkRecord, CheckRecord, Spending};
 
 /// A folder can hold an audit, a check or both.
@@ -31,13 +34,15 @@ impl Store {
                     db.execute("INSERT INTO trials VALUES (?, ?)", [&benchmark.name, &to_string(trial)?])?;
                 }
             }
+            progress::clear(&db, FolderPart::Audit)?;
             Ok(db.commit()?)
         })
     }
 
     pub fn save_check(&self, check: &CheckRecord) -> Result<()> {
         self.with(|db| {
-            Ok(db.execute("REPLACE INTO checks (rowid, record) VALUES (1, ?)", [to_string(check)?]).map(drop)?)
+            db.execute("REPLACE INTO checks (rowid, record) VALUES (1, ?)", [to_string(check)?])?;
+            progress::clear(db, FolderPart::Check)
         })
     }
 
@@ -56,6 +61,17 @@ impl Store {
         let can_share = (owner == "calibrate") == (command == "calibrate");
         ensure!(can_share, "{} is from `vaudit {owner}`; choose another --out", self.path.display());
         self.put(&key, &owner)
+    }
+
+    /// Remembers where a command's inputs lie, so that no later report of this folder replaces one.
+    pub fn add_inputs(&self, paths: &[PathBuf]) -> Result<()> {
+        // JSON can hold only a path that is Unicode.
+        let real = paths.iter().flat_map(|path| path.canonicalize()).filter(|path| path.to_str().is_some());
+        self.put(&Key::new("inputs", &[]), &real.chain(self.inputs()?).collect::<BTreeSet<_>>())
+    }
+
+    pub fn inputs(&self) -> Result<Vec<PathBuf>> {
+        Ok(self.get(&Key::new("inputs", &[]))?.unwrap_or_default())
     }
 
     pub fn holds(&self, part: FolderPart) -> Result<bool> {

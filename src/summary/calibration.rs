@@ -40,10 +40,10 @@ impl ScoredCase {
     }
 }
 
-pub fn accuracy(judge: String, fingerprint: Digest, cases: &[ScoredCase]) -> Accuracy {
+pub fn accuracy(judge: String, fingerprint: Digest, scripts: Option<Digest>, cases: &[ScoredCase]) -> Accuracy {
     let tasks = cases.iter().map(|case| &case.task).unique().count();
     let (blind, informed) = (cells(cases, |case| case.blind), cells(cases, |case| case.informed));
-    Accuracy { judge, fingerprint, date: text::today(), tasks, cases: cases.len(), blind, informed }
+    Accuracy { judge, fingerprint, scripts, date: text::today(), tasks, cases: cases.len(), blind, informed }
 }
 
 fn cells(cases: &[ScoredCase], stage: fn(&ScoredCase) -> Option<Verdict>) -> Cells {

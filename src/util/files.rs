@@ -1,8 +1,9 @@
 //! Reads and writes files on the host, with limits because most inputs are untrusted.
 
 use std::collections::HashSet;
-use std::io::Read;
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{Metadata, Permissions};
+use std::io::{Read, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -32,10 +33,43 @@ pub fn read_text(path: &Path) -> Result<String> {
     read(path).map(|bytes| text::decode(&bytes))
 }
 
-/// Writes a file, creating its folder if necessary.
+/// Replaces a file in one step, so that a failure leaves the earlier one whole, and makes its folder if necessary.
+/// A link at `path` is replaced, and what it leads to is left alone.
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, content));
-    written.with_context(|| format!("cannot write {}", path.display()))
+    make_folder_of(path)?;
+    let write = || {
+        let folder = folder_of(path);
+        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        if let Some(earlier) = path.symlink_metadata().ok().filter(Metadata::is_file) {
+            // Some file systems keep no permissions.
+            let _ = file.as_file().set_permissions(earlier.permissions());
+        }
+        file.as_file_mut().write_all(content.as_ref())?;
+        file.as_file().sync_all()?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn make_folder_of(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(folder_of(path)).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Returns the folder that `path` lies in, which for a bare name is `.`.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Tells whether two paths lead to one existing file or folder, through whatever links and mounts.
+pub fn are_same(a: &Path, b: &Path) -> bool {
+    let identity = |path: &Path| path.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()));
+    identity(a).is_some_and(|a| Some(a) == identity(b))
+}
+
+/// Tells whether the existing `path` is one of `roots` or lies under one, once its links are followed.
+pub fn is_within(path: &Path, roots: &[PathBuf]) -> bool {
+    let is_root = |step: &Path| roots.iter().any(|root| are_same(step, root));
+    path.canonicalize().is_ok_and(|real| real.ancestors().any(is_root))
 }
 
 /// Returns the folder for vaudit's cache, which lasts between commands.
@@ -117,7 +151,7 @@ pub fn name(path: &Path) -> String {
     last(path).or_else(|| last(&path.canonicalize().ok()?)).unwrap_or_default()
 }
 
-fn is_executable(metadata: &std::fs::Metadata) -> bool {
+fn is_executable(metadata: &Metadata) -> bool {
     metadata.permissions().mode() & 0o100 != 0
 }
 

@@ -64,6 +64,22 @@ pub fn brief(text: &str) -> String {
     if line.len() <= LIMIT { line } else { format!("{}...", &line[..line.floor_char_boundary(LIMIT)]) }
 }
 
+/// Escapes the characters that could move the cursor or reorder text, but keeps line breaks and tabs.
+pub fn escape_controls(text: &str) -> String {
+    let acts = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let mut inert = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        if acts(c) { inert.extend(c.escape_default()) } else { inert.push(c) }
+    }
+    inert
+}
+
+pub fn escape_line(text: &str) -> String {
+    escape_controls(text).replace(['\n', '\t'], " ")
+}
+
 pub fn json(document: &impl serde::Serialize) -> anyhow::Result<String> {
     Ok(serde_json::to_string_pretty(document)? + "\n")
 }

@@ -50,5 +50,7 @@ fn a_workspace_is_given_or_cloned_and_must_be_at_the_base_commit() {
         format!("[metadata]\nrepository_url = '{}'\nbase_commit_hash = '{base}'\n", project.path("ws/t").display());
     project.write("tasks/t/task.toml", metadata + MANIFEST);
     project.audit("--workspaces ws").exits(3).says("not at the task's base commit");
+    project.audit("").exits(3).says("leads out of the inputs");
+    project.shell("mv ws/t tasks/t/upstream; sed -i 's|/ws/t|/tasks/t/upstream|' tasks/t/task.toml");
     assert_eq!(project.audit("").exits(0).trials(), ["a true_positive"]);
 }

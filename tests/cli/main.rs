@@ -20,6 +20,7 @@ mod layers;
 mod library;
 mod local;
 mod logs;
+mod losses;
 mod mock_judge;
 mod recorded;
 mod reporting;

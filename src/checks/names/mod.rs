@@ -57,8 +57,7 @@ impl Check for NamesInSandbox {
 
 fn read_on_host(inspection: &mut Inspection) -> Result<()> {
     let Inspection { task, settings, .. } = *inspection;
-    let root =
-        sandbox::workspace_at_hand(settings.sandbox.workspaces.as_deref(), &task.id, &task.environment.repository);
+    let root = sandbox::workspace_at_hand(&settings.sandbox, &task.id, &task.environment.repository);
     let root = root.context("the repository is not at hand; pass --workspaces, or leave out --static")?;
     let read = |path: &str| files::inside(&root, &root.join(path)).and_then(|path| files::read_text(&path)).ok();
     let changes =

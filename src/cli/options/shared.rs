@@ -74,7 +74,7 @@ impl TaskOptions {
         cluster.audit = label.cloned().unwrap_or(".".into());
         let variables = self.env.iter().cloned().map(host_variable).collect::<Result<_>>()?;
         let (workspaces, toolchains) = (self.workspaces.clone(), self.toolchain.clone());
-        Ok(SandboxSettings { backend, workspaces, toolchains, variables, cluster })
+        Ok(SandboxSettings { backend, workspaces, toolchains, variables, cluster, inputs: Vec::new() })
     }
 
     /// Gives the settings of a check of these tasks that has no further options.

@@ -46,9 +46,14 @@ pub struct RowLocation<'a>(pub &'a Path, pub Option<Place>);
 
 impl<'a> Collector<'a> {
     pub fn add(&mut self, benchmark: &str, mut outcome: TrialOutcome, location: RowLocation<'a>) -> Result<()> {
+        outcome.task = self.task_ids.id(benchmark, &outcome.task)?.to_owned();
+        self.add_by_id(benchmark, outcome, location)
+    }
+
+    /// Works like [`Collector::add`] for an outcome whose task is known to be an id, and no path.
+    pub fn add_by_id(&mut self, benchmark: &str, outcome: TrialOutcome, location: RowLocation<'a>) -> Result<()> {
         self.rows += 1;
         ensure!(self.rows <= MAX_ROWS, "the files together are over the limit of {MAX_ROWS} rows; use a sample");
-        outcome.task = self.task_ids.id(benchmark, &outcome.task)?.to_owned();
         self.benchmark(benchmark).add(outcome, location)
     }
 

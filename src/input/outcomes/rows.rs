@@ -38,7 +38,10 @@ pub fn read<'a>(path: &'a Path, request: &OutcomeRequest, default: &str, into: &
             "some rows name a benchmark and some do not; fill in the column, or name the rest with --benchmark"
         );
         let location = RowLocation(path, Some(row.place));
-        into.add(named.as_deref().unwrap_or(default), outcome(row, request.dialect)?, location)
+        // Our own export has this column. A backslash there is a part of an id, or escapes a control character.
+        let is_id = row.has("human_sample") && row.get("task").contains('\\');
+        let add = if is_id { Collector::add_by_id } else { Collector::add };
+        add(into, named.as_deref().unwrap_or(default), outcome(row, request.dialect)?, location)
     })
 }
 

@@ -73,6 +73,10 @@ pub struct Row<'a> {
 }
 
 impl Row<'_> {
+    pub fn has(&self, name: &str) -> bool {
+        self.columns.list.iter().zip(&self.cells).any(|(column, cell)| column.name == name && cell.is_some())
+    }
+
     /// Returns the cell without the space around it, or an empty text when the table has no such column.
     pub fn get(&self, name: &str) -> &str {
         let cell = self.columns.list.iter().zip(&self.cells).find(|(column, _)| column.name == name);

@@ -62,7 +62,10 @@ pub fn with_trials(summary: &Summary, trials: Option<EvidenceList>) -> Page {
 }
 
 fn headline(summary: &Summary) -> Page {
-    let mut page = Page::titled("Verifier errors, according to the judge");
+    let has_verdict = summary.benchmarks.iter().any(|benchmark| benchmark.rates.judged > 0);
+    let title = if has_verdict { "Verifier errors, according to the judge" } else { "Nothing could be judged" };
+    let mut page = Page::titled(title);
+    summary.benchmarks.iter().filter_map(|it| nothing_judged(summary, it)).for_each(|text| page.paragraph(text));
     if !summary.finished {
         let advice = if summary.method.results == Results::Table { "" } else { " The same command resumes." };
         page.paragraph(format!("UNFINISHED: some trials are pending, so these figures are partial.{advice}"));
@@ -82,6 +85,19 @@ fn headline(summary: &Summary) -> Page {
     page.section("Cheating", summary.benchmarks.iter().filter_map(cheating));
     page.section("Excluded", summary.benchmarks.iter().flat_map(|benchmark| exclusions(summary, benchmark)));
     page
+}
+
+fn nothing_judged(summary: &Summary, benchmark: &BenchmarkSummary) -> Option<String> {
+    let cause = summary.main_cause(benchmark)?;
+    Some(format!(
+        "No trial of {} was judged, so it has no rates. The main cause is {} ({} of {}), as in {}: {}.",
+        benchmark.name,
+        cause.exclusion,
+        cause.trials,
+        count(benchmark.sampled_trials, "trial"),
+        cause.example.task,
+        text::brief(cause.reason).trim_end_matches('.')
+    ))
 }
 
 fn judge(page: &mut Page, summary: &Summary, detail: DetailLevel) {

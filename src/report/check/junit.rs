@@ -6,6 +6,8 @@ use crate::model::{Finding, Severity};
 use crate::report::escape::escape_markup;
 use crate::summary::{CheckSummary, TaskRow, TaskStatus};
 
+pub const JUNIT_OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"vaudit check\">\n";
+
 pub fn junit(summary: &CheckSummary) -> String {
     let suites = summary.batches.iter().map(|batch| {
         let tasks: Vec<_> = summary.tasks.iter().filter(|task| task.batch == batch.name).collect();
@@ -16,7 +18,7 @@ pub fn junit(summary: &CheckSummary) -> String {
         format!("<testsuite name=\"{}\" {counts}>\n{cases}</testsuite>\n", escape_markup(&batch.name))
     });
     let suites: String = suites.collect();
-    format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"vaudit check\">\n{suites}</testsuites>\n")
+    format!("{JUNIT_OPENING}{suites}</testsuites>\n")
 }
 
 fn case(summary: &CheckSummary, task: &TaskRow) -> String {

@@ -8,7 +8,7 @@ use std::hash::Hash;
 use anyhow::Result;
 use itertools::Itertools;
 
-pub use junit::junit;
+pub use junit::{JUNIT_OPENING, junit};
 
 use super::commands;
 use super::page::{EvidenceList, Item, Page, cells};

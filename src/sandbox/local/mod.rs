@@ -1,5 +1,7 @@
 //! The local sandbox runs the host's toolchain under bubblewrap, on a Linux machine with no container engine.
 
+mod disk;
+mod remote;
 mod root;
 mod scratch;
 mod toolchain;
@@ -31,7 +33,7 @@ const DEFAULT_WORKDIR: &str = "/app";
 
 pub struct Local {
     host: Arc<HostResources>,
-    workspaces: Option<PathBuf>,
+    settings: SandboxSettings,
     /// Whether sessions can be overlays on one copy of a workspace. Otherwise each gets its own copy.
     can_overlay: bool,
 }
@@ -41,7 +43,7 @@ impl Local {
         let is_linux = cfg!(target_os = "linux");
         ensure!(is_linux, "the local sandbox works only on Linux; start Docker and pass --sandbox docker");
         let toolchain = Toolchain::of_host(&settings.toolchains);
-        let host = Arc::new(HostResources { toolchain, scratch: Scratch::new()? });
+        let host = Arc::new(HostResources { toolchain, scratch: Scratch::new(&std::env::temp_dir()) });
         let (workdir, watchdog) = (DEFAULT_WORKDIR.into(), Watchdog::new(None));
         let probe = RootSettings { host: Arc::clone(&host), workdir, online: false, watchdog };
         let works = |overlay: bool| {
@@ -55,12 +57,12 @@ impl Local {
             Session::new(Arc::new(root), cancel).run_checked(&Script::new("rm -rf folder && mkdir folder"))
         };
         let can_overlay = works(true).is_ok();
-        // A full disk is no fault of bubblewrap, and each task will report it.
-        if !can_overlay && host.scratch.require_room().is_ok() {
+        // An unusable scratch folder is no fault of bubblewrap, and each task will report it.
+        if !can_overlay && host.usable_scratch().is_ok() {
             let advice = "install the `bubblewrap` package, and allow unprivileged user namespaces";
             works(false).with_context(|| format!("bubblewrap does not work ({advice})"))?;
         }
-        Ok(Self { host, workspaces: settings.workspaces.clone(), can_overlay })
+        Ok(Self { host, settings: settings.clone(), can_overlay })
     }
 
     fn workdir(&self, environment: &Environment) -> Result<PathBuf> {
@@ -81,7 +83,7 @@ impl Sandbox for Local {
 
     fn survey(&self, task: &str, environment: &Environment, _cancel: &Cancel) -> Result<Option<Need>> {
         self.workdir(environment)?;
-        Ok(Workspace::locate(self.workspaces.as_deref(), task, &environment.repository)?.need())
+        Ok(Workspace::locate(&self.settings, task, &environment.repository)?.need())
     }
 
     fn prepare(&self, task: &str, environment: &Environment, cancel: &Cancel) -> Result<Box<dyn Image>> {
@@ -91,7 +93,7 @@ impl Sandbox for Local {
             online: environment.limits.network == Network::Public,
             watchdog: Watchdog::new(environment.limits.memory_mb),
         };
-        let workspace = Workspace::locate(self.workspaces.as_deref(), task, &environment.repository)?;
+        let workspace = Workspace::locate(&self.settings, task, &environment.repository)?;
         let origin = if matches!(workspace, Workspace::Clone { .. }) { Origin::Clone } else { Origin::Workspace };
         let workspace = workspace.obtain(cancel)?;
         let content = workspace.as_deref().map(files::digest_folder).transpose()?;

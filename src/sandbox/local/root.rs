@@ -5,21 +5,33 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 
+use super::disk::{self, LeastRoom};
 use super::scratch::{Scratch, TemporaryFolder};
 use super::toolchain::{MASKED, Toolchain};
 use super::watchdog::Watchdog;
 use crate::sandbox::session::{Invocation, Transport};
 use crate::util::cancel::Cancel;
-use crate::util::process::Output;
+use crate::util::process::{Guard, Output};
 
 const RESOLVER: &str = "/etc/resolv.conf";
 
 /// What all local sessions share.
 pub struct HostResources {
     pub toolchain: Toolchain,
-    pub scratch: Scratch,
+    /// Without a scratch folder no session can start, but stored results are still of use.
+    pub scratch: Result<Scratch>,
+}
+
+impl HostResources {
+    /// Gives the scratch folder, if sessions can work in it at this moment.
+    pub fn usable_scratch(&self) -> Result<&Scratch> {
+        let scratch = self.scratch.as_ref().map_err(|error| anyhow!("{error:#}; check TMPDIR"))?;
+        scratch.require_access()?;
+        LeastRoom::now(&scratch.path).require(&scratch.path)?;
+        Ok(scratch)
+    }
 }
 
 /// What the sessions of one environment share.
@@ -41,7 +53,7 @@ pub struct RootFolder {
 impl RootFolder {
     pub fn new(settings: &RootSettings) -> Result<Self> {
         let RootSettings { host, workdir, .. } = settings;
-        let root = Self { folder: host.scratch.folder()?, below: None, settings: settings.clone() };
+        let root = Self { folder: host.usable_scratch()?.folder()?, below: None, settings: settings.clone() };
         let home = host.toolchain.home.as_path();
         for folder in ["/etc", "/tmp", "/var/tmp"].iter().chain(MASKED).map(Path::new).chain([home, workdir]) {
             fs::create_dir_all(root.host_path(folder))?;
@@ -84,7 +96,7 @@ impl RootFolder {
 impl Transport for Arc<RootFolder> {
     /// The call's user is ignored. There is only one, who looks like root and has no privilege.
     fn run(&self, call: Invocation, cancel: &Cancel) -> Result<Output> {
-        self.settings.host.scratch.require_room()?;
+        let scratch = self.settings.host.usable_scratch()?;
         let RootSettings { host, workdir, online, watchdog } = &self.settings;
         let mut command = Command::new(&host.toolchain.bubblewrap);
         command.env_clear().envs(&host.toolchain.variables);
@@ -112,6 +124,22 @@ impl Transport for Arc<RootFolder> {
             self.check_mount_point(Path::new(path))?;
             command.args([option, path]);
         }
-        call.run_through(command.arg("--chdir").arg(workdir).arg("--"), Some(Box::new(*watchdog)), cancel)
+        command.arg("--chdir").arg(workdir).arg("--");
+        let run =
+            |room| call.run_through(&mut command, Some(Box::new(HostGuard { watchdog: *watchdog, room })), cancel);
+        let output = disk::watch(&scratch.path, run)?;
+        scratch.require_access().map(|()| output)
+    }
+}
+
+/// A script is ended as soon as the disk has been full. It can give no result, and it may be what holds the room.
+struct HostGuard {
+    watchdog: Watchdog,
+    room: Arc<LeastRoom>,
+}
+
+impl Guard for HostGuard {
+    fn reason_to_kill(&self, root: u32) -> Option<String> {
+        if self.room.ran_out() { Some("the disk is full".into()) } else { self.watchdog.reason_to_kill(root) }
     }
 }

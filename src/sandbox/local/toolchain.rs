@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::ffi::OsString;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
 use itertools::{Itertools, iproduct};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::model::Digest;
 use crate::util::files;
@@ -46,7 +47,7 @@ pub struct Toolchain {
     pub variables: BTreeMap<&'static str, OsString>,
     /// The host's home path, so that tools find their files; it holds nothing else.
     pub home: PathBuf,
-    /// A digest of the names of installed programs and packages.
+    /// A digest of the versions of installed programs and of the added folders, and of the names of packages.
     pub fingerprint: Digest,
 }
 
@@ -62,7 +63,7 @@ impl Toolchain {
 
         let extra: Vec<_> = extra.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
         visible.paths.extend(extra.iter().cloned());
-        let prefixes = extra.into_iter().chain(variable("VIRTUAL_ENV").map(PathBuf::from));
+        let prefixes = extra.iter().cloned().chain(variable("VIRTUAL_ENV").map(PathBuf::from));
         let usual = ["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from);
         let folders = prefixes.map(|prefix| prefix.join("bin")).chain(host_path.iter().cloned()).chain(usual);
         let path = folders.map(|folder| normal(&folder)).filter(|folder| holds_programs(folder)).unique().collect_vec();
@@ -79,7 +80,7 @@ impl Toolchain {
 
         let mounts = visible.outermost();
         let bubblewrap = host_path.iter().map(|folder| folder.join("bwrap")).find(|program| program.is_file());
-        let fingerprint = fingerprint(&path, &mounts, &variables);
+        let fingerprint = fingerprint(&path, &extra, &mounts, &variables);
         Self { bubblewrap: bubblewrap.unwrap_or("bwrap".into()), mounts, variables, home: visible.home, fingerprint }
     }
 
@@ -165,15 +166,57 @@ fn matches(pattern: &str) -> impl Iterator<Item = PathBuf> + use<> {
     glob::glob(pattern).into_iter().flatten().flatten()
 }
 
-fn fingerprint(path: &[PathBuf], mounts: &[PathBuf], variables: &BTreeMap<&str, OsString>) -> Digest {
+fn fingerprint(
+    path: &[PathBuf],
+    extra: &[PathBuf],
+    mounts: &[PathBuf],
+    variables: &BTreeMap<&str, OsString>,
+) -> Digest {
     let under = |folder: &Path, pattern: &str| {
         matches(&format!("{}/{pattern}", glob::Pattern::escape(&folder.to_string_lossy())))
     };
-    let mut names: Vec<PathBuf> = path.iter().flat_map(|folder| under(folder, "[!.]*")).collect();
+    let programs = path.iter().flat_map(|folder| files::list(folder).unwrap_or_default());
+    let mut parts = programs.map(|program| (version(&program), program)).collect_vec();
+    // Python and git write to these folders when they only read the rest.
+    let is_stable = |entry: &DirEntry| entry.file_name() != "__pycache__" && entry.file_name() != ".git";
+    let entries =
+        extra.iter().flat_map(|folder| WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_stable));
+    let extra_files = entries.flatten().filter(|entry| !entry.file_type().is_dir());
+    parts.extend(extra_files.map(|entry| (version(entry.path()), entry.into_path())));
     let (libraries, packages) = (["", "lib/", "*/lib/"], ["python*/*-packages/*-info", "node_modules/*"]);
     for (mount, library, package) in iproduct!(mounts, libraries, packages) {
-        names.extend(under(mount, &format!("{library}{package}")));
+        parts.extend(under(mount, &format!("{library}{package}")).map(|name| (String::new(), name)));
     }
-    let names = names.iter().map(|name| name.as_os_str()).chain(variables.values().map(OsString::as_os_str));
-    Digest::of_parts(names.map(|name| name.as_encoded_bytes()))
+    let parts = parts.iter().flat_map(|(version, name)| [name.as_os_str(), version.as_ref()]);
+    Digest::of_parts(parts.chain(variables.values().map(OsString::as_os_str)).map(|part| part.as_encoded_bytes()))
+}
+
+/// Tells one version of a file from another without reading it, which would take too long for every program.
+fn version(file: &Path) -> String {
+    let metadata = file.metadata().ok().filter(|metadata| metadata.is_file());
+    let state = metadata.map(|it| (it.len(), it.permissions().mode(), it.mtime(), it.mtime_nsec()));
+    format!("{state:?} {:?}", file.read_link().ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fingerprint_follows_the_files_on_the_path_and_in_added_folders() {
+        let folder = tempfile::tempdir().unwrap();
+        let [path, extra] = ["bin", "extra"].map(|name| [folder.path().join(name)]);
+        let now = || fingerprint(&path, &extra, &[], &BTreeMap::new());
+        for (file, content, counts) in [
+            ("bin/tool", "1", true),
+            ("bin/tool", "22", true),
+            ("extra/libexec/helper", "1", true),
+            ("extra/libexec/helper", "22", true),
+            ("extra/libexec/__pycache__/helper.pyc", "", false),
+        ] {
+            let before = now();
+            files::write(&folder.path().join(file), content).unwrap();
+            assert_eq!(before != now(), counts, "{file}");
+        }
+    }
 }

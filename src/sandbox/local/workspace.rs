@@ -6,25 +6,28 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use walkdir::WalkDir;
 
+use super::remote;
+use super::scratch::Scratch;
+use crate::config::SandboxSettings;
 use crate::model::{Digest, Repository};
 use crate::sandbox::Need;
-use crate::util::cancel::Cancel;
+use crate::util::cancel::{Cancel, Cancelled};
 use crate::util::{files, process};
 
 const CLONE_TIMEOUT: Duration = Duration::from_secs(3600);
 
 pub enum Workspace {
     Folder(PathBuf),
-    Clone { url: String, commit: String, cached: PathBuf },
+    Clone { url: String, arguments: Vec<String>, commit: String, cached: PathBuf },
     Empty,
 }
 
 impl Workspace {
-    pub fn locate(workspaces: Option<&Path>, task: &str, repository: &Repository) -> Result<Self> {
-        let given = workspaces.map(|folder| folder.join(task)).filter(|folder| folder.is_dir());
+    pub fn locate(settings: &SandboxSettings, task: &str, repository: &Repository) -> Result<Self> {
+        let given = settings.workspaces.as_ref().map(|folder| folder.join(task)).filter(|folder| folder.is_dir());
         if let Some(folder) = given.or(repository.bundled.clone()) {
             return Ok(Self::Folder(folder));
         }
@@ -34,7 +37,8 @@ impl Workspace {
                 let is_hash = commit.len() >= 7 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
                 ensure!(is_hash, "base_commit_hash in task.toml is `{commit}`; give the commit's hash");
                 let cached = files::cache()?.join("repositories").join(Digest::of_parts([&url, &commit]).as_str());
-                Ok(Self::Clone { url, commit, cached })
+                let arguments = remote::clone_arguments(&url, &settings.inputs)?;
+                Ok(Self::Clone { url: remote::without_login(&url), arguments, commit, cached })
             }
             _ if repository.starts_empty => Ok(Self::Empty),
             _ => bail!(
@@ -52,11 +56,11 @@ impl Workspace {
         match self {
             Self::Folder(folder) => Ok(Some(folder)),
             Self::Empty => Ok(None),
-            Self::Clone { url, commit, cached } => {
+            Self::Clone { url, arguments, commit, cached } => {
                 if !cached.is_dir() {
                     let advice = || format!("cannot clone {url} at {commit} (or pass a checkout with --workspaces)");
                     tracing::debug!("git clones a repository at {commit} into {}.", cached.display());
-                    clone(&url, &commit, &cached, cancel).with_context(advice)?;
+                    clone(&arguments, &commit, &cached, cancel).with_context(advice)?;
                 }
                 Ok(Some(cached))
             }
@@ -65,33 +69,39 @@ impl Workspace {
 }
 
 /// Returns the folder of the task's repository, if the host has it without a download.
-pub fn workspace_at_hand(workspaces: Option<&Path>, task: &str, repository: &Repository) -> Option<PathBuf> {
-    match Workspace::locate(workspaces, task, repository).ok()? {
+pub fn workspace_at_hand(settings: &SandboxSettings, task: &str, repository: &Repository) -> Option<PathBuf> {
+    match Workspace::locate(settings, task, repository).ok()? {
         Workspace::Folder(folder) | Workspace::Clone { cached: folder, .. } => folder.is_dir().then_some(folder),
         Workspace::Empty => None,
     }
 }
 
 /// The clone is moved into place only when it is complete, so that an interrupted one is never used.
-fn clone(url: &str, commit: &str, destination: &Path, cancel: &Cancel) -> Result<()> {
+fn clone(source: &[String], commit: &str, destination: &Path, cancel: &Cancel) -> Result<()> {
     let cache = destination.parent().unwrap_or(destination);
     fs::create_dir_all(cache)?;
-    let partial = tempfile::tempdir_in(cache)?;
+    let scratch = Scratch::new(cache)?;
+    let partial = scratch.folder()?;
     let git = |arguments: &[&str]| {
         let mut command = Command::new("git");
-        command.current_dir(partial.path()).env("GIT_TERMINAL_PROMPT", "0");
+        command.current_dir(&partial.0).env("GIT_TERMINAL_PROMPT", "0");
         command.args(["-c", "protocol.ext.allow=never", "-c", "core.hooksPath=/dev/null", "-c", "core.autocrlf=false"]);
-        process::ask(command.args(arguments), CLONE_TIMEOUT, cancel)
+        process::ask(command.args(arguments), CLONE_TIMEOUT, cancel).map_err(|error| match error.is::<Cancelled>() {
+            true => error,
+            false => anyhow!(remote::without_login(&format!("{error:#}"))),
+        })
     };
-    git(&["clone", "--quiet", "--no-checkout", "--no-local", "--", url, "."])?;
+    let source: Vec<_> = source.iter().map(String::as_str).collect();
+    git(&[&["clone", "--quiet", "--no-checkout", "--no-local"], &source[..], &["."]].concat())?;
     let checkout = ["checkout", "--quiet", "-B", "main", commit];
     if git(&checkout).is_err() {
         // A commit that no branch reaches has to be asked for.
         git(&["fetch", "--quiet", "origin", commit])?;
         git(&checkout)?;
     }
-    git(&["submodule", "update", "--quiet", "--init", "--recursive"])?;
-    match fs::rename(partial.path(), destination) {
+    // A submodule's URL could name any repository on the host.
+    git(&["-c", "protocol.file.allow=never", "submodule", "update", "--quiet", "--init", "--recursive"])?;
+    match fs::rename(&partial.0, destination) {
         Err(error) if !destination.is_dir() => Err(error.into()),
         _ => Ok(()),
     }

@@ -12,6 +12,8 @@ mod side_by_side;
 mod tests;
 mod trial;
 
+use std::cmp::Reverse;
+
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -47,6 +49,15 @@ pub struct Summary {
     pub gates: Vec<GateResult>,
 }
 
+/// The exclusion that most of a benchmark's trials have.
+pub struct MainCause<'a> {
+    pub exclusion: Exclusion,
+    pub trials: usize,
+    /// The commonest reason for it, and a trial that has this reason.
+    pub reason: &'a str,
+    pub example: &'a TrialRow,
+}
+
 impl Summary {
     /// `folder` is where the audit is stored, as commands should spell it.
     pub fn of(audit: &AuditRecord, folder: Option<&str>) -> Self {
@@ -76,6 +87,24 @@ impl Summary {
             trials,
             gates: Vec::new(),
         }
+    }
+
+    /// Says why none of a benchmark's trials could be judged, if that is so.
+    pub fn main_cause(&self, benchmark: &BenchmarkSummary) -> Option<MainCause<'_>> {
+        let commonest = benchmark.excluded.iter().min_by_key(|(_, trials)| Reverse(**trials));
+        let (&exclusion, &trials) = commonest.filter(|_| benchmark.rates.judged == 0)?;
+        let rows =
+            || self.trials.iter().filter(|row| row.benchmark == benchmark.name && row.excluded == Some(exclusion));
+        let reasons = rows().counts_by(|row| &row.reason);
+        let example = rows().min_by_key(|row| Reverse(reasons.get(&row.reason)))?;
+        let is_about_it = |finding: &&Finding| finding.benchmark == example.benchmark && finding.task == example.task;
+        let finding = self.findings.iter().find(is_about_it).filter(|_| exclusion == Exclusion::BrokenTask);
+        Some(MainCause {
+            exclusion,
+            trials,
+            reason: finding.map_or(&example.reason, |finding| &finding.cause),
+            example,
+        })
     }
 }
 
