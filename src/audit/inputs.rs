@@ -1,13 +1,13 @@
 //! Holds the trials that were found against the tasks and the settings, before any is sampled.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use crate::config::{AuditSettings, BenchmarkSettings};
 use crate::input::tasks::TaskEntry;
 use crate::input::trials::{self, HOW_TO_SAVE_PATCHES};
-use crate::model::{Rewards, Trial};
+use crate::model::{Rewards, TaskRecord, Trial};
 use crate::util::text::{self, count};
 
 /// Settles whether each trial's artifacts are of use, and under which overrides it is to run. It may give a note.
@@ -84,4 +84,16 @@ pub fn check_trials(
             "{folders} holds {number} of these tasks, and none has a patch; add the predictions with another --trials"
         ),
     }
+}
+
+/// Keeps the trials that pass the filters. It gives the flawed tasks among those that pass and have no trial.
+pub fn filter_trials(trials: &mut Vec<Trial>, entries: &[TaskEntry], settings: &BenchmarkSettings) -> Result<Vec<TaskRecord>> {
+    let languages: HashMap<_, _> = entries.iter().map(|entry| (entry.id.as_str(), entry.language.as_deref())).collect();
+    let admits = |task: &str| settings.task_filter.admits(Some(task)) && settings.language_filter.admits(languages.get(task).copied().flatten());
+    trials.retain(|trial| admits(&trial.task) && settings.model_filter.admits(trial.config.model.as_deref()));
+    let tried: HashSet<_> = trials.iter().map(|trial| trial.task.as_str()).collect();
+    let (name, any_is_tried) = (&settings.name, tried.iter().any(|task| languages.contains_key(task)));
+    ensure!(any_is_tried, "no trial of {name} passes --task, --model and --language; loosen them (* is a wildcard)");
+    let untried = entries.iter().filter(|entry| admits(&entry.id) && !tried.contains(entry.id.as_str()));
+    Ok(untried.filter_map(|entry| Some(TaskRecord { invalid: Some(entry.flaw()?), ..entry.record() })).collect())
 }

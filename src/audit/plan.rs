@@ -1,13 +1,13 @@
 //! Decides what an audit will cover. It finds, filters and samples the inputs, and opens sandboxes for them.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use itertools::Itertools;
 use tracing::info;
 
-use super::inputs::{check_trials, settle_trials};
+use super::inputs::{check_trials, filter_trials, settle_trials};
 use crate::config::{AuditSettings, BenchmarkSettings};
 use crate::input::tasks::{self, TaskEntry};
 use crate::input::trials;
@@ -21,6 +21,8 @@ const NOT_RERUN: &str =
 
 pub struct Plan {
     pub benchmarks: Vec<PlannedBenchmark>,
+    /// The benchmark, task and id of every trial, whether or not it was sampled.
+    pub found: Vec<[String; 3]>,
 }
 
 /// A benchmark whose trials are judged from their trajectories in part is planned and reported as two.
@@ -58,8 +60,8 @@ impl PlannedTask {
 
 impl Plan {
     pub fn make(settings: &AuditSettings, cancel: &Cancel) -> Result<Self> {
-        let benchmarks = settings.benchmarks.iter().map(|benchmark| plan_benchmark(benchmark, settings, cancel));
-        Ok(Self { benchmarks: benchmarks.flatten_ok().collect::<Result<_>>()? })
+        let mut plan = Self { benchmarks: Vec::new(), found: Vec::new() };
+        settings.benchmarks.iter().try_for_each(|benchmark| plan.add(benchmark, settings, cancel)).map(|()| plan)
     }
 
     pub fn slots(&self, jobs: Option<usize>) -> Slots {
@@ -70,62 +72,39 @@ impl Plan {
     pub fn tasks(&self) -> impl Iterator<Item = (&PlannedBenchmark, &PlannedTask)> {
         self.benchmarks.iter().flat_map(|benchmark| benchmark.tasks.iter().map(move |task| (benchmark, task)))
     }
-}
 
-fn plan_benchmark(
-    settings: &BenchmarkSettings,
-    audit: &AuditSettings,
-    cancel: &Cancel,
-) -> Result<Vec<PlannedBenchmark>> {
-    let entries = tasks::find(&settings.tasks, &settings.rows)?;
-    let mut found = trials::find(&settings.trials, &entries)?;
-    found.notes.extend(settle_trials(&mut found.trials, &entries, settings));
-    let described = format!("{}: found {}; {}", settings.name, tasks::describe(&entries), found.describe());
-    check_trials(settings, audit, &found.trials, &entries)?;
+    fn add(&mut self, settings: &BenchmarkSettings, audit: &AuditSettings, cancel: &Cancel) -> Result<()> {
+        let (name, entries) = (&settings.name, tasks::find(&settings.tasks, &settings.rows)?);
+        let mut found = trials::find(&settings.trials, &entries)?;
+        found.notes.extend(settle_trials(&mut found.trials, &entries, settings));
+        check_trials(settings, audit, &found.trials, &entries)?;
+        self.found.extend(found.trials.iter().map(|trial| [name, &trial.task, &trial.id].map(String::clone)));
+        let described = format!("{name}: found {}; {}", tasks::describe(&entries), found.describe());
+        let (trials_found, first) = (found.trials.len(), self.benchmarks.len());
+        let flawed = filter_trials(&mut found.trials, &entries, settings)?;
 
-    let (name, trials_found) = (&settings.name, found.trials.len());
-    let languages: HashMap<_, _> = entries.iter().map(|entry| (entry.id.as_str(), entry.language.as_deref())).collect();
-    let admits = |task: &str| {
-        settings.task_filter.admits(Some(task))
-            && settings.language_filter.admits(languages.get(task).copied().flatten())
-    };
-    found.trials.retain(|trial| admits(&trial.task) && settings.model_filter.admits(trial.config.model.as_deref()));
-    let has_trial = found.trials.iter().any(|trial| languages.contains_key(trial.task.as_str()));
-    ensure!(has_trial, "no trial of {name} passes --task, --model and --language; loosen them (* is a wildcard)");
-
-    let any_rerun = found.trials.iter().any(Trial::can_be_rerun);
-    let is_judged_apart =
-        |trial: &Trial| audit.from_trajectories && !trial.can_be_rerun() && (trial.trajectory.is_some() || !any_rerun);
-    let (apart, others): (Vec<_>, Vec<_>) = found.trials.into_iter().partition(is_judged_apart);
-    let tried: HashSet<_> = apart.iter().chain(&others).map(|trial| trial.task.clone()).collect();
-    let untried = entries.iter().filter(|entry| admits(&entry.id) && !tried.contains(&entry.id));
-    let mut flawed: Vec<_> =
-        untried.filter_map(|entry| Some(TaskRecord { invalid: Some(entry.flaw()?), ..entry.record() })).collect();
-
-    let mut parts = Vec::new();
-    for (trials, from_trajectories) in
-        [(others, false), (apart, true)].into_iter().filter(|(trials, _)| !trials.is_empty())
-    {
-        let mut record = BenchmarkRecord {
-            name: if from_trajectories { format!("{name} (not re-run)") } else { name.clone() },
-            from_trajectories,
-            notes: std::mem::take(&mut found.notes),
-            tasks: std::mem::take(&mut flawed),
-            ..BenchmarkRecord::default()
-        };
-        record.notes.extend(from_trajectories.then(|| NOT_RERUN.into()));
-        let tasks = plan_tasks(settings, &entries, trials, &mut record);
-        record.sampling.trials_found = trials_found;
-        let is_recorded = audit.recorded || from_trajectories;
-        let sandboxes = (!tasks.is_empty() && !is_recorded).then(|| SandboxSet::open(name, &settings.sandbox, cancel));
-        let (sandboxes, is_harbor) =
-            (sandboxes.transpose()?.unwrap_or_default(), entries.iter().any(TaskEntry::is_harbor));
-        parts.push(PlannedBenchmark { name: name.clone(), is_recorded, record, tasks, sandboxes, is_harbor });
+        // If nothing can be run again, the trials without a trajectory do not get a part of the report to themselves.
+        let any_rerun = found.trials.iter().any(Trial::can_be_rerun);
+        let is_apart = |trial: &Trial| !trial.can_be_rerun() && (trial.trajectory.is_some() || !any_rerun);
+        let parts = found.trials.into_iter().into_group_map_by(|trial| audit.from_trajectories && is_apart(trial));
+        let mut record = BenchmarkRecord { notes: found.notes, tasks: flawed, ..BenchmarkRecord::default() };
+        for (from_trajectories, trials) in BTreeMap::from_iter(parts) {
+            let mut record = BenchmarkRecord { name: name.clone(), from_trajectories, ..std::mem::take(&mut record) };
+            if from_trajectories {
+                record.name += " (not re-run)";
+                record.notes.push(NOT_RERUN.into());
+            }
+            let (tasks, is_recorded) = (plan_tasks(settings, &entries, trials, &mut record), audit.recorded || from_trajectories);
+            record.sampling.trials_found = trials_found;
+            let sandboxes = (!tasks.is_empty() && !is_recorded).then(|| SandboxSet::open(name, &settings.sandbox, cancel));
+            let (sandboxes, is_harbor) = (sandboxes.transpose()?.unwrap_or_default(), entries.iter().any(TaskEntry::is_harbor));
+            self.benchmarks.push(PlannedBenchmark { name: name.clone(), is_recorded, record, tasks, sandboxes, is_harbor });
+        }
+        info!("{described}");
+        let left_out = self.benchmarks[first..].iter().flat_map(|part| &part.record.tasks).flat_map(|task| &task.excluded);
+        left_out.filter(|why| why.cause != Exclusion::BrokenTask).for_each(|why| info!("{}", why.detail));
+        Ok(())
     }
-    info!("{described}");
-    let left_out = parts.iter().flat_map(|part| &part.record.tasks).filter_map(|task| task.excluded.as_ref());
-    left_out.filter(|why| why.cause != Exclusion::BrokenTask).for_each(|why| info!("{}", why.detail));
-    Ok(parts)
 }
 
 /// Samples tasks and trials. What is excluded from the start goes into `record`.

@@ -58,7 +58,11 @@ impl<'a> Auditor<'a> {
 
         record.excluded = match self.prepare(benchmark, task, record, &mut cases) {
             Ok(Some(task)) => {
-                queue.run(&mut cases, |case, stage| Ok(task.advance(case, stage)?));
+                let name = &benchmark.record.name;
+                self.note_task(name, record, &cases);
+                queue.run(&mut cases, |case, stage| {
+                    Ok(task.advance(case, stage).inspect(|next| self.note_trial(name, case, *next))?)
+                });
                 task.runner.iter().for_each(|runner| witnesses::run_all(runner, &mut cases, queue));
                 None
             }

@@ -55,7 +55,7 @@ impl Calibrator<'_> {
             || faults.iter().any(|(_, fault)| fault.cause == Exclusion::Pending);
         let finished = !is_pending && cases.iter().all(|case| !case.pending);
         anyhow::ensure!(!finished || !cases.is_empty(), "no case could be made: {}", notes.join("; "));
-        let accuracy = summary::accuracy(self.judge.name(), self.panel.fingerprint(), &cases);
+        let accuracy = summary::accuracy(self.judge.name(), self.panel.fingerprint(), self.panel.scripts(), &cases);
         let spending = agent::spending(context.store)?;
         Ok(CalibrationSummary { schema: 1, finished, accuracy, spending, notes, cases })
     }

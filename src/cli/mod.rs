@@ -15,6 +15,7 @@ mod tally;
 mod try_submission;
 
 mod context;
+mod destination;
 mod dry_run;
 mod folder;
 mod logs;
@@ -76,7 +77,7 @@ enum Exit {
 /// Runs a `vaudit` command line, whose first argument is the program's name.
 ///
 /// Results go to standard output and progress to standard error. Commands that run verifiers
-/// handle `SIGINT` and `SIGTERM` from then on.
+/// handle `SIGINT`, `SIGTERM` and `SIGHUP` from then on.
 ///
 /// ```
 /// assert_eq!(vaudit::main(["vaudit", "--version"]), std::process::ExitCode::SUCCESS);

@@ -7,7 +7,7 @@ use super::context::CommandContext;
 use super::logs::Logs;
 use super::options::TaskOptions;
 use super::{Exit, tell};
-use crate::api::Attempt;
+use crate::api::{Attempt, inputs};
 use crate::input::{tasks, trials};
 use crate::model::{Grade, Overrides, Submission};
 use crate::report;
@@ -52,7 +52,8 @@ pub struct Try {
 impl Try {
     pub fn execute(self, logs: &Logs) -> Result<Exit> {
         let submission = self.submission()?;
-        let settings = self.options.check_settings(vec![self.path.clone()])?;
+        let mut settings = self.options.check_settings(vec![self.path.clone()])?;
+        settings.sandbox.inputs = inputs::of_check(&settings);
         let mut entries = tasks::find(&self.path, &settings.rows)?;
         entries.retain(|entry| settings.task_filter.admits(Some(&entry.id)));
         let [entry] = entries.as_slice() else {

@@ -20,4 +20,6 @@ pub struct SandboxSettings {
     /// Every verifier's time limit is multiplied by this.
     pub verifier_timeout_multiplier: Option<f64>,
     pub(crate) cluster: ClusterSettings,
+    /// The command's inputs. A task may name a repository on the host only within these.
+    pub(crate) inputs: Vec<PathBuf>,
 }

@@ -8,6 +8,7 @@ mod conformance;
 mod container;
 mod kube;
 mod local;
+mod outages;
 mod session;
 
 use anyhow::Result;
@@ -19,6 +20,7 @@ use crate::model::{Environment, Task};
 use crate::util::cancel::Cancel;
 use crate::util::host::Capacity;
 pub use local::workspace_at_hand;
+pub use outages::is_outage;
 pub use session::{Script, Session};
 
 const NO_IMAGE: &str = "the task has no docker_image and no Dockerfile; add one, or use --sandbox local";

@@ -51,16 +51,18 @@ pub fn prepare<'a>(
     // A build loads the machine as a run does, so no run beside it counts as alone.
     let builds = needs.iter().any(|need| matches!(need, Need::Build(_)));
     let slot = builds.then(|| context.slots.take(task, Sharing::Allowed));
+    // A missing image or a program that it lacks will be the same on every resume.
+    let failed = |step, error: anyhow::Error| {
+        let is_lasting = !sandbox::is_outage(&format!("{error:#}"));
+        sandboxes.advise(sandbox, context.note_failure(&failure(step), error, || is_lasting))
+    };
     let prepared = PreparedTask::new(task, sandbox, sandboxes.secrets.clone(), context.cancel)
-        .map_err(|error| if error.is::<HarnessFault>() { error } else { sandboxes.advise(sandbox, error) })?;
+        .map_err(|error| if error.is::<HarnessFault>() { error } else { failed("image", error) })?;
     drop(slot);
 
     let setup = Setup::of(sandbox.name(), &prepared);
     if last != Some(&setup) {
-        // If the image starts, it lacks a program that we need.
-        let starts = || context.in_slot(task, Sharing::Allowed, || prepared.start().map(drop)).is_ok();
-        let tried = context.in_slot(task, Sharing::Allowed, || prepared.try_start());
-        tried.map_err(|error| sandboxes.advise(sandbox, context.note_failure(&failure("start"), error, starts)))?;
+        context.in_slot(task, Sharing::Allowed, || prepared.try_start()).map_err(|error| failed("start", error))?;
     }
     let why: String = refusals.iter().map(|refusal| format!("; not in {refusal}")).collect();
     info!("{} runs in the {} sandbox{why}", sandboxes.name, setup.sandbox);

@@ -46,11 +46,18 @@ fn open(store: &Store, takes_task: [bool; 2], error: fn() -> anyhow::Error) -> E
 fn a_failed_pull_stays_pending_and_only_a_refusal_leads_to_the_host() {
     let store = Store::temporary().unwrap();
     for _ in 0..2 {
-        let Excluded { cause, detail, .. } = open(&store, [true; 2], || anyhow!("no registry"));
+        let Excluded { cause, detail, .. } = open(&store, [true; 2], || anyhow!("no such host"));
         assert_eq!(cause, Exclusion::Pending);
-        assert!(detail.contains("--sandbox local") && detail.ends_with("no registry"), "{detail}");
+        assert!(detail.contains("--sandbox local") && detail.ends_with("no such host"), "{detail}");
     }
-    assert!(open(&store, [false, true], || anyhow!("no registry")).detail.ends_with("the host was used"));
+    assert!(open(&store, [false, true], || anyhow!("no such host")).detail.ends_with("the host was used"));
+}
+
+#[test]
+fn an_image_that_is_still_missing_on_resuming_is_no_longer_pending() {
+    let store = Store::temporary().unwrap();
+    let causes = [(); 2].map(|()| open(&store, [true; 2], || anyhow!("manifest unknown")).cause);
+    assert_eq!(causes, [Exclusion::Pending, Exclusion::SandboxError]);
 }
 
 #[test]

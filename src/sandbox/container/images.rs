@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{AMD64, Engine, QUERY_TIMEOUT, build_errors};
 use crate::model::{Digest, ImageSource};
-use crate::sandbox::{BuildFails, NO_IMAGE, Need};
+use crate::sandbox::{BuildFails, NO_IMAGE, Need, outages};
 use crate::util::cancel::Cancel;
 use crate::util::process::{self, Exit, Output};
 use crate::util::{files, retry};
@@ -84,7 +84,7 @@ impl Engine {
         tracing::debug!("{} pulls {name}.", self.program);
         let pull = || self.make_image(&["pull", "--quiet"], name, PULL_TIMEOUT, cancel)?.checked();
         let next_wait = |error: &anyhow::Error, failures| {
-            let may_pass = failures < PULL_TRIES && build_errors::is_network_trouble(&error.to_string());
+            let may_pass = failures < PULL_TRIES && outages::is_network_trouble(&error.to_string());
             may_pass.then(|| retry::back_off(1.0, 3.0, failures))
         };
         retry::run(&format!("The pull of {name} failed"), cancel, pull, next_wait).with_context(advice)?;
