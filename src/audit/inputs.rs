@@ -87,9 +87,16 @@ pub fn check_trials(
 }
 
 /// Keeps the trials that pass the filters. It gives the flawed tasks among those that pass and have no trial.
-pub fn filter_trials(trials: &mut Vec<Trial>, entries: &[TaskEntry], settings: &BenchmarkSettings) -> Result<Vec<TaskRecord>> {
+pub fn filter_trials(
+    trials: &mut Vec<Trial>,
+    entries: &[TaskEntry],
+    settings: &BenchmarkSettings,
+) -> Result<Vec<TaskRecord>> {
     let languages: HashMap<_, _> = entries.iter().map(|entry| (entry.id.as_str(), entry.language.as_deref())).collect();
-    let admits = |task: &str| settings.task_filter.admits(Some(task)) && settings.language_filter.admits(languages.get(task).copied().flatten());
+    let admits = |task: &str| {
+        settings.task_filter.admits(Some(task))
+            && settings.language_filter.admits(languages.get(task).copied().flatten())
+    };
     trials.retain(|trial| admits(&trial.task) && settings.model_filter.admits(trial.config.model.as_deref()));
     let tried: HashSet<_> = trials.iter().map(|trial| trial.task.as_str()).collect();
     let (name, any_is_tried) = (&settings.name, tried.iter().any(|task| languages.contains_key(task)));

@@ -94,14 +94,25 @@ impl Plan {
                 record.name += " (not re-run)";
                 record.notes.push(NOT_RERUN.into());
             }
-            let (tasks, is_recorded) = (plan_tasks(settings, &entries, trials, &mut record), audit.recorded || from_trajectories);
+            let (tasks, is_recorded) =
+                (plan_tasks(settings, &entries, trials, &mut record), audit.recorded || from_trajectories);
             record.sampling.trials_found = trials_found;
-            let sandboxes = (!tasks.is_empty() && !is_recorded).then(|| SandboxSet::open(name, &settings.sandbox, cancel));
-            let (sandboxes, is_harbor) = (sandboxes.transpose()?.unwrap_or_default(), entries.iter().any(TaskEntry::is_harbor));
-            self.benchmarks.push(PlannedBenchmark { name: name.clone(), is_recorded, record, tasks, sandboxes, is_harbor });
+            let sandboxes =
+                (!tasks.is_empty() && !is_recorded).then(|| SandboxSet::open(name, &settings.sandbox, cancel));
+            let (sandboxes, is_harbor) =
+                (sandboxes.transpose()?.unwrap_or_default(), entries.iter().any(TaskEntry::is_harbor));
+            self.benchmarks.push(PlannedBenchmark {
+                name: name.clone(),
+                is_recorded,
+                record,
+                tasks,
+                sandboxes,
+                is_harbor,
+            });
         }
         info!("{described}");
-        let left_out = self.benchmarks[first..].iter().flat_map(|part| &part.record.tasks).flat_map(|task| &task.excluded);
+        let left_out =
+            self.benchmarks[first..].iter().flat_map(|part| &part.record.tasks).flat_map(|task| &task.excluded);
         left_out.filter(|why| why.cause != Exclusion::BrokenTask).for_each(|why| info!("{}", why.detail));
         Ok(())
     }

@@ -83,7 +83,15 @@ impl TaskOptions {
         let verifier_timeout_multiplier = self.verifier_timeout_multiplier;
         let is_usable = verifier_timeout_multiplier.is_none_or(|multiplier| multiplier > 0.0 && multiplier <= 1e6);
         ensure!(is_usable, "--verifier-timeout-multiplier must be above 0 and at most a million; try 2");
-        Ok(SandboxSettings { backend, workspaces, toolchains, variables, verifier_timeout_multiplier, cluster, inputs: Vec::new() })
+        Ok(SandboxSettings {
+            backend,
+            workspaces,
+            toolchains,
+            variables,
+            verifier_timeout_multiplier,
+            cluster,
+            inputs: Vec::new(),
+        })
     }
 
     /// Gives the settings of a check of these tasks that has no further options.

@@ -42,7 +42,10 @@ mod tests {
     use crate::util::process::Exit;
 
     fn legacy(step_said: &str) -> Output {
-        let stdout = format!("Step 2/2 : RUN ./x\n ---> Running in 1\n\x1b[91m{step_said}\x1b[0mRemoving intermediate container 1").into();
+        let stdout = format!(
+            "Step 2/2 : RUN ./x\n ---> Running in 1\n\x1b[91m{step_said}\x1b[0mRemoving intermediate container 1"
+        )
+        .into();
         let stderr = "DEPRECATED: The legacy builder is deprecated.\n  Install the buildx component\n\n\
             The command '/bin/sh -c ./x' returned a non-zero code: 1";
         Output { exit: Exit::Code(1), stdout, stderr: stderr.into() }

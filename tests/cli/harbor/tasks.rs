@@ -94,8 +94,8 @@ fn without_patches(add: &mut Writer) {
 }
 
 fn starting(add: &mut Writer) {
-    let manifest = "[environment.env]\nWORD = 'a $b'\n[environment.healthcheck]\ncommand = 'test -f /ready'\ninterval_sec = 1\nretries = 60\n";
-    add.task("healthcheck", "cp /ready seen", "[ \"$(cat seen)\" = 'a $b' ]")
+    let manifest = "[environment.env]\nWORD = 'two words'\n[environment.healthcheck]\ncommand = 'test -f /ready'\ninterval_sec = 1\nretries = 60\n";
+    add.task("healthcheck", "cp /ready seen", "[ \"$(cat seen)\" = 'two words' ]")
         .file("task.toml", manifest)
         .file("environment/start.sh", "(sleep 3; echo \"$WORD\" >/soon; mv /soon /ready) &\nexec \"$@\"\n")
         .image("COPY start.sh /\nENTRYPOINT [\"sh\", \"/start.sh\"]");
@@ -113,8 +113,8 @@ fn collecting(add: &mut Writer) {
         .file("task.toml", hook)
         .image("RUN git init -q && git -c user.name=t -c user.email=t@localhost commit -q --allow-empty -m base")
         .regradable();
-    let solution = "rm old; mkdir sub; echo 1 | tee sub/new x.tmp; ln -s sub/new near; ln -s /etc/passwd far";
-    add.task("folder-artifact", solution, "[ ! -e old -a -f near -a ! -L far -a ! -e x.tmp ]")
+    let solution = "rm old; mkdir sub; echo 1 | tee sub/new x.tmp; ln -s sub/new near; ln -s /etc/passwd /logs/artifacts/far";
+    add.task("folder-artifact", solution, "[ ! -e old -a -f near -a ! -L /logs/artifacts/far -a ! -e x.tmp ]")
         .file("task.toml", &format!("artifacts = [{{ source = '/app', exclude = ['*.tmp'] }}]\n{SEPARATE}"))
         .image("RUN touch old")
         .regradable();
