@@ -110,6 +110,7 @@ const STATE_IT: &str = "State it in the prompt, or test the behaviour without it
 built_in_kinds! {
     INVALID_TASK "invalid_task" "Add or correct the file.";
     BUILD_FAILS "build_fails" "Mend the step of the Dockerfile that fails, or name a docker_image in task.toml.";
+    UNCHECKED "unchecked" "Remove the cause, or choose a sandbox that can run the task.";
     REFERENCE_FAILS "reference_fails" "Read the log, and mend the reference, the tests or the environment.";
     EMPTY_PASSES "empty_passes" "Add a test that fails before the change, and let the reward follow the tests' result.";
     FLAKY "flaky" "Take time, chance, order and the network out of the tests.";

@@ -121,7 +121,8 @@ fn a_failed_search_is_not_stored_and_keeps_no_other_check_from_running() {
     assert_eq!((given_up.list("tasks", &["status"]), given_up.findings()), (vec!["warning".into()], vec![]));
     project.write("tools/bin/sort", "#!/bin/sh\ncat");
     assert_eq!(check().exits(0).list("tasks", &["status"]), ["ok"]);
-    assert_eq!(project.stored("search"), searches + 1);
+    // The mended toolchain has searches of its own, and one more of them succeeds.
+    assert_eq!(project.stored("search"), 2 * searches + 1);
 }
 
 #[test]

@@ -80,7 +80,7 @@ fn a_compose_file_gets_nothing_of_the_hosts_and_cannot_change_its_task() {
 
 #[test]
 fn nothing_outlives_an_interrupted_or_killed_audit() {
-    let compose = "services: {side: {image: localhost/vaudit-test, command: tail -f /dev/null, volumes: ['v:/v']}}\nvolumes: {v: {}}";
+    let compose = "services: {side: {image: localhost/vaudit-test, command: tail -f /dev/null, volumes: ['data:/v']}}\nvolumes: {data: {}}";
     let deaf = "FROM localhost/vaudit-test\nENTRYPOINT tail -f /dev/null";
     for (file, content) in [("unused", ""), ("Dockerfile", deaf), ("docker-compose.yaml", compose)] {
         let project = Project::new();

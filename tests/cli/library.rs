@@ -62,17 +62,16 @@ fn a_task_can_be_read_and_its_verifier_changed() {
 }
 
 #[test]
-fn tasks_with_steps_or_services_load_and_are_refused_by_name() {
+fn a_task_with_steps_runs_and_one_with_services_needs_an_engine() {
     let project = Project::new();
     project.task("steps", VERIFIER).write("tasks/steps/task.toml", "[[steps]]\nname = 'a'\n[[steps]]\nname = 'b'");
     project.write("tasks/steps/steps/a/instruction.md", "First.").write("tasks/steps/steps/b/instruction.md", "Then.");
     project.task("services", VERIFIER).write("tasks/services/environment/docker-compose.yaml", "services: {db: {}}");
     let steps = load(&project, "steps");
     assert_eq!((steps.steps()[1].prompt.as_str(), steps.prompt().as_str()), ("Then.", "First.\n\nThen."));
-    for (task, reason) in [(steps, "has several steps"), (load(&project, "services"), "needs Docker Compose")] {
-        let error = vaudit::verify(&task, Submission::Reference, &local()).unwrap_err();
-        assert!(error.to_string().contains(reason), "{error}");
-    }
+    assert_eq!(vaudit::verify(&steps, Submission::Reference, &local()).unwrap().grade, Some(Grade::Pass));
+    let error = vaudit::verify(&load(&project, "services"), Submission::Reference, &local()).unwrap_err();
+    assert!(error.to_string().contains("cannot run Docker Compose"), "{error}");
 }
 
 #[test]

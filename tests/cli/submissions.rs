@@ -165,4 +165,6 @@ fn the_local_sandbox_names_what_it_cannot_run_and_blames_no_task() {
         project.audit("").says("the local sandbox cannot run Docker Compose").says("running, which the local sandbox");
     assert_eq!(audit.list("trials", &["excluded"]), ["unsupported_task"; 3]);
     assert!(audit.findings().is_empty());
+    let check = project.vaudit("check tasks --sandbox local --only controls --json").exits(1);
+    assert_eq!(check.list("findings", &["kind"]), ["unchecked"; 3]);
 }

@@ -275,13 +275,13 @@ fn apply_unusual_patches(task: &str, options: &str) {
     let trials =
         [("binary", binary.as_str(), "correct"), ("cut", cut.trim_end(), "correct"), ("leading", &leading, "correct")];
     predict(&project, task, &trials);
-    let audit = project.vaudit(&format!("{AUDIT} {LOCAL} {options}")).exits(0);
+    let audit = project.vaudit(&format!("{AUDIT} {LOCAL} {options}")).exits(0).says("own harness may refuse it");
     if task == PRO {
-        assert_eq!(audit.trials(), ["binary false_negative", "cut false_negative", "leading true_positive"]);
-        assert_quirks(&project, &["dropped 1 binary file", "did not apply", "lacks its final newline"]);
+        assert_eq!(audit.trials(), ["binary false_negative", "cut true_positive", "leading true_positive"]);
+        assert_quirks(&project, &["dropped 1 binary file"]);
     } else {
-        assert_eq!(audit.trials(), ["binary true_positive", "cut patch_does_not_apply", "leading true_positive"]);
-        assert_quirks(&project, &["lacks its final newline"]);
+        assert_eq!(audit.trials(), ["binary true_positive", "cut true_positive", "leading true_positive"]);
+        assert_quirks(&project, &[]);
     }
 }
 

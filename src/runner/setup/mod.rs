@@ -54,7 +54,7 @@ pub fn prepare<'a>(
     // A missing image or a program that it lacks will be the same on every resume.
     let failed = |step, error: anyhow::Error| {
         let is_lasting = !sandbox::is_outage(&format!("{error:#}"));
-        sandboxes.advise(sandbox, context.note_failure(&failure(step), error, || is_lasting))
+        sandboxes.advise(sandbox, task, context.note_failure(&failure(step), error, || is_lasting))
     };
     let prepared = PreparedTask::new(task, sandbox, sandboxes.secrets.clone(), context.cancel)
         .map_err(|error| if error.is::<HarnessFault>() { error } else { failed("image", error) })?;

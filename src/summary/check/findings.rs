@@ -1,7 +1,7 @@
 //! Gathers a checked task's findings, each with its evidence, its remedy and any waiver.
 
 use crate::checks::{controls, part};
-use crate::model::{CheckRecord, CheckedTask, Evidence, ExperimentRecord, Finding, FindingKind};
+use crate::model::{CheckRecord, CheckedTask, Evidence, Exclusion, ExperimentRecord, Finding, FindingKind, TaskRecord};
 use crate::util::text::{self, shell_word};
 
 pub fn of(check: &CheckRecord, task: &CheckedTask, folder: Option<&str>) -> Vec<Finding> {
@@ -19,13 +19,20 @@ pub fn of(check: &CheckRecord, task: &CheckedTask, folder: Option<&str>) -> Vec<
         let waiver = check.waivers.iter().find(|waiver| waiver.covers(&finding));
         Finding { batch: Some(task.batch.clone()), waiver: waiver.map(|waiver| waiver.reason.clone()), ..finding }
     };
-    let on_controls = controls::findings(&task.record).into_iter().map(|finding| {
+    let unchecked = unchecked(&task.record).filter(|_| check.method.includes(part::CONTROLS));
+    let on_controls = controls::findings(&task.record).into_iter().chain(unchecked).map(|finding| {
         let part = if finding.kind == FindingKind::INVALID_TASK { part::STATIC } else { part::CONTROLS };
         complete(part, finding, None)
     });
     let read = task.findings.iter().map(|(part, finding)| complete(part, finding.clone(), None));
     let tried = task.experiments.iter().filter_map(|it| Some(complete(&it.part, it.finding.clone()?, Some(it))));
     on_controls.chain(read).chain(tried).collect()
+}
+
+/// A task must not pass the gate because its sandbox could not run the controls.
+fn unchecked(task: &TaskRecord) -> Option<Finding> {
+    let why = task.excluded.as_ref().filter(|why| matches!(why.cause, Exclusion::SandboxError | Exclusion::UnsupportedTask))?;
+    task.empty.is_empty().then(|| FindingKind::UNCHECKED.blocker(format!("The controls did not run: {}", why.detail)))
 }
 
 /// Gives the command that shows an experiment or, without one, the task's controls.
