@@ -3,6 +3,9 @@
 #[expect(dead_code, reason = "most of it is for the other tests")]
 #[path = "cli/support.rs"]
 mod support;
+#[expect(dead_code, reason = "only Harbor's own jobs are regraded")]
+#[path = "cli/harbor/tasks.rs"]
+mod tasks;
 
 use std::process::{Child, Command};
 use std::sync::{RwLock, RwLockReadGuard};
@@ -214,4 +217,16 @@ fn check_runs_in_an_image_that_the_node_has() {
     fixture.project.task("t", "echo 1 >/logs/verifier/reward.txt");
     let check = fixture.project.vaudit(&format!("check tasks --only controls --repeats 1 {ON_CLUSTER}"));
     assert!(check.exits(1).says("known only by its tag").findings().contains(&"t empty_passes".into()));
+}
+
+#[test]
+fn tasks_get_harbors_rewards_and_compose_is_refused_by_name() {
+    let Fixture { project, .. } = &Fixture::new();
+    let kinds = tasks::write(project);
+    let tried = |id: &str| project.vaudit(&format!("try tasks/{id} --reference {ON_CLUSTER}"));
+    let applies = ["folder-artifact", "healthcheck", "service", "shell-entry-point", "steps-mean"];
+    for kind in kinds.iter().filter(|kind| applies.contains(&kind.id)) {
+        assert_eq!(tried(kind.id).exits(0).json()["reward"], kind.rewards[0], "{}", kind.id);
+    }
+    assert!(tried("compose").refusal().contains("the kubernetes sandbox cannot run Docker Compose"));
 }

@@ -13,7 +13,9 @@ use super::tools::TOOLS;
 use crate::agent::{Answer, Prompt, REMINDER};
 use crate::input::hidden;
 use crate::llm::Request;
-use crate::model::{Digest, Folder, Judgement, RepositoryView, Run, Submission, Task, TestResult, TestStatus, Usage};
+use crate::model::{
+    Digest, Folder, Judgement, RepositoryView, Run, Step, Submission, Task, TestResult, TestStatus, Usage,
+};
 use crate::runner::TaskRunner;
 use crate::store::Store;
 use crate::util::{patch, text};
@@ -55,16 +57,23 @@ pub struct Question<'a> {
 #[derive(Clone)]
 pub struct VerifierEvidence<'a> {
     pub tests: Cow<'a, Folder>,
-    pub reference: &'a Folder,
+    pub reference: Cow<'a, Folder>,
     pub passed: bool,
     pub results: Vec<TestResult>,
     pub log: String,
 }
 
 impl<'a> VerifierEvidence<'a> {
-    /// Gives the task's files alone, as for a run that passed and printed nothing.
+    /// Gives the task's files alone, as for a run that passed and printed nothing. Several steps get a folder each.
     pub fn of_task(task: &'a Task) -> Self {
-        let (tests, reference) = (Cow::Borrowed(&task.verifier().tests), &task.reference().files);
+        let of_steps = |files: fn(&Step) -> &Folder| match task.steps() {
+            [only] => Cow::Borrowed(files(only)),
+            steps => {
+                let named = |step: &Step| files(step).under(step.options.name.as_deref().unwrap_or_default()).0;
+                Cow::Owned(Folder(steps.iter().flat_map(named).collect()))
+            }
+        };
+        let (tests, reference) = (of_steps(|step| &step.verifier.tests), of_steps(|step| &step.reference.files));
         Self { tests, reference, passed: true, results: Vec::new(), log: String::new() }
     }
 

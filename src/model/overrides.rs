@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use super::{Environment, Harness, Verifier};
 
+/// This is about thirty years, and leaves room for arithmetic.
+const LONGEST_SECONDS: f64 = 1e9;
+
 /// The default changes nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Overrides {
@@ -35,7 +38,8 @@ impl Overrides {
 
     pub(super) fn apply_to_verifier(&self, Verifier { timeout, variables, .. }: &mut Verifier) {
         let seconds = self.seconds.unwrap_or(timeout.as_secs_f64()).min(self.max_seconds.unwrap_or(f64::INFINITY));
-        *timeout = Duration::try_from_secs_f64(seconds * self.multiplier.unwrap_or(1.0)).unwrap_or(Duration::MAX);
+        let seconds = (seconds * self.multiplier.unwrap_or(1.0)).min(LONGEST_SECONDS);
+        *timeout = Duration::try_from_secs_f64(seconds).unwrap_or(*timeout);
         variables.extend(self.verifier_variables.clone());
     }
 }

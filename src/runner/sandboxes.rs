@@ -52,7 +52,9 @@ impl SandboxSet {
     /// Adds to an error of the chosen sandbox how to run on the host instead, if that is possible here.
     pub(super) fn advise(&self, chosen: &dyn Sandbox, task: &Task, error: anyhow::Error) -> anyhow::Error {
         let name = chosen.name();
-        if name == "local" || self.sandboxes.iter().all(|other| other.name() != "local" || other.require_support(task).is_err()) {
+        if name == "local"
+            || self.sandboxes.iter().all(|other| other.name() != "local" || other.require_support(task).is_err())
+        {
             return error;
         }
         error.context(format!("{name} cannot prepare the task (--sandbox local uses this machine's toolchain instead)"))

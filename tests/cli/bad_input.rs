@@ -51,10 +51,12 @@ fn a_bad_task_or_trial_stops_nothing_and_stays_in_the_count() {
         .task("garbled", VERIFIER)
         .write("tasks/garbled/task.toml", "[verifier")
         .trial("garbled", "b", "42", "correct");
-    project
-        .task("needs-gpu", VERIFIER)
-        .write("tasks/needs-gpu/task.toml", format!("{MANIFEST}gpus = 1"))
-        .trial("needs-gpu", "c", "42", "correct");
+    project.task("needs-gpu", VERIFIER).write("tasks/needs-gpu/task.toml", format!("{MANIFEST}gpus = 1")).trial(
+        "needs-gpu",
+        "c",
+        "42",
+        "correct",
+    );
     project.write("trials/t/d.patch", "not a patch").write("trials/t/e.patch", patch("7"));
     project.write("trials/t__f/result.json", "{").trial("unknown", "g", "42", "correct");
 

@@ -79,6 +79,15 @@ fn a_compose_file_gets_nothing_of_the_hosts_and_cannot_change_its_task() {
 }
 
 #[test]
+fn a_full_disk_in_a_container_is_no_result() {
+    let project = Project::new();
+    let compose = "services: {main: {volumes: [{type: tmpfs, target: /logs/verifier, tmpfs: {size: 1000000}}]}}";
+    project.task("t", "echo 0 >/logs/verifier/reward.txt; cat /dev/zero >/logs/verifier/filler");
+    project.write("tasks/t/environment/docker-compose.yaml", compose);
+    project.vaudit("try tasks/t --sandbox docker").exits(3).says("no space left on the sandbox's disk");
+}
+
+#[test]
 fn nothing_outlives_an_interrupted_or_killed_audit() {
     let compose = "services: {side: {image: localhost/vaudit-test, command: tail -f /dev/null, volumes: ['data:/v']}}\nvolumes: {data: {}}";
     let deaf = "FROM localhost/vaudit-test\nENTRYPOINT tail -f /dev/null";

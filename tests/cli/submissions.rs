@@ -63,6 +63,19 @@ fn a_script_is_run_and_the_judge_sees_what_it_changed_anywhere() {
 }
 
 #[test]
+fn a_script_runs_in_each_step_and_the_judge_sees_every_steps_tests() {
+    let project = Project::new();
+    project.task("t", VERIFIER).write("tasks/t/task.toml", "[[steps]]\nname = 'one'\n[[steps]]\nname = 'two'");
+    project.write("tasks/t/steps/one/instruction.md", "First.").write("tasks/t/steps/two/instruction.md", "Then.");
+    project.write("tasks/t/steps/one/tests/own.py", "only_in_step_one()");
+    // The reference also makes a repository that git cannot add to a patch.
+    project.write("tasks/t/solution/solve.sh", "echo 42 >answer.txt; git init -q inner");
+    project.write("trials/t/late.sh", "echo $(($(cat answer.txt) + 21)) >answer.txt");
+    assert_eq!(judged(&project, "--json").exits(0).list("trials", &["verifier", "reward"]), ["fail 0.5"]);
+    assert!(project.read("asked").contains("only_in_step_one()"));
+}
+
+#[test]
 fn saved_artifacts_are_regraded_unless_the_job_kept_too_little() {
     let project = Project::new();
     project

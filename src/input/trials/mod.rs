@@ -86,7 +86,12 @@ pub fn find(roots: &[PathBuf], tasks: &[TaskEntry]) -> Result<Found> {
     Ok(Found { trials, notes, formats })
 }
 
+/// Reads the trial's patch in its clean form.
 pub fn read_patch(trial: &Trial) -> Result<Vec<u8>> {
+    Ok(clean_patch(&read_saved_patch(trial)?).with_context(|| trial.path.display().to_string())?.0)
+}
+
+fn read_saved_patch(trial: &Trial) -> Result<Vec<u8>> {
     read_source(trial.patch.as_ref().with_context(|| no_patch(trial))?)
 }
 

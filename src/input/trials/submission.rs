@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use super::{artifacts, read_patch};
+use super::{artifacts, read_saved_patch};
 use crate::input::{folder, trajectory};
 use crate::model::{Excluded, Exclusion, Folder, SavedWork, Submission, Task, Trial};
 use crate::util::{files, patch, text};
@@ -20,7 +20,7 @@ pub fn read_submission(trial: &Trial, task: &Task) -> Result<(Submission, Option
     if trial.patch.is_none() {
         return read_other_work(trial, task).map(|submission| (submission, None)).map_err(missing);
     }
-    let (patch, note) = clean_patch(&read_patch(trial).map_err(missing)?)
+    let (patch, note) = clean_patch(&read_saved_patch(trial).map_err(missing)?)
         .map_err(|error| Exclusion::PatchDoesNotApply.because(format!("{}: {error:#}", trial.path.display())))?;
     let submission = match agent_logs(trial, task).map_err(missing)? {
         // Every empty patch shares the runs of the control.

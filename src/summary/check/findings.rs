@@ -31,7 +31,10 @@ pub fn of(check: &CheckRecord, task: &CheckedTask, folder: Option<&str>) -> Vec<
 
 /// A task must not pass the gate because its sandbox could not run the controls.
 fn unchecked(task: &TaskRecord) -> Option<Finding> {
-    let why = task.excluded.as_ref().filter(|why| matches!(why.cause, Exclusion::SandboxError | Exclusion::UnsupportedTask))?;
+    let why = task
+        .excluded
+        .as_ref()
+        .filter(|why| matches!(why.cause, Exclusion::SandboxError | Exclusion::UnsupportedTask))?;
     task.empty.is_empty().then(|| FindingKind::UNCHECKED.blocker(format!("The controls did not run: {}", why.detail)))
 }
 

@@ -113,7 +113,8 @@ fn collecting(add: &mut Writer) {
         .file("task.toml", hook)
         .image("RUN git init -q && git -c user.name=t -c user.email=t@localhost commit -q --allow-empty -m base")
         .regradable();
-    let solution = "rm old; mkdir sub; echo 1 | tee sub/new x.tmp; ln -s sub/new near; ln -s /etc/passwd /logs/artifacts/far";
+    let solution =
+        "rm old; mkdir sub; echo 1 | tee sub/new x.tmp; ln -s sub/new near; ln -s /etc/passwd /logs/artifacts/far";
     add.task("folder-artifact", solution, "[ ! -e old -a -f near -a ! -L /logs/artifacts/far -a ! -e x.tmp ]")
         .file("task.toml", &format!("artifacts = [{{ source = '/app', exclude = ['*.tmp'] }}]\n{SEPARATE}"))
         .image("RUN touch old")

@@ -2,6 +2,9 @@
 # Prints an archive of rewards and reports, and the verifier's log on standard error.
 # Only regular files are touched: reading a pipe would never end.
 cd /logs/verifier 2>/dev/null || exit 0
+# Tests that ran out of disk say nothing of the submission. A file system without a size reports no blocks at all.
+read -r blocks free < <(stat -f -c '%b %a' . 2>/dev/null)
+if [ "${blocks:-0}" -gt 0 ] && [ "$free" -lt 16 ]; then echo "no space left on the sandbox's disk" >&2; exit 1; fi
 if [ -f test-stdout.txt ] && [ ! -L test-stdout.txt ]; then cat test-stdout.txt >&2; fi
 
 files=()

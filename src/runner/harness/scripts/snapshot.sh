@@ -12,6 +12,7 @@ fi
 # Starting from the real index keeps files that are tracked though ignored.
 [ $# -gt 0 ] || cp -p "$(git rev-parse --git-path index)" /tmp/vaudit-index 2>/dev/null || true
 export GIT_INDEX_FILE=/tmp/vaudit-index
-git add --all
+# What git cannot add, such as a repository without a commit, is no part of a patch.
+git add --all --ignore-errors || [ $? -eq 1 ]
 [ $# -gt 0 ] || exec git write-tree
 git diff --cached --binary --no-renames --no-color --no-ext-diff --no-textconv --src-prefix=a/ --dst-prefix=b/ "$1"
