@@ -21,6 +21,10 @@ fn the_exit_code_reward_failing_tests_and_log_are_given() {
     let project = project();
     let tried = |more: &str| project.vaudit(&format!("try tasks/t --sandbox local {more}"));
     tried("--reference").exits(0).says("PASSED").says("reward 1");
+    for (start, end) in [("\u{feff}", "\n"), ("", "\r\n"), ("", "\r")] {
+        project.write("right.sh", format!("{start}#!/bin/bash{end}echo 42 >answer.txt{end}"));
+        tried("--script right.sh").exits(0);
+    }
     tried("--patch right.patch").exits(0).says("checking");
     tried("--script wrong.sh").exits(1).says("holds_42 (failed): it holds another number").says("reward 0.5");
     assert_eq!(tried("--json").exits(1).json()["reward"], 0.5);

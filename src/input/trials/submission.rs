@@ -41,12 +41,13 @@ pub fn clean_patch(saved: &[u8]) -> Result<(Vec<u8>, Option<String>)> {
     Ok((patch, (!forms.is_empty()).then_some(note)))
 }
 
-/// Reads a script. If an editor gave it Windows line ends, it could not start with them.
+/// Reads a script. It could not start with the byte-order mark or the line ends that some editors give it.
 pub fn read_script(path: &Path) -> Result<Submission> {
     let bytes = files::read(path)?;
     let has_mark = encoding_rs::Encoding::for_bom(&bytes).is_some();
-    let has_crlf = bytes.split(|&byte| byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r"));
-    let script = if has_mark || has_crlf { text::decode(&bytes).replace("\r\n", "\n").into() } else { bytes };
+    let has_returns = bytes.iter().take_while(|&&byte| byte != b'\n').any(|&byte| byte == b'\r');
+    let clean = || text::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n").into();
+    let script = if has_mark || has_returns { clean() } else { bytes };
     Ok(if script.trim_ascii().is_empty() { Submission::NOTHING } else { Submission::Script(script) })
 }
 
