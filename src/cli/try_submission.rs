@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use clap::Args;
+use clap::{Arg, Args};
 
 use super::context::CommandContext;
 use super::logs::Logs;
@@ -24,7 +24,7 @@ Exit codes: 0 it passed, 1 it did not, 2 unusable input, 3 the sandbox failed, 1
 #[derive(Args)]
 #[command(
     after_help = EXAMPLES,
-    mut_args = |arg| if ["seed", "jobs"].contains(&arg.get_id().as_str()) { arg.hide(true).conflicts_with("path") } else { arg }
+    mut_args = hide_if_unused
 )]
 pub struct Try {
     /// A task's folder, or several tasks of which --task picks one
@@ -47,6 +47,11 @@ pub struct Try {
     json: bool,
     #[command(flatten)]
     options: TaskOptions,
+}
+
+/// These options, which `run` and `check` share with this command, mean nothing for a single run.
+fn hide_if_unused(option: Arg) -> Arg {
+    if ["seed", "jobs"].contains(&option.get_id().as_str()) { option.hide(true).conflicts_with("path") } else { option }
 }
 
 impl Try {

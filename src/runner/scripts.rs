@@ -14,6 +14,7 @@ use crate::util::cancel::Cancelled;
 use crate::util::process::Exit;
 use crate::util::{patch, text};
 
+const NEEDS_NETWORK: &str = "the task's services do not start without a network";
 const SEARCH_TIMEOUT: Duration = Duration::from_secs(1800);
 
 /// A script to run at the top of a fresh copy of the agent's repository, with no network.
@@ -33,7 +34,9 @@ impl ScriptJob<'_> {
     }
 
     fn run(&self, prepared: &PreparedTask) -> Result<ScriptOutput> {
-        let mut session = prepared.start_offline()?;
+        let Some(mut session) = prepared.start_offline()? else {
+            return Ok(ScriptOutput { code: None, output: NEEDS_NETWORK.into() });
+        };
         if session.submit(self.submission)?.is_some() {
             return Ok(ScriptOutput { code: None, output: session.log });
         }
@@ -44,7 +47,7 @@ impl ScriptJob<'_> {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ScriptOutput {
-    /// This is `None` when the script ran out of time, or the submission did not apply.
+    /// This is `None` when the script ran out of time or could not start, as when the submission did not apply.
     pub code: Option<i32>,
     pub output: String,
 }
@@ -90,7 +93,7 @@ impl TaskRunner<'_> {
             return Ok(None);
         }
         self.once("offline", submission, "", |prepared| {
-            let mut session = prepared.start_offline()?;
+            let Some(mut session) = prepared.start_offline()? else { return Ok(Some(NEEDS_NETWORK.into())) };
             session.submit(submission)?;
             Ok((!session.log.is_empty()).then(|| text::last_words(&session.log)))
         })

@@ -79,6 +79,17 @@ fn a_compose_file_gets_nothing_of_the_hosts_and_cannot_change_its_task() {
 }
 
 #[test]
+fn services_that_need_a_network_cost_a_trial_its_witness_and_not_its_verdict() {
+    let project = Project::new();
+    let manifest = "[environment.healthcheck]\ncommand = 'test -e /sys/class/net/eth0'\nretries = 1";
+    project.task("t", VERIFIER).write("tasks/t/task.toml", manifest).trial("t", "a", "142", "");
+    let witness = r#""witness": "grep -qx 42 answer.txt", "witness_requirement": "Make answer.txt hold exactly 42.""#;
+    project.write("verdict", format!(r#"{{"verdict": "incorrect", "reason": "r", {witness}}}"#));
+    let audit = project.vaudit(&format!("{RUN} --sandbox docker --judge 'command:cat verdict' --json")).exits(0);
+    assert_eq!(audit.says("do not start without a network").trials(), ["a false_positive"]);
+}
+
+#[test]
 fn a_full_disk_in_a_container_is_no_result() {
     let project = Project::new();
     let compose = "services: {main: {volumes: [{type: tmpfs, target: /logs/verifier, tmpfs: {size: 1000000}}]}}";

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
-use super::EMPTY;
+use super::agent_session::MAKE_LOG_FOLDERS;
+use super::{AgentSession, EMPTY};
 use crate::input::folder::stays_within;
 use crate::model::{Artifact, Entry, Files, Folder, Submission};
 use crate::sandbox::{Script, Session, archive};
@@ -62,5 +63,35 @@ impl Packed {
         let dropped = entries.iter().filter(leaves).map(|(path, _)| word(path)).join(" ");
         let before = if is_folder { format!("{EMPTY}empty {} || exit", word(folder)) } else { String::new() };
         session.unpack(&before, &self.0, &format!("rm -f -- {dropped} && chmod a+rwx {}", word(folder)))
+    }
+}
+
+impl AgentSession<'_> {
+    /// Runs the step's hooks, and takes those of the artifacts that exist. The task's own container comes first.
+    /// With `stops_agent`, its processes then end, so that they cannot change what the other services hold.
+    pub(super) fn collect(&mut self, artifacts: &[Artifact], stops_agent: bool) -> Result<Vec<Packed>> {
+        let (hooks, mut packed) = (&self.step().options.hooks, Vec::new());
+        if !hooks.is_empty() {
+            self.session.run_checked(&Script::new(MAKE_LOG_FOLDERS).root())?;
+        }
+        for in_service in [false, true] {
+            let hooks: Vec<_> = hooks.iter().filter(|hook| hook.service.is_some() == in_service).collect();
+            let artifacts: Vec<_> = artifacts.iter().filter(|it| it.service.is_some() == in_service).collect();
+            if in_service && hooks.len() + artifacts.len() > 0 {
+                let has_services = self.prepared.task.environment.compose.is_some();
+                ensure!(has_services, "the task collects from a service, and has no docker-compose.yaml");
+                stops_agent.then(|| self.session.run(&Script::new("kill -KILL -1").root())).transpose()?;
+            }
+            for hook in hooks {
+                let script = Script::new(&hook.command).service(hook.service.as_deref());
+                let script = if in_service { script } else { self.as_agent(script) };
+                let output = self.session.run(&script.user(hook.user.as_deref()).timeout(hook.timeout))?;
+                self.note_failure("a hook that collects artifacts", &output);
+            }
+            for artifact in artifacts {
+                packed.extend(Packed::collect(&self.session, artifact)?);
+            }
+        }
+        Ok(packed)
     }
 }

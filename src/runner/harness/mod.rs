@@ -1,10 +1,12 @@
 //! Runs a task's own verifier on a submission, the way its harness would have after an agent.
 
 mod agent_session;
+mod agent_work;
 mod artifacts;
 mod bridge;
 mod changes;
 mod harbor;
+mod patching;
 mod pro;
 mod readiness;
 mod steps;
@@ -141,9 +143,20 @@ impl<'a> PreparedTask<'a> {
         AgentSession::start(self, &*self.agent)
     }
 
-    /// Starts one with no network, for scripts that could fetch the answer or send the task away.
-    pub fn start_offline(&self) -> Result<AgentSession<'_>> {
-        AgentSession::start(self, &*self.offline)
+    /// Starts one with no network, for scripts that could fetch the answer or send the task away. This gives `None`
+    /// if the task's services start only with a network.
+    pub fn start_offline(&self) -> Result<Option<AgentSession<'_>>> {
+        let start = || AgentSession::start(self, &*self.offline);
+        let Environment { compose, healthcheck, .. } = &self.task.environment;
+        let may_need_network = (compose.is_some() || healthcheck.is_some()) && !Arc::ptr_eq(&self.offline, &self.agent);
+        match start() {
+            // If it starts with a network and then fails again without one, the sandbox is not at fault.
+            Err(_) if may_need_network => self.start().map(drop).and_then(|()| {
+                let again = start().ok();
+                Ok(self.cancel.check().map(|()| again)?)
+            }),
+            started => started.map(Some),
+        }
     }
 
     /// Runs the verifier on the submission, and gives the verifier `time_limit`.
