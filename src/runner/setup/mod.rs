@@ -40,9 +40,11 @@ pub fn prepare<'a>(
     last: Option<&Setup>,
 ) -> Result<(Setup, PreparedTask<'a>)> {
     context.cancel.check()?;
-    let failure = |step| Key::new("failure", &[step, &sandboxes.name, &task.id, task.digest().as_str()]);
+    let failure = |error: &anyhow::Error| {
+        Key::new("failure", &[&sandboxes.name, &task.id, task.digest().as_str(), &without_ids(&format!("{error:#}"))])
+    };
     // A refusal depends only on the task and the settings, so it is never an outage.
-    let refused = |error| context.note_failure(&failure("choice"), error, || true);
+    let refused = |error| context.note_failure(&failure(&error), error, || true);
     let Choice { sandbox, needs, refusals } = sandboxes.choose(task, context.cancel).map_err(refused)?;
     if last.is_none() {
         announce(task, &needs);
@@ -52,17 +54,17 @@ pub fn prepare<'a>(
     let builds = needs.iter().any(|need| matches!(need, Need::Build(_)));
     let slot = builds.then(|| context.slots.take(task, Sharing::Allowed));
     // A missing image or a program that it lacks will be the same on every resume.
-    let failed = |step, error: anyhow::Error| {
+    let failed = |error: anyhow::Error| {
         let is_lasting = !sandbox::is_outage(&format!("{error:#}"));
-        sandboxes.advise(sandbox, task, context.note_failure(&failure(step), error, || is_lasting))
+        sandboxes.advise(sandbox, task, context.note_failure(&failure(&error), error, || is_lasting))
     };
     let prepared = PreparedTask::new(task, sandbox, sandboxes.secrets.clone(), context.cancel)
-        .map_err(|error| if error.is::<HarnessFault>() { error } else { failed("image", error) })?;
+        .map_err(|error| if error.is::<HarnessFault>() { error } else { failed(error) })?;
     drop(slot);
 
     let setup = Setup::of(sandbox.name(), &prepared);
     if last != Some(&setup) {
-        context.in_slot(task, Sharing::Allowed, || prepared.try_start()).map_err(|error| failed("start", error))?;
+        context.in_slot(task, Sharing::Allowed, || prepared.try_start()).map_err(failed)?;
     }
     let why: String = refusals.iter().map(|refusal| format!("; not in {refusal}")).collect();
     info!("{} runs in the {} sandbox{why}", sandboxes.name, setup.sandbox);
@@ -91,6 +93,11 @@ impl Setup {
             caveats: prepared.caveats(),
         }
     }
+}
+
+/// A fault recurs only if its message does. The words with digits, such as a container's name, differ each time.
+fn without_ids(message: &str) -> String {
+    message.split_whitespace().filter(|word| !word.contains(|c: char| c.is_ascii_digit())).collect()
 }
 
 /// A download or a build can take many minutes, so the user is told first.

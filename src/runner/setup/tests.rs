@@ -56,8 +56,13 @@ fn a_failed_pull_stays_pending_and_only_a_refusal_leads_to_the_host() {
 #[test]
 fn an_image_that_is_still_missing_on_resuming_is_no_longer_pending() {
     let store = Store::temporary().unwrap();
-    let causes = [(); 2].map(|()| open(&store, [true; 2], || anyhow!("manifest unknown")).cause);
-    assert_eq!(causes, [Exclusion::Pending, Exclusion::SandboxError]);
+    let faults: [fn() -> anyhow::Error; 3] = [
+        || anyhow!("access denied"),
+        || anyhow!("vaudit-1: manifest unknown"),
+        || anyhow!("vaudit-2: manifest unknown"),
+    ];
+    let causes = faults.map(|fault| open(&store, [true; 2], fault).cause);
+    assert_eq!(causes, [Exclusion::Pending, Exclusion::Pending, Exclusion::SandboxError]);
 }
 
 #[test]
