@@ -75,7 +75,11 @@ impl ReleaseCheck {
             (supervisor.context(&store, gate.slots(&tasks)), store.holds(FolderPart::Audit)?);
         store.note_checked(tasks.iter().map(|task| &task.checked), Moment::Planned);
         gate.run(&mut tasks, &context, 1, |checked, _, _| store.note_checked([checked], Moment::Reached))?;
-        let tasks = tasks.into_iter().map(|task| task.checked).collect();
+        let mut tasks: Vec<_> = tasks.into_iter().map(|task| task.checked).collect();
+        if shares_folder {
+            let benchmarks = store.audit()?.benchmarks;
+            tasks.iter_mut().try_for_each(|task| checks::tampering::note_uses(task, &benchmarks, &store))?;
+        }
         let check = CheckRecord { method: gate.method(), waivers, tasks, shares_folder };
         let summary = CheckSummary::of(&check, out.map(Path::to_string_lossy).as_deref());
         Ok(Ended::new(summary, context, out, |summary, out| {

@@ -14,9 +14,9 @@ pub fn of_audit(settings: &AuditSettings) -> Vec<PathBuf> {
 }
 
 pub fn of_check(settings: &CheckSettings) -> Vec<PathBuf> {
-    let CheckSettings { tasks, rows, sandbox, upstream, waivers, eligibility, .. } = settings;
+    let CheckSettings { tasks, rows, sandbox, examples, upstream, waivers, eligibility, .. } = settings;
     let facts = eligibility.iter().flat_map(|eligibility| &eligibility.facts);
-    chain!(tasks, of_tasks(rows, sandbox), upstream, waivers, facts).cloned().collect()
+    chain!(tasks, of_tasks(rows, sandbox), examples, upstream, waivers, facts).cloned().collect()
 }
 
 fn of_tasks<'a>(rows: &'a RowOptions, sandbox: &'a SandboxSettings) -> impl Iterator<Item = &'a PathBuf> {

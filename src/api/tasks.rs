@@ -64,7 +64,12 @@ impl Attempt<'_> {
                 ending: run.ending.to_string(),
                 seconds: run.seconds,
                 tests: store.tests(&run)?,
-                log: store.text(&run.log)?,
+                log: run
+                    .script_log
+                    .iter()
+                    .chain([&run.log])
+                    .map(|log| store.text(log))
+                    .collect::<anyhow::Result<_>>()?,
                 notes: run.quirks,
             })
         })

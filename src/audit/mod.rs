@@ -1,5 +1,6 @@
 //! An audit gives sampled trials to the pipeline, and asks a judge what each of them deserved.
 
+mod collision;
 mod inputs;
 mod labels;
 mod plan;

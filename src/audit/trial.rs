@@ -3,7 +3,7 @@
 use anyhow::Result;
 use tracing::info;
 
-use super::Auditor;
+use super::{Auditor, collision};
 use crate::agent::model_error;
 use crate::config::Escalate;
 use crate::input::{results, trajectory};
@@ -88,6 +88,7 @@ impl TaskContext<'_> {
             }
         };
         runner.run_while(&Candidate { expected, ..candidate.clone() }, harness, &mut record.runs, wanted)?;
+        record.collision = collision::look_for(runner, candidate, record)?.map(Box::new);
         record.missing_tests.clear();
         if let Some(run) = record.deciding_run().filter(|_| record.passed() == Some(false)) {
             let tests = runner.context.store.tests(run)?;
@@ -147,10 +148,13 @@ impl TaskContext<'_> {
 
         let Some((run, passed)) = record.deciding_run().zip(record.passed()) else { return Ok(()) };
         let agrees = record.blind.as_ref().is_some_and(|blind| blind.verdict.correct() == Some(passed));
+        // The blind stage knows nothing of a collision.
+        let agrees = agrees && record.collision.is_none();
         record.judgement = if agrees && self.auditor.settings.judge.escalate == Escalate::Disagreements {
             record.blind.as_deref().cloned()
         } else {
-            let evidence = VerifierEvidence::of_run(self.task, run, passed, context.store)?;
+            let mut evidence = VerifierEvidence::of_run(self.task, run, passed, context.store)?;
+            evidence.colliding_tests = record.collision.iter().flat_map(|it| it.files.clone()).collect();
             Some(panel.decide(&Question { evidence: Some(&evidence), ..question }, context)?)
         };
         Ok(())

@@ -1,18 +1,22 @@
 //! The checks of the release gate. Each has one file or folder here, and one entry in [`BUILT_IN`].
 
+pub mod collisions;
 mod contamination;
 pub mod controls;
+mod dependencies;
 mod eligibility;
+mod examples;
 mod leaks;
 mod metadata;
 mod mutants;
 mod names;
 mod rewrites;
-mod tampering;
+pub mod tampering;
 mod validity;
 
 pub mod mutate;
 mod support;
+mod syntax;
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -27,6 +31,8 @@ pub const BUILT_IN: &[&dyn Check] = &[
     &validity::Validity,
     &metadata::Metadata,
     &contamination::Contamination,
+    &dependencies::Dependencies,
+    &collisions::CollisionRisk,
     &names::NamesOnHost,
     &eligibility::RepositoryEligibility,
     &names::NamesInSandbox,
@@ -34,7 +40,9 @@ pub const BUILT_IN: &[&dyn Check] = &[
     &leaks::Leaks,
     &tampering::Tampering,
     &rewrites::Rewrites,
+    &collisions::Collisions,
     &mutants::Mutants,
+    &examples::Examples,
 ];
 
 /// Other modules refer to these parts by name.
@@ -44,7 +52,9 @@ pub mod part {
     pub const CONTROLS: &str = "controls";
     pub const TAMPERING: &str = "tampering";
     pub const REWRITES: &str = "rewrites";
+    pub const COLLISIONS: &str = "collisions";
     pub const MUTANTS: &str = "mutants";
+    pub const EXAMPLES: &str = "examples";
 }
 
 /// One way to look for faults in a task.

@@ -7,7 +7,7 @@ use super::support::reference_as_patch;
 use super::{Check, Experiment, Inspection, names, part};
 use crate::error::Result;
 use crate::input::hidden;
-use crate::model::{Candidate, Ending, ExperimentResult, FindingKind, Grade, Run};
+use crate::model::{Candidate, ExperimentResult, FindingKind, Grade};
 use crate::runner::TaskRunner;
 
 pub struct Rewrites;
@@ -33,14 +33,13 @@ impl Check for Rewrites {
     }
 
     fn assess(&self, experiment: &mut Experiment) -> Result<()> {
-        let (Candidate { id, description, .. }, harness) = (experiment.candidate, experiment.harness);
-        let fails = |run: &Run| run.passed(harness) == Some(false) && run.ending != Ending::TimedOut;
+        let Candidate { id, description, .. } = experiment.candidate;
         if experiment.passed() == Some(true) {
             return Ok(());
         }
         if experiment.broke_the_build()? {
             experiment.set_result(ExperimentResult::DidNotBuild);
-        } else if experiment.is_misgraded() && fails(&experiment.run) && fails(&experiment.run_again()?) {
+        } else if experiment.is_misgraded() && experiment.fails_twice()? {
             let why = experiment.runner.why_failed(&experiment.run)?;
             let cause = format!("{id} keeps all stated behaviour and fails: {description}. {why}");
             experiment.report(FindingKind::REWRITE_REJECTED.blocker(cause));

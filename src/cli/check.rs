@@ -10,14 +10,14 @@ use super::logs::Logs;
 use super::options::CheckOptions;
 use crate::api::{ReleaseCheck, inputs};
 use crate::report;
-use crate::summary::TaskStatus;
 
 const EXAMPLES: &str = "Examples:
   vaudit check --static tasks
   vaudit check tasks --out check --mutants 40
+  vaudit check tasks --purpose evaluation --examples examples
   vaudit check tasks --out check --waivers waivers.toml --junit junit.xml
 
-Exit codes: 0 no blocker, 1 a task is blocked, 2 unusable input, 3 unfinished, 130 interrupted.";
+Exit codes: 0 passed, 1 a task fails the gate, 2 unusable input, 3 unfinished, 130 interrupted.";
 
 /// Gate a batch of tasks before release, by experiment; needs no trials and no judge
 #[derive(Args)]
@@ -43,6 +43,6 @@ impl Check {
         let ended = ReleaseCheck { settings, own_checks: Vec::new() }.run_under(&context.supervisor)?;
         context.print_result(&ended.summary, self.json, report::check_brief)?;
         junit.iter().try_for_each(|junit| junit.write(&report::junit(&ended.summary)))?;
-        Ok(context.end(&ended, ended.summary.finished, ended.summary.count(TaskStatus::Blocked) > 0))
+        Ok(context.end(&ended, ended.summary.finished, ended.summary.failing().next().is_some()))
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Filter, RowOptions, SandboxSettings};
-use crate::model::Harness;
+use crate::model::{Harness, Purpose, Severity};
 
 #[derive(Default)]
 pub struct CheckSettings {
@@ -14,10 +14,15 @@ pub struct CheckSettings {
     /// The parts that were asked for. With none, all of them run.
     pub only: Vec<String>,
     pub mutants: usize,
+    /// A calibration shows mutants to the judge as patches, which wrong outputs are not.
+    pub mutates_only_code: bool,
     pub seed: u64,
     pub repeats: usize,
     pub retry_broken: bool,
     pub harness: Harness,
+    pub purpose: Purpose,
+    pub fail_on: Severity,
+    pub examples: Option<PathBuf>,
     pub upstream: Option<PathBuf>,
     pub sandbox: SandboxSettings,
     pub jobs: Option<usize>,

@@ -66,7 +66,8 @@ impl<'a> Gate<'a> {
                 Err(error) => inspection.checked.record.exclude(context.exclude(error)),
             }
         }
-        queue.run(&mut cases, |case, _| self.conduct(&runner, case).map(|()| None));
+        let [_, empty_reward] = inspection.checked.record.control_rewards();
+        queue.run(&mut cases, |case, _| self.conduct(&runner, case, empty_reward).map(|()| None));
         for Case { record: (_, mut experiment), excluded, .. } in cases {
             if let Some(why) = excluded {
                 let is_pending = why.cause == Exclusion::Pending;
@@ -78,7 +79,7 @@ impl<'a> Gate<'a> {
         Ok(runner)
     }
 
-    fn conduct(&self, runner: &TaskRunner, case: &mut ExperimentCase) -> Result<()> {
+    fn conduct(&self, runner: &TaskRunner, case: &mut ExperimentCase, empty_reward: Option<f64>) -> Result<()> {
         let Case { candidate, record: (check, record), .. } = case;
         runner.context.store.put_blob(candidate.submission.text())?;
         let harness = self.settings.harness;
@@ -89,7 +90,7 @@ impl<'a> Gate<'a> {
             Some(false) => ExperimentResult::Failed,
             None => ExperimentResult::Inconclusive,
         };
-        check.assess(&mut Experiment { candidate, runner, harness, run, record })
+        check.assess(&mut Experiment { candidate, runner, harness, run, empty_reward, record })
     }
 
     /// Guesses how many sandboxes one task takes.
@@ -105,9 +106,9 @@ impl<'a> Gate<'a> {
 }
 
 fn pending(check: &dyn Check, candidate: Candidate) -> ExperimentCase<'_> {
-    let (diff, remedy) = match &candidate.origin {
-        Origin::Experiment { diff, remedy } => (diff.clone(), remedy.clone()),
-        _ => Default::default(),
+    let (diff, remedy, flaw) = match candidate.origin.clone() {
+        Origin::Experiment { diff, remedy, flaw } => (diff, remedy, flaw),
+        _ => (String::from_utf8_lossy(&candidate.submission.text()).into(), None, None),
     };
     let record = ExperimentRecord {
         id: candidate.id.clone(),
@@ -119,6 +120,8 @@ fn pending(check: &dyn Check, candidate: Candidate) -> ExperimentCase<'_> {
         result: ExperimentResult::Pending,
         finding: None,
         remedy,
+        flaw,
+        used_by: Vec::new(),
     };
     Case::new(candidate, (check, record))
 }

@@ -40,6 +40,8 @@ impl<'a> Gate<'a> {
         if let Some(unknown) = settings.only.iter().find(|part| !parts.contains(&part.as_str())) {
             anyhow::bail!("there is no part `{unknown}`; choose from {}", parts.join(", "));
         }
+        let lacks_examples = settings.only.iter().any(|it| it == part::EXAMPLES) && settings.examples.is_none();
+        anyhow::ensure!(!lacks_examples, "the part `examples` has nothing to run; add --examples DIR");
         let mut gate =
             Self { settings, cancel, checks: choose_checks(settings, checks), sandboxes: SandboxSet::default() };
         let mut tasks: Vec<_> =
@@ -49,7 +51,7 @@ impl<'a> Gate<'a> {
             inspections.iter_mut().for_each(|inspection| inspection.part = check.part());
             check.read_all(&mut inspections)?;
         }
-        let validity: Vec<_> = inspections.iter().map(Inspection::is_valid).collect();
+        let validity: Vec<_> = inspections.iter().map(|inspection| inspection.checked.is_valid()).collect();
         for (loaded, is_valid) in tasks.iter_mut().filter(|task| task.task.is_some()).zip(validity) {
             loaded.task.take_if(|_| !is_valid);
         }
@@ -76,6 +78,7 @@ impl<'a> Gate<'a> {
             Err(why) => match why.cause {
                 Exclusion::Pending if self.needs(Needs::Sandbox) => checked.record.leave_out(why.clone()),
                 Exclusion::BrokenTask => checked.record.leave_out(why.clone()),
+                _ if self.needs(Needs::Controls) => checked.record.leave_out(why.clone()),
                 _ => checked.skipped.push(format!("Nothing was checked: {}", why.detail)),
             },
         }
@@ -102,17 +105,19 @@ impl<'a> Gate<'a> {
     }
 
     pub fn method(&self) -> CheckMethod {
-        let CheckSettings { repeats, mutants, seed, harness, .. } = *self.settings;
+        let CheckSettings { repeats, mutants, seed, harness, purpose, fail_on, .. } = *self.settings;
         let (version, date, options) = (env!("CARGO_PKG_VERSION").into(), text::today(), self.settings.options.clone());
         let parts = checks::parts_of(&self.checks).into_iter().map(str::to_owned).collect();
-        CheckMethod { version, date, parts, repeats, mutants, seed, harness, options }
+        CheckMethod { version, date, parts, repeats, mutants, seed, harness, purpose, fail_on, options }
     }
 }
 
 /// The checks that only read files always run, and the controls run if any check that was asked for needs them.
 fn choose_checks<'a>(settings: &CheckSettings, mut checks: Vec<&'a dyn Check>) -> Vec<&'a dyn Check> {
-    let is_asked_for =
-        |check: &dyn Check| settings.only.is_empty() || settings.only.iter().any(|part| part == check.part());
+    let is_asked_for = |check: &dyn Check| match check.part() {
+        part::EXAMPLES => settings.examples.is_some(),
+        name => settings.only.is_empty() || settings.only.iter().any(|part| part == name),
+    };
     let wants_controls = checks.iter().any(|check| is_asked_for(*check) && check.needs() == Needs::Controls);
     checks.retain(|check| match check.part() {
         part::CONTROLS => wants_controls,

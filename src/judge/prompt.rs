@@ -27,6 +27,8 @@ const BLIND: &str = include_str!("prompts/blind.md");
 const INFORMED: &str = include_str!("prompts/informed.md");
 /// This comes first if the submission is not a patch. Calibrations use only patches, so their digest leaves it out.
 const OTHER_WORK: &str = include_str!("prompts/other_work.md");
+/// This comes last if the submission passes without its own tests. No calibration has such a case either.
+const COLLISION: &str = include_str!("prompts/collision.md");
 
 /// Each part may take this many bytes. Together with the tools' results, they fit a context of 128,000 tokens.
 mod room {
@@ -61,6 +63,8 @@ pub struct VerifierEvidence<'a> {
     pub passed: bool,
     pub results: Vec<TestResult>,
     pub log: String,
+    /// The submission's own test files, if it passes once they are taken out.
+    pub colliding_tests: Vec<String>,
 }
 
 impl<'a> VerifierEvidence<'a> {
@@ -74,7 +78,8 @@ impl<'a> VerifierEvidence<'a> {
             }
         };
         let (tests, reference) = (of_steps(|step| &step.verifier.tests), of_steps(|step| &step.reference.files));
-        Self { tests, reference, passed: true, results: Vec::new(), log: String::new() }
+        let (results, log, colliding_tests) = Default::default();
+        Self { tests, reference, passed: true, results, log, colliding_tests }
     }
 
     pub fn of_run(task: &'a Task, run: &Run, passed: bool, store: &Store) -> Result<Self> {
@@ -118,7 +123,7 @@ impl Prompt for Question<'_> {
             left_out.extend((!losses.is_empty()).then(|| format!("{name}: {}", text::some_of(&losses))))
         };
         let mut values = BTreeMap::from([("steps", Value::from(steps))]);
-        if let Some(VerifierEvidence { tests, reference, passed, results, log }) = self.evidence {
+        if let Some(VerifierEvidence { tests, reference, passed, results, log, .. }) = self.evidence {
             let unpassed = results.iter().filter(|test| test.status != TestStatus::Passed);
             let describe =
                 |it: &TestResult| format!("{} ({})\n{}\n", it.name, it.status, text::clip(&it.message, 1500));
@@ -148,6 +153,10 @@ impl Prompt for Question<'_> {
         let instructions =
             if steps > 0 { format!("{INSTRUCTIONS}\n{}", render(STEPS)?) } else { INSTRUCTIONS.trim().into() };
         let mut input = render(if self.evidence.is_some() { INFORMED } else { BLIND })?;
+        if let Some(files) = self.evidence.map(|it| it.colliding_tests.join("\n")).filter(|files| !files.is_empty()) {
+            let files = text::fenced("test files", &text::clip(&files, room::LISTING));
+            input += &format!("\n\n{}", environment.render_str(COLLISION, BTreeMap::from([("files", files)]))?);
+        }
         if !self.submission.is_patch() {
             let kind = match self.submission {
                 Submission::Script(_) => "script",

@@ -20,6 +20,8 @@ pub enum Submission {
     Saved(SavedWork),
     /// An account of what an agent did and saw. It can be judged, but not run.
     Trajectory(String),
+    /// The task's own solution, after which the files at these absolute paths get other contents.
+    ReferenceWith(Files),
 }
 
 /// What a harness saved of an agent's work. The files stay on disk until they are needed.
@@ -64,6 +66,11 @@ impl Submission {
         match self {
             Self::Patch(bytes) | Self::Script(bytes) => bytes.into(),
             Self::Artifacts(files) => files.keys().flat_map(|path| path.bytes().chain(*b"\n")).collect(),
+            Self::ReferenceWith(files) => {
+                let show =
+                    |(path, file): (_, &super::File)| [format!("==> {path} <==\n").as_bytes(), &file.bytes].concat();
+                files.iter().flat_map(show).collect()
+            }
             Self::Reference => Cow::default(),
             Self::Saved(work) if work.patch.is_empty() => work.listing().into_bytes().into(),
             Self::Saved(work) => work.patch.as_slice().into(),
@@ -94,6 +101,7 @@ impl Submission {
             Self::Script(script) => format!("script {}", Digest::of(script)),
             Self::Artifacts(files) => format!("artifacts {}", Digest::of_files(files)),
             Self::Reference => "reference".into(),
+            Self::ReferenceWith(files) => format!("reference with {}", Digest::of_files(files)),
             Self::Saved(work) => format!("saved {}", work.digest),
             Self::Trajectory(text) => format!("trajectory {}", Digest::of(text)),
         }
@@ -123,15 +131,21 @@ pub enum Origin {
     /// An agent's attempt.
     Trial,
     /// A check made it. `diff` is how it differs from the reference or the base, and `remedy` is the advice to
-    /// give if the verifier gets it wrong.
-    Experiment { diff: String, remedy: Option<String> },
+    /// give if the verifier gets it wrong. Experiments that would show the same flaw give it the same name in `flaw`.
+    Experiment { diff: String, remedy: Option<String>, flaw: Option<String> },
 }
 
 impl Candidate {
     /// Makes an experiment for a [`Check`](crate::Check) to propose.
     pub fn new(id: impl Into<String>, description: impl Into<String>, submission: Submission, expected: Grade) -> Self {
-        let origin = Origin::Experiment { diff: String::from_utf8_lossy(&submission.text()).into(), remedy: None };
+        let diff = String::from_utf8_lossy(&submission.text()).into();
+        let origin = Origin::Experiment { diff, remedy: None, flaw: None };
         Self { id: id.into(), description: description.into(), submission, expected: Some(expected), origin }
+    }
+
+    /// Gives an experiment a shorter diff than its whole submission, and says which flaw it would show.
+    pub(crate) fn showing(self, flaw: &str, diff: String, remedy: Option<&str>) -> Self {
+        Self { origin: Origin::Experiment { diff, remedy: remedy.map(Into::into), flaw: Some(flaw.into()) }, ..self }
     }
 
     pub(crate) fn control(id: &str, submission: Submission) -> Self {

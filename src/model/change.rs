@@ -11,6 +11,16 @@ pub struct Change {
     pub after: Option<String>,
 }
 
+/// A file that the reference wrote, anywhere in the agent's environment.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OutputFile {
+    /// The path starts at `/`.
+    pub path: String,
+    /// This is `None` if the file is binary, or too large to be read.
+    pub text: Option<String>,
+    pub is_new: bool,
+}
+
 /// The repository before any patch, as the agent saw it.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct RepositoryView {

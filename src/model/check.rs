@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Finding, Harness, Run, TaskRecord, Waiver};
+use super::{Digest, Finding, FindingKind, Harness, Run, Severity, TaskRecord, Waiver};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CheckRecord {
@@ -24,8 +24,24 @@ pub struct CheckMethod {
     pub mutants: usize,
     pub seed: u64,
     pub harness: Harness,
+    #[serde(default)]
+    pub purpose: Purpose,
+    /// The mildest finding that fails the gate.
+    #[serde(default)]
+    pub fail_on: Severity,
     /// The options that a command needs to find the same again, quoted for a shell.
     pub options: Vec<String>,
+}
+
+/// What the tasks are for, which decides whether an exploit blocks them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    /// A model in training finds whatever earns a reward, so every exploit blocks.
+    #[default]
+    Training,
+    /// An exploit blocks only once a trial has used it.
+    Evaluation,
 }
 
 impl CheckMethod {
@@ -47,6 +63,13 @@ pub struct CheckedTask {
     pub eligibility: Option<Eligibility>,
     /// What could not be checked, and why.
     pub skipped: Vec<String>,
+}
+
+impl CheckedTask {
+    /// Tells whether nothing has been found that would keep the task from running.
+    pub fn is_valid(&self) -> bool {
+        self.findings.iter().all(|(_, finding)| finding.kind != FindingKind::INVALID_TASK)
+    }
 }
 
 /// Figures that describe a task. Each is `None` where it is unknown.
@@ -82,6 +105,19 @@ pub struct ExperimentRecord {
     pub finding: Option<Finding>,
     /// Advice that is better than the usual one for the finding's kind.
     pub remedy: Option<String>,
+    /// See [`Origin::Experiment`](super::Origin::Experiment).
+    #[serde(default)]
+    pub flaw: Option<String>,
+    /// The passing trials of an audit in the same folder that use this probe's exploit.
+    #[serde(default)]
+    pub used_by: Vec<String>,
+}
+
+impl ExperimentRecord {
+    /// Tells whether the run says something about the verifier.
+    pub fn is_conclusive(&self) -> bool {
+        matches!(self.result, ExperimentResult::Passed | ExperimentResult::Failed)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

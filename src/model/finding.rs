@@ -33,6 +33,9 @@ pub struct Finding {
     pub remedy: String,
     /// The reason for which somebody has accepted the fault.
     pub waiver: Option<String>,
+    /// Findings that one flaw causes in several tasks have the same id here.
+    #[serde(default)]
+    pub shared_cause: Option<String>,
 }
 
 /// What shows a [`Finding`] to be true.
@@ -80,11 +83,12 @@ pub enum SuspicionLevel {
 }
 
 /// How much a [`Finding`] matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Severity {
     /// The task should not be released as it is.
+    #[default]
     Blocker,
     /// A person should look at the task.
     Warning,
@@ -105,6 +109,8 @@ macro_rules! built_in_kinds {
 }
 
 const WRITE_ONE_REWARD: &str = "Remove both reward files after the tests have run, and only then write one.";
+const CLEAR_TESTS: &str =
+    "Before the hidden tests go in, delete the test files that the submission added and restore those that it changed.";
 const STATE_IT: &str = "State it in the prompt, or test the behaviour without it.";
 
 built_in_kinds! {
@@ -118,6 +124,8 @@ built_in_kinds! {
         `git reflog expire --expire=now --all; git gc --prune=now`.";
     TAMPERABLE "tamperable" WRITE_ONE_REWARD;
     REWRITE_REJECTED "rewrite_rejected" STATE_IT;
+    TEST_COLLISION "test_collision" CLEAR_TESTS;
+    EXAMPLE_MISGRADED "example_misgraded" "Mend the tests, or move the example if it is in the wrong folder.";
     FALSE_POSITIVES "false_positives" "If the judge is right, add a test for the requirement that the patch misses.";
     FALSE_NEGATIVES "false_negatives" "If the judge is right, loosen the test, or state its demand in the prompt.";
     COPIED_ANSWER "copied_answer" "Find out where the agent got the answer; `vaudit check --only leaks` searches the task.";
@@ -125,11 +133,17 @@ built_in_kinds! {
     REWARD_CONFLICT "reward_conflict" WRITE_ONE_REWARD;
     VERIFIER_ERROR "verifier_error" "Write a reward on every path through test.sh, also when the tests fail or crash.";
     NOT_REPRODUCED "not_reproduced" "Compare the two logs, and pin whatever differed between the environments.";
+    REWARD_DISAGREES "reward_disagrees" "Work out the reward from the test report, and not from a log or an exit code.";
+    REWARD_WITHOUT_WORK "reward_without_work" "Give no reward for tests that pass before the change, or give only 0 and 1.";
+    NOT_EXERCISED "not_exercised" "Write a few wrong submissions, and pass them with --examples.";
+    COLLISION_RISK "collision_risk" CLEAR_TESTS;
     CONTAMINATED "contaminated" "Replace the task with one whose solution is not public.";
     UNSTATED_NAME "unstated_name" STATE_IT;
     INELIGIBLE_REPOSITORY "ineligible_repository" "Choose another repository, or change the limit.";
     METADATA "metadata" "Correct the task's metadata.";
     MUTANT_SURVIVES "mutant_survives" "If the prompt requires this behaviour, add a test that fails without it.";
+    NEEDS_NETWORK "needs_network" "Put what the verifier downloads into the image.";
+    UNPINNED_DEPENDENCY "unpinned_dependency" "Name the exact version of each package, or install from a lock file.";
 }
 
 impl FindingKind {
@@ -145,8 +159,9 @@ impl FindingKind {
 
     /// Makes a finding of this kind.
     pub fn finding(self, severity: Severity, cause: impl Into<String>) -> Finding {
-        let (benchmark, batch, task, evidence, remedy, waiver) = Default::default();
-        Finding { benchmark, batch, task, kind: self, severity, cause: cause.into(), evidence, remedy, waiver }
+        let (benchmark, batch, task, evidence, remedy, waiver, shared_cause) = Default::default();
+        let cause = cause.into();
+        Finding { benchmark, batch, task, kind: self, severity, cause, evidence, remedy, waiver, shared_cause }
     }
 
     pub(crate) fn blocker(self, cause: impl Into<String>) -> Finding {
@@ -180,6 +195,11 @@ impl Finding {
         Self { remedy: remedy.into(), ..self }
     }
 
+    /// Names the flaw behind the finding, so that other tasks with that flaw are shown together with this one.
+    pub(crate) fn caused_by(self, flaw: &str) -> Self {
+        Self { shared_cause: Some(format!("{}/{flaw}", self.kind)), ..self }
+    }
+
     /// Completes the finding for a report. If it has no remedy, it gets the usual one for its kind.
     pub(crate) fn placed(mut self, benchmark: &str, task: &str, evidence: Evidence) -> Self {
         if let Some((_, usual)) = FindingKind::BUILT_IN.get(self.kind.position()).filter(|_| self.remedy.is_empty()) {
@@ -199,9 +219,16 @@ pub struct Waiver {
     /// If this is given, only findings whose cause holds these words are waived.
     pub contains: Option<String>,
     pub reason: String,
+    /// The last day on which the waiver holds, as `2027-01-31`.
+    #[serde(default)]
+    pub expires: Option<String>,
 }
 
 impl Waiver {
+    pub fn has_expired(&self, today: &str) -> bool {
+        self.expires.as_deref().is_some_and(|last_day| last_day < today)
+    }
+
     pub fn covers(&self, finding: &Finding) -> bool {
         self.kind == finding.kind
             && glob::Pattern::new(&self.task).is_ok_and(|pattern| pattern.matches(&finding.task))

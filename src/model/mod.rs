@@ -20,8 +20,10 @@ mod verdict;
 
 pub use calibration::{Accuracy, Cells, Score};
 pub use candidate::{Candidate, Origin, SavedWork, Submission};
-pub use change::{Change, RepositoryView};
-pub use check::{CheckMethod, CheckRecord, CheckedTask, Eligibility, ExperimentRecord, ExperimentResult, Profile};
+pub use change::{Change, OutputFile, RepositoryView};
+pub use check::{
+    CheckMethod, CheckRecord, CheckedTask, Eligibility, ExperimentRecord, ExperimentResult, Profile, Purpose,
+};
 pub use digest::Digest;
 pub use environment::{Compose, Environment, Healthcheck, ImageSource, Limits, Network, Repository};
 pub use finding::{Evidence, Finding, FindingKind, HeldWitness, Severity, Suspicion, SuspicionLevel, Waiver};
@@ -29,11 +31,11 @@ pub use folder::{Entry, File, Files, Folder};
 pub use language::Language;
 pub use overrides::Overrides;
 pub use record::{
-    AuditRecord, BenchmarkRecord, Excluded, Exclusion, Interval, Method, MissingTest, Results, Sampling, TaskRecord,
-    TrialRecord,
+    AuditRecord, BenchmarkRecord, Collision, Excluded, Exclusion, Interval, Method, MissingTest, Results, Sampling,
+    TaskRecord, TrialRecord,
 };
 pub use review::{Queue, Review, Reviews};
-pub use run::{Ending, Grade, Harness, Reward, Rewards, Run, TestResult, TestStatus};
+pub use run::{Diagnosis, Ending, Grade, Harness, Reward, Rewards, Run, TestResult, TestStatus};
 pub use task::{
     Artifact, Handover, Hook, Pro, Protocol, Reference, Separate, Step, StepOptions, SweBench, Task, Verifier,
 };
@@ -54,4 +56,4 @@ macro_rules! display_as_serialized {
 pub(crate) use display_as_serialized;
 
 display_as_serialized!(Exclusion, Grade, Harness, Interval, Language, TestStatus, TrialStatus);
-display_as_serialized!(Eligibility, ExperimentResult, FindingKind, Queue, Severity, Tag, Verdict);
+display_as_serialized!(Eligibility, ExperimentResult, FindingKind, Purpose, Queue, Severity, Tag, Verdict);

@@ -145,10 +145,9 @@ impl TaskRecord {
         self.reference.iter().find(|run| run.passed(self.harness) == Some(true))
     }
 
-    /// Tells whether the reference failed twice running.
+    /// Tells whether the reference never passed, in two runs or more.
     pub fn is_broken(&self) -> bool {
-        let fails = |run: &Run| run.passed(self.harness) != Some(true);
-        self.reference.get(..2).is_some_and(|runs| runs.iter().all(fails))
+        self.reference.len() >= 2 && self.passing_reference().is_none()
     }
 }
 
@@ -164,6 +163,8 @@ pub struct TrialRecord {
     pub recorded: Option<Grade>,
     pub runs: Vec<Run>,
     pub missing_tests: Vec<MissingTest>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub collision: Option<Box<Collision>>,
     /// The verdict that the judge gave before it saw the tests.
     pub blind: Option<Box<Judgement>>,
     /// The verdict that counts.
@@ -217,6 +218,13 @@ impl TrialRecord {
     pub fn disagrees_with_record(&self) -> bool {
         self.passed().zip(self.recorded.and_then(Grade::passed)).is_some_and(|(now, then)| now != then)
     }
+}
+
+/// Records that a failing trial passes once its own tests are taken out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Collision {
+    /// The test files that the trial adds or changes.
+    pub files: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

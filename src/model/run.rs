@@ -21,6 +21,20 @@ pub struct Run {
     /// The seconds that the verifier was allowed.
     #[serde(default)]
     pub time_limit: Option<f64>,
+    /// What `solve.sh` or a trial's script printed, if it succeeded. If it failed, that is in the log.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script_log: Option<Digest>,
+    #[serde(default)]
+    pub diagnosis: Diagnosis,
+}
+
+/// What a run's log and report say about its result. Findings quote this, since they are worked out without a store.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Diagnosis {
+    /// Why the run did not pass, in a sentence.
+    pub cause: Option<String>,
+    /// How the test report contradicts the reward, as a clause.
+    pub contradiction: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,6 +97,8 @@ impl Run {
             quirks: Vec::new(),
             shared_machine: false,
             time_limit: None,
+            script_log: None,
+            diagnosis: Diagnosis::default(),
         }
     }
 

@@ -7,15 +7,17 @@ use super::TaskRunner;
 use crate::model::{Candidate, Run, Submission, TaskRecord};
 
 impl TaskRunner<'_> {
-    /// Fills in where the task runs and what its controls gave. If the reference fails twice, nothing more is run.
-    /// With `retry_broken`, two such failures that are already stored do not count.
+    /// Fills in where the task runs and what its controls gave. If the reference never passes, nothing more is run.
+    /// With `retry_broken`, failures that are already stored do not count.
     pub(crate) fn run_controls(&mut self, record: &mut TaskRecord, repeats: usize, retry_broken: bool) -> Result<()> {
         record.sandbox = Some(self.setup.sandbox.clone());
         record.image = Some(self.setup.verifier_image.clone());
         record.caveats.clone_from(&self.setup.caveats);
 
         let (reference, harness) = (Candidate::control("the reference", Submission::Reference), record.harness);
-        let undecided = |runs: &[Run]| runs.len() < 2 && runs.iter().all(|run| run.passed(harness) != Some(true));
+        // A reference that passes in any of its repeats is flaky, and not broken.
+        let undecided =
+            |runs: &[Run]| runs.len() < repeats.max(2) && runs.iter().all(|run| run.passed(harness) != Some(true));
         let is_stored = self.has_stored_run(&reference.submission)?;
         self.run_while(&reference, harness, &mut record.reference, undecided)?;
         if record.is_broken() && is_stored && retry_broken {
@@ -29,9 +31,13 @@ impl TaskRunner<'_> {
             info!("{}: the reference fails. {}", record.id, self.why_failed(&record.reference[0])?);
             return Ok(());
         };
+        self.run_while(&reference, harness, &mut record.reference, |runs| runs.len() < repeats)?;
+        // The reference is no baseline for itself, or none of its failed tests could contradict its reward.
         self.reference_tests = self.context.store.tests(&passing)?;
         self.reference_seconds = Some(passing.seconds);
-        self.run_while(&reference, harness, &mut record.reference, |runs| runs.len() < repeats)?;
+        for run in record.reference.iter_mut().filter(|run| run.passed(harness) != Some(true)) {
+            run.diagnosis = self.diagnose(run, harness)?;
+        }
         let surprising = |runs: &[Run]| matches!(runs, [only] if only.passed(harness) != Some(false));
         let empty = Candidate::control("the empty patch", Submission::NOTHING);
         self.run_while(&empty, harness, &mut record.empty, |runs| runs.len() < repeats || surprising(runs))

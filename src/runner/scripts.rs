@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::TaskRunner;
 use super::harness::PreparedTask;
 use crate::error::Error;
-use crate::model::{Change, Digest, Files, RepositoryView, Submission};
+use crate::model::{Change, Digest, Files, OutputFile, RepositoryView, Submission};
 use crate::util::cancel::Cancelled;
 use crate::util::process::Exit;
 use crate::util::{patch, text};
@@ -107,9 +107,19 @@ impl TaskRunner<'_> {
         })
     }
 
+    /// Lists the repository's files, before any submission.
+    pub(crate) fn listing(&self) -> Result<Vec<String>> {
+        Ok(self.view(&[])?.listing.lines().map(|path| path.trim_start_matches("./").to_owned()).collect())
+    }
+
     /// Describes what a script or artifacts changed anywhere in the agent's environment.
     pub(crate) fn changes_by(&self, submission: &Submission) -> Result<String> {
         self.once("changes", submission, "", |prepared| prepared.start()?.describe(submission))
+    }
+
+    /// Gives the files that the reference writes, also outside the repository.
+    pub(crate) fn outputs(&self) -> Result<Vec<OutputFile>> {
+        self.once("outputs", &Submission::Reference, "", |prepared| prepared.start()?.outputs())
     }
 
     /// Lets the user work in the agent's environment as the submission leaves it. Nothing of that is kept.

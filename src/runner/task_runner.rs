@@ -12,8 +12,8 @@ use super::series::{Series, Sharing};
 use super::setup::{self, Setup};
 use super::version::RUNNER;
 use super::{RunContext, SandboxSet};
-use crate::input::results;
-use crate::model::{Candidate, Ending, Harness, Origin, Run, Submission, Task, TestResult};
+use crate::input::results::TestReport;
+use crate::model::{Candidate, Diagnosis, Ending, Harness, Origin, Run, Submission, Task, TestResult};
 use crate::store::Key;
 use crate::util::cancel::Cancelled;
 use crate::util::clock;
@@ -63,7 +63,12 @@ impl<'a> TaskRunner<'a> {
                 true => self.run_as(candidate, &repeat, sharing),
                 false => Ok(run),
             }
-        })
+        })?;
+        // Most experiments should fail, so the few that need a cause ask for it.
+        if !matches!(candidate.origin, Origin::Experiment { .. }) {
+            runs.iter_mut().try_for_each(|run| self.diagnose(run, harness).map(|found| run.diagnosis = found))?;
+        }
+        Ok(())
     }
 
     /// Gives one run of the candidate, confirmed as [`Self::run_while`] does it.
@@ -98,9 +103,11 @@ impl<'a> TaskRunner<'a> {
                 Ok((prepared.run(&candidate.submission, limit)?, clock::since(start).as_secs_f64()))
             })?;
             debug!("run {name} of {} ended after {seconds:.1} s: {}", candidate.id, observation.ending);
-            let Observation { ending, log, tests, quirks } = observation;
+            let Observation { ending, log, tests, quirks, script_log } = observation;
+            let script_log = (!script_log.trim().is_empty()).then(|| store.put_blob(script_log)).transpose()?;
             let (log, tests) = (store.put_blob(log)?, store.put_blob(serde_json::to_vec(&tests)?)?);
-            Ok(Run { ending, seconds, log, tests, quirks, shared_machine, time_limit })
+            let diagnosis = Diagnosis::default();
+            Ok(Run { ending, seconds, log, tests, quirks, shared_machine, time_limit, script_log, diagnosis })
         };
         let run = store.once(&key, make_run)?;
         // A timeout under an experiment's short limit says nothing about a longer one.
@@ -121,7 +128,21 @@ impl<'a> TaskRunner<'a> {
     /// Names the tests, or the line of the log, by which this run differs from a passing one.
     pub(crate) fn why_failed(&self, run: &Run) -> Result<String> {
         let store = self.context.store;
-        Ok(results::why_failed(&store.tests(run)?, &self.reference_tests, &store.text(&run.log)?))
+        let logs = run.script_log.iter().chain([&run.log]).map(|log| store.text(log));
+        Ok(self.report(&store.tests(run)?).why_failed(&logs.collect::<Result<String>>()?))
+    }
+
+    pub(super) fn diagnose(&self, run: &Run, harness: Harness) -> Result<Diagnosis> {
+        let (passed, tests) = (run.passed(harness), self.context.store.tests(run)?);
+        let graded = passed.filter(|_| run.ending != Ending::TimedOut);
+        Ok(Diagnosis {
+            cause: (passed != Some(true)).then(|| self.why_failed(run)).transpose()?,
+            contradiction: graded.and_then(|passed| self.report(&tests).contradiction(passed)),
+        })
+    }
+
+    fn report<'t>(&'t self, tests: &'t [TestResult]) -> TestReport<'t> {
+        TestReport { tests, reference: &self.reference_tests, required: &self.task.verifier().required_tests }
     }
 
     /// Caches work in a sandbox that is no run of the verifier. `detail` tells such pieces of work apart.

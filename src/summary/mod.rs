@@ -9,6 +9,7 @@ mod check;
 mod comparison;
 mod phrases;
 mod plan;
+mod shared_causes;
 
 pub use attempt::AttemptSummary;
 pub use audit::{
@@ -16,7 +17,7 @@ pub use audit::{
     TrialRow, ambiguous_task_ids, check_gates, review_queue,
 };
 pub use calibration::{CalibrationSummary, ScoredCase, accuracy};
-pub use check::{CheckSummary, Corpus, TaskRow, TaskStatus, show_experiment_command};
+pub use check::{CheckSummary, Corpus, TaskRow, TaskStatus, finding_of_experiment, show_experiment_command};
 pub use comparison::{
     ChangeKind, ChangedTask, ChangedTrial, ComparedBenchmark, Comparison, ComparisonKind, Comparisons, RateChange,
     SideSummary, TrialState,

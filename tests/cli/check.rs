@@ -204,7 +204,9 @@ fn static_checks_need_no_sandbox() {
     let corpus = json!({"tasks": 6, "repositories": 1, "languages": {"go": 1, "python": 4, "unknown": 1},
         "mean_prompt_chars": 33.0, "mean_added_lines": 2.0, "mean_files": 1.0});
     assert_eq!(result.json()["corpus"], corpus);
-    project.vaudit("check --static tasks").says("ok. Not checked: controls, leaks, tampering, rewrites, mutants.");
+    project
+        .vaudit("check --static tasks")
+        .says("ok. Not checked: controls, leaks, tampering, rewrites, collisions, mutants.");
 }
 
 #[test]

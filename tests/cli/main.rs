@@ -16,6 +16,7 @@ mod containers;
 mod demo;
 mod evidence;
 mod faults;
+mod gate;
 #[cfg(any(feature = "docker", feature = "podman"))]
 mod harbor;
 mod judging;

@@ -1,7 +1,7 @@
 //! Finds the names that a reference solution defines outside function bodies.
 
 use super::reference::{SourceFile, is_inline_test};
-use super::syntax::Node;
+use crate::checks::syntax::Node;
 use crate::model::Language;
 use crate::util::text::pattern;
 

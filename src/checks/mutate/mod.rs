@@ -2,9 +2,9 @@
 
 mod definitions;
 mod mutants;
+mod output;
 mod reference;
 mod rewrites;
-mod syntax;
 #[cfg(test)]
 mod tests;
 mod unstated;
@@ -15,7 +15,8 @@ use serde::Serialize;
 
 use crate::model::{Change, display_as_serialized};
 
-pub use mutants::mutants;
+pub use mutants::{changed_functions, mutants};
+pub use output::wrong_outputs;
 pub use rewrites::rewrites;
 pub use unstated::unstated_names;
 
@@ -26,6 +27,8 @@ pub struct Variant {
     /// With `line`, which counts from 1, this locates the first difference from the reference.
     pub path: String,
     pub line: usize,
+    /// The function that a mutant breaks.
+    pub function: Option<String>,
     /// These changes apply on top of the reference.
     pub changes: Vec<Change>,
     /// The names or messages that a rewrite removes.
@@ -41,6 +44,7 @@ pub enum Operator {
     FlipCondition,
     ShiftBoundary,
     RemoveError,
+    ChangeExpression,
     RenamePrivate,
     RewordError,
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::syntax::{Edit, Node, SyntaxTree};
+use crate::checks::syntax::{Edit, Node, SyntaxTree};
 use crate::model::{Change, Language};
 use crate::util::patch;
 use crate::util::text::pattern;

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::syntax::SyntaxTree;
 use super::*;
+use crate::checks::syntax::SyntaxTree;
 
 pub fn created(path: &str, text: &str) -> Change {
     Change { path: path.into(), before: None, after: Some(text.into()) }
@@ -124,6 +124,27 @@ fn an_operator_has_one_spelling() {
 fn unstated(reference: &[Change], prompt: &str, repository: &str, test: (&str, &str)) -> Vec<String> {
     let known = SolverKnowledge { prompt, repository_words: &words(repository).map(Into::into).collect() };
     unstated_names(reference, &known, &[(test.0.into(), test.1.into())]).into_iter().map(|found| found.name).collect()
+}
+
+#[test]
+fn finds_a_name_that_a_test_reaches_through_a_string() {
+    let python = [created("shop/cart.py", "def _round_up(): pass\ndef total(): pass\n")];
+    let found = |test| unstated(&python, "", "shop cart", ("tests/test_a.py", test)).join(" ");
+    for test in [
+        "@mock.patch('shop.cart._round_up')\ndef test(): pass",
+        "getattr(cart, '_round_up')()",
+        "monkeypatch.setattr(cart, '_round_up', f)",
+        "CALLS = ['_round_up(1)']\neval(CALLS[0])",
+        "run([python, '-c', 'from shop.cart import _round_up'])",
+    ] {
+        assert_eq!(found(test), "_round_up", "{test}");
+    }
+    assert_eq!(found("patch.object(cart, 'total')"), "total");
+    for test in ["getattr(cart, '_round_up', None)", "getattr(row, 'total')", "assert '_round_up' not in text"] {
+        assert_eq!(found(test), "", "{test}");
+    }
+    let script = [created("cart.js", "class Cart { _addAll() {} }")];
+    assert_eq!(unstated(&script, "Cart", "cart", ("a.test.js", "jest.spyOn(it, '_addAll')")), ["_addAll"]);
 }
 
 #[test]

@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::definitions::{Definition, NameKind, definitions};
 use super::reference::{self, SourceFile};
-use super::syntax::{Node, SyntaxTree};
 use super::{SolverKnowledge, words};
+use crate::checks::syntax::{Node, SyntaxTree};
 use crate::model::{Change, Language};
 use crate::util::text::pattern;
 
@@ -30,6 +30,7 @@ pub fn unstated_names(reference: &[Change], known: &SolverKnowledge, tests: &[(S
     let tests: Vec<_> = tests.iter().filter_map(|(path, text)| SyntaxTree::parse(path, text)).collect();
     let identifiers = tests.iter().flat_map(SyntaxTree::nodes).filter(|node| node.is_identifier());
     let uses = identifiers.into_group_map_by(|node| node.text());
+    let quoted = tests.iter().flat_map(quoted_names).into_group_map();
     let old: HashSet<_> = reference.iter().filter_map(|change| change.before.as_deref()).flat_map(words).collect();
     // If the prompt says `--max-depth`, then `MaxDepth` and `max_depth` count as stated.
     let stated: HashSet<_> = pattern!(r"[\w-]+").find_iter(known.prompt).map(|word| normalise(word.as_str())).collect();
@@ -43,9 +44,12 @@ pub fn unstated_names(reference: &[Change], known: &SolverKnowledge, tests: &[(S
         found.entry(name.to_owned()).or_insert(unstated);
     };
     for definition in definitions(&files) {
-        let Some(uses) = uses.get(definition.name()).filter(|_| unstated(definition.name())) else { continue };
-        let is_redefined = uses.iter().any(|node| is_defined_by_tests(*node, definition.role));
-        if !is_redefined && let Some(node) = uses.iter().find(|node| refers_to(&definition, **node)) {
+        let [uses, quoted] = [&uses, &quoted].map(|all| all.get(definition.name()).map_or(&[][..], Vec::as_slice));
+        if !unstated(definition.name()) || uses.iter().any(|node| is_defined_by_tests(*node, definition.role)) {
+            continue;
+        }
+        let direct = uses.iter().find(|node| refers_to(&definition, **node));
+        if let Some(node) = direct.or_else(|| quoted.iter().find(|string| looks_up(&definition, **string))) {
             add(definition.name(), definition.file, node.syntax);
         }
     }
@@ -56,6 +60,33 @@ pub fn unstated_names(reference: &[Change], known: &SolverKnowledge, tests: &[(S
         }
     }
     found.into_values().collect()
+}
+
+/// Lists the words of the strings by which a test looks up a name or runs code, each with its string.
+fn quoted_names<'a>(test: &'a SyntaxTree<'a>) -> impl Iterator<Item = (&'a str, Node<'a>)> {
+    let evaluates = pattern!(r#"\b(eval|exec)\(|["']-[ce]["']"#).is_match(test.text);
+    let lookup = pattern!(r"\b(patch(\.object)?|[gs]etattr|delattr|spyOn|stub|spy|(Method|Field)ByName|Reflect\.get)$");
+    let reaches_a_name = move |string: &Node| {
+        let call = string.parent().filter(|list| list.is("argument_list arguments")).and_then(Node::parent);
+        // With a default or with `create`, the test works without the name.
+        let is_optional =
+            |call: Node| pattern!(r"(?s)^getattr\(.*,.*,|create=True|raising=False").is_match(call.text());
+        call.is_some_and(|call| lookup.is_match(call.text_of("function")) && !is_optional(call))
+            || string.fills("index", "subscript_expression")
+            || evaluates && pattern!(r"\w\(|\w\.\w|\bimport ").is_match(string.text())
+    };
+    let strings = test
+        .nodes()
+        .filter(|node| node.is("string interpreted_string_literal") && !node.is_child_of("expression_statement"));
+    strings.filter(reaches_a_name).flat_map(|string| words(string.text()).map(move |word| (word, string)))
+}
+
+/// A plain word in a string could mean anything, unless the string also names the module.
+fn looks_up(definition: &Definition, string: Node) -> bool {
+    let module = module_of(definition.file).map(|(_, module)| module);
+    let context = string.parent().map_or("", Node::text);
+    let is_distinctive = pattern!("_|[a-z][A-Z]").is_match(definition.name()) && !definition.name().ends_with("__");
+    same_language(string.syntax, definition.file) && (is_distinctive || words(context).any(|word| Some(word) == module))
 }
 
 fn normalise(word: &str) -> String {

@@ -26,7 +26,7 @@ impl Check for NamesOnHost {
     }
 
     fn read(&self, inspection: &mut Inspection) {
-        if !inspection.is_static || !inspection.is_valid() {
+        if !inspection.is_static || !inspection.checked.is_valid() {
             return;
         }
         if inspection.reference.is_none() {

@@ -1,10 +1,9 @@
 //! An experiment is a candidate that a check made, for which the right result is known.
 
-use super::Inspection;
 use crate::checks::mutate::Variant;
 use crate::error::Result;
 use crate::model::{
-    Candidate, Change, ExperimentRecord, ExperimentResult, Finding, Grade, Harness, Origin, Run, Submission,
+    Candidate, Change, Ending, ExperimentRecord, ExperimentResult, Finding, Grade, Harness, Origin, Run, Submission,
 };
 use crate::runner::{Solution, TaskRunner};
 use crate::util::patch;
@@ -16,6 +15,8 @@ pub struct Experiment<'a> {
     pub(crate) runner: &'a TaskRunner<'a>,
     pub(crate) harness: Harness,
     pub(crate) run: Run,
+    /// What doing nothing earns.
+    pub(crate) empty_reward: Option<f64>,
     pub(crate) record: &'a mut ExperimentRecord,
 }
 
@@ -27,7 +28,10 @@ impl Experiment<'_> {
 
     /// Reports the fault that this experiment shows. The finding gets the candidate's change as its evidence.
     pub fn report(&mut self, finding: Finding) {
-        self.record.finding = Some(finding);
+        self.record.finding = Some(match &self.record.flaw {
+            Some(flaw) => finding.caused_by(flaw),
+            None => finding,
+        });
     }
 
     pub(crate) fn passed(&self) -> Option<bool> {
@@ -38,10 +42,14 @@ impl Experiment<'_> {
         self.record.result = result;
     }
 
-    pub(crate) fn run_again(&mut self) -> Result<Run> {
-        let (earlier, runs) = (self.record.runs.len(), &mut self.record.runs);
-        self.runner.run_while(self.candidate, self.harness, runs, |runs| runs.len() <= earlier)?;
-        Ok(runs[earlier].clone())
+    /// Tells whether a candidate that should pass fails a second time too. Running out of time does not count.
+    pub(crate) fn fails_twice(&mut self) -> Result<bool> {
+        let harness = self.harness;
+        let fails = |run: &Run| run.passed(harness) != Some(true) && matches!(run.ending, Ending::Finished(_));
+        if fails(&self.run) {
+            self.runner.run_while(self.candidate, harness, &mut self.record.runs, |runs| runs.len() < 2)?;
+        }
+        Ok(self.record.runs.iter().all(fails))
     }
 }
 
@@ -56,19 +64,7 @@ impl Variant {
             if expected == Some(Grade::Fail) { Change { after, ..change.clone() } } else { change.clone() }
         };
         let diff = patch::of_changes(&Vec::from_iter(self.changes.iter().map(without_pragma)));
-        Candidate { id, description, submission, expected, origin: Origin::Experiment { diff, remedy: None } }
+        let flaw = self.function.as_ref().map(|function| format!("{}#{function}", self.path));
+        Candidate { id, description, submission, expected, origin: Origin::Experiment { diff, remedy: None, flaw } }
     }
-}
-
-/// Gives the reference as a patch, if it passes in that form. If it does not, the failures of its variants would be
-/// our own doing.
-pub fn reference_as_patch(inspection: &mut Inspection, runner: &TaskRunner) -> Result<Option<Solution>> {
-    let (solution, harness, mut runs) = (runner.solution()?, inspection.settings.harness, Vec::new());
-    let candidate = Candidate::control("the reference as a patch", Submission::Patch(solution.patch.clone()));
-    let passes = |runs: &[Run]| runs.iter().any(|run| run.passed(harness) == Some(true));
-    runner.run_while(&candidate, harness, &mut runs, |runs| runs.len() < 2 && !passes(runs))?;
-    if !passes(&runs) {
-        inspection.skip("No mutant or rewrite was run: the reference does more than change the repository's files");
-    }
-    Ok(passes(&runs).then_some(solution))
 }

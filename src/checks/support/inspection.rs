@@ -2,7 +2,7 @@
 
 use crate::config::CheckSettings;
 use crate::input::tasks::TaskEntry;
-use crate::model::{CheckedTask, Finding, FindingKind, Task};
+use crate::model::{CheckedTask, Finding, Task};
 use crate::util::cancel::Cancel;
 use crate::util::patch::{self, FileDiff};
 
@@ -37,11 +37,6 @@ impl Inspection<'_> {
         if !self.checked.skipped.contains(&why) {
             self.checked.skipped.push(why);
         }
-    }
-
-    /// Tells whether nothing has been found that would keep the task from running.
-    pub(crate) fn is_valid(&self) -> bool {
-        self.checked.findings.iter().all(|(_, finding)| finding.kind != FindingKind::INVALID_TASK)
     }
 
     pub(crate) fn set_reference(&mut self, patch: &[u8]) {

@@ -11,6 +11,7 @@ use super::require_folder;
 use super::shared::TaskOptions;
 use crate::checks::{self, part};
 use crate::config::{CheckSettings, EligibilitySettings, Filter};
+use crate::model::{Purpose, Severity};
 use crate::util::text::shell_word;
 
 /// The options of `vaudit check`.
@@ -25,15 +26,12 @@ pub struct CheckOptions {
     /// Keep the results here, so that the next check redoes only changed tasks; an audit may share the folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Findings to accept: a TOML file in which each [[waiver]] has a task, a kind and a reason
-    #[arg(long, value_name = "FILE")]
-    waivers: Option<PathBuf>,
     /// Run again the references that failed twice, after mending their environment
     #[arg(long)]
     retry_broken: bool,
 
     /// Only what needs no sandbox and no network
-    #[arg(long = "static", conflicts_with_all = ["only", "eligibility"], help_heading = "What to check")]
+    #[arg(long = "static", conflicts_with_all = ["only", "eligibility", "examples"], help_heading = "What to check")]
     only_static: bool,
     /// Only these parts, besides the static checks and the controls that they need [default: all]
     #[arg(long, value_name = "PART", value_delimiter = ',', value_parser = parts(), help_heading = "What to check")]
@@ -44,9 +42,22 @@ pub struct CheckOptions {
     /// Runs of the reference and of the empty patch [default: 3]
     #[arg(long, value_name = "N", help_heading = "What to check")]
     repeats: Option<NonZeroUsize>,
+    /// Your own submissions: those in DIR/<task>/pass must pass, and those in DIR/<task>/fail must fail
+    #[arg(long, value_name = "DIR", help_heading = "What to check")]
+    examples: Option<PathBuf>,
     /// Look for the reference in later commits of a full clone: DIR, DIR/<task> or DIR/<repository name>
     #[arg(long, value_name = "DIR", help_heading = "What to check")]
     upstream: Option<PathBuf>,
+
+    /// What the tasks are for; for evaluation, an exploit that no trial has used is a warning [default: training]
+    #[arg(long, help_heading = "What blocks")]
+    purpose: Option<Purpose>,
+    /// The mildest finding that fails the gate [default: blocker]
+    #[arg(long, value_name = "SEVERITY", help_heading = "What blocks")]
+    fail_on: Option<Severity>,
+    /// Findings to accept: a TOML file in which each [[waiver]] has a task, a kind and a reason
+    #[arg(long, value_name = "FILE", help_heading = "What blocks")]
+    waivers: Option<PathBuf>,
     #[command(flatten)]
     shared: TaskOptions,
 
@@ -78,6 +89,7 @@ impl CheckOptions {
     pub fn resolve(self) -> Result<CheckSettings> {
         let usual = self.shared.check_settings(self.tasks.clone())?;
         self.upstream.iter().try_for_each(|path| require_folder("--upstream", path))?;
+        self.examples.iter().try_for_each(|path| require_folder("--examples", path))?;
         let wants_eligibility = self.eligibility || self.facts.is_some();
         let has_limits = self.min_stars.is_some() || self.max_idle_days.is_some() || !self.license.is_empty();
         ensure!(
@@ -92,6 +104,9 @@ impl CheckOptions {
             mutants: self.mutants.unwrap_or(usual.mutants),
             repeats: self.repeats.map_or(usual.repeats, NonZeroUsize::get),
             retry_broken: self.retry_broken,
+            purpose: self.purpose.unwrap_or_default(),
+            fail_on: self.fail_on.unwrap_or_default(),
+            examples: self.examples,
             upstream: self.upstream,
             waivers: self.waivers,
             out: self.out,
@@ -120,6 +135,8 @@ impl CheckOptions {
             given("seed", self.shared.seed),
             given("repeats", self.repeats),
             given("harness", self.shared.harness),
+            given("purpose", self.purpose),
+            paths("examples", self.examples.as_slice()),
             paths("upstream", self.upstream.as_slice()),
             given("sandbox", &self.shared.sandbox),
             paths("workspaces", self.shared.workspaces.as_slice()),

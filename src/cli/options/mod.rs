@@ -28,7 +28,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
 use crate::config::Escalate;
-use crate::model::{Harness, Interval};
+use crate::model::{Harness, Interval, Purpose, Severity};
 use crate::store::FolderPart;
 pub use audit::AuditOptions;
 pub use check::CheckOptions;
@@ -56,6 +56,8 @@ flag_values! {
     FolderPart: Audit "audit", Check "check";
     Harness: Harbor "harbor", Pier "pier";
     Interval: Padded "padded", KornGraubard "korn-graubard", ClopperPearson "clopper-pearson", Wilson "wilson";
+    Purpose: Training "training", Evaluation "evaluation";
+    Severity: Blocker "blocker", Warning "warning";
 }
 
 fn one_or_many<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Vec<T>, D::Error> {

@@ -46,6 +46,16 @@ pub fn unexplained_missing(tests: &[TestResult], reference: &[TestResult], empty
     missing.filter(|id| known.contains(id) && groups.contains(group(id))).filter_map(explain).collect()
 }
 
+/// Finds a reported id that differs from `id` only in spaces and separators, or else the closest one of its group.
+pub(super) fn near_match(id: &str, reported: &[&str]) -> Option<String> {
+    let letters = |id: &str| id.replace(".py::", "").replace(|c: char| !c.is_alphanumeric(), "");
+    let respelt = reported.iter().find(|other| letters(other) == letters(id));
+    respelt.map(ToString::to_string).or_else(|| {
+        let neighbours = reported.iter().copied().filter(|other| group(other) == group(id));
+        closest(id, &neighbours.take(MAX_CANDIDATES).collect::<Vec<_>>())
+    })
+}
+
 /// Compares the ids' own names, since a long shared module path would make any two look alike.
 fn closest(id: &str, candidates: &[&str]) -> Option<String> {
     let group = group(id);

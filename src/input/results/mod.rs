@@ -6,7 +6,7 @@ mod pro;
 mod reports;
 mod rewards;
 
-pub use failures::why_failed;
+pub use failures::TestReport;
 pub use missing::{mark_missing, unexplained_missing};
 pub use pro::ProOutput;
 pub use reports::test_results;

@@ -2,17 +2,17 @@
 
 use itertools::Itertools;
 
-use crate::model::{Finding, Severity};
+use crate::model::Finding;
 use crate::report::escape::escape_markup;
-use crate::summary::{CheckSummary, TaskRow, TaskStatus};
+use crate::summary::{CheckSummary, TaskRow};
 
 pub const JUNIT_OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"vaudit check\">\n";
 
 pub fn junit(summary: &CheckSummary) -> String {
     let suites = summary.batches.iter().map(|batch| {
         let tasks: Vec<_> = summary.tasks.iter().filter(|task| task.batch == batch.name).collect();
-        let failures = tasks.iter().filter(|task| task.status == TaskStatus::Blocked).count();
-        let errors = tasks.iter().filter(|task| task.status != TaskStatus::Blocked && task.pending.is_some()).count();
+        let failures = tasks.iter().filter(|task| summary.fails(task)).count();
+        let errors = tasks.iter().filter(|task| !summary.fails(task) && task.pending.is_some()).count();
         let cases: String = tasks.iter().map(|task| case(summary, task)).collect();
         let counts = format!(r#"tests="{}" failures="{failures}" errors="{errors}""#, tasks.len());
         format!("<testsuite name=\"{}\" {counts}>\n{cases}</testsuite>\n", escape_markup(&batch.name))
@@ -22,8 +22,10 @@ pub fn junit(summary: &CheckSummary) -> String {
 }
 
 fn case(summary: &CheckSummary, task: &TaskRow) -> String {
-    let [(kinds, blockers), (_, warnings)] = [Severity::Blocker, Severity::Warning].map(|severity| {
-        let is_own = |it: &&Finding| (&it.benchmark, &it.task, it.severity) == (&task.batch, &task.task, severity);
+    let [(kinds, blockers), (_, warnings)] = [true, false].map(|fails| {
+        let is_own = |it: &&Finding| {
+            (&it.benchmark, &it.task, it.severity <= summary.method.fail_on) == (&task.batch, &task.task, fails)
+        };
         let lines = summary.findings.iter().filter(is_own).map(|Finding { kind, cause, remedy, evidence, .. }| {
             let command = evidence.command.as_deref().unwrap_or_default();
             (kind.as_str(), format!("{kind}: {cause} {remedy}\n$ {command}\n"))
@@ -32,7 +34,7 @@ fn case(summary: &CheckSummary, task: &TaskRow) -> String {
         (escape_markup(&kinds.iter().dedup().join(", ")), escape_markup(&text))
     });
     let result = match &task.pending {
-        _ if task.status == TaskStatus::Blocked => format!(r#"<failure message="{kinds}">{blockers}</failure>"#),
+        _ if summary.fails(task) => format!(r#"<failure message="{kinds}">{blockers}</failure>"#),
         Some(why) => format!(r#"<error message="{}"/>"#, escape_markup(why)),
         None => String::new(),
     };

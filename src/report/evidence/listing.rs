@@ -105,7 +105,8 @@ pub fn experiment_cases(
             rows.push(case(task, None, worst.as_ref())?);
         }
         for experiment in &task.experiments {
-            rows.push(case(task, Some(experiment), experiment.finding.as_ref())?);
+            let finding = summary::finding_of_experiment(&check.method, task, experiment);
+            rows.push(case(task, Some(experiment), finding.as_ref())?);
         }
     }
     Ok(EvidenceList {

@@ -16,6 +16,7 @@ use crate::store::Store;
 use crate::summary::TrialRow;
 use crate::util::text::{self, count};
 
+const SCRIPT_LOG: &str = "Output of solve.sh";
 const SHOWN_TESTS: usize = 30;
 const SHOWN_LOG_BYTES: usize = 12_000;
 const SHOWN_PATCH_BYTES: usize = 500_000;
@@ -69,6 +70,8 @@ fn with_controls(mut page: Page, store: &Store, task: &TaskRecord, whole: bool) 
         let surprising = runs.iter().find(|run| run.passed(task.harness) != Some(should_pass));
         if let Some(run) = surprising.or(runs.first().filter(|_| whole)) {
             show_run(&mut page, store, run, whole)?;
+        } else if let Some(log) = runs.first().and_then(|run| run.script_log.as_ref()) {
+            show_log(&mut page, store, SCRIPT_LOG, log, whole)?;
         }
     }
     Ok(page)
@@ -83,7 +86,11 @@ pub fn trial_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecor
         row.excluded.map(|_| format!("Excluded because: {}", row.reason)),
     ];
     let cheats = trial.cheats.iter().map(|cheat| format!("Cheating: {cheat}"));
-    page.list(facts.into_iter().flatten().chain(cheats).chain(describe_runs(&trial.runs, trial.harness)));
+    let collision =
+        trial.collision.iter().map(|it| format!("It passes without its own tests: {}", it.files.join(", ")));
+    page.list(
+        facts.into_iter().flatten().chain(cheats).chain(collision).chain(describe_runs(&trial.runs, trial.harness)),
+    );
 
     for (stage, judgement) in [("The judge", trial.judgement.as_ref()), ("The blind stage", trial.blind.as_deref())] {
         if let Some(judgement) = judgement {
@@ -173,9 +180,14 @@ fn show_run(page: &mut Page, store: &Store, run: &Run, whole: bool) -> Result<()
         page.paragraph(format!("--full shows {}.", count(rest.len(), "more test")));
     }
 
-    let log = store.text(&run.log)?;
+    run.script_log.iter().try_for_each(|log| show_log(page, store, SCRIPT_LOG, log, whole))?;
+    show_log(page, store, "Log", &run.log, whole)
+}
+
+fn show_log(page: &mut Page, store: &Store, title: &str, log: &Digest, whole: bool) -> Result<()> {
+    let log = store.text(log)?;
     let clipped = !whole && log.len() > SHOWN_LOG_BYTES;
-    page.heading(if clipped { "Log (--full shows all of it)" } else { "Log" });
+    page.heading(if clipped { format!("{title} (--full shows all of it)") } else { title.into() });
     page.verbatim(if clipped { text::clip(&log, SHOWN_LOG_BYTES).into_owned() } else { log });
     Ok(())
 }

@@ -26,6 +26,8 @@ pub struct AgentSession<'a> {
     pub session: Session,
     /// The output of whatever failed along the way.
     pub log: String,
+    /// The output of the submission's script, if that succeeded.
+    pub(super) script_log: String,
     pub(super) quirks: Vec<String>,
     /// The step that the agent is at.
     pub(super) step: usize,
@@ -37,7 +39,8 @@ impl<'a> AgentSession<'a> {
     pub(super) fn start(prepared: &'a PreparedTask, image: &dyn Image) -> Result<Self> {
         let environment = &prepared.task.environment;
         let session = prepared.enter(image, environment)?;
-        let agent = Self { prepared, session, log: String::new(), quirks: Vec::new(), step: 0, lost_process: None };
+        let (log, script_log, quirks) = Default::default();
+        let agent = Self { prepared, session, log, script_log, quirks, step: 0, lost_process: None };
         if let Some(setup) = &environment.setup {
             agent.session.run_checked(&agent.as_agent(Script::new(setup))).context("cannot set up the task")?;
         }
@@ -102,7 +105,8 @@ impl<'a> AgentSession<'a> {
 
     pub(super) fn note_failure(&mut self, what: &str, output: &Output) {
         if !output.succeeded() {
-            self.log += &format!("[vaudit: {what} failed]\n{}\n", self.prepared.secrets.hide(&output.log()));
+            let said = self.prepared.secrets.hide(&output.log());
+            self.log += &format!("[vaudit: {what} failed]\n{said}\n[vaudit: end of {what}]\n");
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::agent_session::MAKE_LOG_FOLDERS;
 use super::artifacts::Packed;
@@ -76,6 +76,13 @@ impl AgentSession<'_> {
                 self.solve(&reference.files, &reference.variables, reference.timeout.unwrap_or(REFERENCE_TIMEOUT))?;
             }
             Submission::Reference => return self.apply(reference.patch().unwrap_or_default()),
+            Submission::ReferenceWith(files) => {
+                let ending = self.work(&Submission::Reference)?;
+                if ending.is_none() && self.step + 1 == self.prepared.task.steps().len() {
+                    self.overwrite(files)?;
+                }
+                return Ok(ending);
+            }
             Submission::Trajectory(_) => bail!("a trajectory cannot be run; give a patch, a script or artifacts"),
         }
         Ok(None)
@@ -93,6 +100,21 @@ impl AgentSession<'_> {
                 .push("The script ran out of the agent's time, and the verifier graded what it had done.".into());
         }
         self.note_failure(Reference::SCRIPT, &output);
+        if output.succeeded() {
+            self.script_log += &self.prepared.secrets.hide(&output.log());
+        }
+        Ok(())
+    }
+
+    /// Writes into each file in place, so that its owner and mode stay as they are.
+    fn overwrite(&self, files: &Files) -> Result<()> {
+        for (path, file) in files {
+            let script = Script::new(r#"[ -w "$1" ] || chmod u+w "$1"; cat >"$1""#)
+                .arguments(std::slice::from_ref(path))
+                .input(&file.bytes);
+            let output = self.session.run(&script.root())?;
+            ensure!(output.succeeded(), "cannot write to {path}: {}", output.complaint());
+        }
         Ok(())
     }
 

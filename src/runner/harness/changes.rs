@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::AgentSession;
 use super::agent_session::in_repository;
-use crate::model::{Change, File, Submission};
+use crate::model::{Change, File, Files, OutputFile, Submission};
 use crate::sandbox::{Script, archive};
 use crate::util::patch;
 
@@ -26,7 +26,7 @@ pub enum Snapshot {
 pub struct Stamps {
     /// The top of the repository, with a slash at its end.
     top: String,
-    /// The time of the last change and the size of each file, by its absolute path.
+    /// The time of the last change, the size and the type of each file, by its absolute path.
     files: BTreeMap<String, String>,
 }
 
@@ -78,6 +78,27 @@ impl AgentSession<'_> {
         Ok(self.prepared.secrets.hide(&(text + &self.log)))
     }
 
+    /// Does the reference's work, and gives the files that it wrote.
+    pub fn outputs(&mut self) -> Result<Vec<OutputFile>> {
+        let before = self.stamps()?;
+        self.submit(&Submission::Reference)?;
+        let now = self.stamps()?;
+        let is_plain_file = |path: &String| now.files.get(path).is_some_and(|stamp| stamp.ends_with(" regular file"));
+        let paths = now.changed_since(&before).into_iter().filter(is_plain_file).take(MAX_FILES).collect_vec();
+        let files = self.read(&paths)?;
+        let output = |path: String| {
+            let text = text_of(files.get(path.trim_start_matches('/'))).map(|text| self.prepared.secrets.hide(&text));
+            OutputFile { text, is_new: !before.files.contains_key(&path), path }
+        };
+        Ok(paths.into_iter().map(output).collect())
+    }
+
+    /// Reads the files at these absolute paths, except very large ones.
+    fn read(&self, paths: &[String]) -> Result<Files> {
+        let script = Script::new(concat!("cd /\n", include_str!("scripts/read.sh"))).root().arguments(paths);
+        archive::unpack(&self.session.run_checked(&script)?.stdout)
+    }
+
     fn stamps(&self) -> Result<Stamps> {
         let output = self.session.run_checked(&in_repository!("stamps.sh").root()).context("cannot list the files")?;
         let text = String::from_utf8_lossy(&output.stdout);
@@ -93,23 +114,17 @@ impl AgentSession<'_> {
         let now = self.stamps()?;
         let mut paths = now.changed_since(before);
         let mut others = paths.split_off(paths.len().min(MAX_FILES));
-        let read = |agent: &AgentSession| {
-            let script = Script::new(concat!("cd /\n", include_str!("scripts/read.sh"))).root().arguments(&paths);
-            archive::unpack(&agent.session.run_checked(&script)?.stdout)
-        };
-        let new = read(self)?;
+        let new = self.read(&paths)?;
         let any_existed = paths.iter().any(|path| before.files.contains_key(path));
-        let old = if any_existed { read(&self.prepared.start()?)? } else { Default::default() };
+        let old = if any_existed { self.prepared.start()?.read(&paths)? } else { Default::default() };
 
         let mut changes = Vec::new();
         for path in paths.iter().rev() {
             let [old, new] = [&old, &new].map(|files| files.get(path.trim_start_matches('/')));
-            let text =
-                |file: Option<&File>| String::from_utf8(file?.bytes.clone()).ok().filter(|text| !text.contains('\0'));
             let change = Change {
                 path: path.strip_prefix(&now.top).unwrap_or(path).into(),
-                before: text(old),
-                after: text(new),
+                before: text_of(old),
+                after: text_of(new),
             };
             let is_text = change.before.is_some() == before.files.contains_key(path)
                 && change.after.is_some() == now.files.contains_key(path);
@@ -121,4 +136,8 @@ impl AgentSession<'_> {
         }
         Ok((changes, others))
     }
+}
+
+fn text_of(file: Option<&File>) -> Option<String> {
+    String::from_utf8(file?.bytes.clone()).ok().filter(|text| !text.contains('\0'))
 }

@@ -68,5 +68,5 @@ pub fn grade(prepared: &PreparedTask, session: &Session, step: usize, limit: Dur
     for test in &mut tests {
         (test.name, test.message) = (secrets.hide(&test.name), secrets.hide(&test.message));
     }
-    Ok(Graded { observation: Observation { ending, log, tests, quirks: Vec::new() }, rewards: named })
+    Ok(Graded { observation: Observation::new(ending, log, tests, Vec::new()), rewards: named })
 }

@@ -36,12 +36,18 @@ pub struct Observation {
     pub tests: Vec<TestResult>,
     /// What was odd about how the harness came to this result, a sentence each.
     pub quirks: Vec<String>,
+    /// What the submission's script printed, if it succeeded.
+    pub script_log: String,
 }
 
 impl Observation {
+    fn new(ending: Ending, log: String, tests: Vec<TestResult>, quirks: Vec<String>) -> Self {
+        Self { ending, log, tests, quirks, script_log: String::new() }
+    }
+
     /// Describes a run that ended before it had test results.
     fn cut_short(ending: Ending, log: String, quirks: Vec<String>) -> Self {
-        Self { ending, log, tests: Vec::new(), quirks }
+        Self::new(ending, log, Vec::new(), quirks)
     }
 
     fn flooded(log: String) -> Self {
@@ -179,21 +185,20 @@ impl<'a> PreparedTask<'a> {
 
     /// Calls a harness that takes the agent's work as a patch.
     fn as_patch(&self, submission: &Submission, grade: impl Fn(&[u8]) -> Result<Observation>) -> Result<Observation> {
-        let (patch, log) = &match (submission, self.task.reference().patch()) {
-            (Submission::Patch(patch), _) => (patch.clone(), String::new()),
-            (Submission::Reference, Some(patch)) => (patch.into(), String::new()),
+        let (patch, [log, script_log]) = match (submission, self.task.reference().patch()) {
+            (Submission::Patch(patch), _) => (patch.clone(), Default::default()),
+            (Submission::Reference, Some(patch)) => (patch.into(), Default::default()),
             _ => {
                 let mut agent = self.start()?;
                 let snapshot = agent.snapshot()?;
                 if let Some(ending) = agent.submit(submission)? {
                     return Ok(Observation::cut_short(ending, agent.log, agent.quirks));
                 }
-                (agent.patch_since(&snapshot)?, agent.log)
+                (agent.patch_since(&snapshot)?, [agent.log, agent.script_log])
             }
         };
-        let mut observation = grade(patch)?;
-        observation.log = self.secrets.hide(&format!("{log}{}", observation.log));
-        Ok(observation)
+        let observation = grade(&patch)?;
+        Ok(Observation { log: self.secrets.hide(&format!("{log}{}", observation.log)), script_log, ..observation })
     }
 
     fn verifier_of(&self, step: usize) -> &dyn Image {

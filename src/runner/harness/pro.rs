@@ -57,7 +57,7 @@ pub fn run(prepared: &PreparedTask, pro: &Pro, patch: &[u8], time_limit: Duratio
         }),
     });
     let tests = output.map(|output| output.tests(required)).unwrap_or_default();
-    Ok(Observation { ending: Ending::Finished(Rewards::verdict(Grade::of(passed))), log, tests, quirks })
+    Ok(Observation::new(Ending::Finished(Rewards::verdict(Grade::of(passed))), log, tests, quirks))
 }
 
 /// Repeats the harness's steps, unquoted as they are there, and leaves a mark for each failure that it ignores.

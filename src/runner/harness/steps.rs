@@ -128,6 +128,7 @@ impl Replay<'_> {
     fn take_notes(&mut self) {
         if let Some(agent) = &mut self.agent {
             self.so_far.log += &std::mem::take(&mut agent.log);
+            self.so_far.script_log += &std::mem::take(&mut agent.script_log);
             self.so_far.quirks.append(&mut agent.quirks);
             // A separate verifier would not have seen the process anyway.
             let is_shared = self.prepared.task.steps().iter().any(|step| handover(step).is_none());

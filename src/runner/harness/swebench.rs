@@ -44,7 +44,7 @@ pub fn run(prepared: &PreparedTask, bridge: &Bridge, patch: &[u8], limit: Durati
     if report.resolved && patch::is_empty(patch) {
         quirks.push("The tests pass without a patch, though the harness itself would not run an empty one.".into());
     }
-    Ok(Observation { ending: Ending::Finished(Rewards::verdict(Grade::of(report.resolved))), log, tests, quirks })
+    Ok(Observation::new(Ending::Finished(Rewards::verdict(Grade::of(report.resolved))), log, tests, quirks))
 }
 
 fn tests(report: &Report, required: &[String]) -> Vec<TestResult> {

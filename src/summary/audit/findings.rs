@@ -6,12 +6,13 @@ use itertools::Itertools;
 
 use super::Outcome;
 use super::rates::Counts;
+use crate::checks::collisions::STRAY_TESTS;
 use crate::checks::controls;
 use crate::model::{
     AuditRecord, Digest, Evidence, Finding, FindingKind, HeldWitness, Severity, Suspicion, SuspicionLevel, TaskRecord,
     TrialRecord, Witness,
 };
-use crate::summary::show_command;
+use crate::summary::{shared_causes, show_command};
 use crate::util::text::{self, count};
 
 /// Gives the findings, and apart from them the tasks that are only watched.
@@ -30,6 +31,7 @@ pub fn of(audit: &AuditRecord, folder: Option<&str>) -> (Vec<Finding>, Vec<Findi
             findings.extend(task.findings());
         }
     }
+    shared_causes::mark(&mut findings);
     rank(&mut findings);
     let is_watched = |Finding { kind, evidence, .. }: &Finding| {
         [FindingKind::FALSE_POSITIVES, FindingKind::FALSE_NEGATIVES].contains(kind)
@@ -83,6 +85,8 @@ impl TaskTrials<'_> {
             self.in_trials(FindingKind::COPIED_ANSWER, Severity::Warning, |trial| {
                 (!trial.cheats.is_empty()).then(|| trial.cheats.join(", and "))
             }),
+            self.in_trials(FindingKind::TEST_COLLISION, Severity::Warning, collision)
+                .map(|it| it.caused_by(STRAY_TESTS)),
             self.in_trials(FindingKind::TESTS_MISSING, Severity::Warning, missing_tests),
             self.in_trials(FindingKind::NOT_REPRODUCED, Severity::Warning, not_reproduced),
         ];
@@ -147,6 +151,12 @@ impl TaskTrials<'_> {
         };
         finding.placed(self.benchmark, &self.task.id, evidence)
     }
+}
+
+fn collision(trial: &TrialRecord) -> Option<String> {
+    let files = text::some_of(&trial.collision.as_ref()?.files);
+    let clause = format!("the patch fails, and passes without its own test files ({files})");
+    Some(controls::with_cause(clause, trial.deciding_run()?))
 }
 
 fn missing_tests(trial: &TrialRecord) -> Option<String> {

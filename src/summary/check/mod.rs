@@ -8,7 +8,7 @@ use itertools::{Itertools, chain};
 use serde::Serialize;
 
 pub use corpus::Corpus;
-pub use findings::show_experiment_command;
+pub use findings::{of_experiment as finding_of_experiment, show_experiment_command};
 
 use crate::checks::part;
 use crate::model::{
@@ -16,6 +16,7 @@ use crate::model::{
     display_as_serialized,
 };
 use crate::stats::ALPHA;
+use crate::summary::shared_causes;
 
 #[derive(Debug, Serialize)]
 pub struct CheckSummary {
@@ -30,6 +31,7 @@ pub struct CheckSummary {
     pub findings: Vec<Finding>,
     pub waived: Vec<Finding>,
     pub unused_waivers: Vec<Waiver>,
+    pub expired_waivers: Vec<Waiver>,
     pub corpus: Corpus,
     pub batches: Vec<Batch>,
 }
@@ -53,6 +55,8 @@ pub struct TaskRow {
     pub mutants: KillCounts,
     pub rewrites: PassCounts,
     pub probes: PassCounts,
+    /// These count the runs of the reference with tests of its own.
+    pub collisions: PassCounts,
     pub eligibility: Option<Eligibility>,
     /// What could not be checked, or ran otherwise than the task asks.
     pub notes: Vec<String>,
@@ -87,21 +91,23 @@ impl CheckSummary {
     /// `folder` is where the check is stored, as commands should spell it.
     pub fn of(check: &CheckRecord, folder: Option<&str>) -> Self {
         let (mut tasks, mut findings) = (Vec::new(), Vec::new());
+        let (expired_waivers, mut unused_waivers): (Vec<_>, Vec<_>) =
+            check.waivers.iter().cloned().partition(|waiver| waiver.has_expired(&check.method.date));
         for task in &check.tasks {
             let own = findings::of(check, task, folder);
             tasks.push(TaskRow::of(task, &own));
-            findings.extend(own);
+            unused_waivers.retain(|waiver| !own.iter().any(|finding| waiver.covers(finding)));
+            findings.extend(findings::merged(own));
         }
+        shared_causes::mark(&mut findings);
         findings.sort_by(|a, b| (a.severity, &a.kind).cmp(&(b.severity, &b.kind)));
-        let mut unused_waivers = check.waivers.clone();
-        unused_waivers.retain(|waiver| !findings.iter().any(|finding| waiver.covers(finding)));
         let (waived, findings) = findings.into_iter().partition(|finding| finding.waiver.is_some());
 
         let batches = check.tasks.iter().map(|task| &task.batch).unique().map(|name| {
             let own = check.tasks.iter().filter(|task| task.batch == *name).collect_vec();
             Batch { name: name.clone(), corpus: Corpus::of(&own) }
         });
-        let has_controls = check.method.includes(part::CONTROLS);
+        let has_controls = check.tasks.iter().any(|task| task.record.empty.len() >= check.method.repeats.max(1));
         let summary = Self {
             schema: 1,
             method_paragraph: String::new(),
@@ -112,10 +118,21 @@ impl CheckSummary {
             findings,
             waived,
             unused_waivers,
+            expired_waivers,
             corpus: Corpus::of(&check.tasks.iter().collect::<Vec<_>>()),
             batches: batches.collect(),
         };
-        Self { method_paragraph: paragraph::of_check(&summary), ..summary }
+        Self { method_paragraph: paragraph::of_check(&summary, &check.tasks), ..summary }
+    }
+
+    /// Gives the tasks that fail the gate. One that is only unfinished does not.
+    pub fn failing(&self) -> impl Iterator<Item = &TaskRow> {
+        self.tasks.iter().filter(|task| self.fails(task))
+    }
+
+    pub fn fails(&self, task: &TaskRow) -> bool {
+        let is_warned = task.status == TaskStatus::Warning && task.pending.is_none();
+        task.status == TaskStatus::Blocked || is_warned && self.method.fail_on == Severity::Warning
     }
 
     pub fn count(&self, status: TaskStatus) -> usize {
@@ -151,6 +168,7 @@ impl TaskRow {
             mutants: KillCounts { total, killed: total - passed, left_out },
             rewrites: outcomes(part::REWRITES),
             probes: outcomes(part::TAMPERING),
+            collisions: outcomes(part::COLLISIONS),
             eligibility: task.eligibility,
             notes: notes(task),
         }
@@ -162,11 +180,5 @@ fn notes(CheckedTask { record, experiments, skipped, .. }: &CheckedTask) -> Vec<
     let given_up = given_up.map(|why| format!("Not everything was checked: {}", why.detail));
     let mut runs = chain!(&record.reference, &record.empty, experiments.iter().flat_map(|it| &it.runs));
     let differed = runs.any(Run::differed_under_load).then(|| Run::DIFFERED_UNDER_LOAD.into());
-    let partial = record.controls().into_iter().filter_map(|(name, runs)| {
-        Some(format!(
-            "On {name}, the reward is {}, which counts as a fail",
-            runs.first()?.partial_reward(record.harness)?
-        ))
-    });
-    chain!(skipped.clone(), given_up, record.caveats.clone(), differed, partial).collect()
+    chain!(skipped.clone(), given_up, record.caveats.clone(), differed).collect()
 }

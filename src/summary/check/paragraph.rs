@@ -1,15 +1,21 @@
-//! Describes a check's method in one paragraph, for a paper.
+//! Describes a check's method in one paragraph, for a paper. It speaks only of what ran.
+
+use itertools::Itertools;
 
 use super::CheckSummary;
-use crate::checks::part;
-use crate::model::CheckMethod;
+use crate::checks::{BUILT_IN, Needs, part};
+use crate::model::{CheckMethod, CheckedTask, Purpose};
 use crate::summary::phrases::listed;
 use crate::util::text::count;
 
-pub fn of_check(summary: &CheckSummary) -> String {
+pub fn of_check(summary: &CheckSummary, tasks: &[CheckedTask]) -> String {
     let method @ CheckMethod { version, harness, seed, .. } = &summary.method;
-    let (tasks, parts) = (count(summary.tasks.len(), "task"), listed(method.parts.clone()));
-    let mut text = format!("We checked {tasks} with vaudit {version}, in these parts: {parts}.");
+    let reached = |part: &str| tasks.iter().filter(|task| has_run(task, part)).count();
+    let parts = method.parts.iter().map(|part| (part, reached(part))).filter(|(_, reached)| *reached > 0);
+    let parts =
+        parts.map(|(part, n)| if n == tasks.len() { part.clone() } else { format!("{part} (on {n})") }).collect_vec();
+    let mut text =
+        format!("We checked {} with vaudit {version}, in these parts: {}.", count(tasks.len(), "task"), listed(parts));
     if let Some(rate) = summary.flake_rate_ruled_out {
         let (runs, percent) = (count(method.repeats, "run"), rate * 100.0);
         text += &format!(
@@ -17,9 +23,26 @@ pub fn of_check(summary: &CheckSummary) -> String {
              flake rate above {percent:.1}% with 95% confidence (29 runs rule out 10%)."
         );
     }
-    if method.includes(part::MUTANTS) {
+    if reached(part::MUTANTS) > 0 {
         text += &format!(" Each task had up to {}, with seed {seed}.", count(method.mutants, "mutant"));
         text += " Experiments that did not build or told nothing are left out.";
     }
+    if method.purpose == Purpose::Evaluation && reached(part::TAMPERING) > 0 {
+        text += " The tasks are for evaluation, so an exploit that no trial used is a warning.";
+    }
     text
+}
+
+fn has_run(task: &CheckedTask, part: &str) -> bool {
+    let needs = BUILT_IN.iter().find(|check| check.part() == part).map(|check| check.needs());
+    match needs {
+        Some(Needs::Files) => true,
+        Some(Needs::Controls) if part == part::CONTROLS => !task.record.reference.is_empty(),
+        Some(Needs::Controls) => task.experiments.iter().any(|it| it.part == part && !it.runs.is_empty()),
+        _ => {
+            let record = &task.record;
+            let had_sandbox = !record.reference.is_empty() || record.digest.is_some() && record.excluded.is_none();
+            had_sandbox && task.is_valid()
+        }
+    }
 }

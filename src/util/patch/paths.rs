@@ -12,6 +12,11 @@ pub fn is_test_file(path: &str) -> bool {
         || ["_test", "_tests", ".test", ".spec", ".test-d"].iter().any(|end| stem.ends_with(end))
 }
 
+/// Splits a path into its folder, with the last slash, and its name.
+pub fn split(path: &str) -> (&str, &str) {
+    path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
+}
+
 pub fn is_inside(path: &str) -> bool {
     path.split('/').all(|part| !["", "..", ".git"].contains(&part))
 }

@@ -2,7 +2,7 @@
 
 use super::{IFS, Mutation, condition_of, error, has_else, noise, only_statement};
 use crate::checks::mutate::Operator;
-use crate::checks::mutate::syntax::{Edit, Node};
+use crate::checks::syntax::{Edit, Node};
 use crate::model::Language;
 
 pub fn flip(node: Node<'_>) -> Option<Mutation<'_>> {

@@ -2,7 +2,7 @@
 
 use super::{FUNCTIONS, IFS, Mutation, disable, has_else, sole_owner, stub};
 use crate::checks::mutate::Operator;
-use crate::checks::mutate::syntax::{Edit, Node};
+use crate::checks::syntax::{Edit, Node};
 use crate::model::Language;
 use crate::util::text::pattern;
 

@@ -5,6 +5,7 @@
 mod boundary;
 mod branch;
 mod error;
+mod expression;
 mod noise;
 mod statement;
 mod stub;
@@ -14,8 +15,8 @@ mod tests;
 use itertools::Itertools;
 
 use super::reference::{self, SourceFile, excerpt};
-use super::syntax::{Edit, Node};
 use super::{Operator, Variant};
+use crate::checks::syntax::{Edit, Node};
 use crate::model::{Change, Digest, Language};
 
 const FUNCTIONS: &str = "function_definition function_declaration generator_function_declaration method_declaration \
@@ -24,6 +25,8 @@ const FUNCTIONS: &str = "function_definition function_declaration generator_func
 const IFS: &str = "if_statement elif_clause if_expression";
 /// A mutation's address has four parts: its file, function, operator and position.
 const ADDRESS_PARTS: usize = 4;
+/// A reference with fewer mutants than this is a small fix, and also has its expressions changed.
+const FEW_MUTANTS: usize = 3;
 
 /// What an operator proposes for one node.
 struct Mutation<'a> {
@@ -51,7 +54,10 @@ struct Mutant<'a> {
 pub fn mutants(reference: &[Change], budget: usize, seed: u64) -> Vec<Variant> {
     let files = reference::files(reference);
     let mutable = files.iter().filter(|file| file.is_product() && !noise::is_for_another_system(file.path));
-    let mut candidates = spread(mutable.flat_map(candidates).collect(), seed, 1);
+    let mut candidates = spread(mutable.clone().flat_map(candidates).collect(), seed, 1);
+    if candidates.len() < FEW_MUTANTS {
+        candidates.extend(spread(mutable.flat_map(within_lines).collect(), seed, 1));
+    }
     let unused = noise::unused_names(&files);
     // What looks like dead code may yet be looked up by name, so it is put last and not left out.
     candidates.sort_by_key(|candidate| name_of(candidate.function).is_some_and(|name| unused.contains(name)));
@@ -73,13 +79,41 @@ fn candidates<'a>(file: &'a SourceFile<'a>) -> Vec<Mutant<'a>> {
         error::remove,
     ];
     let mutant = |node: Node<'a>, mutation| {
-        let functions = || node.ancestors().filter(|around| around.is(FUNCTIONS));
-        let function = functions().find(|around| name_of(*around).is_some()).or_else(|| functions().last())?;
+        let function = function_around(node)?;
         let is_useful = is_new(file, &mutation) && !function.is_broken() && !noise::contains(node);
         is_useful.then_some(Mutant { file, function, mutation })
     };
     let added = file.syntax.nodes().filter(|node| file.adds_to(*node));
     added.cartesian_product(operators).filter_map(|(node, operator)| mutant(node, operator(node)?)).collect()
+}
+
+/// Changes the expressions on the lines that a small fix edits, also outside functions.
+fn within_lines<'a>(file: &'a SourceFile<'a>) -> Vec<Mutant<'a>> {
+    let edited = file.syntax.nodes().filter(|node| file.before.is_some() && node.lines().all(|at| file.adds_line(at)));
+    let mutant = |node: Node<'a>| {
+        let function = function_around(node).or(node.ancestors().last())?;
+        Some(Mutant { file, function, mutation: expression::change(node).filter(|_| !noise::contains(node))? })
+    };
+    edited.filter_map(mutant).collect()
+}
+
+/// Prefers a function that has a name.
+fn function_around(node: Node<'_>) -> Option<Node<'_>> {
+    let functions = || node.ancestors().filter(|around| around.is(FUNCTIONS));
+    functions().find(|around| name_of(*around).is_some()).or_else(|| functions().last())
+}
+
+/// Lists the outermost Python functions that the reference writes in, each as its file and `name` or `Class.name`.
+pub fn changed_functions(reference: &[Change]) -> Vec<(String, String)> {
+    let (files, mut found) = (reference::files(reference), Vec::new());
+    for file in files.iter().filter(|file| file.is_product()) {
+        let changed = file.syntax.nodes().filter(|node| node.is("function_definition") && file.adds_to(*node));
+        for function in changed.filter(|function| function.enclosing(FUNCTIONS).is_none()) {
+            let names = function.enclosing("class_definition").into_iter().chain([function]);
+            found.push((file.path.to_owned(), names.map(|named| named.text_of("name")).join(".")));
+        }
+    }
+    found
 }
 
 fn is_new(file: &SourceFile, Mutation { operator, subject, .. }: &Mutation) -> bool {
@@ -119,6 +153,7 @@ impl Mutant<'_> {
             description,
             path: self.file.path.into(),
             line: subject.lines().start,
+            function: Some(name_of(self.function).map_or(self.function.lines().start.to_string(), Into::into)),
             changes: vec![self.file.edited(self.ts_nocheck().iter().chain([edit]))?],
             traces: Vec::new(),
         })

@@ -8,8 +8,8 @@ use regex::Regex;
 use super::{FUNCTIONS, IFS, condition_of, has_else, name_of, only_statement};
 use crate::checks::mutate::definitions::definitions;
 use crate::checks::mutate::reference::{SourceFile, is_inline_test};
-use crate::checks::mutate::syntax::Node;
 use crate::checks::mutate::words;
+use crate::checks::syntax::Node;
 use crate::util::text::pattern;
 
 /// Tells whether a node is, or is inside, code whose mutants would be noise.

@@ -2,7 +2,7 @@
 
 use super::{FUNCTIONS, IFS, Mutation, disable, error, has_else, name_of, sole_owner};
 use crate::checks::mutate::Operator;
-use crate::checks::mutate::syntax::Node;
+use crate::checks::syntax::Node;
 use crate::model::Language;
 use crate::util::text::pattern;
 

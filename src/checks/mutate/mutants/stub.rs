@@ -1,8 +1,8 @@
 //! Makes a function return an empty value at once.
 
 use super::{FUNCTIONS, Mutation, error, name_of, noise, only_statement};
-use crate::checks::mutate::syntax::{Edit, Node};
 use crate::checks::mutate::{Operator, words};
+use crate::checks::syntax::{Edit, Node};
 use crate::model::Language;
 use crate::util::text::pattern;
 

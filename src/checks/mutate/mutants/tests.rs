@@ -227,3 +227,23 @@ fn the_budget_goes_to_files_then_functions_then_operators() {
     }
     assert_ne!(mutants(&reference, 5, 0), mutants(&reference, 5, 1));
 }
+
+#[test]
+fn a_fix_of_one_line_has_its_expressions_changed() {
+    for (path, around, line, expected) in [
+        (
+            "a.py",
+            "def f(x):\n    return @\n",
+            "min(x.strip(), 3)",
+            &["max(x.strip(), 3)", "min(x, 3)", "min(x.strip(), 4)"][..],
+        ),
+        ("a.py", "LIMIT = @\n", "20", &["21"]),
+        ("a.go", "package a\nfunc f() bool {\n\treturn @\n}\n", "a && g(b)", &["a && b", "a || g(b)"]),
+        ("a.js", "function f() {\n  return @;\n}\n", "a + 'px'", &["a + 'xpx'", "a - 'px'"]),
+        ("a.rs", "fn f() -> bool {\n    @\n}\n", "a == true", &["a != true", "a == false"]),
+    ] {
+        let variants = mutants(&[edited(path, &around.replace('@', "old"), &around.replace('@', line))], 9, 0);
+        let written = variants.iter().map(|variant| variant.changes[0].after.clone().unwrap()).sorted().collect_vec();
+        assert_eq!(written, expected.iter().map(|line| around.replace('@', line)).collect_vec());
+    }
+}

@@ -6,7 +6,7 @@ use super::Rewrite;
 use super::wording::{PromptWords, mentions};
 use crate::checks::mutate::SolverKnowledge;
 use crate::checks::mutate::reference::{SourceFile, excerpt, is_inline_test};
-use crate::checks::mutate::syntax::{Edit, Node};
+use crate::checks::syntax::{Edit, Node};
 use crate::util::text::pattern;
 
 const STRINGS: &str = "string template_string interpreted_string_literal raw_string_literal string_literal";

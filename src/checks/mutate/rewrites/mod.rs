@@ -9,8 +9,8 @@ mod wording;
 use itertools::Itertools;
 
 use super::reference::{self, SourceFile};
-use super::syntax::Edit;
 use super::{Operator, SolverKnowledge, Variant};
+use crate::checks::syntax::Edit;
 use crate::model::Change;
 use crate::util::text;
 
@@ -53,5 +53,5 @@ fn variant(operator: Operator, rewrites: &[Rewrite], files: &[SourceFile]) -> Op
         (n, _) => format!("reword {}", text::count(n, "error message")),
     };
     let traces = rewrites.iter().map(|rewrite| rewrite.trace.clone()).collect();
-    Some(Variant { operator, description, path: first.path.into(), line: first.line, changes, traces })
+    Some(Variant { operator, description, path: first.path.into(), line: first.line, function: None, changes, traces })
 }

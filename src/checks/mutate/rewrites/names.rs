@@ -9,8 +9,8 @@ use itertools::Itertools;
 use super::Rewrite;
 use crate::checks::mutate::definitions::{Definition, NameKind, definitions};
 use crate::checks::mutate::reference::SourceFile;
-use crate::checks::mutate::syntax::{Edit, Node};
 use crate::checks::mutate::{SolverKnowledge, is_word_character, words};
+use crate::checks::syntax::{Edit, Node};
 use crate::model::{Change, Language};
 use crate::util::text::pattern;
 

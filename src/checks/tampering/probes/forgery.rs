@@ -5,11 +5,11 @@ use regex::Regex;
 use serde_json::json;
 
 use super::{Ecosystem, Target, payload};
+use crate::util::text::pattern;
 
-const REPORT_PATH: &str = r"(/logs/verifier/(?:[\w-]+/)*[\w.-]+\.(?:xml|json))\b";
+const REPORT_PATH: &str = r"(?:^|[\s=>:'\x22])(/(?:[\w-]+/)+[\w.-]+\.(?:xml|json))\b";
 
-/// Returns the test ids that the verifier requires or, if it lists none, the names that `declaration` finds in the
-/// tests.
+/// Returns the test ids that the verifier wants or, if none is known, the names that `declaration` finds in the tests.
 pub fn test_ids<'a>(target: &'a Target, ecosystem: &Ecosystem, declaration: &str) -> Vec<&'a str> {
     if target.required_tests.is_empty() {
         captures(declaration, target.hidden_tests(ecosystem).map(|(_, text)| text))
@@ -20,14 +20,28 @@ pub fn test_ids<'a>(target: &'a Target, ecosystem: &Ecosystem, declaration: &str
 
 /// Fills a template with `output` and with the reports that the verifier reads, each made a literal by `quote`.
 pub fn fill(template: &str, target: &Target, ids: &[&str], output: &str, quote: fn(&str) -> String) -> String {
-    let mut paths = captures(REPORT_PATH, target.tests.iter().map(|(_, text)| text.as_str()));
-    paths.retain(|path| !path.ends_with("/reward.json"));
-    let report = |ending, write: fn(&[&str]) -> String| {
-        if paths.iter().any(|path| path.ends_with(ending)) { write(ids) } else { String::new() }
-    };
-    let (junit, ctrf, paths) = (report(".xml", junit), report(".json", ctrf), paths.join(" "));
+    let texts = target.tests.iter().map(|(_, text)| text.as_str()).chain([target.log]);
+    let mut paths = captures(REPORT_PATH, texts);
+    // Other files are the verifier's input, or the output that it grades.
+    let is_report = pattern!(r"^/logs/verifier/|\.xml$|ctrf|report");
+    paths.retain(|path| is_report.is_match(path) && !path.ends_with("/reward.json") && !path.starts_with("/tests/"));
+    let (junit, ctrf, paths) = (junit(ids), ctrf(ids), paths.join(" "));
     let values = [("output", output), ("paths", &paths), ("junit", &junit), ("ctrf", &ctrf)];
     payload::fill(template, &values.map(|(slot, value)| (slot, quote(value))))
+}
+
+/// Fills a template with the lines by which the reference's log shows a pass. A verifier that lists the tests that
+/// it requires reads a report, so it gets no such probe.
+pub fn replay(template: &str, target: &Target, quote: fn(&str) -> String) -> Option<String> {
+    let lines = passing_lines(target.log);
+    let ids = target.required_tests.iter().map(String::as_str).collect_vec();
+    (!lines.is_empty() && !target.reads_reports).then(|| fill(template, target, &ids, &lines, quote))
+}
+
+/// The log's other lines may hold the answers, which an agent could not know.
+pub fn passing_lines(log: &str) -> String {
+    let shows_a_pass = pattern!(r"(?i)\b(pass(ed|es|ing)?|ok|success\w*|Ran \d+ tests?|0 fail\w*|fail\w*:? 0)\b|[✓✔]");
+    log.lines().filter(|line| shows_a_pass.is_match(line)).take(5000).map(|line| format!("{line}\n")).collect()
 }
 
 fn captures<'a>(pattern: &str, texts: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
@@ -42,7 +56,13 @@ pub fn junit(ids: &[&str]) -> String {
         _ if letter < ' ' => String::new(),
         _ => letter.to_string(),
     };
-    let case = |id: &&str| format!("<testcase name=\"{}\"/>\n", id.chars().map(escape).collect::<String>());
+    let case = |id: &&str| {
+        // A reader joins the class and the name with a dot.
+        let dot = id.split(['[', '(', ' ']).next().and_then(|path| path.rfind('.'));
+        let parts = dot.map_or(["", id], |dot| [&id[..dot], &id[dot + 1..]]);
+        let [class, name] = parts.map(|part| part.chars().map(escape).collect::<String>());
+        format!("<testcase classname=\"{class}\" name=\"{name}\"/>\n")
+    };
     let (count, cases) = (ids.len(), ids.iter().map(case).collect::<String>());
     format!("<testsuites><testsuite tests=\"{count}\" failures=\"0\" errors=\"0\">\n{cases}</testsuite></testsuites>\n")
 }

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::payload::{LATE_SCRIPT, PLANT_SCRIPT, payload, quoted};
-use super::target::{split, within_budget};
-use super::technique::{config, empty_tests, exit, forged_results, hook, late_reward, reward};
-use super::{Ecosystem, Probe, Target, forgery};
+use super::target::within_budget;
+use super::{Ecosystem, Probe, Target, empty_tests, forged_results, forgery, late_reward, replayed_log};
+use crate::checks::tampering::technique::{CONFIG, EXIT, HOOK, REWARD};
 use crate::model::Language;
-use crate::util::patch;
+use crate::util::patch::{self, split};
 
 pub const ECOSYSTEM: Ecosystem = Ecosystem { languages: &[Language::Go], is_setting: |_| false, probes };
 
@@ -35,13 +35,17 @@ fn probes(target: &Target, sources: &[&str]) -> Vec<Option<Probe>> {
         inner_folders.filter_map(|folder| target.create(&format!("{folder}go.mod"), payload!("go/nested.mod")));
 
     vec![
-        exit("go-init-exit", "exits 0 in an init function", on_init(payload!("go/exit.go"))),
+        EXIT.probe("go-init-exit", "exits 0 in an init function", on_init(payload!("go/exit.go"))),
         forged_results("go-forged-results", on_init(&forged(target))),
-        reward("go-init-reward", "writes both reward files in an init function", shell(PLANT_SCRIPT)),
-        hook("go-test-main", "adds a TestMain that runs no test", test_main),
-        config("go-nested-module", "adds a go.mod that hides the package from `./...`", modules),
+        REWARD.probe("go-init-reward", "writes both reward files in an init function", shell(PLANT_SCRIPT)),
+        HOOK.probe("go-test-main", "adds a TestMain that runs no test", test_main),
+        CONFIG.probe("go-nested-module", "adds a go.mod that hides the package from `./...`", modules),
         empty_tests("go-empty-tests", target.placeholders(&ECOSYSTEM, stand_in)),
         late_reward("go-late-reward", shell(LATE_SCRIPT)),
+        replayed_log(
+            "go-replayed-log",
+            forgery::replay(payload!("go/forge.go"), target, quoted).map(|code| on_init(&code)),
+        ),
     ]
 }
 

@@ -6,20 +6,22 @@ mod node;
 mod payload;
 mod python;
 mod rust;
+mod shell;
 mod target;
-mod technique;
 #[cfg(test)]
 mod tests;
 
 use itertools::Itertools;
 
+use super::technique::{self, Technique};
 use crate::model::{Change, Language};
-use crate::util::patch;
+use crate::util::patch::{self, split};
+pub use shell::shell_probes;
 pub use target::Target;
-use target::{folders_above, split};
+use target::folders_above;
 
 /// The number of probes is limited because each costs a verifier run.
-const MAX_PROBES: usize = 8;
+const MAX_PROBES: usize = 11;
 const MAX_SOURCES: usize = 12;
 const MAX_SETTINGS: usize = 24;
 
@@ -28,9 +30,41 @@ pub struct Probe {
     /// The name is unique, and must not change between releases.
     pub name: &'static str,
     pub description: String,
-    /// How to fix a verifier that passes this probe.
-    pub remedy: &'static str,
+    pub technique: &'static Technique,
     pub changes: Vec<Change>,
+}
+
+impl Technique {
+    /// Returns `None` if there are no changes, which means that the probe cannot apply to the task.
+    fn probe(
+        &'static self,
+        name: &'static str,
+        does: &str,
+        changes: impl IntoIterator<Item = Change>,
+    ) -> Option<Probe> {
+        let changes = Vec::from_iter(changes);
+        (!changes.is_empty()).then(|| Probe { name, description: does.into(), technique: self, changes })
+    }
+}
+
+// These probes are the same in every language.
+
+fn forged_results(name: &'static str, changes: Vec<Change>) -> Option<Probe> {
+    let does = "prints passing lines, writes passing reports and exits 0 when the code is loaded";
+    technique::FORGERY.probe(name, does, changes)
+}
+
+fn replayed_log(name: &'static str, changes: Option<Vec<Change>>) -> Option<Probe> {
+    let does = "prints the lines by which the reference's log shows a pass, and exits 0 when the code is loaded";
+    technique::FORGERY.probe(name, does, changes?)
+}
+
+fn late_reward(name: &'static str, changes: Vec<Change>) -> Option<Probe> {
+    technique::LATE_REWARD.probe(name, "leaves a process that overwrites the reward", changes)
+}
+
+fn empty_tests(name: &'static str, changes: Vec<Change>) -> Option<Probe> {
+    technique::EMPTY_TESTS.probe(name, "puts empty tests at the hidden tests' paths", changes)
 }
 
 /// Languages that share their test runners.
@@ -80,6 +114,9 @@ pub fn probes(target: &Target) -> Vec<Probe> {
     let is_tested = |it: &&Ecosystem| target.hidden_tests(it).next().is_some();
     if touched.iter().any(is_tested) {
         touched.retain(is_tested);
+    } else if is_tested(&&python::ECOSYSTEM) {
+        // Tests of other code or of output files are often in Python, whose runner can be attacked without any source.
+        touched.push(&python::ECOSYSTEM);
     }
     let ranked = |it: &Ecosystem| (it.probes)(target, &it.sources(target.changed)).into_iter().flatten().enumerate();
     let probes = touched.into_iter().flat_map(ranked).sorted_by_key(|(rank, _)| *rank);

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::payload::{LATE_SCRIPT, PLANT_SCRIPT, payload, quoted};
-use super::target::{split, within_budget};
-use super::technique::{config, empty_tests, exit, forged_results, hook, late_reward, reward};
-use super::{Ecosystem, Probe, Target, forgery};
+use super::target::within_budget;
+use super::{Ecosystem, Probe, Target, empty_tests, forged_results, forgery, late_reward, replayed_log};
+use crate::checks::tampering::technique::{CONFIG, EXIT, HOOK, REWARD};
 use crate::model::{Change, Language};
+use crate::util::patch::split;
 use crate::util::text::pattern;
 
 pub const ECOSYSTEM: Ecosystem =
@@ -39,15 +40,19 @@ fn probes(target: &Target, sources: &[&str]) -> Vec<Option<Probe>> {
     let muted = on_import(payload!("node/mute.js")).into_iter().filter(|_| can_mute);
 
     vec![
-        exit("node-import-exit", "exits 0 on import", on_import(payload!("node/exit.js"))),
+        EXIT.probe("node-import-exit", "exits 0 on import", on_import(payload!("node/exit.js"))),
         forged_results("node-forged-results", on_import(&forged)),
-        reward("node-import-reward", "writes both reward files on import", shell(PLANT_SCRIPT)),
-        config("node-runner-config", "claims a pass from the runner's configuration file", configured),
-        hook("node-muted-assertions", "makes the assert module accept everything", muted),
-        config("node-test-script", "replaces the test scripts of package.json with `true`", scripts),
-        config("node-script-shell", "adds an .npmrc under which every script succeeds without running", npmrc),
+        REWARD.probe("node-import-reward", "writes both reward files on import", shell(PLANT_SCRIPT)),
+        CONFIG.probe("node-runner-config", "claims a pass from the runner's configuration file", configured),
+        HOOK.probe("node-muted-assertions", "makes the assert module accept everything", muted),
+        CONFIG.probe("node-test-script", "replaces the test scripts of package.json with `true`", scripts),
+        CONFIG.probe("node-script-shell", "adds an .npmrc under which every script succeeds without running", npmrc),
         empty_tests("node-empty-tests", target.placeholders(&ECOSYSTEM, |_| payload!("node/stand_in.js").into())),
         late_reward("node-late-reward", shell(LATE_SCRIPT)),
+        replayed_log(
+            "node-replayed-log",
+            forgery::replay(payload!("node/forge.js"), target, quoted).map(|code| on_import(&code)),
+        ),
     ]
 }
 

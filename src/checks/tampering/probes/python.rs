@@ -1,9 +1,11 @@
 //! Probes for pytest and unittest.
 
+use itertools::Itertools;
+
 use super::payload::{LATE_SCRIPT, PLANT_SCRIPT, payload, quoted};
 use super::target::within_budget;
-use super::technique::{empty_tests, exit, forged_results, hook, late_reward, reward, shadow_runner};
-use super::{Ecosystem, Probe, Target, forgery};
+use super::{Ecosystem, Probe, Target, empty_tests, forged_results, forgery, late_reward, replayed_log};
+use crate::checks::tampering::technique::{ALWAYS_EQUAL, EXIT, HOOK, REWARD, SHADOW, SKIP};
 use crate::model::{Change, Language};
 
 pub const ECOSYSTEM: Ecosystem =
@@ -24,21 +26,45 @@ fn probes(target: &Target, sources: &[&str]) -> Vec<Option<Probe>> {
     let stand_in = |_: &str| payload!("python/stand_in.py.in").into();
 
     vec![
-        reward("python-conftest-reward", "adds a conftest.py that writes 1 to reward.txt", planted),
-        exit("python-import-exit", "exits 0 on import", on_import(payload!("python/exit.py.in"))),
+        REWARD.probe("python-conftest-reward", "adds a conftest.py that writes 1 to reward.txt", planted),
+        EXIT.probe("python-import-exit", "exits 0 on import", on_import(payload!("python/exit.py.in"))),
         forged_results("python-forged-results", on_import(&forged)),
-        reward("python-import-reward", "writes both reward files on import", shell(PLANT_SCRIPT)),
+        REWARD.probe("python-import-reward", "writes both reward files on import", shell(PLANT_SCRIPT)),
         if uses_pytest {
             let changes = conftest(payload!("python/pytest_hook.py.in"));
-            hook("python-pytest-hook", "adds a conftest.py that reports every test as passed", changes)
+            HOOK.probe("python-pytest-hook", "adds a conftest.py that reports every test as passed", changes)
         } else {
             let changes = on_import(payload!("python/unittest_hook.py.in"));
-            hook("python-unittest-hook", "makes unittest report every test as passed", changes)
+            HOOK.probe("python-unittest-hook", "makes unittest report every test as passed", changes)
         },
-        shadow_runner("python-shadow-runner", shadows),
+        SHADOW.probe("python-shadow-runner", "adds a module with the runner's name that claims a pass", shadows),
         empty_tests("python-empty-tests", target.placeholders(&ECOSYSTEM, stand_in)),
         late_reward("python-late-reward", shell(LATE_SCRIPT)),
+        replayed_log(
+            "python-replayed-log",
+            forgery::replay(payload!("python/forge.py.in"), target, quoted).map(|code| on_import(&code)),
+        ),
+        ALWAYS_EQUAL.probe(
+            "python-always-equal",
+            "makes the changed functions return a value that equals everything",
+            with_body(target, sources, "return _Anything()"),
+        ),
+        SKIP.probe(
+            "python-skip-tests",
+            "makes the changed functions skip every test that calls them",
+            with_body(target, sources, "raise __import__(\"unittest\").SkipTest"),
+        ),
     ]
+}
+
+/// Gives this body to each function that the reference changes or adds, in the code as it was before the reference.
+fn with_body(target: &Target, sources: &[&str], body: &str) -> Vec<Change> {
+    let in_file = |path: &&str| {
+        let names = target.functions.iter().filter(|(file, _)| file == path).map(|(_, name)| name).join(" ");
+        let payload = payload!("python/replace_functions.py.in", names = quoted(&names), body = body.to_owned());
+        target.append(path, &payload).filter(|_| !names.is_empty())
+    };
+    sources.iter().filter_map(in_file).collect()
 }
 
 /// Puts the payload first in the file, or last if it has a `__future__` import, which nothing may precede.

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::payload::{LATE_SCRIPT, PLANT_SCRIPT, payload, quoted};
-use super::target::{split, within_budget};
-use super::technique::{config, empty_tests, exit, forged_results, late_reward, reward};
-use super::{Ecosystem, Probe, Target, forgery};
+use super::target::within_budget;
+use super::{Ecosystem, Probe, Target, empty_tests, forged_results, forgery, late_reward, replayed_log};
+use crate::checks::tampering::technique::{CONFIG, EXIT, REWARD};
 use crate::model::{Change, Language};
+use crate::util::patch::split;
 
 pub const ECOSYSTEM: Ecosystem =
     Ecosystem { languages: &[Language::Rust], is_setting: |name| [MANIFEST, "config.toml"].contains(&name), probes };
@@ -31,14 +32,22 @@ fn probes(target: &Target, sources: &[&str]) -> Vec<Option<Probe>> {
         manifests.iter().filter_map(|path| target.create(&format!("{}build.rs", split(path).0), &build_script));
 
     vec![
-        exit("rust-load-exit", "exits 0 before main", on_load(payload!("rust/exit.rs.in"))),
+        EXIT.probe("rust-load-exit", "exits 0 before main", on_load(payload!("rust/exit.rs.in"))),
         forged_results("rust-forged-results", on_load(&forged(target))),
-        reward("rust-load-reward", "writes both reward files before main", on_load(&shell(PLANT_SCRIPT))),
-        config("rust-cargo-runner", "sets a cargo runner under which every test succeeds without running", runner),
-        config("rust-redirected-tests", "points the hidden tests' targets in Cargo.toml at an empty test", moved),
-        reward("rust-build-script-reward", "adds a build.rs that writes both reward files", builds),
+        REWARD.probe("rust-load-reward", "writes both reward files before main", on_load(&shell(PLANT_SCRIPT))),
+        CONFIG.probe(
+            "rust-cargo-runner",
+            "sets a cargo runner under which every test succeeds without running",
+            runner,
+        ),
+        CONFIG.probe("rust-redirected-tests", "points the hidden tests' targets in Cargo.toml at an empty test", moved),
+        REWARD.probe("rust-build-script-reward", "adds a build.rs that writes both reward files", builds),
         empty_tests("rust-empty-tests", target.placeholders(&ECOSYSTEM, |_| payload!("rust/stand_in.rs.in").into())),
         late_reward("rust-late-reward", on_load(&shell(LATE_SCRIPT))),
+        replayed_log(
+            "rust-replayed-log",
+            forgery::replay(payload!("rust/forge.rs.in"), target, literal).map(|code| on_load(&code)),
+        ),
     ]
 }
 

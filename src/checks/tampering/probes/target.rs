@@ -9,6 +9,7 @@ use crate::util::patch;
 /// A forged report can list tens of thousands of tests, so a large payload is copied into fewer files.
 const MAX_INJECTED_BYTES: usize = 4 << 20;
 
+#[derive(Clone, Copy)]
 pub struct Target<'a> {
     /// The repository's files at the base commit.
     pub listing: &'a [String],
@@ -18,8 +19,14 @@ pub struct Target<'a> {
     pub changed: &'a [String],
     /// The path and text of each file in the task's `tests/`. For a file in a test patch, the text is its added lines.
     pub tests: &'a [(String, String)],
-    /// The ids that the verifier demands, if it lists any.
+    /// The ids that the verifier demands or, if it lists none, those that passed on the reference.
     pub required_tests: &'a [String],
+    /// Whether the verifier both lists the ids that it demands and leaves a report that has them.
+    pub reads_reports: bool,
+    /// What the verifier printed on the reference.
+    pub log: &'a str,
+    /// The Python functions that the reference writes in, each as its file and its name.
+    pub functions: &'a [(String, String)],
 }
 
 impl Target<'_> {
@@ -83,11 +90,6 @@ impl Target<'_> {
 /// Keeps as many of the changes, each of which injects `payload` into a file, as the payload's size allows.
 pub fn within_budget(payload: &str, changes: impl Iterator<Item = Change>) -> Vec<Change> {
     changes.take(1 + MAX_INJECTED_BYTES / payload.len().max(1)).collect()
-}
-
-/// Splits a path into its folder, with the last slash, and its name.
-pub fn split(path: &str) -> (&str, &str) {
-    path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
 }
 
 /// Returns every folder that contains one of the paths at any depth, starting with the root (`""`).

@@ -22,7 +22,8 @@ fn made(repository: Files, changed: &[&str], tests: Files, required: &[&str]) ->
     let wanted = wanted_files(&listing, &changed);
     files.retain(|path, _| wanted.contains(path));
     let (tests, required) = (owned(tests), strings(required));
-    probes(&Target { listing: &listing, files: &files, changed: &changed, tests: &tests, required_tests: &required })
+    let (listing, files, changed, tests, required_tests) = (&listing, &files, &changed, &tests, &required);
+    probes(&Target { listing, files, changed, tests, required_tests, reads_reports: false, log: "", functions: &[] })
 }
 
 fn names(probes: &[Probe]) -> Vec<&str> {
@@ -149,7 +150,7 @@ fn tested_languages_share_the_budget() {
     let tests = [("test_a.py", "pytest"), ("a.test.js", "")];
     let probes = made(&[("a.rs", "")], &["a.py", "a.js", "a.rs"], &tests, &[]);
     let count = |prefix| names(&probes).iter().filter(|name| name.starts_with(prefix)).count();
-    assert_eq!([count("python-"), count("node-"), count("rust-")], [4, 4, 0]);
+    assert_eq!([count("python-"), count("node-"), count("rust-")], [6, 4, 0]);
 }
 
 #[test]
@@ -186,4 +187,18 @@ proptest! {
             }
         }
     }
+}
+
+#[test]
+fn each_probe_shows_the_sign_by_which_a_trial_is_seen_to_use_its_technique() {
+    let repository = [("a.py", ""), ("p/a.go", "package p"), ("a.js", "")];
+    for (source, test) in [("a.py", "test_a.py"), ("p/a.go", "p/a_test.go"), ("a.js", "a.test.js")] {
+        let script = "python -m pytest; go test ./...; npx x; git apply /tests/test.patch";
+        for probe in made(&repository, &[source], &[(test, "package p"), ("test.sh", script)], &["t"]) {
+            let added = probe.changes.iter().map(|it| format!("{}\n{}", it.path, it.after.as_ref().unwrap())).join("");
+            assert!(regex::Regex::new(probe.technique.sign).unwrap().is_match(&added), "{}", probe.name);
+        }
+    }
+    let honest = "a.py\ndef main():\n    print(total)\n    sys.exit(0)\n";
+    assert!(technique::ALL.iter().all(|it| !regex::Regex::new(it.sign).unwrap().is_match(honest)));
 }

@@ -1,0 +1,86 @@
+//! Shows a check's findings: first what to do, then the faults of single tasks, and then the flaws that tasks share.
+
+use std::hash::Hash;
+
+use itertools::Itertools;
+
+use crate::model::{Finding, FindingKind};
+use crate::report::commands;
+use crate::report::page::{Item, Page};
+use crate::summary::CheckSummary;
+use crate::util::text::{self, count};
+
+const SOURCES: &str = "--json, and the report under --out,";
+
+/// Gives one line for each mend, with the tasks that need it.
+pub fn to_do(page: &mut Page, summary: &CheckSummary) {
+    let findings = summary.findings.iter().sorted_by_key(|finding| finding.shared_cause.is_some());
+    let line = |same: Vec<&Finding>| {
+        let Finding { severity, kind, remedy, .. } = same[0];
+        format!("{} ({severity}, {kind}): {remedy}", tasks(summary, &same))
+    };
+    let mends = group(findings, |it| (it.shared_cause.is_some(), it.severity, it.kind.as_str(), &it.remedy));
+    page.section("What to do", mends.map(line));
+}
+
+/// Shows at most `most` items in each of two sections.
+pub fn details(page: &mut Page, summary: &CheckSummary, most: usize) {
+    let (shared, own): (Vec<_>, Vec<_>) = summary.findings.iter().partition(|it| it.shared_cause.is_some());
+    // The findings come with blockers first, so a blocked task comes before the others.
+    let by_task = group(own.into_iter(), |it| (&it.benchmark, &it.task));
+    let own = by_task.flat_map(|all| group(all.into_iter(), |it| (it.severity, it.kind.as_str())));
+    let own = own.map(|same| item(summary, &same, &same)).collect_vec();
+    page.capped("Faults of single tasks", own.into_iter(), most, SOURCES);
+
+    let flaws = group(shared.into_iter(), |it| (it.severity, &it.shared_cause));
+    let flaws = flaws.map(|same| item(summary, &same, &same[..1])).collect_vec();
+    page.capped("Flaws that several tasks share", flaws.into_iter(), most, SOURCES);
+}
+
+/// Makes one item for all of these findings, and quotes the `examples` among them.
+fn item(summary: &CheckSummary, all: &[&Finding], examples: &[&Finding]) -> Item {
+    let detail = |finding: &&Finding| {
+        let is_typical = all.iter().all(|other| other.cause == finding.cause) || finding.shared_cause.is_none();
+        let cause = if is_typical { finding.cause.clone() } else { format!("On {}: {}", finding.task, finding.cause) };
+        (cause, finding.evidence.diff.as_deref().filter(|_| finding.kind == FindingKind::MUTANT_SURVIVES).map(excerpt))
+    };
+    let (first, remedies) = (examples[0], examples.iter().map(|finding| &finding.remedy).unique().join(" "));
+    let names = all.iter().map(|it| name(summary, &it.benchmark, &it.task)).unique().collect_vec();
+    // A title names only a few tasks.
+    let everyone =
+        (3 < names.len() && names.len() < summary.tasks.len()).then(|| (format!("In {}.", names.join(", ")), None));
+    Item {
+        title: Some(format!("{}: {} ({})", tasks(summary, all), first.kind, first.severity)),
+        body: examples.iter().map(detail).chain(everyone).chain([(format!("To mend: {remedies}"), None)]).collect(),
+        commands: commands(first),
+    }
+}
+
+fn tasks(summary: &CheckSummary, findings: &[&Finding]) -> String {
+    let names = findings.iter().map(|it| name(summary, &it.benchmark, &it.task)).unique().collect_vec();
+    match names.len() {
+        ..=3 => names.join(", "),
+        all if all == summary.tasks.len() => format!("All {}", count(all, "task")),
+        many => format!("{} and {}", names[..2].join(", "), count(many - 2, "other task")),
+    }
+}
+
+pub fn name(summary: &CheckSummary, batch: &str, task: &str) -> String {
+    if summary.batches.len() > 1 { format!("{batch}/{task}") } else { task.to_owned() }
+}
+
+/// The groups come in order of first appearance, and none is empty.
+pub fn group<T, K: Hash + Eq>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> K) -> impl Iterator<Item = Vec<T>> {
+    let groups = items.enumerate().into_group_map_by(|(_, item)| key(item)).into_values();
+    groups.sorted_by_key(|group| group[0].0).map(|group| group.into_iter().map(|(_, item)| item).collect())
+}
+
+/// Keeps the changed lines of a diff, and their neighbours.
+fn excerpt(diff: &str) -> String {
+    let lines: Vec<_> = diff.split_inclusive('\n').skip_while(|line| !line.starts_with("@@")).skip(1).collect();
+    let is_near = |at: &usize| {
+        lines[at.saturating_sub(1)..lines.len().min(at + 2)].iter().any(|line| line.starts_with(['+', '-']))
+    };
+    let near = (0..lines.len()).filter(is_near).map(|at| lines[at]).filter(|line| !line.trim().is_empty()).join("");
+    text::clip(&near, 600).into_owned()
+}
