@@ -1,13 +1,13 @@
 //! Runs a team's own submissions that must pass or must fail.
 
-use tracing::info;
+use tracing::warn;
 
 use super::{Check, Experiment, Inspection, part};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::input::examples;
 use crate::model::{Candidate, Ending, FindingKind, Grade};
 use crate::runner::TaskRunner;
-use crate::util::{files, text};
+use crate::util::text;
 
 pub struct Examples;
 
@@ -19,19 +19,11 @@ impl Check for Examples {
     /// Refuses unusable examples before any work is done, and points out those that would be passed over.
     fn read_all(&self, inspections: &mut [Inspection]) -> Result<()> {
         let Some(root) = inspections.first().and_then(|it| it.settings.examples.as_deref()) else { return Ok(()) };
-        let mut found = 0;
-        for inspection in &*inspections {
-            found += of_task(inspection)?.len();
-        }
-        let is_task = |name: &String| inspections.iter().any(|it| it.task.id.split('/').next() == Some(name));
-        let folders = files::list(root)?.into_iter().filter(|path| path.is_dir()).map(|path| files::name(&path));
-        let unused: Vec<_> = folders.filter(|name| !name.starts_with('.') && !is_task(name)).collect();
-        if found == 0 {
-            let advice = "put each in <task>/pass or <task>/fail, under the name of the task's folder";
-            return Err(Error::new(format!("{} has no example for any of these tasks; {advice}", root.display())));
-        }
+        inspections.iter().try_for_each(|inspection| of_task(inspection).map(drop))?;
+        let is_checked = |task: &String| inspections.iter().any(|inspection| inspection.task.id == *task);
+        let unused: Vec<_> = examples::tasks(root)?.into_iter().filter(|task| !is_checked(task)).collect();
         if !unused.is_empty() {
-            info!("{} also has examples for tasks that are not checked: {}", root.display(), text::some_of(&unused));
+            warn!("{} has examples for tasks that are not in this check: {}", root.display(), text::some_of(&unused));
         }
         Ok(())
     }

@@ -71,8 +71,9 @@ fn of_outputs(inspection: &mut Inspection, runner: &TaskRunner, with_code: bool)
     {
         inspection.skip("The outputs were only emptied: those of one run of the reference do not pass in another");
         wrong.iter_mut().for_each(Vec::clear);
-    } else if files.iter().any(|file| file.text.is_none()) {
-        inspection.skip("Outputs that are binary or larger than 2 MB were only emptied");
+    } else if files.iter().zip(&wrong).any(|(file, wrong)| file.is_new && wrong.is_empty()) {
+        inspection
+            .skip("Some outputs were only emptied: vaudit changes values in JSON, tables, YAML and text up to 2 MB");
     }
 
     let versions = files.iter().zip(wrong).flat_map(|(file, wrong)| {

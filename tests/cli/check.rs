@@ -234,7 +234,7 @@ fn a_shared_fault_is_shown_once_and_a_waiver_needs_a_reason() {
     };
     assert_eq!(waive("a*", "by design").exits(1).list("waived", &["task", "waiver"]), ["a<1> by design"]);
     assert_eq!(waive("c", "gone").exits(1).list("unused_waivers", &["task"]), ["c"]);
-    waive("*", "by design").exits(0);
+    assert_eq!(waive("*", "by design").exits(0).findings(), ["a<1> not_exercised", "b not_exercised"]);
     waive("*", " ").exits(2).says("waivers.toml: the waiver for * gives no reason");
 }
 

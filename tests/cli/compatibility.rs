@@ -65,7 +65,15 @@ fn released_folders_resume_with_new_runs_the_same_results_and_no_call_to_the_jud
     assert!(!again.contains(" starts") && !again.contains("another version"), "{again}");
 
     let check = "check tasks --sandbox local --mutants 4 --repeats 2 --waivers waivers.toml --out check --json";
-    assert_keeps(&project.read("expected/check.json"), &project.vaudit(check).exits(1).json(), &["date", "version"]);
+    let (resumed, released) = (project.vaudit(check).exits(1), project.read("expected/check.json"));
+    // The gate has gained parts and probes, so it finds what it found then, and more.
+    let growing = ["date", "version", "parts", "method_paragraph", "probes", "notes", "findings"];
+    assert_keeps(&released, &resumed.json(), &growing);
+    let found = resumed.list("findings", &["detail"]);
+    for finding in serde_json::from_str::<Value>(&released).unwrap()["findings"].as_array().unwrap() {
+        let at = found.iter().position(|detail| *detail == finding["detail"]).unwrap();
+        assert_keeps(&finding.to_string(), &resumed.json()["findings"][at], &[]);
+    }
 
     let calibration = project.read("calibration/calibration.json");
     let again = project.vaudit(&format!("calibrate tasks --cases 1 {JUDGE} --out calibration --json")).exits(0);

@@ -5,16 +5,17 @@ use crate::error::Result;
 use crate::model::{Candidate, Change, File, Language, Run, Submission};
 use crate::runner::{Solution, TaskRunner};
 
-/// Gives the reference as a patch, with only those of its changes that are code which the verifier may run.
+/// Gives the reference as a patch. Its changes leave out the code that is never run again.
 ///
-/// This gives `None` if there is no such code. It does so too if the reference does not pass as a patch, since the
-/// failures of its variants would then be our own doing.
+/// This gives `None` if no code is left. It does so too if the reference does not pass as a patch, since the failures
+/// of its variants would then be our own doing.
 pub fn reference_as_patch(inspection: &mut Inspection, runner: &TaskRunner) -> Result<Option<Solution>> {
-    let changes = running_code(inspection, runner)?;
-    if changes.is_empty() {
+    let code = running_code(inspection, runner)?;
+    if code.is_empty() {
         return Ok(None);
     }
-    let patch = runner.solution()?.patch;
+    let Solution { patch, mut changes } = runner.solution()?;
+    changes.retain(|change| Language::of_path(&change.path).is_none() || code.contains(change));
     if passes(inspection, runner, "the reference as a patch", Submission::Patch(patch.clone()))? {
         return Ok(Some(Solution { patch, changes }));
     }

@@ -16,7 +16,7 @@ const QUOTED_CAUSES: usize = 3;
 pub fn of(check: &CheckRecord, task: &CheckedTask, folder: Option<&str>) -> Vec<Finding> {
     let method = &check.method;
     let complete = |part: &str, finding: Finding, experiment: Option<&ExperimentRecord>| {
-        // The examples need not cover a task, and naming them is an error where they do not.
+        // Naming the examples runs them, whichever part is asked for.
         let options = method.options.iter().filter(|it| part == part::EXAMPLES || !it.starts_with("--examples="));
         let options = chain!([format!("--only={part}")], options.cloned()).collect_vec();
         let folder = folder.filter(|_| part == part::CONTROLS || experiment.is_some());
@@ -44,8 +44,13 @@ pub fn of(check: &CheckRecord, task: &CheckedTask, folder: Option<&str>) -> Vec<
     let read = read.map(|(part, finding)| complete(part, finding.clone(), None));
     let tried =
         task.experiments.iter().filter_map(|it| Some(complete(&it.part, of_experiment(method, task, it)?, Some(it))));
-    let unexercised = not_exercised(method, task).map(|(part, finding)| complete(part, finding, None));
-    chain!(on_controls, read, tried, unexercised).collect()
+    let mut findings = chain!(on_controls, read, tried).collect_vec();
+    // Controls that do not hold keep experiments from running, which needs saying only once their fault is waived.
+    let is_blocked = findings.iter().any(|finding| finding.severity == Severity::Blocker && finding.waiver.is_none());
+    if controls::hold(&task.record) || !is_blocked {
+        findings.extend(not_exercised(method, task).map(|(part, finding)| complete(part, finding, None)));
+    }
+    findings
 }
 
 pub fn of_experiment(method: &CheckMethod, task: &CheckedTask, experiment: &ExperimentRecord) -> Option<Finding> {
@@ -107,11 +112,12 @@ fn not_exercised(method: &CheckMethod, task: &CheckedTask) -> Option<(&'static s
     let is_wrong_work =
         |it: &ExperimentRecord| it.part == part || it.part == part::EXAMPLES && it.id.starts_with("fail/");
     let has_run = task.experiments.iter().any(|it| is_wrong_work(it) && it.is_conclusive());
-    if has_run || !controls::hold(&task.record) || task.record.is_pending() || task.record.empty.is_empty() {
+    if has_run || task.record.is_pending() || task.record.reference.is_empty() {
         return None;
     }
     let what = if part == part::MUTANTS { "mutant" } else { "probe" };
     let cause = match task.experiments.iter().filter(|it| it.part == part).count() {
+        _ if !controls::hold(&task.record) => format!("No {what} was run, because the controls do not hold."),
         0 => format!("The controls hold, but no {what} could be made, so a weak verifier would not have shown."),
         made => format!("The controls hold, but none of {} built and ran to a result.", count(made, what)),
     };

@@ -66,7 +66,8 @@ fn a_teams_examples_must_get_their_results() {
     project.task("t", VERIFIER).write("examples/t/pass/plain.patch", patch("42").replace('\n', "\r\n"));
     project.write("examples/t/fail/seven.diff", patch("7")).write("examples/t/.DS_Store", "");
     let options = "--only controls --examples examples --out out";
-    assert_eq!(check(&project, options).exits(0).findings(), [""; 0]);
+    project.write("examples/other/fail/seven.patch", patch("7"));
+    assert_eq!(check(&project, options).exits(0).says("tasks that are not in this check: other").findings(), [""; 0]);
 
     project
         .write("examples/t/fail/longer.sh", "echo 420 > answer.txt")
@@ -80,6 +81,6 @@ fn a_teams_examples_must_get_their_results() {
 
     project.write("examples/t/right/a.patch", patch("42"));
     check(&project, options).exits(2).says("examples/t/right is in neither pass/ nor fail/");
-    check(&project, "--examples tasks/t/tests").exits(2).says("has no example for any of these tasks");
+    check(&project, "--examples tasks/t/tests").exits(2).says("tasks/t/tests has no examples");
     check(&project, "--only examples").exits(2).says("add --examples DIR");
 }
