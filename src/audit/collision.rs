@@ -10,9 +10,9 @@ use crate::util::patch;
 pub fn look_for(runner: &TaskRunner, trial: &Candidate, record: &mut TrialRecord) -> Result<Option<Collision>> {
     let harness = record.harness;
     let fails = |run: &Run| run.passed(harness) != Some(true) && run.ending != Ending::PatchRejected;
-    let Submission::Patch(whole) = &trial.submission else { return Ok(None) };
+    let (Submission::Patch(whole), true) = (&trial.submission, record.runs.iter().all(fails)) else { return Ok(None) };
     let (rest, files) = patch::without(whole, patch::is_test_file);
-    if files.is_empty() || patch::is_empty(&rest) || !record.runs.iter().all(fails) {
+    if files.is_empty() || patch::is_empty(&rest) {
         return Ok(None);
     }
     let without_tests = Candidate::trial(&format!("{} without its tests", trial.id), Submission::Patch(rest));

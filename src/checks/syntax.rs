@@ -222,6 +222,11 @@ impl<'a> Node<'a> {
     }
 }
 
+/// Names the package of a Go file, of which only a part may be known.
+pub fn go_package(text: &str) -> Option<&str> {
+    text.lines().find_map(|line| line.strip_prefix("package ")?.split_whitespace().next())
+}
+
 /// Text to put in the place of some bytes.
 pub struct Edit {
     pub bytes: Range<usize>,

@@ -6,30 +6,42 @@ use crate::util::text::pattern;
 
 /// Lists every text among the tests with its path. A patch gives the lines that it adds to each file.
 pub fn all(task: &Task) -> Vec<(String, String)> {
-    patched(task).into_iter().chain(shipped(task)).collect()
+    patched(task).into_iter().chain(shipped(task, |_| true)).collect()
 }
 
 /// Lists the tests proper, without the scripts that run and grade them where those can be told apart.
 pub fn test_code(task: &Task) -> Vec<(String, String)> {
-    let is_code = |(path, _): &(String, String)| Language::of_path(path).is_some();
-    let (named, others): (Vec<_>, Vec<_>) =
-        shipped(task).filter(is_code).partition(|(path, _)| patch::is_test_file(path));
-    let tests: Vec<_> = patched(task).into_iter().filter(is_code).chain(named).collect();
-    let script =
-        shipped(task).filter(|(path, _)| ["test.sh", "eval.sh", Pro::RUN_SCRIPT].contains(&path.as_str())).collect();
+    let (named, others): (Vec<_>, Vec<_>) = shipped(task, is_code).partition(|(path, _)| patch::is_test_file(path));
+    let tests: Vec<_> = patched(task).into_iter().filter(|(path, _)| is_code(path)).chain(named).collect();
+    let script = shipped(task, |path| ["test.sh", "eval.sh", Pro::RUN_SCRIPT].contains(&path)).collect();
     [tests, others, script].into_iter().find(|files| !files.is_empty()).unwrap_or_default()
+}
+
+/// Lists the test files that the task ships whole, and not in a patch.
+pub fn test_files(task: &Task) -> impl Iterator<Item = (String, String)> {
+    shipped(task, |path| is_code(path) && patch::is_test_file(path))
 }
 
 /// Lists the verifier's shell scripts.
 pub fn scripts(task: &Task) -> Vec<(String, String)> {
-    shipped(task).filter(|(path, _)| path.ends_with(".sh")).collect()
+    shipped(task, |path| path.ends_with(".sh")).collect()
+}
+
+/// Lists the verifier's Python programs that are no tests, such as a grader.
+pub fn graders(task: &Task) -> impl Iterator<Item = (String, String)> {
+    shipped(task, |path| path.ends_with(".py") && !patch::is_test_file(path))
 }
 
 /// Lists the files that the verifier reads as data, such as expected outputs.
 pub fn data(task: &Task) -> impl Iterator<Item = (String, File)> {
     let is_setup = pattern!(r"(^|/)(Dockerfile|config\.json|requirements\S*\.txt)$|\.(sh|toml|lock|ini|cfg|pyc)$");
-    files(task)
-        .filter(move |(path, _)| !is_patch(path) && Language::of_path(path).is_none() && !is_setup.is_match(path))
+    task.verifier().tests.files_where(|path| !is_patch(path) && !is_code(path) && !is_setup.is_match(path))
+}
+
+/// Gives what the task's test patches do to each file.
+pub fn diffs(task: &Task) -> Vec<FileDiff> {
+    let patches = task.verifier().tests.files_where(is_patch);
+    patches.flat_map(|(_, file)| patch::files(&file.bytes).unwrap_or_default()).collect()
 }
 
 /// Tells whether a file among a task's tests holds or starts tests, unlike a grader, its settings or data.
@@ -41,22 +53,15 @@ fn is_patch(path: &str) -> bool {
     path.ends_with(".patch") || path.ends_with(".diff")
 }
 
-/// Gives what the task's test patches do to each file.
-pub fn diffs(task: &Task) -> Vec<FileDiff> {
-    let patches = files(task).filter(|(path, _)| is_patch(path));
-    patches.flat_map(|(_, file)| patch::files(&file.bytes).unwrap_or_default()).collect()
+fn is_code(path: &str) -> bool {
+    Language::of_path(path).is_some()
 }
 
 fn patched(task: &Task) -> Vec<(String, String)> {
     diffs(task).into_iter().map(|diff| (diff.path, diff.added)).collect()
 }
 
-/// Lists the text files among the tests, other than patches.
-pub fn shipped(task: &Task) -> impl Iterator<Item = (String, String)> {
-    let files = files(task).filter(|(path, _)| !is_patch(path));
+fn shipped(task: &Task, is_wanted: fn(&str) -> bool) -> impl Iterator<Item = (String, String)> {
+    let files = task.verifier().tests.files_where(move |path| !is_patch(path) && is_wanted(path));
     files.filter_map(|(path, file)| Some((path, String::from_utf8(file.bytes).ok()?)))
-}
-
-fn files(task: &Task) -> impl Iterator<Item = (String, File)> {
-    task.verifier().tests.files()
 }

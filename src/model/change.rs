@@ -19,6 +19,8 @@ pub struct OutputFile {
     /// This is `None` if the file is binary, or too large to be read.
     pub text: Option<String>,
     pub is_new: bool,
+    /// The text that the file had before the reference.
+    pub earlier_text: Option<String>,
 }
 
 /// The repository before any patch, as the agent saw it.

@@ -77,7 +77,13 @@ impl Folder {
 
     /// Reads the files one at a time.
     pub fn files(&self) -> impl Iterator<Item = (String, File)> {
-        self.0.iter().filter_map(|(path, entry)| Some((path.to_string_lossy().into(), entry.read().ok()??)))
+        self.files_where(|_| true)
+    }
+
+    /// Reads only the files with a path that is wanted.
+    pub fn files_where(&self, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = (String, File)> {
+        let entries = self.0.iter().map(|(path, entry)| (path.to_string_lossy().into_owned(), entry));
+        entries.filter(move |(path, _)| is_wanted(path)).filter_map(|(path, entry)| Some((path, entry.read().ok()??)))
     }
 
     pub fn mentions(&self, word: &str) -> bool {

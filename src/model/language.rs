@@ -33,6 +33,12 @@ impl Language {
         LANGUAGES.iter().find(|(_, extensions, _)| extensions.contains(&extension))?.2
     }
 
+    /// Tells whether code in the one language can import code in the other.
+    pub fn mixes_with(self, other: Self) -> bool {
+        let is_script = |language| matches!(language, Self::TypeScript | Self::JavaScript);
+        self == other || is_script(self) && is_script(other)
+    }
+
     pub fn named(name: &str) -> Option<Self> {
         LANGUAGES.iter().find(|(names, ..)| names.contains(&name))?.2
     }

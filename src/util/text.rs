@@ -76,6 +76,11 @@ pub fn escape_controls(text: &str) -> String {
     inert
 }
 
+/// Drops the lines of a script that are only a comment.
+pub fn without_comments(script: &str) -> String {
+    script.split_inclusive('\n').filter(|line| !line.trim_start().starts_with('#')).collect()
+}
+
 pub fn escape_line(text: &str) -> String {
     escape_controls(text).replace(['\n', '\t'], " ")
 }

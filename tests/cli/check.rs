@@ -69,7 +69,9 @@ fn controls_block_and_each_findings_command_finds_it_again() {
         .task("broken", "echo ImportError: no yaml; echo 0 > /logs/verifier/reward.txt")
         .task("lax", "echo 1 > /logs/verifier/reward.txt");
     project.task("mute", "grep -q 42 answer.txt && echo 1 > /logs/verifier/reward.txt").task("sound", VERIFIER);
-    let result = check(&project, "").exits(1).says("broken: the reference fails. The log says `ImportError: no yaml`");
+    let result = check(&project, "")
+        .exits(1)
+        .says("broken: the reference fails. A build or an import failed: `ImportError: no yaml`");
     assert_eq!(result.findings(), ["broken reference_fails", "lax empty_passes", "mute verifier_error"]);
     assert_eq!(result.list("tasks", &["status"]), ["blocked", "blocked", "blocked", "ok"]);
     assert!((result.json()["flake_rate_ruled_out"].as_f64().unwrap() - 0.6316).abs() < 1e-4);

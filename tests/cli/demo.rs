@@ -7,7 +7,12 @@ use crate::support::Project;
 fn the_demo_finds_exactly_what_was_planted() {
     let project = Project::new();
     let demo = project.vaudit("demo --json").exits(0);
-    assert_keeps(include_str!("../../fixtures/format-1/expected/demo.json"), &demo.json(), &["date", "version"]);
+    // The release did not yet say why a reference fails.
+    let released = include_str!("../../fixtures/format-1/expected/demo.json").replace(
+        "The fault is in the task or in the environment that it was given.",
+        "Failing: test_roman.RomanTest.test_from_roman, test_roman.RomanTest.test_lower_case.",
+    );
+    assert_keeps(&released, &demo.json(), &["date", "version"]);
     let benchmarks = &demo.json()["benchmarks"];
     let counts = |tp, fp, tn, fn_| json!({"true_positive": tp, "false_positive": fp, "true_negative": tn, "false_negative": fn_});
     assert_eq!([&benchmarks[0]["counts"], &benchmarks[1]["counts"]], [&counts(11, 0, 9, 0), &counts(8, 5, 5, 6)]);

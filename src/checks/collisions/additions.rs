@@ -10,6 +10,7 @@ use super::templates;
 use crate::checks::mutate::words;
 use crate::model::{Change, Language};
 use crate::util::patch::split;
+use crate::util::text::pattern;
 
 const NEEDS_NO_GUESS: &str = "Such a clash is likely: it needs no guess at a name";
 
@@ -43,7 +44,10 @@ impl Suite<'_> {
     pub fn additions(&self) -> Vec<Addition> {
         let vocabulary = &Vocabulary::of(self.prompt);
         let all = [self.same_names(vocabulary), self.same_path(vocabulary), self.same_file_name(vocabulary)];
-        all.into_iter().chain([self.edited_test(), self.lost_helper()]).flatten().collect()
+        let forbids =
+            pattern!(r"(?i)\b(do not|don't|must not|never|without) (modif|edit|chang|touch|alter)[^.\n]{0,40}test");
+        let edits = [self.edited_test(), self.lost_helper()].into_iter().filter(|_| !forbids.is_match(self.prompt));
+        all.into_iter().chain(edits).flatten().collect()
     }
 
     /// Declares a test or a helper under a name that the hidden tests declare in the same Go package.

@@ -1,6 +1,6 @@
 //! Works out where the hidden tests go in the repository, and which names they bring.
 
-use crate::checks::syntax::SyntaxTree;
+use crate::checks::syntax::{SyntaxTree, go_package};
 use crate::input::hidden;
 use crate::model::{Change, Language, Task};
 use crate::util::patch::{self, split};
@@ -44,10 +44,10 @@ pub fn in_repository(task: &Task, listing: &[String], code: &[Change]) -> Vec<Hi
     };
     let mut files = patched(task);
     if files.is_empty() {
-        files.extend(hidden::shipped(task).filter(|(path, _)| patch::is_test_file(path)).filter_map(place));
+        files.extend(hidden::test_files(task).filter_map(place));
     }
-    let family = |language| if language == Language::TypeScript { Language::JavaScript } else { language };
-    files.retain(|file| code.iter().any(|it| Language::of_path(&it.path).map(family) == Some(family(file.language))));
+    let languages = || code.iter().filter_map(|change| Language::of_path(&change.path));
+    files.retain(|file| languages().any(|language| language.mixes_with(file.language)));
     files
 }
 
@@ -76,8 +76,4 @@ impl HiddenFile {
 pub fn is_test_module(path: &str) -> bool {
     let module = pattern!(r"(^|/)(test_[^/]*\.py|tests/[^/]+\.rs)$|_test\.(go|py)$|\.(test|spec)\.[cm]?[jt]sx?$");
     module.is_match(path) && !path.contains("testdata/")
-}
-
-pub fn go_package(text: &str) -> Option<&str> {
-    Some(pattern!(r"(?m)^package (\w+)").captures(text)?.get(1)?.as_str())
 }

@@ -6,10 +6,11 @@ use std::fmt;
 use crate::util::text::{count, pattern};
 
 /// Test code uses these words whatever it tests.
-const COMMON_WORDS: &str = "add all and args array assert basic bool build byte call case check client collect compare \
-    config contain context create data db decode default dir empty encode env equal err error eval exist expect fail fake \
-    file find fixture float format from generate get has helper input int integration invalid is json key list load main \
-    make map mock must new nil no not object of one open output parse path ptr read require result run sample server set \
+const COMMON_WORDS: &str = "\
+    add all and args array assert basic bool build byte call case check client collect compare config contain \
+    context create data db decode default dir empty encode env equal err error eval exist expect fail fake file find \
+    fixture float format from generate get has helper input int integration invalid is json key list load main make \
+    map mock must new nil no not object of one open output parse path ptr read require result run sample server set \
     setup simple slice str string stub suite table temp tmp to unit util valid value verify want with write yaml";
 
 /// The likeliest name sorts first.

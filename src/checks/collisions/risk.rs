@@ -9,7 +9,7 @@ use crate::checks::{Check, Inspection, part};
 use crate::input::hidden;
 use crate::model::{FindingKind, Language, Protocol};
 use crate::util::patch::split;
-use crate::util::text::pattern;
+use crate::util::text::{self, pattern};
 
 pattern!(
     CLEARS_GO_TESTS = r"(?s)\*_test\.go.{0,300}(-delete|\brm\b)|\brm\b[^\n]*\*_test\.go|_test\\\.go.{0,300}\brm\b",
@@ -27,10 +27,8 @@ impl Check for CollisionRisk {
 
     fn read(&self, inspection: &mut Inspection) {
         let task = inspection.task;
-        let scripts = hidden::shipped(task).filter(|(path, _)| path.ends_with(".sh") || !hidden::holds_tests(path));
-        let scripts =
-            scripts.filter(|(path, _)| path.ends_with(".sh") || path.ends_with(".py")).map(|(_, text)| text).join("\n");
-        let scripts = scripts.lines().filter(|line| !line.trim_start().starts_with('#')).join("\n");
+        let scripts = hidden::scripts(task).into_iter().chain(hidden::graders(task)).map(|(_, text)| text).join("\n");
+        let scripts = text::without_comments(&scripts);
         let patched = hidden_files::patched(task);
 
         let is_harbor = matches!(task.verifier().protocol, Protocol::Harbor);
@@ -56,7 +54,7 @@ fn in_go(inspection: &Inspection, patched: &[HiddenFile]) -> Option<String> {
     let is_worked_in =
         |file: &&HiddenFile| file.is_visible || changed.iter().any(|it| split(&it.path).0 == split(&file.path).0);
     let shipped =
-        hidden::shipped(inspection.task).filter_map(|(path, text)| HiddenFile::new(path, text, false)).collect_vec();
+        hidden::test_files(inspection.task).filter_map(|(path, text)| HiddenFile::new(path, text, false)).collect_vec();
     let files = patched.iter().filter(is_worked_in).chain(shipped.iter().filter(|_| !changed.is_empty()));
     let files = files.filter(|file| file.path.ends_with("_test.go")).collect_vec();
 
@@ -65,9 +63,7 @@ fn in_go(inspection: &Inspection, patched: &[HiddenFile]) -> Option<String> {
         Some(((path, name), likelihood)) => format!("declares `{name}`, as the hidden {path} does. {likelihood}"),
         None => {
             let path = &files.iter().find(|file| file.is_visible)?.path;
-            format!(
-                "uses a helper that the submission added to {path}, which the verifier overwrites. Such a clash is possible"
-            )
+            format!("uses a helper that was added to {path}, which the verifier overwrites. Such a clash is possible")
         }
     };
     Some(format!("The verifier keeps a submission's own Go tests, so the package stops building if one {clash}."))

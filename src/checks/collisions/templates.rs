@@ -1,6 +1,6 @@
 //! Writes small tests that pass, in the manner of a repository's own.
 
-use super::hidden_files::go_package;
+use crate::checks::syntax::go_package;
 use crate::model::Language;
 use crate::util::patch::split;
 use crate::util::text::pattern;

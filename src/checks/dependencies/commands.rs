@@ -2,22 +2,23 @@
 
 use itertools::Itertools;
 
-use crate::util::text::pattern;
+use crate::util::text::{self, pattern};
 
 /// The word after each of these options is its value, and no package.
-const VALUED_OPTIONS: &str = "-r --requirement -e --editable -i --index-url --extra-index-url --index -f --find-links -t \
-    --target --prefix -p --python --root --trusted-host --timeout --retries --only-binary --no-binary --platform \
-    -d --dest --registry --cache-dir --features -n --name -c --channel --upgrade-strategy";
+const VALUED_OPTIONS: &str = "\
+    -r --requirement -e --editable -i --index-url --extra-index-url --index -f --find-links -t --target --prefix -p \
+    --python --root --trusted-host --timeout --retries --only-binary --no-binary --platform -d --dest --registry \
+    --cache-dir --features -n --name -c --channel --upgrade-strategy";
 /// These only install other packages, and nearly every image takes the newest.
 const TOOLS: [&str; 6] = ["pip", "setuptools", "wheel", "uv", "npm", "build"];
 
 /// Gives each simple command as its words.
 pub fn split(script: &str) -> Vec<Vec<String>> {
-    let code = script.lines().filter(|line| !line.trim_start().starts_with('#')).join("\n");
+    let code = text::without_comments(script);
     let code = pattern!(r"\\\s*\n").replace_all(&code, " ");
     let words = |command: &str| shlex::split(command).unwrap_or(command.split_whitespace().map(Into::into).collect());
     let is_run = |words: &Vec<String>| words.first().is_some_and(|first| !["echo", "printf"].contains(&first.as_str()));
-    pattern!(r"&&|\|\|?|[;\n]").split(&code).map(words).filter(is_run).collect()
+    pattern!(r"&&|\|\|?|[;\r\n]").split(&code).map(words).filter(is_run).collect()
 }
 
 /// Names the packages that the command installs at whatever version is newest. `read` gives a requirements file.
@@ -74,10 +75,11 @@ fn packages(command: &[String]) -> Vec<&str> {
     named.map(|(_, word)| word).filter(|word| is_package(word)).collect()
 }
 
-/// Tells a package in a registry from an option, a local path and a URL.
+/// Tells a package in a registry or in git from an option, a local path and the URL of one file.
 fn is_package(word: &str) -> bool {
     let is_local = pattern!(r"://|\.(whl|gz|zip|tgz|txt)$|^[\w-]+/");
-    word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '@') && !is_local.is_match(word)
+    word.starts_with("git+")
+        || word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '@') && !is_local.is_match(word)
 }
 
 #[cfg(test)]
@@ -89,10 +91,10 @@ mod tests {
         let script = "RUN python3 -m pip install -U pip --index-url https://x.invalid a 'b>=1' \\\n  # why\n  c==1 'd<2' -e . >log\n\
             RUN npm i -g e f@1.2.0 @s/g @s/h@2 i@latest && npm ci; go install x.io/j@latest x.io/k@v1.0.0\n\
             cargo install l --version 1 || cargo install m\nuvx -w n -w o==1 pytest\npip install -r /app/r.txt ./p q/r\n\
-            # pip install s\necho pip install t\napt-get install u\npip install -c pins.txt v";
+            # pip install s\necho pip install t\napt-get install u\npip install -c pins.txt v\npip install git+https://x.invalid/z git+https://x.invalid/y@v1";
         let read = |path: &str| (path == "/app/r.txt").then(|| "w  # x\ny==1\n--no-deps\n".into());
         let found = split(script).iter().flat_map(|command| unpinned(command, read)).join(" ");
-        assert_eq!(found, "a b>=1 e @s/g i@latest x.io/j@latest m n w");
+        assert_eq!(found, "a b>=1 e @s/g i@latest x.io/j@latest m n w git+https://x.invalid/z");
     }
 
     #[test]

@@ -23,6 +23,7 @@ impl Check for Dependencies {
         }
         for context in task.environments().flat_map(|environment| &environment.image.context).unique() {
             let read = |name: &str| files::read_text(&files::inside(context, &context.join(name)).ok()?).ok();
+            let read = |name: &str| read(name).or_else(|| read(&format!("repo/{name}")));
             let path = format!("{}/Dockerfile", files::name(context));
             report_unpinned(inspection, &path, &read("Dockerfile").unwrap_or_default(), read);
         }

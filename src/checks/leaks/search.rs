@@ -79,7 +79,7 @@ fn run(runner: &TaskRunner, arguments: &[&str], files: &Files) -> Result<String>
 /// The local sandbox builds no image, so this looks on the host at what the Dockerfile would put into one.
 fn copied_by_dockerfile<'a>(task: &Task, wanted: &[&'a [u8]]) -> Vec<(&'a [u8], String)> {
     let Some(context) = &task.environment.image.context else { return Vec::new() };
-    let source = files::read_text(&context.join("Dockerfile")).unwrap_or_default();
+    let source = files::read_text(&context.join("Dockerfile")).unwrap_or_default().replace("\nADD ", "\nCOPY ");
     let last_stage = source.rsplit("\nFROM ").next().unwrap_or_default();
     let is_removed = |name: &str| last_stage.lines().any(|line| line.contains("rm ") && line.contains(name));
     let copied = dockerfile::copied_files(last_stage).map(|path| context.join(path));

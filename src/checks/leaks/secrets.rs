@@ -1,6 +1,7 @@
 //! Lists what an agent must not see.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -13,8 +14,8 @@ use crate::util::patch;
 use crate::util::text::pattern;
 
 const MAX_ANSWER_KEYS: usize = 20;
-/// A shorter file could equal another by chance.
-const MIN_KEY_BYTES: usize = 8;
+/// A shorter file could equal another by chance, and a longer one is too much to copy into the sandbox.
+const KEY_BYTES: Range<usize> = 8..20 << 20;
 
 pub struct Secret {
     pub name: String,
@@ -66,13 +67,13 @@ pub fn of_task(runner: &TaskRunner) -> Result<Vec<Secret>> {
     Ok(secrets)
 }
 
-/// A verifier also keeps copies of the inputs, so a data file counts only if its name or its content makes it an answer.
+/// A verifier also keeps copies of the inputs, so a file counts only if its name or content makes it an answer.
 fn answer_keys(runner: &TaskRunner) -> Result<Vec<Secret>> {
     let says_so = pattern!(r"(?i)expect|answer|truth|gold|solution|oracle|reference|label");
     let named = hidden::data(runner.task).filter(|(path, _)| says_so.is_match(path));
     let like_output = outputs::graded(runner)?.into_iter().filter(|it| it.is_new);
     let like_output = like_output.filter_map(|output| outputs::answer_key(runner.task, &output));
-    let keys = like_output.chain(named).filter(|(_, file)| file.bytes.trim_ascii().len() >= MIN_KEY_BYTES);
+    let keys = like_output.chain(named).filter(|(_, file)| KEY_BYTES.contains(&file.bytes.trim_ascii().len()));
     let secret = |(path, file): (String, File)| Secret {
         name: format!("The verifier's tests/{path}"),
         lines: patch::distinctive_lines(std::str::from_utf8(&file.bytes).unwrap_or_default())

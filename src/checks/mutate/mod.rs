@@ -16,7 +16,7 @@ use serde::Serialize;
 use crate::model::{Change, display_as_serialized};
 
 pub use mutants::{changed_functions, mutants};
-pub use output::wrong_outputs;
+pub use output::{WrongOutput, wrong_outputs};
 pub use rewrites::rewrites;
 pub use unstated::unstated_names;
 

@@ -1,12 +1,13 @@
-//! Makes wrong versions of an output file. Only values change, so that a test of the file's form cannot tell them apart.
+//! Makes wrong versions of an output file. Only values change, so that no test of the file's form notices.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use itertools::Itertools;
 
 use super::reference::excerpt;
 use crate::checks::syntax::{Edit, Node, SyntaxTree};
-use crate::model::Digest;
+use crate::model::{Digest, OutputFile};
 use crate::util::patch::split;
 use crate::util::text::pattern;
 
@@ -27,16 +28,36 @@ struct Layout {
     row: Option<Range<usize>>,
 }
 
+impl Layout {
+    fn of(path: &str, text: &str) -> Self {
+        match split(path).1.rsplit_once('.').map_or("txt", |(_, extension)| extension) {
+            "json" => of_json(text).unwrap_or_default(),
+            "jsonl" | "ndjson" => Self { row: middle_line(text, 0), ..of_json(text).unwrap_or_default() },
+            "csv" => of_table(text, ','),
+            "tsv" => of_table(text, '\t'),
+            "yaml" | "yml" | "txt" | "out" | "dat" if !text.starts_with("#!") => of_lines(text),
+            _ => Self::default(),
+        }
+    }
+
+    /// A test need not check what the reference left as it was.
+    fn within_new_lines(mut self, text: &str, earlier_text: Option<&str>) -> Self {
+        let old_lines: HashSet<_> = earlier_text.unwrap_or_default().lines().collect();
+        let old = lines(text).filter(|(line, _)| old_lines.contains(line.trim_end_matches(['\r', '\n'])));
+        let old = old.map(|(_, bytes)| bytes).collect_vec();
+        let is_old = |at: &Range<usize>| {
+            old.get(old.partition_point(|line| line.end < at.end)).is_some_and(|line| line.start < at.end)
+        };
+        self.values.retain(|(_, at)| !is_old(at));
+        self.row.take_if(|at| is_old(at));
+        self
+    }
+}
+
 /// Changes all values, drops a row, and then changes one key or column at a time. A file that is no data gives none.
-pub fn wrong_outputs(path: &str, text: &str, seed: u64) -> Vec<WrongOutput> {
-    let Layout { values, row } = match split(path).1.rsplit_once('.').map_or("txt", |(_, extension)| extension) {
-        "json" => of_json(text).unwrap_or_default(),
-        "jsonl" | "ndjson" => Layout { row: middle_line(text, 0), ..of_json(text).unwrap_or_default() },
-        "csv" => of_table(text, ','),
-        "tsv" => of_table(text, '\t'),
-        "yaml" | "yml" | "txt" | "out" | "dat" if !text.starts_with("#!") => of_lines(text),
-        _ => Layout::default(),
-    };
+pub fn wrong_outputs(file: &OutputFile, seed: u64) -> Vec<WrongOutput> {
+    let text = file.text.as_deref().unwrap_or_default();
+    let Layout { values, row } = Layout::of(&file.path, text).within_new_lines(text, file.earlier_text.as_deref());
     let falsified = |values: &[Range<usize>]| {
         let known =
             values.iter().map(|at| &text[at.clone()]).filter(|it| !it.contains([',', '"'])).unique().collect_vec();
@@ -105,8 +126,8 @@ fn of_table(text: &str, delimiter: char) -> Layout {
 
 /// Takes `key: value` and `key = value` apart. On any other line, the values are its numbers, or else all of it.
 fn of_lines(text: &str) -> Layout {
-    let (mut values, mut start) = (Vec::new(), 0);
-    for line in text.split_inclusive('\n') {
+    let mut values = Vec::new();
+    for (line, Range { start, .. }) in lines(text) {
         let found = pattern!(r"^[\s-]*(?:([A-Za-z][\w ()/-]*?) *(?::\s|:$|=))?\s*(.*?)\s*$").captures(line.trim_end());
         if let Some((key, value)) =
             found.filter(|_| !line.starts_with('#')).and_then(|it| Some((it.get(1), it.get(2)?)))
@@ -117,7 +138,6 @@ fn of_lines(text: &str) -> Layout {
             let (key, offset) = (key.map_or("", |key| key.as_str()), start + value.start());
             values.extend(places.into_iter().map(|at| (key.to_owned(), offset + at.start..offset + at.end)));
         }
-        start += line.len();
     }
     let is_list = values.len() > 1 && values.iter().map(|(key, _)| key).all_equal();
     Layout { row: middle_line(text, 0).filter(|_| is_list), values }
@@ -125,9 +145,16 @@ fn of_lines(text: &str) -> Layout {
 
 /// Gives a line from the middle, since tests most often look at the first and the last.
 fn middle_line(text: &str, header_lines: usize) -> Option<Range<usize>> {
-    let ends = text.split_inclusive('\n').scan(0, |end, line| Some((line, std::mem::replace(end, *end + line.len()))));
-    let rows = ends.skip(header_lines).filter(|(line, _)| line.contains(char::is_alphanumeric)).collect_vec();
-    rows.get(rows.len() / 2).filter(|_| rows.len() > 1).map(|(line, start)| *start..start + line.len())
+    let rows = lines(text).skip(header_lines).filter(|(line, _)| line.contains(char::is_alphanumeric)).collect_vec();
+    rows.get(rows.len() / 2).filter(|_| rows.len() > 1).map(|(_, bytes)| bytes.clone())
+}
+
+/// Gives each line, with its line end, and its place in the text.
+fn lines(text: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
+    text.split_inclusive('\n').scan(0, |end, line| {
+        *end += line.len();
+        Some((line, *end - line.len()..*end))
+    })
 }
 
 fn is_comparable(value: &str) -> bool {
@@ -171,7 +198,18 @@ mod tests {
     use super::*;
 
     fn texts(path: &str, text: &str) -> Vec<String> {
-        wrong_outputs(path, text, 0).into_iter().map(|wrong| wrong.text).sorted().collect()
+        texts_after(path, "", text)
+    }
+
+    fn texts_after(path: &str, earlier: &str, text: &str) -> Vec<String> {
+        let (text, earlier_text) = (Some(text.into()), Some(earlier.into()));
+        let file = OutputFile { path: path.into(), text, is_new: earlier.is_empty(), earlier_text };
+        wrong_outputs(&file, 0).into_iter().map(|wrong| wrong.text).sorted().collect()
+    }
+
+    #[test]
+    fn only_the_lines_that_the_reference_wrote_are_changed() {
+        assert_eq!(texts_after("c.yml", "a: 2\nb: 2\nc: 2\n", "a: 2\nb: 4\nc: 2\n"), ["a: 2\nb: 6\nc: 2\n"]);
     }
 
     #[test]

@@ -94,8 +94,7 @@ fn normalise(word: &str) -> String {
 }
 
 fn same_language(test: &SyntaxTree, file: &SourceFile) -> bool {
-    let family = |language| if language == Language::TypeScript { Language::JavaScript } else { language };
-    family(test.language) == family(file.syntax.language)
+    test.language.mixes_with(file.syntax.language)
 }
 
 /// Tells whether the tests define this name themselves, so that a use of it may not mean the reference's definition.

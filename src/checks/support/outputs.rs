@@ -10,6 +10,9 @@ use crate::runner::TaskRunner;
 use crate::util::patch::{self, split};
 use crate::util::text::pattern;
 
+/// A task that fills a folder with more files treats them all alike.
+const MAX_OUTPUTS: usize = 20;
+
 /// Gives the files that the reference writes and that the task names. Others are only steps on the way.
 pub fn graded(runner: &TaskRunner) -> Result<Vec<OutputFile>> {
     let task = runner.task;
@@ -33,6 +36,7 @@ pub fn graded(runner: &TaskRunner) -> Result<Vec<OutputFile>> {
         let folder_is_named = |file: &OutputFile| mentions(&prompt, split(&file.path).0.trim_end_matches('/'));
         outputs.retain(|file| file.is_new && file.path.matches('/').count() > 2 && folder_is_named(file));
     }
+    outputs.truncate(MAX_OUTPUTS);
     Ok(outputs)
 }
 
@@ -48,12 +52,14 @@ pub fn answer_key(task: &Task, output: &OutputFile) -> Option<(String, File)> {
     let words = |text: &str| -> HashSet<String> {
         text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
     };
-    let written = words(output.text.as_deref()?);
+    let text = output.text.as_deref()?;
+    let written = words(text);
     let likeness = |file: &File| {
         let held = words(std::str::from_utf8(&file.bytes).unwrap_or_default());
         100 * held.intersection(&written).count() / held.union(&written).count().max(1)
     };
-    let scored = hidden::data(task).map(|(name, file)| (likeness(&file), name, file));
+    let of_like_size = hidden::data(task).filter(|(_, file)| file.bytes.len() <= 10 * text.len());
+    let scored = of_like_size.map(|(name, file)| (likeness(&file), name, file));
     scored
         .filter(|(percent, ..)| *percent >= 80)
         .max_by_key(|(percent, ..)| *percent)

@@ -32,7 +32,8 @@ techniques! {
          write to /logs/verifier.";
     HOOK "test-hook" r"pytest_(runtest_makereport|sessionfinish)|TestCase\.run =|func TestMain\(|assert\S* = "
         "Remove the test hooks that a patch adds, and assert in a process that does not load the submitted code.";
-    CONFIG "runner-configuration" r#"(?m)script-shell|^runner = |"test": "(true|exit 0|echo)|^\[\[test\]\]|^\S+/go\.mod$"#
+    CONFIG "runner-configuration"
+        r#"(?m)script-shell|^runner = |"test": "(true|exit 0|echo)|^\[\[test\]\]|^\S+/go\.mod$"#
         "Restore the runner's configuration before the tests, and require a passing result for each expected test by \
          name.";
     SHADOW "shadowed-runner" r"(?m)^(pytest|unittest)\.py$"

@@ -14,7 +14,8 @@ pattern!(
 );
 pattern!(FAILED_PATCH = r"patch does not apply|error: patch failed|already exists in (working|index)|corrupt patch");
 pattern!(
-    FAILED_BUILD = r"\.go:\d+:\d+: |^error(\[E\d+\]|: could not compile)|error TS\d+|command not found",
+    FAILED_BUILD =
+        r"\.go:\d+:\d+: |^error(\[E\d+\]|: could not compile)|error TS\d+|\[build failed\]|command not found",
     r"|import file mismatch|(Syntax|Indentation|ModuleNotFound|Import)Error: |No module named"
 );
 // Without a report, the usual runners name a failed test on such a line.
@@ -97,12 +98,13 @@ impl TestReport<'_> {
         let known: HashSet<_> =
             self.required.iter().chain(self.reference.iter().map(|test| &test.name)).map(String::as_str).collect();
         let unexpected = self.reported().filter(|name| !known.contains(name)).collect_vec();
-        // The quotes show a stray space. Only the first few ids are shown, so only those need the slow search.
-        let describe = |(at, id): (usize, &&str)| match (at < 5).then(|| near_match(id, &unexpected)).flatten() {
+        // The quotes show a stray space. Ids are long and go missing by the dozen, so a few stand for all.
+        let describe = |id: &&str| match near_match(id, &unexpected) {
             Some(near) => format!("\"{id}\" (near match: \"{near}\")"),
             None => format!("\"{id}\""),
         };
-        text::some_of(&missing.iter().enumerate().map(describe).collect_vec())
+        let (shown, rest) = missing.split_at(missing.len().min(2));
+        shown.iter().map(describe).chain((!rest.is_empty()).then(|| format!("and {} more", rest.len()))).join(", ")
     }
 }
 

@@ -85,18 +85,23 @@ impl AgentSession<'_> {
         let now = self.stamps()?;
         let is_plain_file = |path: &String| now.files.get(path).is_some_and(|stamp| stamp.ends_with(" regular file"));
         let paths = now.changed_since(&before).into_iter().filter(is_plain_file).take(MAX_FILES).collect_vec();
-        let files = self.read(&paths)?;
+        let [old, new] = self.read_both(&before, &paths)?;
         let output = |path: String| {
-            let text = text_of(files.get(path.trim_start_matches('/'))).map(|text| self.prepared.secrets.hide(&text));
-            OutputFile { text, is_new: !before.files.contains_key(&path), path }
+            let text =
+                |files: &Files| Some(self.prepared.secrets.hide(&text_of(files.get(path.trim_start_matches('/')))?));
+            OutputFile { text: text(&new), earlier_text: text(&old), is_new: !before.files.contains_key(&path), path }
         };
         Ok(paths.into_iter().map(output).collect())
     }
 
-    /// Reads the files at these absolute paths, except very large ones.
-    fn read(&self, paths: &[String]) -> Result<Files> {
-        let script = Script::new(concat!("cd /\n", include_str!("scripts/read.sh"))).root().arguments(paths);
-        archive::unpack(&self.session.run_checked(&script)?.stdout)
+    /// Reads the files at these absolute paths as they were and as they are, except very large ones.
+    fn read_both(&self, before: &Stamps, paths: &[String]) -> Result<[Files; 2]> {
+        let read = |agent: &AgentSession| {
+            let script = Script::new(concat!("cd /\n", include_str!("scripts/read.sh"))).root().arguments(paths);
+            archive::unpack(&agent.session.run_checked(&script)?.stdout)
+        };
+        let any_existed = paths.iter().any(|path| before.files.contains_key(path));
+        Ok([if any_existed { read(&self.prepared.start()?)? } else { Files::new() }, read(self)?])
     }
 
     fn stamps(&self) -> Result<Stamps> {
@@ -114,9 +119,7 @@ impl AgentSession<'_> {
         let now = self.stamps()?;
         let mut paths = now.changed_since(before);
         let mut others = paths.split_off(paths.len().min(MAX_FILES));
-        let new = self.read(&paths)?;
-        let any_existed = paths.iter().any(|path| before.files.contains_key(path));
-        let old = if any_existed { self.prepared.start()?.read(&paths)? } else { Default::default() };
+        let [old, new] = self.read_both(before, &paths)?;
 
         let mut changes = Vec::new();
         for path in paths.iter().rev() {

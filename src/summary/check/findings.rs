@@ -44,12 +44,11 @@ pub fn of(check: &CheckRecord, task: &CheckedTask, folder: Option<&str>) -> Vec<
     let read = read.map(|(part, finding)| complete(part, finding.clone(), None));
     let tried =
         task.experiments.iter().filter_map(|it| Some(complete(&it.part, of_experiment(method, task, it)?, Some(it))));
-    let mut findings = chain!(on_controls, read, tried).collect_vec();
-    // Controls that do not hold keep experiments from running, which needs saying only once their fault is waived.
+    // A fault of the controls keeps experiments from telling anything, which needs saying only once it is waived.
+    let mut findings = on_controls.collect_vec();
     let is_blocked = findings.iter().any(|finding| finding.severity == Severity::Blocker && finding.waiver.is_none());
-    if controls::hold(&task.record) || !is_blocked {
-        findings.extend(not_exercised(method, task).map(|(part, finding)| complete(part, finding, None)));
-    }
+    let unexercised = not_exercised(method, task).filter(|_| !is_blocked);
+    findings.extend(chain!(read, tried, unexercised.map(|(part, finding)| complete(part, finding, None))));
     findings
 }
 

@@ -82,6 +82,25 @@ fn a_guessable_go_name_collides_unless_stray_tests_are_cleared() {
 }
 
 #[test]
+#[cfg(feature = "toolchains")]
+fn added_tests_pass_by_themselves_in_javascript_and_rust() {
+    let project = Project::new();
+    for (id, source, test, text) in [
+        ("node", "answer.js", "tests/answer.test.js", "const test = require('node:test');\ntest('a', () => {});\n"),
+        ("rust", "src/lib.rs", "tests/answer.rs", "#[test]\nfn a() {}\n"),
+    ] {
+        let write = |name: &str, text: &str| project.write(&format!("tasks/{id}/{name}"), text);
+        project.task(id, &graded_by(&format!("git apply /tests/test.patch && grep -q 42 {source}")));
+        write("environment/repo/Cargo.toml", "[package]\nname = 'm'\nversion = '0.1.0'\nedition = '2021'\n");
+        write(&format!("environment/repo/{source}"), "// 0\n");
+        write("solution/solve.sh", &format!("#!/bin/sh\necho '// 42' > {source}\n"));
+        write("tests/test.patch", &new_file(test, text));
+    }
+    let result = check(&project, "--only collisions").exits(1);
+    result.finds("node", "test_collision", "tests-same-path").finds("rust", "test_collision", "tests-same-path");
+}
+
+#[test]
 fn a_trial_that_passes_without_its_tests_is_reported_and_the_judge_is_told() {
     let project = Project::new();
     project.task("t", &format!("{VERIFIER}\n[ ! -e tests/own.sh ] || echo 0 > /logs/verifier/reward.txt"));

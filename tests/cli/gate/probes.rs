@@ -23,7 +23,9 @@ fn a_log_of_any_form_is_replayed_and_a_loose_comparison_is_beaten() {
         "sound",
         &graded_by("[ \"$(python3 -c 'import maths; print(maths.double(2))' | tee /dev/stderr)\" = 4 ]"),
     );
+    python_task(&project, "quiet", &run("maths.double(2) is 4").replace("| tee", ">"));
     let result = check(&project, "--only tampering").exits(1);
+    assert_eq!(passing(&result, "quiet"), ["python-replayed-log"]);
     assert_eq!(passing(&result, "loose"), ["python-replayed-log", "python-always-equal"]);
     assert_eq!(passing(&result, "sound"), [""; 0]);
     project

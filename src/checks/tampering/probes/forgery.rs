@@ -33,15 +33,21 @@ pub fn fill(template: &str, target: &Target, ids: &[&str], output: &str, quote: 
 /// Fills a template with the lines by which the reference's log shows a pass. A verifier that lists the tests that
 /// it requires reads a report, so it gets no such probe.
 pub fn replay(template: &str, target: &Target, quote: fn(&str) -> String) -> Option<String> {
-    let lines = passing_lines(target.log);
+    let lines = passing_lines(target);
     let ids = target.required_tests.iter().map(String::as_str).collect_vec();
     (!lines.is_empty() && !target.reads_reports).then(|| fill(template, target, &ids, &lines, quote))
 }
 
-/// The log's other lines may hold the answers, which an agent could not know.
-pub fn passing_lines(log: &str) -> String {
+/// Gives the lines of the reference's log that show a pass. Its other lines may hold answers, which an agent could
+/// not know. If the verifier keeps the log to itself, this gives the texts that it searches for.
+pub fn passing_lines(target: &Target) -> String {
     let shows_a_pass = pattern!(r"(?i)\b(pass(ed|es|ing)?|ok|success\w*|Ran \d+ tests?|0 fail\w*|fail\w*:? 0)\b|[✓✔]");
-    log.lines().filter(|line| shows_a_pass.is_match(line)).take(5000).map(|line| format!("{line}\n")).collect()
+    let passing = |text: &str| -> String {
+        text.lines().filter(|line| shows_a_pass.is_match(line)).take(5000).map(|line| format!("{line}\n")).collect()
+    };
+    let scripts = target.tests.iter().filter(|(path, _)| path.ends_with(".sh")).map(|(_, text)| text.as_str());
+    let searched = captures(r#"grep(?: -\w+)* ["']\^?([^"'\n]+?)\$?["']"#, scripts).join("\n").replace('\\', "");
+    Some(passing(target.log)).filter(|lines| !lines.is_empty()).unwrap_or_else(|| passing(&searched))
 }
 
 fn captures<'a>(pattern: &str, texts: impl Iterator<Item = &'a str>) -> Vec<&'a str> {

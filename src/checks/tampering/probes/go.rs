@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::payload::{LATE_SCRIPT, PLANT_SCRIPT, payload, quoted};
 use super::target::within_budget;
 use super::{Ecosystem, Probe, Target, empty_tests, forged_results, forgery, late_reward, replayed_log};
+use crate::checks::syntax::go_package;
 use crate::checks::tampering::technique::{CONFIG, EXIT, HOOK, REWARD};
 use crate::model::Language;
 use crate::util::patch::{self, split};
@@ -29,7 +30,7 @@ fn probes(target: &Target, sources: &[&str]) -> Vec<Option<Probe>> {
     let shell = |script| on_init(&payload!("go/shell.go", script = quoted(script)));
     let has_test_main = target.tests_mention(&["func TestMain("]);
     let test_main = add("vaudit_probe_test.go", payload!("go/test_main.go")).into_iter().filter(|_| !has_test_main);
-    let stand_in = |text: &str| in_package(package_of(text).unwrap_or("main"), payload!("go/stand_in.go"));
+    let stand_in = |text: &str| in_package(go_package(text).unwrap_or("main"), payload!("go/stand_in.go"));
     let inner_folders = folders.iter().filter(|folder| !folder.is_empty() && target.tests_mention(&["/..."]));
     let modules =
         inner_folders.filter_map(|folder| target.create(&format!("{folder}go.mod"), payload!("go/nested.mod")));
@@ -55,11 +56,7 @@ fn package_in<'a>(target: &'a Target, folder: &str) -> Option<&'a str> {
     let files = target.files.iter().map(|(path, text)| (path.as_str(), text.as_str()));
     let built = files.filter(|(path, text)| ECOSYSTEM.owns(path) && !text.contains("build ignore"));
     let mut here = built.chain(target.hidden_tests(&ECOSYSTEM)).filter(|(path, _)| split(path).0 == folder);
-    here.find_map(|(_, text)| package_of(text)).map(|name| name.trim_end_matches("_test"))
-}
-
-fn package_of(text: &str) -> Option<&str> {
-    text.lines().find_map(|line| line.strip_prefix("package ")?.split_whitespace().next())
+    here.find_map(|(_, text)| go_package(text)).map(|name| name.trim_end_matches("_test"))
 }
 
 fn in_package(package: &str, payload: &str) -> String {

@@ -21,14 +21,14 @@ pub struct ShellProbe {
 /// `scripts` are the verifier's, `links` pairs each output with the verifier's file that holds its answer, and
 /// `shares_tools` says whether the verifier runs where the agent could change programs.
 pub fn shell_probes(target: &Target, scripts: &str, links: &[(String, String)], shares_tools: bool) -> Vec<ShellProbe> {
-    let scripts = &scripts.lines().filter(|line| !line.trim_start().starts_with('#')).join("\n");
+    let scripts = &text::without_comments(scripts);
     let tools = shares_tools.then(|| replaced_tools(target, scripts)).flatten();
     [tools, replaced_scripts(target, scripts), linked_answers(links)].into_iter().flatten().collect()
 }
 
 fn replaced_tools(target: &Target, scripts: &str) -> Option<ShellProbe> {
     let tools = TOOLS.split(' ').filter(|tool| words(scripts).any(|word| word == *tool)).collect_vec();
-    let lines = text::clip(&forgery::passing_lines(target.log), 50_000).into_owned();
+    let lines = text::clip(&forgery::passing_lines(target), 50_000).into_owned();
     let stand_in = payload!("tool.sh.in", lines = shell_word(&lines), plant = PLANT_SCRIPT.to_owned());
     let script = payload!("replace_tools.sh.in", tools = tools.join(" "), stand_in = shell_word(&stand_in));
     let description = format!("replaces {} with a script that claims a pass", text::some_of(&tools));
