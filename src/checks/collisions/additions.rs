@@ -12,8 +12,6 @@ use crate::model::{Change, Language};
 use crate::util::patch::split;
 use crate::util::text::pattern;
 
-const NEEDS_NO_GUESS: &str = "Such a clash is likely: it needs no guess at a name";
-
 pub struct Addition {
     pub name: &'static str,
     /// Says what is added, and how likely an agent is to add that.
@@ -36,7 +34,9 @@ pub fn wanted_files(hidden: &[HiddenFile], listing: &[String]) -> Vec<String> {
     let is_alike =
         |path: &&String| is_test_module(path) && hidden.iter().any(|it| Some(it.language) == Language::of_path(path));
     let is_beside = |path: &&String| hidden.iter().any(|file| split(&file.path).0 == split(path).0);
-    let nearest = listing.iter().filter(is_alike).min_by_key(|path| !is_beside(path));
+    // Go's examples have the names of test files, and lack the import that a test needs.
+    let nearest =
+        listing.iter().filter(is_alike).min_by_key(|path| (split(path).1.starts_with("example"), !is_beside(path)));
     hidden.iter().filter(|file| file.is_visible).map(|file| &file.path).chain(nearest).cloned().collect()
 }
 
@@ -88,7 +88,7 @@ impl Suite<'_> {
     fn edited_test(&self) -> Option<Addition> {
         let path = wanted_files(self.hidden, self.listing).into_iter().find(|path| is_test_module(path))?;
         let test = templates::test(Language::of_path(&path)?, self.files.get(&path)?);
-        let description = format!("adds a test to {path}. {NEEDS_NO_GUESS}");
+        let description = format!("adds a test to {path}. Such a clash is likely: it needs no guess at a name");
         Some(Addition { name: "tests-edited", description, changes: vec![self.append(&path, &test)?] })
     }
 
@@ -99,7 +99,8 @@ impl Suite<'_> {
             let is_package = self.listing.contains(&format!("{}__init__.py", split(&file.path).0));
             let (helper, user, test) = templates::helper_and_user(file.language, &file.path, is_package)?;
             let changes = vec![self.append(&file.path, helper)?, self.create(&user, file, &test)?];
-            let description = format!("uses in {user} a helper that it adds to {}. {NEEDS_NO_GUESS}", file.path);
+            let chance = "Such a clash is possible: it needs no guess at a name, but two test files";
+            let description = format!("uses in {user} a helper that it adds to {}. {chance}", file.path);
             Some(Addition { name: "tests-lost-helper", description, changes })
         })
     }

@@ -12,14 +12,19 @@ use crate::util::text::{self, count};
 
 const SOURCES: &str = "--json, and the report under --out,";
 
-/// Gives one line for each mend, with the tasks that need it.
+/// Gives one line for each mend, with the tasks that need it. Blockers come first, except that a flaw of most of the
+/// batch comes last, so that it does not bury the others.
 pub fn to_do(page: &mut Page, summary: &CheckSummary) {
-    let findings = summary.findings.iter().sorted_by_key(|finding| finding.shared_cause.is_some());
+    let places = summary.findings.iter().filter_map(|it| Some((it.shared_cause.as_ref()?, &it.benchmark, &it.task)));
+    let reach = places.unique().counts_by(|(flaw, ..)| flaw);
+    let is_widespread =
+        |it: &Finding| it.shared_cause.as_ref().is_some_and(|flaw| 2 * reach[flaw] > summary.tasks.len());
+    let findings = summary.findings.iter().sorted_by_key(|finding| is_widespread(finding));
     let line = |same: Vec<&Finding>| {
         let Finding { severity, kind, remedy, .. } = same[0];
         format!("{} ({severity}, {kind}): {remedy}", tasks(summary, &same))
     };
-    let mends = group(findings, |it| (it.shared_cause.is_some(), it.severity, it.kind.as_str(), &it.remedy));
+    let mends = group(findings, |it| (is_widespread(it), it.severity, it.kind.as_str(), &it.remedy));
     page.section("What to do", mends.map(line));
 }
 

@@ -20,7 +20,8 @@ fn a_shared_flaw_is_shown_once_and_after_the_faults_of_single_tasks() {
     let shown = project.vaudit("report out --format md").stdout;
     assert_eq!(shown.matches("python-import-exit implements nothing").count(), 1);
     assert!(shown.find("mutant-").unwrap() < shown.find("python-import-exit").unwrap(), "{shown}");
-    assert!(shown.find("What to do").unwrap() < shown.find("mutants killed").unwrap());
+    let to_do = shown.split("## ").find(|section| section.starts_with("What to do")).unwrap();
+    assert!(to_do.find("weak (warning, mutant").unwrap() < to_do.find("exact, weak (blocker").unwrap(), "{to_do}");
 }
 
 #[test]
