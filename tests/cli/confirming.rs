@@ -170,5 +170,5 @@ fn a_partial_reward_is_kept_and_shown() {
     project.vaudit("report out").says("0.25 for the empty patch of t, 0.5 for a of t");
     project.vaudit("show out t a").says("fail (reward.txt is 0.5)");
     let check = project.vaudit("check tasks --sandbox local --only controls --repeats 1 --out out --json");
-    assert_eq!(check.says("the reward is 0.25").list("tasks", &["reference_reward", "empty_reward"]), ["1.0 0.25"]);
+    assert_eq!(check.says("reward of 0.25").list("tasks", &["reference_reward", "empty_reward"]), ["1.0 0.25"]);
 }
