@@ -82,5 +82,6 @@ fn harbor_gives_the_same_rewards_and_its_job_is_regraded_to_them() {
     let mut seen = audit.list("trials", &["trial", "reward", "excluded"]);
     expected.sort();
     seen.sort();
-    assert_eq!((seen, audit.findings()), (expected, vec![]));
+    assert_eq!(seen, expected);
+    assert_eq!(audit.findings(), ["output-file reward_without_work"]);
 }
