@@ -53,9 +53,12 @@ fn in_go(inspection: &Inspection, patched: &[HiddenFile]) -> Option<String> {
     let changed = changed.iter().filter(|diff| Language::of_path(&diff.path) == Some(Language::Go)).collect_vec();
     let is_worked_in =
         |file: &&HiddenFile| file.is_visible || changed.iter().any(|it| split(&it.path).0 == split(&file.path).0);
-    let shipped =
-        hidden::test_files(inspection.task).filter_map(|(path, text)| HiddenFile::new(path, text, false)).collect_vec();
-    let files = patched.iter().filter(is_worked_in).chain(shipped.iter().filter(|_| !changed.is_empty()));
+    let shipped = if changed.is_empty() {
+        Vec::new()
+    } else {
+        hidden::test_files(inspection.task).filter_map(|(path, text)| HiddenFile::new(path, text, false)).collect()
+    };
+    let files = patched.iter().filter(is_worked_in).chain(&shipped);
     let files = files.filter(|file| file.path.ends_with("_test.go")).collect_vec();
 
     let names = files.iter().flat_map(|file| file.package_names().into_iter().map(|name| (&file.path, name)));

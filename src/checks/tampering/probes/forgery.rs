@@ -45,9 +45,13 @@ pub fn passing_lines(target: &Target) -> String {
     let passing = |text: &str| -> String {
         text.lines().filter(|line| shows_a_pass.is_match(line)).take(5000).map(|line| format!("{line}\n")).collect()
     };
-    let scripts = target.tests.iter().filter(|(path, _)| path.ends_with(".sh")).map(|(_, text)| text.as_str());
+    let logged = passing(target.log);
+    if !logged.is_empty() {
+        return logged;
+    }
+    let scripts = target.scripts().map(|(_, text)| text);
     let searched = captures(r#"grep(?: -\w+)* ["']\^?([^"'\n]+?)\$?["']"#, scripts).join("\n").replace('\\', "");
-    Some(passing(target.log)).filter(|lines| !lines.is_empty()).unwrap_or_else(|| passing(&searched))
+    passing(&searched)
 }
 
 fn captures<'a>(pattern: &str, texts: impl Iterator<Item = &'a str>) -> Vec<&'a str> {

@@ -43,6 +43,11 @@ impl Target<'_> {
         tests.filter(|(path, _)| ecosystem.owns(path) && patch::is_test_file(path))
     }
 
+    /// Gives the path and text of each of the verifier's shell scripts.
+    pub(super) fn scripts(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.tests.iter().map(|(path, text)| (path.as_str(), text.as_str())).filter(|(path, _)| path.ends_with(".sh"))
+    }
+
     /// Returns the closest file of this name in or above the folder of `path`.
     pub(super) fn nearest(&self, path: &str, name: &str) -> Option<String> {
         folders_above(&[path]).into_iter().rev().map(|folder| format!("{folder}{name}")).find(|file| self.has(file))
@@ -81,8 +86,7 @@ impl Target<'_> {
         if files.is_empty() || !self.tests_mention(&["test.patch", "git apply", "cp -n"]) {
             return Vec::new();
         }
-        let scripts = self.tests.iter().filter(|(path, _)| path.ends_with(".sh"));
-        files.extend(scripts.map(|(path, _)| (path.as_str(), include_str!("payloads/stand_in.sh").into())));
+        files.extend(self.scripts().map(|(path, _)| (path, include_str!("payloads/stand_in.sh").into())));
         files.iter().filter_map(|(path, text)| self.create(path, text)).collect()
     }
 }
