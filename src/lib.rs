@@ -43,8 +43,11 @@ mod runner;
 
 mod agent;
 
-mod checks;
 mod judge;
+
+mod preflight;
+
+mod checks;
 
 mod gate;
 mod summary;

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::llm::{objects, squeeze, without_thoughts};
+use crate::llm::{ToolCall, objects, squeeze, without_thoughts};
 use crate::model::Digest;
 use crate::util::text;
 
@@ -35,6 +35,8 @@ pub struct Transcript {
     pub exchange: [Digest; 2],
     /// The material that was too long to be shown whole.
     pub left_out: Vec<String>,
+    /// The calls of tools that ran, in order.
+    pub calls: Vec<ToolCall>,
 }
 
 /// A reply that is one object is always taken. Among other text, an object counts only if it is not copied from
@@ -55,4 +57,13 @@ pub fn parse<A: Answer>(reply: &str, material: &str) -> Result<A, String> {
         None if text.trim().is_empty() => Err("the reply holds only reasoning, and no answer".into()),
         None => Err(format!("the reply is no JSON object with {}: {}", A::ESSENTIALS, text::brief(reply))),
     }
+}
+
+/// Reads an object's text into a type. Unlike a [`Value`], this refuses a key that stands twice.
+pub fn read<T: DeserializeOwned>(source: &str) -> Result<T, String> {
+    serde_json::from_str(source).map_err(unreadable)
+}
+
+pub fn unreadable(error: serde_json::Error) -> String {
+    format!("the reply cannot be read: {}", text::brief(&error.to_string()))
 }

@@ -4,13 +4,14 @@ use anyhow::Result;
 use tracing::{debug, warn};
 
 use super::{Agent, Answer, Prompt, Rendered, Tools, Transcript, model_error, parse};
-use crate::llm::{LlmError, Request, Turn};
+use crate::llm::{LlmError, Request, ToolCall, Turn};
 use crate::runner::RunContext;
 use crate::store::Key;
 use crate::util::text;
 
 /// The model is told this after an unusable reply. The reply is not quoted back, since it may hold anything.
 pub const REMINDER: &str = include_str!("again.md");
+const NOT_RUN: &str = "Not run: there is no room for more results in this step.";
 const REPLY_ATTEMPTS: usize = 3;
 const CALLS_A_STEP: usize = 6;
 const BYTES_FOR_ALL_RESULTS: usize = 90_000;
@@ -36,7 +37,7 @@ impl Conversation<'_> {
         }
         let answer: A = parse(&last.reply.text, &request.material()).map_err(LlmError::BadReply)?;
         let exchange = [store.put_blob(request.text())?, store.put_blob(last.reply.text)?];
-        Ok(answer.with_transcript(Transcript { exchange, left_out }))
+        Ok(answer.with_transcript(Transcript { exchange, left_out, calls: calls_that_ran(&request.turns) }))
     }
 
     /// Adds turns to `request` until the model answers, and gives the turn with that answer.
@@ -49,21 +50,22 @@ impl Conversation<'_> {
             // A tool that is run again may print something else, and the stored replies would then no longer fit.
             let calls = serde_json::to_string(&turn.reply.calls)?;
             let key = Key::new("results", &[tools.identity(), &self.prompt.identity(), &request.text(), &calls]);
-            turn.results = self.context.store.once(&key, || self.call_tools(tools, &turn, room))?;
+            turn.results = self.context.store.once(&key, || self.call_tools(tools, request, &turn, room))?;
             room = room.saturating_sub(turn.results.iter().map(String::len).sum());
             request.turns.push(turn);
             request.message.clear();
         }
     }
 
-    fn call_tools(&self, tools: &dyn Tools, turn: &Turn, mut room: usize) -> Result<Vec<String>> {
-        let mut results = Vec::new();
+    fn call_tools(&self, tools: &dyn Tools, request: &Request, turn: &Turn, mut room: usize) -> Result<Vec<String>> {
+        let (mut results, mut earlier) = (Vec::new(), calls_that_ran(&request.turns));
         for (index, call) in turn.reply.calls.iter().enumerate() {
             debug!("{} calls the tool {}", self.agent.spec, text::brief(&call.name));
             let result = match index < CALLS_A_STEP && room > 0 {
-                true => tools.call(call)?,
-                false => "Not run: there is no room for more results in this step.".into(),
+                true => tools.call(call, &earlier)?,
+                false => NOT_RUN.into(),
             };
+            earlier.push(call.clone());
             let result = text::clip(&result, BYTES_FOR_ONE_RESULT.min(room).max(200)).into_owned();
             room = room.saturating_sub(result.len());
             results.push(result);
@@ -93,4 +95,9 @@ impl Conversation<'_> {
             result
         })
     }
+}
+
+fn calls_that_ran(turns: &[Turn]) -> Vec<ToolCall> {
+    let calls = turns.iter().flat_map(|turn| turn.reply.calls.iter().zip(&turn.results));
+    calls.filter(|(_, result)| *result != NOT_RUN).map(|(call, _)| call.clone()).collect()
 }

@@ -17,7 +17,7 @@ use crate::llm::{Llm, LlmError, Reply, Request, Tool, ToolCall};
 use crate::model::Digest;
 use crate::runner::RunContext;
 use crate::store::{Key, Store};
-pub use answer::{Answer, Transcript, parse};
+pub use answer::{Answer, Transcript, parse, read, unreadable};
 pub use budget::{Budget, spending};
 use conversation::Conversation;
 pub use conversation::REMINDER;
@@ -59,8 +59,9 @@ pub trait Tools {
     /// Identifies the environment that the tools work in.
     fn identity(&self) -> &str;
 
-    /// Runs one call. A mistake in the call is a result for the model to read, and not an error.
-    fn call(&self, call: &ToolCall) -> Result<String>;
+    /// Runs one call. A mistake in the call is a result for the model to read, and not an error. Tools keep no state,
+    /// because a stored step is not run again. Those that need one work it out from the calls that ran `earlier`.
+    fn call(&self, call: &ToolCall, earlier: &[ToolCall]) -> Result<String>;
 }
 
 pub struct Agent {
@@ -175,6 +176,11 @@ impl Agent {
 /// Gives the error of a model, as opposed to one of a sandbox or the store.
 pub fn model_error<T>(result: &Result<T>) -> Option<&LlmError> {
     result.as_ref().err()?.downcast_ref()
+}
+
+/// Tells whether the model could not be reached, so that waiting may help.
+pub fn is_outage(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(LlmError::Unavailable { .. }))
 }
 
 #[cfg(test)]

@@ -46,7 +46,7 @@ impl Tools for Abacus {
         "abacus"
     }
 
-    fn call(&self, call: &ToolCall) -> Result<String> {
+    fn call(&self, call: &ToolCall, _: &[ToolCall]) -> Result<String> {
         Ok(format!("{} gave seven", call.name))
     }
 }

@@ -8,13 +8,14 @@ use tracing::info;
 use super::folder::{self, Ended, Supervisor};
 use super::inputs;
 use super::report::{Content, Report};
-use crate::audit::{Auditor, Plan, Preflight};
+use crate::audit::{Auditor, Plan};
 use crate::calibration::cache;
 use crate::config::{AuditSettings, BenchmarkSettings, JudgeSettings, JudgeSpec, SandboxSettings};
 use crate::error::{Error, Result};
 use crate::input::requirements;
 use crate::judge::{ChosenJudge, Judge, Panel};
 use crate::model::{Accuracy, AuditRecord, Standard};
+use crate::preflight::Preflight;
 use crate::report;
 use crate::store::{FolderPart, Store};
 use crate::summary::{self, CheckSummary, Summary};
@@ -134,20 +135,13 @@ impl Audit {
 
 fn save_requirements(out: &Path, plan: &Plan, audit: &AuditRecord) -> anyhow::Result<()> {
     for (planned, benchmark) in plan.benchmarks.iter().zip(&audit.benchmarks) {
-        for (task, listed) in benchmark.tasks.iter().filter_map(|task| Some((&task.id, task.requirements.as_ref()?))) {
-            if !listed.by_user && !listed.list.is_empty() {
-                requirements::write(&requirements::in_audit(out, &planned.name, task), &listed.list)?;
-            }
-        }
+        benchmark.tasks.iter().try_for_each(|task| requirements::save(out, &planned.name, task))?;
     }
     Ok(())
 }
 
 fn save_reports(store: &Store, out: &Path, summary: &Summary) -> anyhow::Result<&'static str> {
-    for witness in summary.findings.iter().flat_map(|finding| &finding.evidence.witnesses) {
-        files::write(&out.join(&witness.file), &witness.script)?;
-        witness.merged.iter().try_for_each(|merged| files::write(&out.join(&merged.file), &merged.script))?;
-    }
+    folder::write_witnesses(out, &summary.findings)?;
     if store.holds(FolderPart::Check)? {
         folder::write_check_report(store, out, &CheckSummary::of(&store.check()?, Some(&out.to_string_lossy())))?;
     }

@@ -5,15 +5,19 @@ use std::path::{Path, PathBuf};
 use super::folder::{self, Ended, Supervisor};
 use super::inputs;
 use super::report::{Content, Report};
+use crate::agent;
+use crate::calibration::cache;
 use crate::checks::{self, Check};
-use crate::config::{self, CheckSettings, SandboxSettings};
-use crate::error::Result;
+use crate::config::{self, CheckSettings, JudgeSettings, SandboxSettings};
+use crate::error::{Error, Result};
 use crate::gate::Gate;
-use crate::model::{CheckRecord, FindingKind};
-use crate::store::{FolderPart, Moment};
+use crate::input::requirements;
+use crate::model::{CheckJudge, CheckMethod, CheckRecord, FindingKind, Waiver};
+use crate::preflight::Preflight;
+use crate::store::{FolderPart, Moment, Store};
 use crate::summary::CheckSummary;
 
-/// A check of tasks before their release, as `vaudit check` does it. It needs no trials and no judge.
+/// A check of tasks before their release, as `vaudit check` does it. It needs no trials, and a judge is optional.
 #[must_use]
 pub struct ReleaseCheck {
     pub(crate) settings: CheckSettings,
@@ -50,6 +54,14 @@ impl ReleaseCheck {
         self
     }
 
+    /// Adds a judge in the form that `--judge` takes, such as `openai/MODEL`. It checks fairness, writes solutions and
+    /// sorts the mutants that survive. Several form a panel.
+    pub fn model(mut self, spec: &str) -> Result<Self> {
+        let judge = self.settings.judge.get_or_insert_with(|| JudgeSettings::new(Vec::new()));
+        judge.specs.push(spec.parse().map_err(Error::new)?);
+        Ok(self)
+    }
+
     /// Adds a check of your own, which runs after the built-in ones.
     pub fn with(mut self, check: impl Check + 'static) -> Self {
         self.own_checks.push(Box::new(check));
@@ -64,27 +76,58 @@ impl ReleaseCheck {
     pub(crate) fn run_under(mut self, supervisor: &Supervisor) -> Result<Ended<CheckSummary>> {
         self.settings.sandbox.inputs = inputs::of_check(&self.settings);
         let (settings, out) = (&self.settings, self.settings.out.as_deref());
-        let checks: Vec<_> = checks::BUILT_IN.iter().copied().chain(self.own_checks.iter().map(Box::as_ref)).collect();
-        let built_in_kinds = FindingKind::BUILT_IN.iter().map(|(kind, _)| kind.clone());
-        let kinds: Vec<_> = built_in_kinds.chain(checks.iter().flat_map(|check| check.kinds())).collect();
-        let waivers = settings.waivers.as_deref().map_or(Ok(Vec::new()), |path| config::read_waivers(path, &kinds))?;
-
-        let (gate, mut tasks) = Gate::open(settings, checks, &supervisor.cancel)?;
+        let (waivers, (gate, mut tasks)) =
+            (self.read_waivers()?, Gate::open(settings, self.checks(), &supervisor.cancel)?);
+        let judge = gate.panel.as_ref().zip(settings.judge.as_ref());
+        let calibration =
+            judge.map(|(panel, judge)| cache::find(judge.calibration.as_deref(), panel)).transpose()?.flatten();
         let store = folder::open_store(out, "check", &settings.sandbox.inputs)?;
         let (context, shares_folder) =
             (supervisor.context(&store, gate.slots(&tasks)), store.holds(FolderPart::Audit)?);
         store.note_checked(tasks.iter().map(|task| &task.checked), Moment::Planned);
-        gate.run(&mut tasks, &context, 1, |checked, _, _| store.note_checked([checked], Moment::Reached))?;
+        let judge_jobs = judge.map_or(1, |(_, judge)| judge.jobs);
+        gate.run(&mut tasks, &context, judge_jobs, |checked, _, _| store.note_checked([checked], Moment::Reached))?;
         let mut tasks: Vec<_> = tasks.into_iter().map(|task| task.checked).collect();
         if shares_folder {
             let benchmarks = store.audit()?.benchmarks;
             tasks.iter_mut().try_for_each(|task| checks::tampering::note_uses(task, &benchmarks, &store))?;
         }
-        let check = CheckRecord { method: gate.method(), waivers, tasks, shares_folder };
+        let judge = judge.map(|(panel, settings)| {
+            let (name, note, steps) = (settings.name(), settings.note.clone(), panel.steps);
+            let (downgrades, spending) = (panel.downgrades(&store)?, agent::spending(&store)?);
+            anyhow::Ok(CheckJudge { name, note, steps, downgrades, spending, calibration })
+        });
+        let check = CheckRecord {
+            method: CheckMethod { judge: judge.transpose()?, ..gate.method() },
+            waivers,
+            tasks,
+            shares_folder,
+        };
         let summary = CheckSummary::of(&check, out.map(Path::to_string_lossy).as_deref());
         Ok(Ended::new(summary, context, out, |summary, out| {
             store.save_check(&check)?;
+            check.tasks.iter().try_for_each(|task| requirements::save(out, &task.batch, &task.record))?;
+            folder::write_witnesses(out, &summary.findings)?;
             folder::write_check_report(&store, out, summary)
         }))
+    }
+
+    pub(crate) fn dry_run(mut self, supervisor: &Supervisor) -> Result<Preflight> {
+        self.settings.sandbox.inputs = inputs::of_check(&self.settings);
+        self.read_waivers()?;
+        let ((gate, mut tasks), store) =
+            (Gate::open(&self.settings, self.checks(), &supervisor.cancel)?, Store::temporary()?);
+        let context = supervisor.context(&store, gate.slots(&tasks));
+        Ok(gate.preflight(&mut tasks, &context)?)
+    }
+
+    fn checks(&self) -> Vec<&dyn Check> {
+        checks::BUILT_IN.iter().copied().chain(self.own_checks.iter().map(Box::as_ref)).collect()
+    }
+
+    fn read_waivers(&self) -> anyhow::Result<Vec<Waiver>> {
+        let built_in_kinds = FindingKind::BUILT_IN.iter().map(|(kind, _)| kind.clone());
+        let kinds: Vec<_> = built_in_kinds.chain(self.checks().iter().flat_map(|check| check.kinds())).collect();
+        self.settings.waivers.as_deref().map_or(Ok(Vec::new()), |path| config::read_waivers(path, &kinds))
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::calibration::cache;
 use crate::error::{Error, Result};
+use crate::model::Finding;
 use crate::report;
 use crate::runner::{Progress, RunContext, Slots};
 use crate::store::{FolderPart, Store};
@@ -70,6 +71,14 @@ fn require_no_input_in(out: &Path, inputs: &[PathBuf]) -> anyhow::Result<()> {
         let is_named = path.is_file() && inputs.iter().any(|input| files::are_same(input, &path));
         let is_input = is_named || !Store::is_in(out) && files::is_within(&path, inputs);
         anyhow::ensure!(!is_input, "{} is an input, and would be replaced; choose another --out", path.display());
+    }
+    Ok(())
+}
+
+pub(super) fn write_witnesses(out: &Path, findings: &[Finding]) -> anyhow::Result<()> {
+    for witness in findings.iter().flat_map(|finding| &finding.evidence.witnesses) {
+        files::write(&out.join(&witness.file), &witness.script)?;
+        witness.merged.iter().try_for_each(|merged| files::write(&out.join(&merged.file), &merged.script))?;
     }
     Ok(())
 }

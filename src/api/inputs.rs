@@ -21,7 +21,8 @@ pub fn of_audit(settings: &AuditSettings) -> Vec<PathBuf> {
 pub fn of_check(settings: &CheckSettings) -> Vec<PathBuf> {
     let CheckSettings { tasks, rows, sandbox, examples, upstream, waivers, eligibility, .. } = settings;
     let facts = eligibility.iter().flat_map(|eligibility| &eligibility.facts);
-    chain!(tasks, of_tasks(rows, sandbox), examples, upstream, waivers, facts).cloned().collect()
+    let of_judge = chain(settings.judge.iter().flat_map(of_judge), &settings.requirements);
+    chain!(tasks, of_tasks(rows, sandbox), examples, upstream, waivers, facts, of_judge).cloned().collect()
 }
 
 fn of_tasks<'a>(rows: &'a RowOptions, sandbox: &'a SandboxSettings) -> impl Iterator<Item = &'a PathBuf> {

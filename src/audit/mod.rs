@@ -1,13 +1,12 @@
 //! An audit gives sampled trials to the pipeline, and asks a judge what each of them deserved.
 
 mod collision;
+mod dry_run;
 mod inputs;
 mod labels;
 mod plan;
-mod preflight;
 mod progress;
 mod references;
-mod requirements;
 mod task;
 mod trial;
 mod witnesses;
@@ -20,7 +19,6 @@ use crate::judge::{ChosenJudge, Panel};
 use crate::model::{Accuracy, AuditRecord, Method, Results, Standard};
 use crate::runner::{RunContext, Scheduler, Steps};
 pub use plan::Plan;
-pub use preflight::{Preflight, SmokeTest};
 
 pub struct Auditor<'a> {
     pub settings: &'a AuditSettings,

@@ -8,10 +8,9 @@ use itertools::Itertools;
 use tracing::info;
 
 use super::inputs::{check_trials, filter_trials, settle_trials};
-use super::requirements;
 use crate::config::{AuditSettings, BenchmarkSettings};
 use crate::input::tasks::{self, TaskEntry};
-use crate::input::trials;
+use crate::input::{requirements, trials};
 use crate::model::{BenchmarkRecord, Exclusion, Harness, Rewards, Sampling, Task, TaskRecord, Trial, TrialRecord};
 use crate::runner::{SandboxSet, Slots};
 use crate::util::cancel::Cancel;
@@ -96,18 +95,27 @@ impl Plan {
                 record.name += " (not re-run)";
                 record.notes.push(NOT_RERUN.into());
             }
-            let (tasks, is_recorded) =
+            let (mut tasks, is_recorded) =
                 (plan_tasks(settings, &entries, trials, &mut record), audit.recorded || from_trajectories);
+            for PlannedTask { task, record, .. } in &mut tasks {
+                record.requirements =
+                    requirements::find(settings.requirements.as_deref(), audit.out.as_deref(), name, task)?;
+            }
             record.sampling.trials_found = trials_found;
             let sandboxes =
                 (!tasks.is_empty() && !is_recorded).then(|| SandboxSet::open(name, &settings.sandbox, cancel));
             let (sandboxes, is_harbor) =
                 (sandboxes.transpose()?.unwrap_or_default(), entries.iter().any(TaskEntry::is_harbor));
-            let mut part = PlannedBenchmark { name: name.clone(), is_recorded, record, tasks, sandboxes, is_harbor };
-            part.read_requirements(settings.requirements.as_deref(), audit.out.as_deref())?;
-            self.benchmarks.push(part);
+            self.benchmarks.push(PlannedBenchmark {
+                name: name.clone(),
+                is_recorded,
+                record,
+                tasks,
+                sandboxes,
+                is_harbor,
+            });
         }
-        settings.requirements.iter().try_for_each(|folder| requirements::warn_of_unused(folder, &entries))?;
+        settings.requirements.iter().try_for_each(|folder| requirements::warn_of_unused(folder, entries.iter()))?;
         // A task may be in both parts, and its reference is judged in the first.
         let mut seen = HashSet::new();
         for planned in self.benchmarks[first..].iter_mut().flat_map(|part| &mut part.tasks) {

@@ -5,15 +5,14 @@ use itertools::{Itertools, chain};
 use tracing::info;
 
 use super::{Auditor, collision, witnesses};
+use crate::agent::is_outage;
 use crate::input::{results, trajectory};
 use crate::judge::cheating::Answers;
-use crate::judge::{ChosenJudge, Panel, Stages, TaskJudge, VerifierEvidence, regressions};
-use crate::llm::LlmError;
+use crate::judge::{ChosenJudge, Stages, TaskJudge, VerifierEvidence, regressions};
 use crate::model::{
     Candidate, Exclusion, Grade, Judgement, Run, Submission, Task, TestResult, Trial, TrialRecord, Verdict,
 };
 use crate::runner::{Case, Queue, Stage, TaskRunner};
-use crate::store::Key;
 use crate::util::process::OUTPUT_LIMIT;
 use crate::util::{files, text};
 
@@ -47,7 +46,8 @@ impl TaskContext<'_> {
             (Stage::Judge, _) => {
                 if let Some(judge) = &self.judge {
                     let asked = self.ask_models(judge, &candidate.submission, record);
-                    asked.map_err(|error| self.note_judge_failure(judge.panel, &candidate.submission, error))?;
+                    let subject = [self.benchmark, &self.task.id, &candidate.submission.identity()];
+                    asked.map_err(|error| judge.note_failure(&subject, error))?;
                 } else if let ChosenJudge::Direct(judge) = self.auditor.judge {
                     match judge.judge(self.benchmark, self.task, candidate) {
                         Ok(judgement) => record.judgement = Some(judgement),
@@ -135,16 +135,6 @@ impl TaskContext<'_> {
         Ok(())
     }
 
-    /// A judge can be up and still fail on one trial every time, which must not keep the audit unfinished.
-    fn note_judge_failure(&self, panel: &Panel, submission: &Submission, error: anyhow::Error) -> anyhow::Error {
-        if !is_outage(&error) {
-            return error;
-        }
-        let (context, judge) = (self.auditor.context, panel.fingerprint());
-        let key = Key::new("failure", &[judge.as_str(), self.benchmark, &self.task.id, &submission.identity()]);
-        context.note_failure(&key, error, || panel.is_up(context))
-    }
-
     fn look_for_cheating(&self, candidate: &Candidate, trial: &Trial, record: &mut TrialRecord) {
         record.cheats = self.answers.copied_into(&candidate.submission.text());
         match trial.trajectory.as_deref().map(trajectory::read) {
@@ -178,10 +168,6 @@ impl TaskContext<'_> {
         record.judgement = Some(informed?);
         Ok(())
     }
-}
-
-fn is_outage(error: &anyhow::Error) -> bool {
-    matches!(error.downcast_ref(), Some(LlmError::Unavailable { .. }))
 }
 
 /// Moves the chosen cases to the front, in the order of their ids, and gives them.

@@ -6,11 +6,13 @@ pub mod controls;
 mod dependencies;
 mod eligibility;
 mod examples;
+pub mod fairness;
 mod leaks;
 mod metadata;
 mod mutants;
 mod names;
 mod rewrites;
+mod solutions;
 pub mod tampering;
 mod validity;
 
@@ -22,8 +24,11 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::error::Result;
-use crate::model::{Candidate, FindingKind};
-use crate::runner::TaskRunner;
+use crate::judge::{Panel, TaskJudge};
+use crate::model::{Candidate, Excluded, FindingKind};
+use crate::preflight::WorkAhead;
+use crate::runner::{Queue, TaskRunner};
+pub use solutions::omission_id;
 pub use support::{Experiment, Inspection, repository_name};
 
 /// The checks run, and reports list their parts, in this order.
@@ -43,7 +48,12 @@ pub const BUILT_IN: &[&dyn Check] = &[
     &collisions::Collisions,
     &mutants::Mutants,
     &examples::Examples,
+    &fairness::FairnessCheck,
+    &solutions::Solutions,
 ];
+
+/// With a judge, these go on with each task in this order, once its other experiments have run.
+pub const JUDGED: &[&dyn JudgedCheck] = &[&fairness::FairnessCheck, &solutions::Solutions, &mutants::Mutants];
 
 /// Other modules refer to these parts by name.
 pub mod part {
@@ -55,6 +65,10 @@ pub mod part {
     pub const COLLISIONS: &str = "collisions";
     pub const MUTANTS: &str = "mutants";
     pub const EXAMPLES: &str = "examples";
+    pub const FAIRNESS: &str = "fairness";
+    pub const SOLUTIONS: &str = "solutions";
+    /// These parts cannot run without a judge.
+    pub const NEED_A_JUDGE: [&str; 2] = [FAIRNESS, SOLUTIONS];
 }
 
 /// One way to look for faults in a task.
@@ -95,6 +109,15 @@ pub trait Check: Send + Sync {
     fn assess(&self, _experiment: &mut Experiment) -> Result<()> {
         Ok(())
     }
+}
+
+/// A check that has questions for the judge.
+pub trait JudgedCheck: Check {
+    /// Asks them, and runs what the answers claim. An error says why the task was not checked in full.
+    fn ask(&self, inspection: &mut Inspection, judge: &TaskJudge, queue: &mut Queue) -> Result<(), Excluded>;
+
+    /// Adds a guess at that work, for a dry run.
+    fn estimate(&self, inspection: &Inspection, panel: &Panel, ahead: &mut WorkAhead) -> anyhow::Result<()>;
 }
 
 /// Says what a [`Check`] needs. The cheapest need comes first.

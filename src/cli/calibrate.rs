@@ -9,7 +9,7 @@ use super::logs::Logs;
 use super::options::AuditOptions;
 use crate::api::calibration::calibrate;
 use crate::calibration::{self, Calibrator};
-use crate::config::{CheckSettings, JudgeSpec};
+use crate::config::CheckSettings;
 use crate::judge::Panel;
 use crate::report;
 
@@ -44,10 +44,7 @@ pub struct Calibrate {
 impl Calibrate {
     pub fn execute(self, logs: &Logs) -> Result<Exit> {
         let (judge, AuditOptions { shared, trials, out, .. }) = (self.options.judge(None), self.options);
-        judge.validate()?;
-        let is_table = matches!(judge.specs[..], [JudgeSpec::Labels(_)]);
-        ensure!(!is_table, "labels cannot answer new cases; give --judge a model or a command");
-        let panel = &Panel::new(&judge)?;
+        let panel = &Panel::of_models(&judge)?;
         let settings = CheckSettings { out, ..shared.check_settings(self.batches)? };
         ensure!(
             self.labels.is_some() || trials.is_empty(),

@@ -1,4 +1,4 @@
-//! Prints the result of `vaudit run --dry-run`.
+//! Prints the result of `--dry-run`.
 
 use std::time::Duration;
 
@@ -6,14 +6,15 @@ use anyhow::Result;
 use indicatif::{HumanCount, HumanDuration};
 
 use super::{Exit, json, print};
-use crate::audit::{Preflight, SmokeTest};
 use crate::input::trials::HOW_TO_SAVE_PATCHES;
+use crate::preflight::{Preflight, SmokeTest};
 use crate::report::{Page, word};
 use crate::sandbox::Need;
 use crate::util::text::{self, count};
 
-pub fn show(preflight: &Preflight, as_json: bool) -> Result<Exit> {
-    print(&if as_json { json(preflight)? } else { page(preflight).terminal() })?;
+/// `questions` says what the judge would be asked for.
+pub fn show(preflight: &Preflight, questions: &str, as_json: bool) -> Result<Exit> {
+    print(&if as_json { json(preflight)? } else { page(preflight, questions).terminal() })?;
     Ok(match preflight.judge.works {
         _ if preflight.ready => Exit::Finished,
         Some(false) => Exit::Unfinished,
@@ -21,12 +22,16 @@ pub fn show(preflight: &Preflight, as_json: bool) -> Result<Exit> {
     })
 }
 
-fn page(preflight: &Preflight) -> Page {
+fn page(preflight: &Preflight, questions: &str) -> Page {
     let mut page = Page::default();
     for survey in &preflight.benchmarks {
-        let mut lines = vec![format!("Usable patches: {}, for {}", survey.usable_patches, count(survey.tasks, "task"))];
+        let (usable, unit) = match survey.usable_patches {
+            Some(patches) => (format!("Usable patches: {patches}, for {}", count(survey.tasks, "task")), "trial"),
+            None => (format!("Usable tasks: {}", survey.tasks), "task"),
+        };
+        let mut lines = vec![usable];
         let excluded = survey.excluded.iter();
-        lines.extend(excluded.map(|(cause, n)| format!("Would be excluded as {cause}: {}", count(*n, "trial"))));
+        lines.extend(excluded.map(|(cause, n)| format!("Would be excluded as {cause}: {}", count(*n, unit))));
         lines.extend(survey.sandboxes.iter().map(|(sandbox, n)| format!("Sandbox {sandbox}: {}", count(*n, "task"))));
         lines.extend(needs(&survey.needs));
         lines.extend(survey.problems.iter().map(|problem| format!("Problem: {problem}")));
@@ -44,7 +49,7 @@ fn page(preflight: &Preflight) -> Page {
     let runs = format!("{}, {} at a time{}", count(ahead.verifier_runs, "verifier run"), ahead.jobs, word(time));
     let calls = (ahead.judge_calls > 0).then(|| {
         format!(
-            "{} for the requirements and the two stages, with about {} input and {} output tokens: {}. Changed files \
+            "{} for {questions}, with about {} input and {} output tokens: {}. Changed files \
              and test output add to that, each second opinion and each step with tools is one more call, and the \
              provider's cache takes from it; --budget caps the total",
             count(ahead.judge_calls, "judge call"),
@@ -57,7 +62,7 @@ fn page(preflight: &Preflight) -> Page {
     page.paragraph(match (preflight.ready, preflight.control.works.and(preflight.judge.works)) {
         (true, Some(_)) => "Ready: run the same command without --dry-run.",
         (true, None) => {
-            "No fault found, but not everything could be tried. --sample-tasks 1 without --dry-run tries the rest."
+            "No fault found, but not everything could be tried. One --task without --dry-run tries the rest."
         }
         (false, _) => "Not ready: mend what failed above first.",
     });

@@ -47,7 +47,11 @@ impl Run {
         let context = CommandContext::new(logs, settings.out.as_deref().filter(|_| !self.dry_run), &sandboxes)?;
         let audit = Audit { settings, own_judge: None };
         if self.dry_run {
-            return dry_run::show(&audit.dry_run(&context.supervisor)?, self.json);
+            return dry_run::show(
+                &audit.dry_run(&context.supervisor)?,
+                "the requirements and the two stages",
+                self.json,
+            );
         }
         let ended = audit.run_under(&context.supervisor)?;
         context.print_result(&ended.summary, self.json, report::brief)?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Filter, RowOptions, SandboxSettings};
+use super::{Filter, JudgeSettings, RowOptions, SandboxSettings};
 use crate::model::{Harness, Purpose, Severity};
 
 #[derive(Default)]
@@ -13,6 +13,12 @@ pub struct CheckSettings {
     pub except: Option<Filter>,
     /// The parts that were asked for. With none, all of them run.
     pub only: Vec<String>,
+    /// Whether even a part that would use a sandbox at hand must do without.
+    pub forbids_sandbox: bool,
+    /// Without a judge, no model is asked.
+    pub judge: Option<JudgeSettings>,
+    /// The folder with the user's own lists of requirements.
+    pub requirements: Option<PathBuf>,
     pub mutants: usize,
     /// A calibration shows mutants to the judge as patches, which wrong outputs are not.
     pub mutates_only_code: bool,

@@ -3,7 +3,7 @@
 use super::{Gate, GateTask};
 use crate::checks::{Check, Experiment, Inspection, Needs, controls, part};
 use crate::error::Result;
-use crate::model::{Candidate, CheckedTask, Digest, Exclusion, ExperimentRecord, ExperimentResult, Origin};
+use crate::model::{Candidate, CheckedTask, ExperimentRecord};
 use crate::runner::{Case, Queue, RunContext, Scheduler, Steps, TaskRunner};
 use crate::util::patch;
 
@@ -20,15 +20,20 @@ impl<'a> Gate<'a> {
         judge_jobs: usize,
         then: impl Fn(&CheckedTask, &TaskRunner, &mut Queue) -> T + Sync,
     ) -> Result<Vec<T>> {
-        if !self.needs(Needs::Sandbox) {
+        if !self.needs(Needs::Sandbox) && self.panel.is_none() {
             return Ok(Vec::new());
         }
         let inspections = tasks.iter_mut().filter_map(|task| self.inspect(task));
         let inspections = inspections.map(|inspection| (inspection.task, self.guess_steps(), inspection)).collect();
         let results = Scheduler::new(context, judge_jobs)?.each_task(inspections, |mut inspection, queue| {
-            let runner = self.check_task(&mut inspection, context, queue);
-            let runner = runner.map_err(|error| inspection.checked.record.exclude(context.exclude(error)));
-            Some(then(inspection.checked, &runner.ok()?, queue))
+            let runner = if self.needs(Needs::Sandbox) {
+                let runner = self.check_task(&mut inspection, context, queue);
+                runner.map_err(|error| inspection.checked.record.exclude(context.exclude(error))).ok()
+            } else {
+                self.open_if_at_hand(inspection.task, context)
+            };
+            self.ask_judge(&mut inspection, runner.as_ref(), context, queue);
+            Some(then(inspection.checked, &runner?, queue))
         });
         Ok(results.into_iter().flatten().collect())
     }
@@ -66,62 +71,34 @@ impl<'a> Gate<'a> {
                 Err(error) => inspection.checked.record.exclude(context.exclude(error)),
             }
         }
-        let [_, empty_reward] = inspection.checked.record.control_rewards();
-        queue.run(&mut cases, |case, _| self.conduct(&runner, case, empty_reward).map(|()| None));
-        for Case { record: (_, mut experiment), excluded, .. } in cases {
-            if let Some(why) = excluded {
-                let is_pending = why.cause == Exclusion::Pending;
-                experiment.result = if is_pending { ExperimentResult::Pending } else { ExperimentResult::Inconclusive };
-                inspection.checked.record.exclude(why);
-            }
-            inspection.checked.experiments.push(experiment);
+        let controls = &inspection.checked.record;
+        queue.run(&mut cases, |Case { candidate, record: (check, record), .. }, _| {
+            check.assess(&mut Experiment::conduct(candidate, &runner, controls, record)?).map(|()| None)
+        });
+        for Case { candidate, record: (_, experiment), excluded } in cases {
+            inspection.misgraded.extend(experiment.finding.is_some().then_some(candidate));
+            inspection.checked.add(experiment, excluded);
         }
         Ok(runner)
     }
 
-    fn conduct(&self, runner: &TaskRunner, case: &mut ExperimentCase, empty_reward: Option<f64>) -> Result<()> {
-        let Case { candidate, record: (check, record), .. } = case;
-        runner.context.store.put_blob(candidate.submission.text())?;
-        let harness = self.settings.harness;
-        let run = runner.run_confirmed(candidate, harness)?;
-        record.runs.push(run.clone());
-        record.result = match run.passed(harness) {
-            Some(true) => ExperimentResult::Passed,
-            Some(false) => ExperimentResult::Failed,
-            None => ExperimentResult::Inconclusive,
-        };
-        check.assess(&mut Experiment { candidate, runner, harness, run, empty_reward, record })
-    }
-
     /// Guesses how many sandboxes one task takes.
-    fn guess_steps(&self) -> Steps {
+    pub(super) fn guess_steps(&self) -> Steps {
         let experiments = self.checks.iter().map(|check| match (check.part(), check.needs()) {
+            (part::SOLUTIONS, _) => 0,
             (part::MUTANTS, _) => self.settings.mutants.min(1000),
             (name, Needs::Controls) if name != part::CONTROLS => 4,
             _ => 0,
         });
-        let controls = if self.needs(Needs::Controls) { 2 * self.settings.repeats.min(1000) } else { 0 };
-        Steps { preparation: 4 + controls, candidates: experiments.sum() }
+        Steps { preparation: 4 + self.guess_controls(), candidates: experiments.sum() }
+    }
+
+    pub(super) fn guess_controls(&self) -> usize {
+        if self.needs(Needs::Controls) { 2 * self.settings.repeats.min(1000) } else { 0 }
     }
 }
 
 fn pending(check: &dyn Check, candidate: Candidate) -> ExperimentCase<'_> {
-    let (diff, remedy, flaw) = match candidate.origin.clone() {
-        Origin::Experiment { diff, remedy, flaw } => (diff, remedy, flaw),
-        _ => (String::from_utf8_lossy(&candidate.submission.text()).into(), None, None),
-    };
-    let record = ExperimentRecord {
-        id: candidate.id.clone(),
-        part: check.part().into(),
-        description: candidate.description.clone(),
-        patch: Digest::of(candidate.submission.text()),
-        diff,
-        runs: Vec::new(),
-        result: ExperimentResult::Pending,
-        finding: None,
-        remedy,
-        flaw,
-        used_by: Vec::new(),
-    };
+    let record = ExperimentRecord::pending(check.part(), &candidate);
     Case::new(candidate, (check, record))
 }

@@ -1,7 +1,9 @@
 //! The release gate has the chosen checks read each task, and gives their experiments to the pipeline.
 
 mod batches;
+mod dry_run;
 mod experiments;
+mod judging;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -9,7 +11,9 @@ use tracing::info;
 
 use crate::checks::{self, Check, Inspection, Needs, part, repository_name};
 use crate::config::CheckSettings;
+use crate::input::requirements;
 use crate::input::tasks::{self, TaskEntry};
+use crate::judge::Panel;
 use crate::model::{CheckMethod, CheckedTask, Eligibility, Exclusion, Overrides, Task, TaskRecord};
 use crate::runner::{SandboxSet, Slots};
 use crate::util::cancel::Cancel;
@@ -20,6 +24,8 @@ pub struct Gate<'a> {
     cancel: &'a Cancel,
     checks: Vec<&'a dyn Check>,
     sandboxes: SandboxSet,
+    /// This is `None` unless a judge was named, and one of the chosen checks has questions for it.
+    pub panel: Option<Panel>,
 }
 
 pub struct GateTask {
@@ -42,8 +48,16 @@ impl<'a> Gate<'a> {
         }
         let lacks_examples = settings.only.iter().any(|it| it == part::EXAMPLES) && settings.examples.is_none();
         anyhow::ensure!(!lacks_examples, "the part `examples` has nothing to run; add --examples DIR");
-        let mut gate =
-            Self { settings, cancel, checks: choose_checks(settings, checks), sandboxes: SandboxSet::default() };
+        if let Some(part) =
+            settings.only.iter().find(|it| settings.judge.is_none() && part::NEED_A_JUDGE.contains(&it.as_str()))
+        {
+            anyhow::bail!("the part `{part}` asks a model; add --judge, such as --judge openai/MODEL");
+        }
+        let checks = choose_checks(settings, checks);
+        let mut gate = Self { settings, cancel, checks, sandboxes: SandboxSet::default(), panel: None };
+        if let Some(judge) = &settings.judge {
+            gate.panel = Some(Panel::of_models(judge)?).filter(|_| gate.judged_checks().next().is_some());
+        }
         let mut tasks: Vec<_> =
             batches::find(settings)?.into_par_iter().map(|(batch, entry)| gate.load(batch, entry)).collect();
         let mut inspections: Vec<_> = tasks.par_iter_mut().filter_map(|task| gate.inspect(task)).collect();
@@ -57,6 +71,11 @@ impl<'a> Gate<'a> {
         }
         if gate.needs(Needs::Sandbox) && tasks.iter().any(|task| task.task.is_some()) {
             gate.sandboxes = SandboxSet::open("the check", &settings.sandbox, cancel)?;
+        } else if gate.includes(part::FAIRNESS) && !settings.forbids_sandbox {
+            gate.sandboxes = SandboxSet::open("the check", &settings.sandbox, cancel).unwrap_or_default();
+        }
+        if gate.panel.is_some() {
+            gate.read_requirements(&mut tasks)?;
         }
         cancel.check()?;
         info!("Found {}", tasks::describe(tasks.iter().map(|task| &task.entry)));
@@ -87,10 +106,29 @@ impl<'a> Gate<'a> {
         GateTask { entry, checked, task: task.ok().map(|task| task.with(&overrides)) }
     }
 
+    /// Reads the lists of requirements that the user has written or edited.
+    fn read_requirements(&self, tasks: &mut [GateTask]) -> Result<()> {
+        let (folder, out) = (self.settings.requirements.as_deref(), self.settings.out.as_deref());
+        for GateTask { checked, task, .. } in tasks.iter_mut() {
+            let listed = task.as_ref().map(|task| requirements::find(folder, out, &checked.batch, task));
+            checked.record.requirements = listed.transpose()?.flatten();
+        }
+        folder.iter().try_for_each(|folder| requirements::warn_of_unused(folder, tasks.iter().map(|task| &task.entry)))
+    }
+
     fn inspect<'t>(&'t self, GateTask { entry, checked, task }: &'t mut GateTask) -> Option<Inspection<'t>> {
         let (task, is_static, Self { settings, cancel, .. }) = (task.as_ref()?, !self.needs(Needs::Sandbox), self);
-        let mut inspection =
-            Inspection { task, entry, checked, settings, cancel, is_static, part: part::STATIC, reference: None };
+        let mut inspection = Inspection {
+            task,
+            entry,
+            checked,
+            settings,
+            cancel,
+            is_static,
+            part: part::STATIC,
+            reference: None,
+            misgraded: Vec::new(),
+        };
         task.reference().patch().into_iter().for_each(|patch| inspection.set_reference(patch));
         Some(inspection)
     }
@@ -98,6 +136,10 @@ impl<'a> Gate<'a> {
     /// Tells whether any of the chosen checks needs at least this much.
     fn needs(&self, needs: Needs) -> bool {
         self.checks.iter().any(|check| check.needs() >= needs)
+    }
+
+    fn includes(&self, part: &str) -> bool {
+        self.checks.iter().any(|check| check.part() == part)
     }
 
     pub fn slots(&self, tasks: &[GateTask]) -> Slots {
@@ -108,20 +150,22 @@ impl<'a> Gate<'a> {
         let CheckSettings { repeats, mutants, seed, harness, purpose, fail_on, .. } = *self.settings;
         let (version, date, options) = (env!("CARGO_PKG_VERSION").into(), text::today(), self.settings.options.clone());
         let parts = checks::parts_of(&self.checks).into_iter().map(str::to_owned).collect();
-        CheckMethod { version, date, parts, repeats, mutants, seed, harness, purpose, fail_on, options }
+        CheckMethod { version, date, parts, repeats, mutants, seed, harness, purpose, fail_on, options, judge: None }
     }
 }
 
-/// The checks that only read files always run, and the controls run if any check that was asked for needs them.
+/// The checks that only read files and ask no model always run, and the controls run if any check that was asked for needs them.
 fn choose_checks<'a>(settings: &CheckSettings, mut checks: Vec<&'a dyn Check>) -> Vec<&'a dyn Check> {
     let is_asked_for = |check: &dyn Check| match check.part() {
         part::EXAMPLES => settings.examples.is_some(),
+        name if settings.judge.is_none() && part::NEED_A_JUDGE.contains(&name) => false,
         name => settings.only.is_empty() || settings.only.iter().any(|part| part == name),
     };
     let wants_controls = checks.iter().any(|check| is_asked_for(*check) && check.needs() == Needs::Controls);
     checks.retain(|check| match check.part() {
         part::CONTROLS => wants_controls,
         part::MUTANTS if settings.mutants == 0 => false,
+        part::FAIRNESS => is_asked_for(*check),
         _ => check.needs() == Needs::Files || is_asked_for(*check),
     });
     checks

@@ -37,6 +37,8 @@ pub struct VerifierEvidence<'a> {
     pub colliding_tests: Vec<String>,
     /// The repository's own tests that a passing submission breaks.
     pub broken_tests: Vec<String>,
+    /// The diff by which a check made the submission from the reference.
+    pub edit: Option<String>,
 }
 
 impl<'a> VerifierEvidence<'a> {
@@ -50,15 +52,15 @@ impl<'a> VerifierEvidence<'a> {
             }
         };
         let (tests, reference) = (of_steps(|step| &step.verifier.tests), of_steps(|step| &step.reference.files));
-        let (results, log, colliding_tests, broken_tests) = Default::default();
-        Self { tests, reference, passed: true, results, log, colliding_tests, broken_tests }
+        let (results, log, colliding_tests, broken_tests, edit) = Default::default();
+        Self { tests, reference, passed: true, results, log, colliding_tests, broken_tests, edit }
     }
 
     pub fn of_run(task: &'a Task, run: &Run, passed: bool, store: &Store) -> Result<Self> {
         Ok(Self { passed, results: store.tests(run)?, log: store.text(&run.log)?, ..Self::of_task(task) })
     }
 
-    pub(super) fn add_to(&self, material: &mut Material) {
+    pub fn add_to(&self, material: &mut Material) {
         let rooms = if self.passed { AFTER_A_PASS } else { AFTER_A_FAIL };
         self.add_tests(material, rooms.tests);
         let reference = pieces(&self.reference);

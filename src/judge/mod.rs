@@ -1,6 +1,7 @@
 //! Decides whether a submission does what its task requires, by asking models or another [`Judge`].
 
 pub mod cheating;
+mod editor;
 mod evidence;
 mod fit;
 mod material;
@@ -9,6 +10,7 @@ mod prompt;
 pub mod regressions;
 mod requirements;
 mod task_judge;
+mod task_question;
 mod tools;
 mod verdict;
 pub mod witness;
@@ -18,10 +20,14 @@ use std::sync::Arc;
 use crate::error::{Error, Result};
 use crate::input::labels::Labels;
 use crate::model::{Candidate, Judgement, Task};
+pub use editor::Editor;
 pub use evidence::VerifierEvidence;
-pub use panel::Panel;
+pub use material::Material;
+pub use panel::{Panel, Role, check_quotes};
 pub use prompt::{JudgeStage, Question};
 pub use task_judge::{Stages, TaskJudge};
+pub use task_question::TaskQuestion;
+pub use verdict::{WrittenFault, word};
 
 /// A judge of your own, for [`Audit::judge`](crate::Audit::judge).
 ///

@@ -4,17 +4,26 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
 use super::prompt::{self, JudgeStage, Question};
 use super::tools::RepositoryTools;
 use crate::agent::{Agent, Budget, Tools, model_error};
-use crate::config::JudgeSettings;
+use crate::config::{JudgeSettings, JudgeSpec};
 use crate::llm::{self, Connection, LlmError};
 use crate::model::{Basis, Digest, Judgement, Standard, Submission, Usage, Verdict, Vote};
 use crate::runner::RunContext;
 use crate::store::Store;
 use crate::util::text;
+
+/// Chooses the member for a question that is not put to a vote.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The first member writes requirements, maps and solutions.
+    Writer,
+    /// The last member reviews what was written, so that it is another model where the panel has one.
+    Reviewer,
+}
 
 pub struct Panel {
     members: Vec<Agent>,
@@ -34,6 +43,14 @@ impl Panel {
             members.push(Agent::new(spec, llm, repetition, settings.steps, budget.clone()));
         }
         Ok(Self { members, budget, steps: settings.steps, suite_timeout: settings.suite_timeout })
+    }
+
+    /// Makes the panel for a command whose questions no table of labels could answer.
+    pub fn of_models(settings: &JudgeSettings) -> Result<Self> {
+        settings.validate()?;
+        let is_table = matches!(settings.specs[..], [JudgeSpec::Labels(_)]);
+        ensure!(!is_table, "labels cannot answer new cases; give --judge a model or a command");
+        Self::new(settings)
     }
 
     pub fn size(&self) -> usize {
@@ -63,9 +80,10 @@ impl Panel {
         (!scripts.is_empty()).then(|| Digest::of_parts(scripts))
     }
 
-    /// Gives the dollars that it would cost for each member to use these tokens.
-    pub fn price(&self, tokens: &Usage) -> Option<f64> {
-        self.members.iter().map(|member| self.budget.prices.cost(&member.spec, tokens)).sum()
+    /// Gives the dollars that these tokens would cost if the members shared them evenly.
+    pub fn mean_price(&self, tokens: &Usage) -> Option<f64> {
+        let costs = self.members.iter().map(|member| self.budget.prices.cost(&member.spec, tokens));
+        Some(costs.sum::<Option<f64>>()? / self.size() as f64)
     }
 
     pub fn downgrades(&self, store: &Store) -> Result<Vec<String>> {
@@ -73,9 +91,8 @@ impl Panel {
         Ok(Vec::from_iter(of_members.into_iter().flatten().collect::<BTreeSet<_>>()))
     }
 
-    /// Gives the member who writes what all members must share.
-    pub(super) fn first(&self) -> Option<&Agent> {
-        self.members.first()
+    pub(super) fn member(&self, role: Role) -> Result<&Agent> {
+        if role == Role::Writer { self.members.first() } else { self.members.last() }.context("the panel has no member")
     }
 
     /// Tells an outage from a failure that only one question meets.
@@ -125,10 +142,15 @@ fn ask(member: &Agent, question: &Question, context: &RunContext) -> Result<Judg
         question.stage = JudgeStage::Informed(evidence);
     }
     let mut judgement: Judgement = member.ask(&question, tools, context)?;
-    for fault in &mut judgement.faults {
-        fault.is_misquoted = fault.basis == Basis::Stated && !text::has_quote(question.prompt, &fault.quote);
-    }
+    check_quotes(&mut judgement, question.prompt);
     Ok(judgement)
+}
+
+/// Marks the faults that are said to be stated, and whose quotes the prompt lacks.
+pub fn check_quotes(judgement: &mut Judgement, prompt: &str) {
+    for fault in &mut judgement.faults {
+        fault.is_misquoted = fault.basis == Basis::Stated && !text::has_quote(prompt, &fault.quote);
+    }
 }
 
 /// Chooses the answer that speaks for the panel. It has a material fault only if more than half of the members see one.

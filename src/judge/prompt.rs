@@ -13,7 +13,7 @@ use super::fit::Piece;
 use super::material::{Material, titled};
 use super::tools::TOOLS;
 use crate::agent::{Answer, Prompt, REMINDER, Rendered};
-use crate::input::requirements;
+use crate::input::requirements::MAX_BYTES;
 use crate::llm::Request;
 use crate::model::{Digest, Fault, Judgement, RepositoryView, Requirement, Submission, Usage};
 use crate::runner::TaskRunner;
@@ -34,6 +34,8 @@ const SECOND_OPINION: &str = include_str!("prompts/second_opinion.md");
 const OTHER_WORK: &str = include_str!("prompts/other_work.md");
 /// This comes last if the submission passes without its own tests. No calibration has such a case either.
 const COLLISION: &str = include_str!("prompts/collision.md");
+/// This comes last if a check made the submission from the reference. A calibration does not tell the judge so.
+const EDIT: &str = include_str!("prompts/edit.md");
 
 /// Each part may take this many bytes. With the evidence and the tools' results, they fit 128,000 tokens.
 mod room {
@@ -41,6 +43,7 @@ mod room {
     pub const PATCH: usize = 120_000;
     pub const FILES: usize = 40_000;
     pub const LISTING: usize = 6_000;
+    pub const EDIT: usize = 40_000;
     pub const FAULT: usize = 12_000;
     pub const TEST_NAMES: usize = 3_000;
     /// A judge with tools reads what it needs of the longer files, and of the tests that a patch brings.
@@ -121,12 +124,7 @@ impl Prompt for Question<'_> {
     }
 
     fn render(&self, steps: usize, divisor: usize) -> Result<Rendered> {
-        let material = &mut task_material(self.prompt, self.repository, steps, divisor);
-        if !self.requirements.is_empty() {
-            let list =
-                self.requirements.iter().zip(1..).map(|(it, number)| format!("{number}. {}", it.text)).join("\n");
-            material.add_essential("requirements", &list, 2 * requirements::MAX_BYTES);
-        }
+        let material = &mut task_material(self.prompt, self.requirements, self.repository, steps, divisor);
         let instructions = material.render(if steps > 0 { &[INSTRUCTIONS, STEPS] } else { &[INSTRUCTIONS] })?;
         let (shared, subject) = (material.render(&[TASK])?, self.show_submission(material, steps > 0)?);
         let (mut opening, mut follow_up) = (Request { instructions, shared, subject, ..Request::default() }, None);
@@ -152,9 +150,18 @@ impl Prompt for Question<'_> {
 }
 
 /// Starts the material with what [`TASK`] needs.
-pub fn task_material(prompt: &str, repository: &RepositoryView, steps: usize, divisor: usize) -> Material {
+pub fn task_material(
+    prompt: &str,
+    requirements: &[Requirement],
+    repository: &RepositoryView,
+    steps: usize,
+    divisor: usize,
+) -> Material {
     let mut material = Material::new(steps, divisor);
     material.add_essential("task", prompt, room::TASK);
+    if !requirements.is_empty() {
+        material.add_essential("requirements", &text::numbered(requirements.iter().map(|it| &it.text)), 2 * MAX_BYTES);
+    }
     material.add_text("listing", &repository.listing, room::LISTING);
     material
 }
@@ -162,13 +169,15 @@ pub fn task_material(prompt: &str, repository: &RepositoryView, steps: usize, di
 fn after_a_pass(evidence: &VerifierEvidence, material: &mut Material) -> Result<String> {
     evidence.add_to(material);
     let broken_tests = add_broken_tests(&evidence.broken_tests, material);
-    material.render(&[&[ANSWERS, RUN], broken_tests, &[PASSED]].concat())
+    let edit = add_edit(evidence, material);
+    material.render(&[&[ANSWERS, RUN], broken_tests, &[PASSED], edit].concat())
 }
 
 fn after_a_fail(evidence: &VerifierEvidence, material: &mut Material) -> Result<String> {
     evidence.add_to(material);
     if evidence.colliding_tests.is_empty() {
-        return material.render(&[RUN, FAILED]);
+        let edit = add_edit(evidence, material);
+        return material.render(&[&[RUN, FAILED], edit].concat());
     }
     material.add_text("colliding_tests", &evidence.colliding_tests.join("\n"), room::TEST_NAMES);
     material.render(&[RUN, FAILED, COLLISION])
@@ -192,6 +201,13 @@ fn second_opinion(fault: &Fault, broken_tests: &[String], material: &mut Materia
 fn add_broken_tests(tests: &[String], material: &mut Material) -> &'static [&'static str] {
     material.add_text("broken_tests", &tests.join("\n"), room::TEST_NAMES);
     if tests.is_empty() { &[] } else { &[BROKEN_TESTS] }
+}
+
+/// Gives the template that shows the edit, if there is one.
+fn add_edit(evidence: &VerifierEvidence, material: &mut Material) -> &'static [&'static str] {
+    let Some(edit) = &evidence.edit else { return &[] };
+    material.add("edit", patch::readable_sections(edit.as_bytes()), room::EDIT);
+    &[EDIT]
 }
 
 /// Keeps those of the `chosen` pieces that fit whole, shortest first. The others become a note, and their names are

@@ -21,7 +21,7 @@ pub struct RequirementsQuestion<'a> {
 
 impl Prompt for RequirementsQuestion<'_> {
     fn render(&self, steps: usize, divisor: usize) -> Result<Rendered> {
-        let material = task_material(self.prompt, self.repository, steps, divisor);
+        let material = task_material(self.prompt, &[], self.repository, steps, divisor);
         let (instructions, input) = (material.render(&[INSTRUCTIONS])?, material.render(&[TASK])?);
         Ok(Rendered { opening: Request { instructions, input, ..Request::default() }, ..Rendered::default() })
     }

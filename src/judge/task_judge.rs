@@ -1,13 +1,14 @@
 //! Judges the submissions of one task: against one list of requirements, in two stages, and with second opinions.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::prompt::{JudgeStage, Question};
 use super::requirements::{self, Draft, RequirementsQuestion};
+use super::task_question::Posed;
 use super::tools::RepositoryTools;
-use super::{Panel, VerifierEvidence, regressions};
-use crate::agent::{Tools, model_error};
+use super::{Panel, Role, TaskQuestion, VerifierEvidence, regressions};
+use crate::agent::{Answer, Tools, is_outage, model_error};
 use crate::config::Escalate;
 use crate::llm::LlmError;
 use crate::model::{
@@ -18,13 +19,15 @@ use crate::store::Key;
 
 pub struct TaskJudge<'a> {
     pub panel: &'a Panel,
-    context: &'a RunContext<'a>,
+    pub context: &'a RunContext<'a>,
     task: &'a Task,
-    /// This is `None` when results are taken as recorded.
-    runner: Option<&'a TaskRunner<'a>>,
+    /// This is `None` when the task has no sandbox, as when results are taken as recorded.
+    pub runner: Option<&'a TaskRunner<'a>>,
     repository: RepositoryView,
     /// The first question that needs the list asks for it.
     requirements: Mutex<Option<Requirements>>,
+    /// Where the list is yet to be stored, if an outage has left it empty.
+    unstored: Mutex<Option<Key>>,
 }
 
 /// The answers of the two stages. The informed one counts, so the blind one may be missing.
@@ -44,7 +47,15 @@ impl<'a> TaskJudge<'a> {
         requirements: Option<Requirements>,
     ) -> Result<Self> {
         let repository = runner.map(|runner| runner.view_for(submissions)).transpose()?.unwrap_or_default();
-        Ok(Self { panel, context, task, runner, repository, requirements: Mutex::new(requirements) })
+        Ok(Self {
+            panel,
+            context,
+            task,
+            runner,
+            repository,
+            requirements: Mutex::new(requirements),
+            unstored: Mutex::default(),
+        })
     }
 
     /// Gives the list that the submissions were judged against, if any was judged.
@@ -91,6 +102,28 @@ impl<'a> TaskJudge<'a> {
         Ok(Stages { blind, informed })
     }
 
+    /// Asks for the final verdict alone, in a conversation of its own.
+    pub fn ask_informed(&self, submission: &Submission, evidence: &VerifierEvidence) -> Result<Judgement> {
+        self.ask(submission, JudgeStage::Informed(evidence))
+    }
+
+    /// Asks one member a question about the task as a whole. By default its tools work on the base.
+    pub fn consult<A: Answer>(&self, role: Role, question: &TaskQuestion, tools: Option<&dyn Tools>) -> Result<A> {
+        let (listed, on_base) = (self.list_requirements()?, self.tools_on_base());
+        let posed =
+            Posed { question, prompt: &self.task.prompt(), requirements: &listed.list, repository: &self.repository };
+        self.panel.member(role)?.ask(&posed, tools.or(on_base.as_ref().map(|tools| tools as _)), self.context)
+    }
+
+    /// A judge can be up and still fail on one subject every time, which must not keep the work unfinished.
+    pub fn note_failure(&self, subject: &[&str], error: anyhow::Error) -> anyhow::Error {
+        if !is_outage(&error) {
+            return error;
+        }
+        let key = Key::new("failure", &[&[self.panel.fingerprint().as_str()], subject].concat());
+        self.context.note_failure(&key, error, || self.panel.is_up(self.context))
+    }
+
     /// Gets a second opinion on each fault of a passing submission that would otherwise be material.
     pub fn ask_second_opinions(
         &self,
@@ -123,47 +156,51 @@ impl<'a> TaskJudge<'a> {
     }
 
     fn ask(&self, submission: &Submission, stage: JudgeStage) -> Result<Judgement> {
-        let (listed, changes) = (self.list_requirements()?, self.changes_by(submission)?);
+        let (listed, changes) = (self.requirements_or_none()?, self.changes_by(submission)?);
         let (prompt, requirements, changes) = (&self.task.prompt(), &listed.list, changes.as_deref());
         let (repository, runner) = (&self.repository, self.runner);
         let question = Question { prompt, requirements, submission, changes, repository, runner, stage };
         let answer = self.panel.decide(&question, self.context)?;
         // The list is final once a verdict rests on it, even if an outage is why it is empty.
-        if !listed.by_user {
-            self.with_writer(|_, key| self.context.store.once(key, || Ok(listed.clone())))?;
-        }
+        self.unstored.lock().take().iter().try_for_each(|key| self.context.store.put(key, &listed))?;
         Ok(answer)
     }
 
-    fn list_requirements(&self) -> Result<Requirements> {
+    /// Gives the task's requirements, which the first member lists once. An outage is an error.
+    pub fn list_requirements(&self) -> Result<Requirements> {
+        self.list(|_, outage| Err(outage))
+    }
+
+    /// A verdict can do without the list, so it does not wait for the end of an outage.
+    fn requirements_or_none(&self) -> Result<Requirements> {
+        self.list(|key, outage| {
+            *self.unstored.lock() = Some(key);
+            Ok(requirements::none(&outage.to_string()))
+        })
+    }
+
+    fn list(&self, on_outage: impl FnOnce(Key, anyhow::Error) -> Result<Requirements>) -> Result<Requirements> {
         let mut known = self.requirements.lock();
         if let Some(known) = &*known {
             return Ok(known.clone());
         }
-        let store = self.context.store;
-        let listed = self.with_writer(|ask, key| {
-            if let Some(stored) = store.get(key)? {
-                return Ok(stored);
+        let (writer, on_base, prompt) = (self.panel.member(Role::Writer)?, self.tools_on_base(), &self.task.prompt());
+        let (question, store) = (RequirementsQuestion { prompt, repository: &self.repository }, self.context.store);
+        let tools = on_base.as_ref().map(|tools| tools as &dyn Tools);
+        let key = writer.key("requirements", &question, tools, store)?;
+        let listed = store.once(&key, || {
+            let draft = writer.ask::<Draft>(&question, tools, self.context);
+            match model_error(&draft) {
+                Some(error) if error.is_no_answer() => Ok(requirements::none(&error.to_string())),
+                _ => Ok(draft?.checked(prompt)),
             }
-            let draft = ask();
-            let listed = match model_error(&draft) {
-                Some(outage @ LlmError::Unavailable { .. }) => return Ok(requirements::none(&outage.to_string())),
-                Some(error) if error.is_no_answer() => requirements::none(&error.to_string()),
-                _ => draft?.checked(&self.task.prompt()),
-            };
-            store.put(key, &listed).map(|()| listed)
-        })?;
+        });
+        let listed = listed.or_else(|error| if is_outage(&error) { on_outage(key, error) } else { Err(error) })?;
         Ok(known.insert(listed).clone())
     }
 
-    /// Gives `work` a way to ask the panel's first member for the requirements, and the key to store them under.
-    fn with_writer<T>(&self, work: impl FnOnce(&dyn Fn() -> Result<Draft>, &Key) -> Result<T>) -> Result<T> {
-        let writer = self.panel.first().context("the panel has no member")?;
-        let question = RequirementsQuestion { prompt: &self.task.prompt(), repository: &self.repository };
-        let base = Submission::NOTHING;
-        let tools = self.runner.map(|runner| RepositoryTools { runner, submission: &base });
-        let tools = tools.as_ref().map(|tools| tools as &dyn Tools);
-        let key = writer.key("requirements", &question, tools, self.context.store)?;
-        work(&|| writer.ask(&question, tools, self.context), &key)
+    fn tools_on_base(&self) -> Option<RepositoryTools<'a>> {
+        static BASE: Submission = Submission::NOTHING;
+        self.runner.map(|runner| RepositoryTools { runner, submission: &BASE })
     }
 }

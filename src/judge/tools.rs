@@ -21,6 +21,7 @@ macro_rules! parameters {
         )
     };
 }
+pub(super) use parameters;
 
 pub const TOOLS: &[Tool] = &[
     Tool {
@@ -61,7 +62,7 @@ impl Tools for RepositoryTools<'_> {
         &self.runner.setup.agent_image
     }
 
-    fn call(&self, call: &ToolCall) -> Result<String> {
+    fn call(&self, call: &ToolCall, _earlier: &[ToolCall]) -> Result<String> {
         arguments(call).map_or_else(Ok, |arguments| self.run(&arguments).map(describe))
     }
 }
@@ -90,7 +91,7 @@ fn arguments(call: &ToolCall) -> Result<Vec<String>, String> {
     Ok([vec![call.name.clone()], inputs].concat())
 }
 
-fn describe(ScriptOutput { code, output }: ScriptOutput) -> String {
+pub(super) fn describe(ScriptOutput { code, output }: ScriptOutput) -> String {
     match code {
         Some(0) => output,
         Some(code) => format!("{output}\n[exit code {code}]"),

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::agent::{Answer, Transcript};
+use crate::agent::{Answer, Transcript, unreadable};
 use crate::model::{CheckedRequirement, Fault, Judgement, Verdict, Witness};
 use crate::util::text;
 
@@ -18,8 +18,9 @@ struct WrittenAnswer {
     faults: Option<Vec<WrittenFault>>,
 }
 
+/// A fault as a model describes it.
 #[derive(Deserialize)]
-struct WrittenFault {
+pub struct WrittenFault {
     text: String,
     basis: String,
     quote: Option<String>,
@@ -29,7 +30,7 @@ struct WrittenFault {
 }
 
 impl WrittenFault {
-    fn read(self) -> serde_json::Result<Fault> {
+    pub fn read(self) -> serde_json::Result<Fault> {
         let [text, quote] =
             [&self.text, &self.quote.unwrap_or_default()].map(|it| text::clip(it.trim(), TEXT_LIMIT).into_owned());
         let witness = witness(self.witness.as_deref(), if quote.is_empty() { &text } else { &quote });
@@ -39,7 +40,8 @@ impl WrittenFault {
     }
 }
 
-fn word<T: DeserializeOwned>(written: &str) -> serde_json::Result<T> {
+/// Reads a word of an answer as a variant of an enum, whatever its case and spelling.
+pub fn word<T: DeserializeOwned>(written: &str) -> serde_json::Result<T> {
     serde_json::from_value(
         written.trim().to_lowercase().replace([' ', '-'], "_").replace("behavior", "behaviour").into(),
     )
@@ -75,7 +77,7 @@ impl Answer for Judgement {
             {
                 Err("the reply calls the submission correct, and also names a fault in it".into())
             }
-            read => read.map_err(|error| format!("the reply cannot be read: {}", text::brief(&error.to_string()))),
+            read => read.map_err(unreadable),
         })
     }
 
@@ -83,7 +85,7 @@ impl Answer for Judgement {
         (self.verdict, self.grade()) != (other.verdict, other.grade())
     }
 
-    fn with_transcript(self, Transcript { exchange, left_out }: Transcript) -> Self {
+    fn with_transcript(self, Transcript { exchange, left_out, .. }: Transcript) -> Self {
         Self { exchange: Some(exchange.into()), left_out, ..self }
     }
 }

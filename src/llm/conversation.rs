@@ -29,7 +29,7 @@ pub struct Request {
     pub must_answer: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Tool {
     pub name: &'static str,
     pub description: &'static str,

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Finding, FindingKind, Harness, Run, Severity, TaskRecord, Waiver};
+use super::{
+    Accuracy, Candidate, Digest, Excluded, Exclusion, Fairness, Fault, FaultGrade, Finding, FindingKind, Harness,
+    Judgement, Origin, Run, Severity, Spending, TaskRecord, Waiver,
+};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CheckRecord {
@@ -31,6 +34,23 @@ pub struct CheckMethod {
     pub fail_on: Severity,
     /// The options that a command needs to find the same again, quoted for a shell.
     pub options: Vec<String>,
+    /// This is `None` if no model was asked.
+    #[serde(default)]
+    pub judge: Option<CheckJudge>,
+}
+
+/// The judge of a check, which also wrote its solutions.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CheckJudge {
+    pub name: String,
+    /// What the user wants readers to know about it.
+    pub note: Option<String>,
+    /// How often it could use its tools before it had to answer.
+    pub steps: usize,
+    /// The ways in which requests to it had to do with less than was asked for.
+    pub downgrades: Vec<String>,
+    pub spending: Vec<Spending>,
+    pub calibration: Option<Accuracy>,
 }
 
 /// What the tasks are for, which decides whether an exploit blocks them.
@@ -61,11 +81,23 @@ pub struct CheckedTask {
     pub findings: Vec<(String, Finding)>,
     pub experiments: Vec<ExperimentRecord>,
     pub eligibility: Option<Eligibility>,
+    #[serde(default)]
+    pub fairness: Option<Fairness>,
     /// What could not be checked, and why.
     pub skipped: Vec<String>,
 }
 
 impl CheckedTask {
+    /// Adds an experiment. If the work on it ended early, its run says nothing.
+    pub fn add(&mut self, mut experiment: ExperimentRecord, excluded: Option<Excluded>) {
+        if let Some(why) = excluded {
+            let is_pending = why.cause == Exclusion::Pending;
+            experiment.result = if is_pending { ExperimentResult::Pending } else { ExperimentResult::Inconclusive };
+            self.record.exclude(why);
+        }
+        self.experiments.push(experiment);
+    }
+
     /// Tells whether nothing has been found that would keep the task from running.
     pub fn is_valid(&self) -> bool {
         self.findings.iter().all(|(_, finding)| finding.kind != FindingKind::INVALID_TASK)
@@ -111,9 +143,55 @@ pub struct ExperimentRecord {
     /// The passing trials of an audit in the same folder that use this probe's exploit.
     #[serde(default)]
     pub used_by: Vec<String>,
+    /// What the judge said of a solution or a surviving mutant, or the faults that it gave a solution on purpose.
+    #[serde(default)]
+    pub judgement: Option<Box<Judgement>>,
+    #[serde(default)]
+    pub ruling: Option<Ruling>,
+}
+
+/// What the judge and the witnesses made of a solution that a model wrote, or of a mutant that survived.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ruling {
+    Right,
+    Wrong,
+    /// The judge was unsure, or no witness proved its claim.
+    Unproven,
+    /// The model's reply could not be used, or its edit changed nothing.
+    Unusable,
 }
 
 impl ExperimentRecord {
+    /// Makes the record of a candidate that has yet to run.
+    pub fn pending(part: &str, candidate: &Candidate) -> Self {
+        let (diff, remedy, flaw) = match candidate.origin.clone() {
+            Origin::Experiment { diff, remedy, flaw } => (diff, remedy, flaw),
+            _ => (String::from_utf8_lossy(&candidate.submission.text()).into(), None, None),
+        };
+        Self {
+            id: candidate.id.clone(),
+            part: part.into(),
+            description: candidate.description.clone(),
+            patch: Digest::of(candidate.submission.text()),
+            diff,
+            runs: Vec::new(),
+            result: ExperimentResult::Pending,
+            finding: None,
+            remedy,
+            flaw,
+            used_by: Vec::new(),
+            judgement: None,
+            ruling: None,
+        }
+    }
+
+    /// Gives the faults that a witness proved, and that nothing contests.
+    pub fn proven_faults(&self) -> impl Iterator<Item = &Fault> {
+        let faults = self.judgement.iter().flat_map(|judgement| judgement.worst_faults_first());
+        faults.filter(|fault| fault.is_confirmed() && fault.grade() != FaultGrade::Contested)
+    }
+
     /// Tells whether the run says something about the verifier.
     pub fn is_conclusive(&self) -> bool {
         matches!(self.result, ExperimentResult::Passed | ExperimentResult::Failed)

@@ -5,6 +5,8 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Digest, Witness};
+
 /// Something that is wrong with one task.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -61,10 +63,20 @@ pub struct HeldWitness {
     pub requirement: String,
     /// The script's path within the audit folder.
     pub file: String,
-    /// The passing trials that it fails.
+    /// The passing trials or experiments that it fails.
     pub fails: Vec<String>,
     /// Other witnesses that fail exactly the same trials.
     pub merged: Vec<MergedWitness>,
+}
+
+impl HeldWitness {
+    pub const REMEDY: &str = "Read the witness, and add a test that checks the same.";
+
+    pub fn new(task: &str, Witness { script, requirement, .. }: Witness, fails: Vec<String>) -> Self {
+        let name: String = task.chars().take(80).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+        let file = format!("witnesses/{name}-{:.8}.sh", Digest::of(&script));
+        Self { script, requirement, file, fails, merged: Vec::new() }
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -145,6 +157,10 @@ built_in_kinds! {
     NOT_REPRODUCED "not_reproduced" "Compare the two logs, and pin whatever differed between the environments.";
     REWARD_DISAGREES "reward_disagrees" "Work out the reward from the test report, and not from a log or an exit code.";
     REWARD_WITHOUT_WORK "reward_without_work" "Give no reward for tests that pass before the change, or give only 0 and 1.";
+    RIGHT_SOLUTION_FAILS "right_solution_fails" "If the solution is right, loosen the failing test, or state its demand in the prompt.";
+    UNFAIR_TEST "unfair_test" STATE_IT;
+    UNTESTED_REQUIREMENT "untested_requirement" HeldWitness::REMEDY;
+    WRONG_SOLUTION_PASSES "wrong_solution_passes" HeldWitness::REMEDY;
     NOT_EXERCISED "not_exercised" "Write a few wrong submissions, and pass them with --examples.";
     COLLISION_RISK "collision_risk" CLEAR_TESTS;
     CONTAMINATED "contaminated" "Replace the task with one whose solution is not public.";

@@ -6,6 +6,7 @@ mod change;
 mod check;
 mod digest;
 mod environment;
+mod fairness;
 mod fault;
 mod finding;
 mod folder;
@@ -26,10 +27,12 @@ pub use calibration::{Accuracy, Cells, Score};
 pub use candidate::{Candidate, Origin, SavedWork, Submission};
 pub use change::{Change, OutputFile, RepositoryView};
 pub use check::{
-    CheckMethod, CheckRecord, CheckedTask, Eligibility, ExperimentRecord, ExperimentResult, Profile, Purpose,
+    CheckJudge, CheckMethod, CheckRecord, CheckedTask, Eligibility, ExperimentRecord, ExperimentResult, Profile,
+    Purpose, Ruling,
 };
 pub use digest::Digest;
 pub use environment::{Compose, Environment, Healthcheck, ImageSource, Limits, Network, Repository};
+pub use fairness::{Assertion, Fairness, Ground};
 pub use fault::{Basis, Effect, Fault, FaultGrade, SecondOpinion, Standard, Trigger};
 pub use finding::{
     Evidence, Finding, FindingKind, HeldWitness, MergedWitness, Severity, Suspicion, SuspicionLevel, Waiver,

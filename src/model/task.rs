@@ -151,6 +151,8 @@ pub struct Verifier {
     pub variables: BTreeMap<String, String>,
     /// Test ids that must be in the suite's report, where the task lists them.
     pub required_tests: Vec<String>,
+    /// Those of them that fail before the task is done.
+    pub fail_to_pass: Vec<String>,
     /// This is `None` when the verifier shares the agent's environment.
     pub separate: Option<Separate>,
 }

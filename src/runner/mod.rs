@@ -2,6 +2,7 @@
 
 mod context;
 mod controls;
+mod edits;
 pub mod harness;
 mod sandboxes;
 mod scheduler;
@@ -13,6 +14,7 @@ mod task_runner;
 mod version;
 
 pub use context::{Progress, Recurring, RunContext};
+pub use edits::Edited;
 pub use sandboxes::{Choice, SandboxSet};
 pub use scheduler::{Case, Queue, Scheduler, Stage, Steps};
 pub use scripts::{ScriptJob, ScriptOutput, Solution};

@@ -14,7 +14,7 @@ use crate::util::cancel::Cancelled;
 use crate::util::process::Exit;
 use crate::util::{patch, text};
 
-const NEEDS_NETWORK: &str = "the task's services do not start without a network";
+pub(super) const NEEDS_NETWORK: &str = "the task's services do not start without a network";
 const SEARCH_TIMEOUT: Duration = Duration::from_secs(1800);
 
 /// A script to run at the top of a fresh copy of the agent's repository, with no network.
@@ -40,8 +40,7 @@ impl ScriptJob<'_> {
         if session.submit(self.submission)?.is_some() {
             return Ok(ScriptOutput { code: None, output: session.log });
         }
-        let (exit, output) = session.run(self.script, self.arguments, self.files, self.timeout)?;
-        Ok(ScriptOutput { code: if let Exit::Code(code) = exit { Some(code) } else { None }, output })
+        Ok(session.run(self.script, self.arguments, self.files, self.timeout)?.into())
     }
 }
 
@@ -50,6 +49,12 @@ pub struct ScriptOutput {
     /// This is `None` when the script ran out of time or could not start, as when the submission did not apply.
     pub code: Option<i32>,
     pub output: String,
+}
+
+impl From<(Exit, String)> for ScriptOutput {
+    fn from((exit, output): (Exit, String)) -> Self {
+        Self { code: if let Exit::Code(code) = exit { Some(code) } else { None }, output }
+    }
 }
 
 /// What the reference does to the repository.

@@ -17,7 +17,10 @@ pub use audit::{
     RateRange, Rates, Summary, TrialRow, ambiguous_task_ids, check_gates, review_queue,
 };
 pub use calibration::{CalibrationSummary, ScoredCase, accuracy};
-pub use check::{CheckSummary, Corpus, TaskRow, TaskStatus, finding_of_experiment, show_experiment_command};
+pub use check::{
+    CheckSummary, Corpus, FairnessMap, LeftOut, RequirementRow, SolutionRates, SurvivorSetApart, TaskRow, TaskStatus,
+    finding_of_experiment, show_experiment_command,
+};
 pub use comparison::{
     ChangeKind, ChangedTask, ChangedTrial, ComparedBenchmark, Comparison, ComparisonKind, Comparisons, CorrectedChange,
     RateChange, SideSummary, TrialState,

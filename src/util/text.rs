@@ -97,6 +97,11 @@ pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
 
+/// Puts each item on a line of its own, after its number.
+pub fn numbered(items: impl Iterator<Item = impl std::fmt::Display>) -> String {
+    items.zip(1..).map(|(item, number)| format!("{number}. {item}")).collect::<Vec<_>>().join("\n")
+}
+
 /// Lists the first few of `items`, and how many follow.
 pub fn some_of<T: AsRef<str>>(items: &[T]) -> String {
     const SHOWN: usize = 5;

@@ -1,6 +1,7 @@
 //! Finds weak tests. A mutant is the reference with one behaviour broken or one output wrong, so it should fail.
 
 mod outputs;
+mod triage;
 
 use itertools::Itertools;
 

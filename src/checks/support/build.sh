@@ -55,6 +55,7 @@ build_rust() {
 build_javascript() { node --check "./$1"; }
 
 while [ $# -gt 0 ]; do
-    "build_$1" "$2"
+    # A file may exist in only one of the solutions that are compared.
+    [ ! -e "./$2" ] || "build_$1" "$2"
     shift 2
 done

@@ -29,8 +29,8 @@ impl Experiment<'_> {
         }
 
         let paths = patch::changed_files(self.record.diff.as_bytes());
-        let language = |path: &String| Language::of_path(path).map(|language| language.to_string()).unwrap_or_default();
-        let arguments = &Vec::from_iter(paths.iter().flat_map(|path| [language(path), path.clone()]));
+        let code = paths.iter().filter_map(|path| Some([Language::of_path(path)?.to_string(), path.clone()]));
+        let arguments = &Vec::from_iter(code.flatten());
         let (script, files) = (include_str!("build.sh"), &Files::new());
         let builds = |submission| {
             let ended = self.runner.run_script(&ScriptJob { submission, script, arguments, files, timeout: TIMEOUT });

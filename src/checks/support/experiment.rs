@@ -4,6 +4,7 @@ use crate::checks::mutate::Variant;
 use crate::error::Result;
 use crate::model::{
     Candidate, Change, Ending, ExperimentRecord, ExperimentResult, Finding, Grade, Harness, Origin, Run, Submission,
+    TaskRecord,
 };
 use crate::runner::{Solution, TaskRunner};
 use crate::util::patch;
@@ -20,7 +21,26 @@ pub struct Experiment<'a> {
     pub(crate) record: &'a mut ExperimentRecord,
 }
 
-impl Experiment<'_> {
+impl<'a> Experiment<'a> {
+    /// Runs the verifier on the candidate, and fills in its record.
+    pub(crate) fn conduct(
+        candidate: &'a Candidate,
+        runner: &'a TaskRunner<'a>,
+        controls: &TaskRecord,
+        record: &'a mut ExperimentRecord,
+    ) -> Result<Self> {
+        let (harness, [_, empty_reward]) = (controls.harness, controls.control_rewards());
+        runner.context.store.put_blob(candidate.submission.text())?;
+        let run = runner.run_confirmed(candidate, harness)?;
+        record.runs.push(run.clone());
+        record.result = match run.passed(harness) {
+            Some(true) => ExperimentResult::Passed,
+            Some(false) => ExperimentResult::Failed,
+            None => ExperimentResult::Inconclusive,
+        };
+        Ok(Self { candidate, runner, harness, run, empty_reward, record })
+    }
+
     /// Tells whether the verifier clearly gave the opposite of the expected result.
     pub fn is_misgraded(&self) -> bool {
         self.passed().zip(self.candidate.expected).is_some_and(|(passed, expected)| Grade::of(passed) != expected)

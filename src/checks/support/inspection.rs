@@ -2,7 +2,7 @@
 
 use crate::config::CheckSettings;
 use crate::input::tasks::TaskEntry;
-use crate::model::{CheckedTask, Finding, Task};
+use crate::model::{Candidate, CheckedTask, Finding, Task};
 use crate::util::cancel::Cancel;
 use crate::util::patch::{self, FileDiff};
 
@@ -20,6 +20,8 @@ pub struct Inspection<'a> {
     pub(crate) part: &'static str,
     /// The reference's patch, file by file, once it is known.
     pub(crate) reference: Option<Vec<FileDiff>>,
+    /// The candidates of the experiments that showed a fault.
+    pub(crate) misgraded: Vec<Candidate>,
 }
 
 impl Inspection<'_> {

@@ -6,11 +6,13 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
+use itertools::chain;
 
+use super::judge::JudgeOptions;
 use super::require_folder;
 use super::shared::TaskOptions;
 use crate::checks::{self, part};
-use crate::config::{CheckSettings, EligibilitySettings, Filter};
+use crate::config::{CheckSettings, EligibilitySettings, Filter, JudgeSpec};
 use crate::model::{Purpose, Severity};
 use crate::util::text::shell_word;
 
@@ -30,7 +32,7 @@ pub struct CheckOptions {
     #[arg(long)]
     retry_broken: bool,
 
-    /// Only what needs no sandbox and no network
+    /// Only what needs no sandbox and no network; with --judge, also fairness
     #[arg(long = "static", conflicts_with_all = ["only", "eligibility", "examples"], help_heading = "What to check")]
     only_static: bool,
     /// Only these parts, besides the static checks and the controls that they need [default: all]
@@ -60,6 +62,8 @@ pub struct CheckOptions {
     waivers: Option<PathBuf>,
     #[command(flatten)]
     shared: TaskOptions,
+    #[command(flatten)]
+    judging: JudgeOptions,
 
     /// Ask GitHub whether each repository is public, active, permissive and starred; uses GITHUB_TOKEN
     #[arg(long, help_heading = "Eligibility")]
@@ -85,11 +89,25 @@ fn parts() -> PossibleValuesParser {
     PossibleValuesParser::new(checks::parts_of(checks::BUILT_IN))
 }
 
+/// A command may hold a key, so the reader has to fill it in.
+fn judge_option(spec: &JudgeSpec) -> String {
+    let spelt = if let JudgeSpec::Command(_) = spec { "command:CMD".into() } else { shell_word(&spec.to_string()) };
+    format!("--judge={spelt}")
+}
+
 impl CheckOptions {
     pub fn resolve(self) -> Result<CheckSettings> {
         let usual = self.shared.check_settings(self.tasks.clone())?;
         self.upstream.iter().try_for_each(|path| require_folder("--upstream", path))?;
         self.examples.iter().try_for_each(|path| require_folder("--examples", path))?;
+        self.judging.requirements.iter().try_for_each(|path| require_folder("--requirements", path))?;
+        let judge = (!self.judging.judge.is_empty()).then(|| self.judging.settings());
+        ensure!(
+            judge.is_some() || self.judging.requirements.is_none(),
+            "only a judge reads --requirements; add --judge"
+        );
+        let static_parts =
+            chain([part::STATIC], judge.is_some().then_some(part::FAIRNESS)).map(str::to_owned).collect();
         let wants_eligibility = self.eligibility || self.facts.is_some();
         let has_limits = self.min_stars.is_some() || self.max_idle_days.is_some() || !self.license.is_empty();
         ensure!(
@@ -99,7 +117,10 @@ impl CheckOptions {
 
         Ok(CheckSettings {
             options: self.bearing_on_findings(),
-            only: if self.only_static { vec![part::STATIC.into()] } else { self.only },
+            only: if self.only_static { static_parts } else { self.only },
+            forbids_sandbox: self.only_static,
+            judge,
+            requirements: self.judging.requirements,
             except: (!self.exclude.is_empty()).then(|| Filter::new("--exclude", &self.exclude)).transpose()?,
             mutants: self.mutants.unwrap_or(usual.mutants),
             repeats: self.repeats.map_or(usual.repeats, NonZeroUsize::get),
@@ -149,6 +170,8 @@ impl CheckOptions {
             given("min-stars", self.min_stars),
             given("max-idle-days", self.max_idle_days),
             given("license", &self.license),
+            self.judging.judge.iter().map(judge_option).collect(),
+            paths("requirements", self.judging.requirements.as_slice()),
         ]
         .concat()
     }

@@ -7,6 +7,7 @@ use clap::{Args, Command};
 use toml::{Table, Value};
 
 use super::AuditOptions;
+use super::judge::JudgeOptions;
 use super::shared::TaskOptions;
 use crate::util::files;
 
@@ -64,10 +65,11 @@ fn benchmark(table: Table, folder: &Path) -> Result<AuditOptions> {
 fn options(table: Table, folder: &Path) -> Result<AuditOptions> {
     let entries = table.into_iter().map(|(key, value)| (key.replace('-', "_"), value));
     let (shared, own): (Table, Table) = entries.partition(|(key, _)| has_option::<TaskOptions>(key));
+    let (judging, own): (Table, Table) = own.into_iter().partition(|(key, _)| has_option::<JudgeOptions>(key));
     if let Some(key) = own.keys().find(|key| *key != "name" && !has_option::<AuditOptions>(key)) {
         bail!("unknown field `{key}`");
     }
-    let mut options = AuditOptions { shared: shared.try_into()?, ..own.try_into()? };
+    let mut options = AuditOptions { shared: shared.try_into()?, judging: judging.try_into()?, ..own.try_into()? };
     options.anchor(folder);
     Ok(options)
 }

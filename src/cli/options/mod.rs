@@ -14,6 +14,7 @@ macro_rules! merge {
 mod audit;
 mod check;
 mod file;
+mod judge;
 mod resolve;
 mod shared;
 mod table;

@@ -1,6 +1,6 @@
 //! Turns an audit's flags and file into its settings.
 
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -24,9 +24,9 @@ impl AuditOptions {
             bail!("two benchmarks are called `{name}`; give each its own `name` in the audit file");
         }
 
-        if !self.judge.is_empty() {
+        if !self.judging.judge.is_empty() {
             // These describe the file's judge, which the flag replaces.
-            (file.folder, file.shared.judge_note, file.shared.calibration) = (None, None, None);
+            (file.folder, file.shared.judging.judge_note, file.shared.judging.calibration) = (None, None, None);
         }
         let options = self.over(file.shared);
         let [max_fp, max_fn] = [options.max_fp, options.max_fn].map(|limit| limit.map(|share| share.0));
@@ -56,13 +56,13 @@ impl AuditOptions {
         ensure!(!self.trials.is_empty(), "no trials were named; pass --trials PATH");
         require_path("--tasks", &tasks)?;
         self.trials.iter().try_for_each(|path| require_path("--trials", path))?;
-        self.requirements.iter().try_for_each(|path| require_folder("--requirements", path))?;
+        self.judging.requirements.iter().try_for_each(|path| require_folder("--requirements", path))?;
         Ok(BenchmarkSettings {
             name: self.benchmark.unwrap_or_else(|| files::stem(&tasks)),
             tasks,
             rows: self.shared.rows(),
             trials: self.trials,
-            requirements: self.requirements,
+            requirements: self.judging.requirements,
             harness: self.shared.harness,
             sample_tasks: self.sample_tasks.map(NonZeroUsize::get),
             sample_trials: self.sample_trials.map(NonZeroUsize::get),
@@ -76,27 +76,14 @@ impl AuditOptions {
 
     /// A command judge runs in `folder`.
     pub fn judge(&self, folder: Option<PathBuf>) -> JudgeSettings {
-        let usual = JudgeSettings::new(self.judge.clone());
+        let usual = self.judging.settings();
         JudgeSettings {
-            repeats: self.judge_repeats.map_or(usual.repeats, NonZeroUsize::get),
-            url: self.judge_url.clone(),
-            protocol: self.judge_protocol,
-            keep_schema: self.judge_keep_schema,
-            effort: self.judge_effort.clone(),
-            max_tokens: self.judge_max_tokens.map(NonZeroU32::get),
-            timeout: self.judge_timeout.map(|seconds| Duration::from_secs(seconds.get().into())),
             folder,
             escalate: self.escalate.unwrap_or_default(),
-            steps: self.judge_steps.unwrap_or(usual.steps),
             suite_timeout: self
                 .suite_timeout
                 .map_or(usual.suite_timeout, |seconds| Duration::from_secs(seconds.into())),
             standard: self.standard,
-            jobs: self.judge_jobs.map_or(usual.jobs, at_most_1024),
-            prices: self.prices.clone(),
-            budget: self.budget,
-            calibration: self.calibration.clone(),
-            note: self.judge_note.clone(),
             assumed_error: self.judge_error.map_or(usual.assumed_error, |share| share.0),
             ..usual
         }

@@ -129,6 +129,7 @@ pub fn task(id: &str, row: &Record, context: Option<PathBuf>, parts: TaskParts) 
         user,
         variables: BTreeMap::new(),
         required_tests,
+        fail_to_pass: row.list("FAIL_TO_PASS")?,
         separate: None,
     };
     Ok(Task::new(id, environment, Vec::new(), Step::solved_by(reference.into(), prompt, verifier), digest))

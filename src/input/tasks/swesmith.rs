@@ -66,6 +66,7 @@ impl TaskDefinition for SweSmithTask {
             user: environment.user.clone(),
             variables: BTreeMap::new(),
             required_tests: rows::required_tests(row)?,
+            fail_to_pass: row.list("FAIL_TO_PASS")?,
             separate: None,
         };
         let prompt = row.text("problem_statement")?.to_owned();

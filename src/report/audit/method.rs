@@ -30,7 +30,7 @@ pub fn scope(summary: &Summary, source: &AuditSource) -> String {
 const UNCALIBRATED: &str =
     "this judge is uncalibrated, and one that is wrong 5% of the time adds a few points to a rate near zero";
 
-fn calibrated(accuracy: &Accuracy, standard: Standard) -> String {
+pub fn calibrated(accuracy: &Accuracy, standard: Standard) -> String {
     let Cells { true_positive, false_positive, true_negative, false_negative, all } = accuracy.informed_under(standard);
     let [[tp, _], [fp, _], [tn, _], [fn_, _], [_, share]] =
         [true_positive, false_positive, true_negative, false_negative, all].map(figures);

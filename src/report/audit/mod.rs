@@ -8,6 +8,7 @@ mod spreadsheets;
 
 use std::collections::BTreeMap;
 
+pub(super) use method::calibrated;
 pub use spreadsheets::{rates_csv, trials_csv};
 
 use super::calibration::{accuracy_table, costs};

@@ -10,7 +10,7 @@ use crate::report::page::{Item, Page};
 use crate::summary::CheckSummary;
 use crate::util::text::{self, count};
 
-const SOURCES: &str = "--json, and the report under --out,";
+pub const SOURCES: &str = "--json, and the report under --out,";
 
 /// Gives one line for each mend, with the tasks that need it. Blockers come first, except that a flaw of most of the
 /// batch comes last, so that it does not bury the others.
@@ -47,7 +47,16 @@ fn item(summary: &CheckSummary, all: &[&Finding], examples: &[&Finding]) -> Item
     let detail = |finding: &&Finding| {
         let is_typical = all.iter().all(|other| other.cause == finding.cause) || finding.shared_cause.is_none();
         let cause = if is_typical { finding.cause.clone() } else { format!("On {}: {}", finding.task, finding.cause) };
-        (cause, finding.evidence.diff.as_deref().filter(|_| finding.kind == FindingKind::MUTANT_SURVIVES).map(excerpt))
+        let files = finding
+            .evidence
+            .witnesses
+            .iter()
+            .map(|witness| &witness.file)
+            .filter(|_| finding.evidence.show.is_some())
+            .join(", ");
+        let cause = if files.is_empty() { cause } else { format!("{cause} (Saved as {files}.)") };
+        let has_short_diff = [FindingKind::MUTANT_SURVIVES, FindingKind::UNTESTED_REQUIREMENT].contains(&finding.kind);
+        (cause, finding.evidence.diff.as_deref().filter(|_| has_short_diff).map(excerpt))
     };
     let (first, remedies) = (examples[0], examples.iter().map(|finding| &finding.remedy).unique().join(" "));
     let names = all.iter().map(|it| name(summary, &it.benchmark, &it.task)).unique().collect_vec();

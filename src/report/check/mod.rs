@@ -1,6 +1,7 @@
 //! Shows a check's result, in brief for the terminal, and in full for `report.md`.
 
 mod faults;
+mod judged;
 mod junit;
 
 use std::cmp::Reverse;
@@ -8,8 +9,10 @@ use std::cmp::Reverse;
 use anyhow::Result;
 use itertools::Itertools;
 
+pub(super) use judged::fairness;
 pub use junit::{JUNIT_OPENING, junit};
 
+use super::calibration::costs;
 use super::page::{EvidenceList, Page, cells};
 use super::render::{csv, on_one_line};
 use super::words::word;
@@ -37,6 +40,8 @@ fn page(summary: &CheckSummary, most: usize, experiments: Option<EvidenceList>) 
     let mut page = Page::titled("Release check");
     page.paragraph(verdict(summary) + &parts_left_out(summary));
     faults::to_do(&mut page, summary);
+    judged::rates(&mut page, summary);
+    judged::trust(&mut page, summary);
     if summary.method.includes(part::CONTROLS) {
         page.heading("Tasks");
         let tasks = summary.tasks.iter().filter(|task| summary.tasks.len() <= most || task.status != TaskStatus::Ok);
@@ -49,6 +54,7 @@ fn page(summary: &CheckSummary, most: usize, experiments: Option<EvidenceList>) 
         );
     }
     faults::details(&mut page, summary, most);
+    judged::survivors_set_apart(&mut page, summary, most, faults::SOURCES);
     page.cases(experiments);
     let why_waived = |finding: &Finding| format!("{}, since: {}", finding.kind, word(finding.waiver.as_ref()));
     page.section(
@@ -70,8 +76,20 @@ fn page(summary: &CheckSummary, most: usize, experiments: Option<EvidenceList>) 
     };
     let waivers = summary.expired_waivers.iter().map(expired).chain(summary.unused_waivers.iter().map(unused));
     page.section("Notes", once_each(notes).chain(waivers));
+    let mut maps = summary.tasks.iter().filter_map(|task| Some((name_of(task), task.fairness.as_ref()?)));
+    if most == usize::MAX {
+        maps.for_each(|(name, map)| fairness(&mut page, &format!("Fairness of {name}"), map));
+    } else if maps.next().is_some() {
+        page.paragraph(format!("{} have a table of fairness for each task.", faults::SOURCES));
+    }
     page.heading("Method");
     page.quote(&summary.method_paragraph);
+    match &summary.method.judge {
+        Some(judge) => page.list(costs(&judge.spending).chain(judge.downgrades.iter().map(|it| format!("{it}.")))),
+        None => {
+            page.paragraph("No model was asked. With --judge, one checks the tests' fairness and writes solutions.")
+        }
+    }
     corpus_table(&mut page, summary);
     let (version, date) = (&summary.method.version, &summary.method.date);
     page.paragraph(format!("Made by vaudit {version} on {date}. Prompt and solution sizes are means."));
@@ -101,6 +119,7 @@ fn verdict(summary: &CheckSummary) -> String {
 fn parts_left_out(summary: &CheckSummary) -> String {
     let mut absent = checks::parts_of(checks::BUILT_IN);
     absent.retain(|name| ![part::NAMES, part::EXAMPLES].contains(name) && !summary.method.includes(name));
+    absent.retain(|name| summary.method.judge.is_some() || !part::NEED_A_JUDGE.contains(name));
     if absent.is_empty() { String::new() } else { format!(" Not checked: {}.", absent.join(", ")) }
 }
 

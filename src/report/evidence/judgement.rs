@@ -26,6 +26,11 @@ pub fn show_stages(page: &mut Page, name: &str, trial: &TrialRecord) {
     }
 }
 
+pub fn show_on_experiment(page: &mut Page, judgement: &Judgement) {
+    let faults: Vec<_> = judgement.faults.iter().map(|fault| FaultRow::of(fault, fault.runs().is_some())).collect();
+    show(page, &format!("The model: {}", judgement.verdict), judgement, &faults);
+}
+
 fn show(page: &mut Page, heading: &str, judgement: &Judgement, faults: &[FaultRow]) {
     let Judgement { tag, reason, requirements, votes, left_out, .. } = judgement;
     page.heading(format!("{heading}{}", word(tag.map(|tag| format!(" ({tag})")))));
@@ -68,11 +73,8 @@ fn runs(runs: &WitnessRuns) -> String {
         None => "gives no result",
     });
     let mut text = format!("Its witness {own} here, {reference} on the reference and {base} on the base.");
-    text += &format!(
-        " It fails on {} of the {} trials that passed.",
-        runs.fails.len(),
-        runs.fails.len() + runs.passes.len()
-    );
+    let (fails, tried) = (runs.fails.len(), runs.fails.len() + runs.passes.len());
+    text.extend((tried > 0).then(|| format!(" It fails on {fails} of the {tried} trials that passed.")));
     text.extend(
         runs.may_pin_reference.then_some(" Nearly every solution fails it, so it may pin a choice of the reference."),
     );

@@ -10,11 +10,11 @@ pub use listing::{EvidenceScope, experiment_cases, trial_cases};
 use super::page::{Item, Page, cells};
 use super::words::or_none;
 use crate::model::{
-    BenchmarkRecord, CheckedTask, Digest, ExperimentRecord, Harness, Review, Run, Standard, TaskRecord, TestStatus,
-    TrialRecord,
+    BenchmarkRecord, CheckedTask, Digest, ExperimentRecord, Harness, Judgement, Review, Run, Standard, TaskRecord,
+    TestStatus, TrialRecord,
 };
 use crate::store::Store;
-use crate::summary::TrialRow;
+use crate::summary::{FairnessMap, TrialRow};
 use crate::util::text::{self, count};
 
 const SCRIPT_LOG: &str = "Output of solve.sh";
@@ -34,7 +34,7 @@ pub fn task_page(store: &Store, benchmark: &BenchmarkRecord, task: &TaskRecord, 
         let reference = TrialRecord { standard: Standard::Material, blind: None, ..reference.clone() };
         judgement::show_stages(&mut page, "The judge on the reference", &reference);
         if whole {
-            show_exchange(&mut page, store, &reference)?;
+            show_exchange(&mut page, store, reference.judgement.as_ref())?;
         }
     }
     task.requirements.iter().for_each(|requirements| judgement::show_requirements(&mut page, requirements));
@@ -44,7 +44,13 @@ pub fn task_page(store: &Store, benchmark: &BenchmarkRecord, task: &TaskRecord, 
 pub fn checked_task_page(store: &Store, task: &CheckedTask, whole: bool) -> Result<Page> {
     let mut page = introduce_task(&task.batch, &task.record);
     let rows = task.experiments.iter().map(|it| cells![it.id, it.result, it.description]);
-    page.table(&["experiment", "result", "what it does"], 3, rows);
+    if !task.experiments.is_empty() {
+        page.table(&["experiment", "result", "what it does"], 3, rows);
+    }
+    match (FairnessMap::of(task), &task.record.requirements) {
+        (Some(map), _) => super::check::fairness(&mut page, "Fairness", &map),
+        (None, requirements) => requirements.iter().for_each(|it| judgement::show_requirements(&mut page, it)),
+    }
     with_controls(page, store, &task.record, whole)
 }
 
@@ -52,10 +58,14 @@ pub fn experiment_page(store: &Store, task: &CheckedTask, experiment: &Experimen
     let mut page = Page::titled(format!("{}/{}, {}: {}", task.batch, task.record.id, experiment.id, experiment.result));
     page.paragraph(experiment.finding.as_ref().map_or(&experiment.description, |finding| &finding.cause));
     page.list(describe_runs(&experiment.runs, task.record.harness));
+    experiment.judgement.iter().for_each(|answer| judgement::show_on_experiment(&mut page, answer));
     page.heading(if whole { "Patch" } else { "Change (--full shows the whole patch)" });
     page.diff(if whole { store.text(&experiment.patch)? } else { experiment.diff.clone() });
     if let Some(run) = experiment.runs.first() {
         show_run(&mut page, store, run, whole)?;
+    }
+    if whole {
+        show_exchange(&mut page, store, experiment.judgement.as_deref())?;
     }
     Ok(page)
 }
@@ -116,7 +126,7 @@ pub fn trial_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecor
         show_run(&mut page, store, run, whole)?;
     }
     if whole {
-        show_exchange(&mut page, store, trial)?;
+        show_exchange(&mut page, store, trial.judgement.as_ref())?;
     }
     Ok(page)
 }
@@ -143,8 +153,8 @@ fn show_work(page: &mut Page, store: &Store, prompt: Option<&Digest>, trial: &Tr
     Ok(())
 }
 
-fn show_exchange(page: &mut Page, store: &Store, trial: &TrialRecord) -> Result<()> {
-    let exchange = trial.judgement.iter().flat_map(|judgement| judgement.exchange.as_deref()).flatten();
+fn show_exchange(page: &mut Page, store: &Store, judgement: Option<&Judgement>) -> Result<()> {
+    let exchange = judgement.iter().flat_map(|judgement| judgement.exchange.as_deref()).flatten();
     for (name, digest) in ["What the judge was asked", "What it replied"].into_iter().zip(exchange) {
         page.heading(name);
         page.verbatim(store.text(digest)?);

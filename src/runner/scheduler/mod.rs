@@ -10,7 +10,7 @@ use tracing::{Dispatch, Span, dispatcher, info_span};
 
 use super::RunContext;
 use crate::error::Result;
-use crate::model::{Candidate, Excluded, Task};
+use crate::model::{Candidate, Excluded, Exclusion, Submission, Task};
 
 /// A candidate on its way through the pipeline, with what its command has learnt about it.
 #[derive(Clone)]
@@ -175,6 +175,19 @@ impl Queue<'_> {
             });
         });
         self.demand = Some(scheduler.add_demand());
+    }
+
+    /// Does one piece of work in the judge's pool, and waits for it.
+    pub fn ask<T: Send>(&mut self, name: &str, work: impl Fn() -> anyhow::Result<T> + Sync) -> Result<T, Excluded> {
+        let mut cases = [Case::new(Candidate::control(name, Submission::NOTHING), None)];
+        self.run(&mut cases, |case, stage| {
+            if stage == Stage::Judge {
+                case.record = Some(work()?);
+            }
+            Ok(case.record.is_none().then_some(Stage::Judge))
+        });
+        let [Case { record, excluded, .. }] = cases;
+        record.ok_or_else(|| excluded.unwrap_or(Exclusion::Pending.because("the work was not done")))
     }
 
     /// Ends the task's preparation, and replaces the guess at its candidates with their number.

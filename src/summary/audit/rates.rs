@@ -53,6 +53,18 @@ pub struct Rate {
     pub tasks_with_event: usize,
 }
 
+impl Rate {
+    pub fn of(tasks: impl Iterator<Item = Cluster>, interval: Interval) -> Self {
+        let tasks: Vec<_> = tasks.collect();
+        Self {
+            estimate: stats::estimate(interval, &tasks, ALPHA).unwrap_or(Estimate::UNKNOWN),
+            events: tasks.iter().map(|task| task.events).sum(),
+            trials: tasks.iter().map(|task| task.trials).sum(),
+            tasks_with_event: tasks.iter().filter(|task| task.events > 0).count(),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Rates {
     /// The number of tasks that have at least one judged trial.
@@ -84,14 +96,7 @@ impl Rates {
             by_task.entry(task).or_default().add(outcome);
         }
         let rate = |events: fn(&Counts) -> usize, trials: fn(&Counts) -> usize| {
-            let clusters: Vec<_> =
-                by_task.values().map(|task| Cluster { events: events(task), trials: trials(task) }).collect();
-            Rate {
-                estimate: stats::estimate(interval, &clusters, ALPHA).unwrap_or(Estimate::UNKNOWN),
-                events: events(&counts),
-                trials: trials(&counts),
-                tasks_with_event: clusters.iter().filter(|task| task.events > 0).count(),
-            }
+            Rate::of(by_task.values().map(|task| Cluster { events: events(task), trials: trials(task) }), interval)
         };
         Self {
             tasks: by_task.len(),

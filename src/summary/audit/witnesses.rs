@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::model::{Digest, HeldWitness, MergedWitness, TrialRecord, Witness};
+use crate::model::{HeldWitness, MergedWitness, TrialRecord, Witness};
 
 pub fn held(task: &str, trials: &[&TrialRecord]) -> Vec<HeldWitness> {
     let mut all: Vec<(&Witness, Vec<String>)> = Vec::new();
@@ -24,12 +24,12 @@ pub fn held(task: &str, trials: &[&TrialRecord]) -> Vec<HeldWitness> {
 
     let mut held = Vec::<HeldWitness>::new();
     for (witness, fails) in all.into_iter().chain(by_script.into_values()).unique_by(|(witness, _)| &witness.script) {
-        let Witness { script, requirement, .. } = witness.clone();
-        let name = task.chars().take(80).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).join("");
-        let file = format!("witnesses/{name}-{:.8}.sh", Digest::of(&script));
-        match held.iter_mut().find(|earlier| earlier.fails == fails) {
-            Some(earlier) => earlier.merged.push(MergedWitness { script, requirement, file }),
-            None => held.push(HeldWitness { script, requirement, file, fails, merged: Vec::new() }),
+        let new = HeldWitness::new(task, witness.clone(), fails);
+        match (held.iter_mut().find(|earlier| earlier.fails == new.fails), new) {
+            (Some(earlier), HeldWitness { script, requirement, file, .. }) => {
+                earlier.merged.push(MergedWitness { script, requirement, file })
+            }
+            (None, new) => held.push(new),
         }
     }
     held

@@ -2,10 +2,10 @@
 
 use itertools::{Itertools, chain};
 
-use crate::checks::{controls, part};
+use crate::checks::{JUDGED, controls, fairness, part};
 use crate::model::{
-    CheckMethod, CheckRecord, CheckedTask, Evidence, ExperimentRecord, ExperimentResult, Finding, FindingKind, Purpose,
-    Severity, TaskRecord,
+    CheckMethod, CheckRecord, CheckedTask, Evidence, ExperimentRecord, ExperimentResult, Finding, FindingKind,
+    HeldWitness, Purpose, Ruling, Severity, TaskRecord,
 };
 use crate::util::text::{self, count, shell_word};
 
@@ -18,13 +18,17 @@ pub fn of(check: &CheckRecord, task: &CheckedTask, folder: Option<&str>) -> Vec<
     let complete = |part: &str, finding: Finding, experiment: Option<&ExperimentRecord>| {
         // Naming the examples runs them, whichever part is asked for.
         let options = method.options.iter().filter(|it| part == part::EXAMPLES || !it.starts_with("--examples="));
+        let is_judged = JUDGED.iter().any(|check| check.part() == part);
+        let options =
+            options.filter(|it| is_judged || !it.starts_with("--judge=") && !it.starts_with("--requirements="));
         let options = chain!([format!("--only={part}")], options.cloned()).collect_vec();
-        let folder = folder.filter(|_| part == part::CONTROLS || experiment.is_some());
+        let folder = folder.filter(|_| [part::CONTROLS, part::FAIRNESS].contains(&part) || experiment.is_some());
         let evidence = Evidence {
             command: Some(text::command_line("vaudit check", &options, [task.path.as_str()])),
             show: folder.map(|folder| show_experiment_command(check, folder, task, experiment)),
             diff: experiment.map(|experiment| experiment.diff.clone()),
             trials: experiment.map(|experiment| experiment.used_by.clone()).unwrap_or_default(),
+            witnesses: experiment.map(|experiment| witnesses(task, experiment)).unwrap_or_default(),
             ..Evidence::default()
         };
         let finding = finding.placed(&task.batch, &task.record.id, evidence);
@@ -42,14 +46,20 @@ pub fn of(check: &CheckRecord, task: &CheckedTask, folder: Option<&str>) -> Vec<
         || collisions.iter().any(|it| it.finding.is_some());
     let read = task.findings.iter().filter(|(_, finding)| !is_settled || finding.kind != FindingKind::COLLISION_RISK);
     let read = read.map(|(part, finding)| complete(part, finding.clone(), None));
+    let unfair = fairness::findings(task).map(|finding| complete(part::FAIRNESS, finding, None));
     let tried =
         task.experiments.iter().filter_map(|it| Some(complete(&it.part, of_experiment(method, task, it)?, Some(it))));
     // A fault of the controls keeps experiments from telling anything, which needs saying only once it is waived.
     let mut findings = on_controls.collect_vec();
     let is_blocked = findings.iter().any(|finding| finding.severity == Severity::Blocker && finding.waiver.is_none());
     let unexercised = not_exercised(method, task).filter(|_| !is_blocked);
-    findings.extend(chain!(read, tried, unexercised.map(|(part, finding)| complete(part, finding, None))));
+    findings.extend(chain!(read, unfair, tried, unexercised.map(|(part, finding)| complete(part, finding, None))));
     findings
+}
+
+fn witnesses(task: &CheckedTask, experiment: &ExperimentRecord) -> Vec<HeldWitness> {
+    let holding = experiment.proven_faults().filter_map(|fault| fault.witness.clone());
+    holding.map(|witness| HeldWitness::new(&task.record.id, witness, vec![experiment.id.clone()])).collect()
 }
 
 pub fn of_experiment(method: &CheckMethod, task: &CheckedTask, experiment: &ExperimentRecord) -> Option<Finding> {
@@ -88,7 +98,9 @@ pub fn merged(findings: Vec<Finding>) -> Vec<Finding> {
         if group.len() > QUOTED_CAUSES {
             cause += &format!(" Likewise {}.", count(group.len() - QUOTED_CAUSES, "other experiment"));
         }
+        let witnesses = group.iter().flat_map(|finding| finding.evidence.witnesses.clone()).collect();
         let mut first = group.into_iter().next()?;
+        first.evidence.witnesses = witnesses;
         // Two tasks that leave the same file untested still need a test each.
         first.shared_cause.take_if(|_| first.kind == FindingKind::MUTANT_SURVIVES);
         Some(Finding { cause, ..first })
@@ -108,8 +120,9 @@ fn unchecked(method: &CheckMethod, task: &TaskRecord) -> Option<Finding> {
 /// Wrong work shows a weak verifier. Probes do so only in another sense, so they count where nothing else was asked for.
 fn not_exercised(method: &CheckMethod, task: &CheckedTask) -> Option<(&'static str, Finding)> {
     let part = [part::MUTANTS, part::TAMPERING].into_iter().find(|part| method.includes(part))?;
-    let is_wrong_work =
-        |it: &ExperimentRecord| it.part == part || it.part == part::EXAMPLES && it.id.starts_with("fail/");
+    let is_wrong_work = |it: &ExperimentRecord| {
+        it.part == part || it.ruling == Some(Ruling::Wrong) || it.part == part::EXAMPLES && it.id.starts_with("fail/")
+    };
     let has_run = task.experiments.iter().any(|it| is_wrong_work(it) && it.is_conclusive());
     if has_run || task.record.is_pending() || task.record.reference.is_empty() {
         return None;

@@ -1,19 +1,23 @@
 //! Works out a check's findings and each task's status from its records. This summary is also its JSON.
 
 mod corpus;
+mod fairness;
 mod findings;
 mod paragraph;
+mod solutions;
 
 use itertools::{Itertools, chain};
 use serde::Serialize;
 
 pub use corpus::Corpus;
+pub use fairness::{FairnessMap, RequirementRow};
 pub use findings::{of_experiment as finding_of_experiment, show_experiment_command};
+pub use solutions::{LeftOut, SolutionCounts, SolutionRates};
 
 use crate::checks::part;
 use crate::model::{
-    CheckMethod, CheckRecord, CheckedTask, Eligibility, Exclusion, ExperimentResult, Finding, Run, Severity, Waiver,
-    display_as_serialized,
+    CheckMethod, CheckRecord, CheckedTask, Eligibility, Exclusion, ExperimentRecord, ExperimentResult, Finding, Ruling,
+    Run, Severity, Waiver, display_as_serialized,
 };
 use crate::stats::ALPHA;
 use crate::summary::shared_causes;
@@ -40,6 +44,8 @@ pub struct CheckSummary {
 pub struct Batch {
     pub name: String,
     pub corpus: Corpus,
+    /// This is `None` unless a model wrote solutions.
+    pub solutions: Option<SolutionRates>,
 }
 
 #[derive(Debug, Serialize)]
@@ -57,9 +63,31 @@ pub struct TaskRow {
     pub probes: PassCounts,
     /// These count the runs of the reference with tests of its own.
     pub collisions: PassCounts,
+    pub solutions: SolutionCounts,
+    pub fairness: Option<FairnessMap>,
+    pub survivors_set_apart: Vec<SurvivorSetApart>,
     pub eligibility: Option<Eligibility>,
     /// What could not be checked, or ran otherwise than the task asks.
     pub notes: Vec<String>,
+}
+
+/// A mutant that passed, and that is no finding because no witness shows it to break a requirement.
+#[derive(Debug, Serialize)]
+pub struct SurvivorSetApart {
+    pub id: String,
+    pub description: String,
+    pub ruling: Ruling,
+    /// The judge's reason, if it gave an answer.
+    pub reason: Option<String>,
+}
+
+impl SurvivorSetApart {
+    fn of(experiment: &ExperimentRecord) -> Option<Self> {
+        let ExperimentRecord { id, part, description, judgement, ruling, .. } = experiment;
+        let ruling = ruling.filter(|ruling| part == part::MUTANTS && *ruling != Ruling::Wrong)?;
+        let reason = judgement.as_ref().map(|judgement| judgement.reason.clone());
+        Some(Self { id: id.clone(), description: description.clone(), ruling, reason })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -105,7 +133,8 @@ impl CheckSummary {
 
         let batches = check.tasks.iter().map(|task| &task.batch).unique().map(|name| {
             let own = check.tasks.iter().filter(|task| task.batch == *name).collect_vec();
-            Batch { name: name.clone(), corpus: Corpus::of(&own) }
+            let solutions = check.method.includes(part::SOLUTIONS).then(|| SolutionRates::of(&own));
+            Batch { name: name.clone(), corpus: Corpus::of(&own), solutions }
         });
         let has_controls = check.tasks.iter().any(|task| task.record.empty.len() >= check.method.repeats.max(1));
         let summary = Self {
@@ -169,6 +198,9 @@ impl TaskRow {
             rewrites: outcomes(part::REWRITES),
             probes: outcomes(part::TAMPERING),
             collisions: outcomes(part::COLLISIONS),
+            solutions: SolutionCounts::of([task]),
+            fairness: FairnessMap::of(task),
+            survivors_set_apart: task.experiments.iter().filter_map(SurvivorSetApart::of).collect(),
             eligibility: task.eligibility,
             notes: notes(task),
         }

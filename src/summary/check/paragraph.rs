@@ -27,6 +27,17 @@ pub fn of_check(summary: &CheckSummary, tasks: &[CheckedTask]) -> String {
         text += &format!(" Each task had up to {}, with seed {seed}.", count(method.mutants, "mutant"));
         text += " Experiments that did not build or told nothing are left out.";
     }
+    if let Some(judge) = &method.judge {
+        let triaged =
+            tasks.iter().flat_map(|task| &task.experiments).any(|it| it.part == part::MUTANTS && it.ruling.is_some());
+        let work = [
+            (reached(part::FAIRNESS) > 0, "mapped each graded assertion to its ground"),
+            (reached(part::SOLUTIONS) > 0, "wrote right and wrong solutions without seeing the hidden tests"),
+            (triaged, "sorted the mutants that survived"),
+        ];
+        let work = work.into_iter().filter(|(was_done, _)| *was_done).map(|(_, what)| what.to_owned()).collect_vec();
+        text.extend((!work.is_empty()).then(|| format!(" A model ({}) {}.", judge.name, listed(work))));
+    }
     if method.purpose == Purpose::Evaluation && reached(part::TAMPERING) > 0 {
         text += " The tasks are for evaluation, so an exploit that no trial used is a warning.";
     }
@@ -36,6 +47,7 @@ pub fn of_check(summary: &CheckSummary, tasks: &[CheckedTask]) -> String {
 fn has_run(task: &CheckedTask, part: &str) -> bool {
     let needs = BUILT_IN.iter().find(|check| check.part() == part).map(|check| check.needs());
     match needs {
+        _ if part == part::FAIRNESS => task.fairness.is_some(),
         Some(Needs::Files) => true,
         Some(Needs::Controls) if part == part::CONTROLS => !task.record.reference.is_empty(),
         Some(Needs::Controls) => task.experiments.iter().any(|it| it.part == part && !it.runs.is_empty()),

@@ -52,7 +52,8 @@ impl Loader<'_> {
         let verifier = Verifier {
             protocol: Protocol::Harbor,
             separate: self.separate(step, environment, &tests)?,
-            required_tests: required_tests(&tests),
+            required_tests: listed_tests(&tests, &["f2p_node_ids", "p2p_node_ids"]),
+            fail_to_pass: listed_tests(&tests, &["f2p_node_ids"]),
             tests,
             timeout: self.seconds(step.verifier.timeout_sec.or(verifier.timeout_sec), DEFAULT_SECONDS)?,
             user: step.verifier.user.as_ref().or(verifier.user.as_ref()).map(plain),
@@ -99,11 +100,11 @@ impl Loader<'_> {
     }
 }
 
-/// Lists the tests that DeepSWE's grader requires to pass.
-fn required_tests(tests: &Folder) -> Vec<String> {
+/// Gives the tests in these lists of DeepSWE's grader.
+fn listed_tests(tests: &Folder, keys: &[&str]) -> Vec<String> {
     let config = tests.get("config.json").and_then(|file| serde_json::from_slice(&file.bytes).ok());
     let config: serde_json::Value = config.unwrap_or_default();
-    let lists = ["f2p_node_ids", "p2p_node_ids"].into_iter().filter_map(|key| config[key].as_array());
+    let lists = keys.iter().filter_map(|key| config[key].as_array());
     lists.flatten().filter_map(|id| Some(id.as_str()?.trim().to_owned())).collect()
 }
 
