@@ -7,24 +7,32 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use include_dir::{Dir, include_dir};
 
+use super::context::CommandContext;
 use super::logs::Logs;
-use super::options::AuditOptions;
+use super::options::{AuditOptions, TaskOptions};
 use super::run::Run;
-use super::{Exit, tell};
+use super::{Exit, print, tell};
+use crate::api::ReleaseCheck;
+use crate::checks::part;
+use crate::config::{CheckSettings, JudgeSettings, JudgeSpec};
+use crate::report;
 use crate::util::cancel::Cancel;
 use crate::util::process;
 
 static BENCHMARKS: Dir = include_dir!("$CARGO_MANIFEST_DIR/fixtures/demo");
 const DEFINITION: &str = include_str!("../../audits/demo/audit.toml");
+const CHECKED_TASKS: [&str; 2] = ["parse-duration", "reserve-stock"];
+const RECORDED: &str = "They are recorded and model-labelled; the solutions and witnesses in them ran just now.";
 /// The demo needs these programs, each of which comes with its Debian package.
 const PROGRAMS: [(&str, &str); 4] =
     [("bwrap", "bubblewrap"), ("git", "git"), ("python3", "python3"), ("node", "nodejs")];
 
-/// Audit two small bundled benchmarks; needs no key, network or checkout
+/// Audit two small bundled benchmarks, and check two of their tasks; needs no key, network or checkout
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  vaudit demo\n  vaudit demo --judge openai/MODEL\n\n\
-        Without --judge, the verdicts are recorded ones. The audit folder is vaudit-demo unless --out names another.",
+        Without --judge, the audit's verdicts are recorded ones. The check's answers always are, and --json leaves the \
+        check out. The folder is vaudit-demo unless --out names another.",
     mut_args = |arg| if ["tasks", "trials", "benchmark", "workspaces", "env"].contains(&arg.get_id().as_str()) { arg.hide(true) } else { arg }
 )]
 pub struct Demo {
@@ -47,8 +55,36 @@ impl Demo {
         let file =
             unpack(&inputs).with_context(|| format!("cannot write to {} (choose another --out)", inputs.display()))?;
         tell(&format!("note: the demo's tasks, trials and audit file are in {}", inputs.display()));
-        Run { file: Some(file), json: self.json, options: self.options, ..Run::default() }.execute(logs)
+        let check = recorded_check(&self.options.shared, &inputs)?;
+        let audited =
+            Run { file: Some(file), json: self.json, options: self.options, ..Run::default() }.execute(logs)?;
+        // The JSON is one document, which is the audit's.
+        if self.json || ![Exit::Finished, Exit::GateFailed].contains(&audited) {
+            return Ok(audited);
+        }
+        print("\nNext, two of the sloppy tasks are checked as if they had no trials yet.\n\n")?;
+        let context = CommandContext::new(logs, check.out.as_deref(), &[&check.sandbox])?;
+        let ended = ReleaseCheck { settings: check, own_checks: Vec::new() }.run_under(&context.supervisor)?;
+        context.print_result(&ended.summary, false, report::check_brief)?;
+        Ok(context.end(&ended, ended.summary.finished, audited == Exit::GateFailed))
     }
+}
+
+/// Gives the settings of the check that the recorded answers are for. Only the sandbox's options are the user's.
+fn recorded_check(options: &TaskOptions, inputs: &Path) -> Result<CheckSettings> {
+    let benchmarks = inputs.join("fixtures/demo");
+    let sandbox = options.sandbox.clone().or(Some("local".into()));
+    let options = TaskOptions { task: CHECKED_TASKS.map(String::from).into(), seed: None, sandbox, ..options.clone() };
+    let judge = JudgeSettings::new(vec![JudgeSpec::Command("python3 recorded_judge.py".into())]);
+    Ok(CheckSettings {
+        only: [part::MUTANTS, part::FAIRNESS, part::SOLUTIONS].map(String::from).into(),
+        repeats: 1,
+        mutants: 4,
+        out: Some(inputs.with_file_name("check")),
+        options: vec!["--mutants=4".into(), "--judge=command:CMD".into()],
+        judge: Some(JudgeSettings { folder: Some(benchmarks.clone()), steps: 0, note: Some(RECORDED.into()), ..judge }),
+        ..options.check_settings(vec![benchmarks.join("sloppy/tasks")])?
+    })
 }
 
 /// A missing interpreter would otherwise show as broken tasks.

@@ -40,7 +40,9 @@ impl ProgressDisplay {
         if self.bar.length() == Some(0) { tell(message) } else { self.bar.suspend(|| tell(message)) }
     }
 
+    /// Clears the bar. Later work starts a new one.
     pub fn finish(&self) {
+        *self.counts.lock() = Counts::default();
         self.bar.finish_and_clear();
     }
 }
@@ -49,7 +51,7 @@ impl Progress for ProgressDisplay {
     fn expect(&self, steps: isize) {
         let mut counts = self.counts.lock();
         if counts.steps == 0 && steps > 0 {
-            self.bar.reset_elapsed();
+            self.bar.reset();
             self.bar.enable_steady_tick(Duration::from_millis(200));
         }
         counts.steps = counts.steps.saturating_add_signed(steps);

@@ -7,6 +7,8 @@ use crate::report::escape::{escape_controls, escape_line};
 use crate::report::page::{Block, Item, Page, Table};
 
 const WIDTH: usize = 100;
+/// A longer cell of a table goes on in the next line.
+const CELL_WIDTH: usize = 60;
 
 impl Page {
     pub fn terminal(&self) -> String {
@@ -38,25 +40,34 @@ fn item(item: &Item) -> String {
 }
 
 fn table(table: &Table) -> String {
-    let header = table.header.iter().map(|cell| cell.to_string()).collect();
-    let rows = table.rows.iter().map(|row| row.iter().map(|cell| escape_line(cell)).collect());
-    let rows: Vec<Vec<String>> = [header].into_iter().chain(rows).collect();
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| display_width(cell)).max();
+    let header = table.header.iter().map(|cell| vec![cell.to_string()]).collect();
+    let lines = |cell: &String| {
+        textwrap::wrap(&escape_line(cell), at_spaces(CELL_WIDTH)).into_iter().map(String::from).collect()
+    };
+    let rows = table.rows.iter().map(|row| row.iter().map(lines).collect());
+    let rows: Vec<Vec<Vec<String>>> = [header].into_iter().chain(rows).collect();
+    let width =
+        |column: usize| rows.iter().filter_map(|row| row.get(column)).flatten().map(|line| display_width(line)).max();
     let widths: Vec<_> = (0..table.header.len()).map(|column| width(column).unwrap_or(0)).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, width))| {
+    let line = |row: &[Vec<String>], at: usize| {
+        let cells = row.iter().zip(&widths).enumerate().map(|(column, (lines, width))| {
+            let cell = lines.get(at).map_or("", String::as_str);
             let padding = " ".repeat(width - display_width(cell));
             if column < table.first_number { format!("{cell}{padding}") } else { format!("{padding}{cell}") }
         });
         format!("{}\n", cells.collect::<Vec<_>>().join("  ").trim_end())
     };
-    rows.iter().map(line).collect()
+    let height = |row: &[Vec<String>]| row.iter().map(Vec::len).max().unwrap_or(1);
+    rows.iter().flat_map(|row| (0..height(row)).map(|at| line(row, at))).collect()
+}
+
+fn wrap(text: &str, first: &str, rest: &str) -> String {
+    textwrap::fill(&escape_line(text), at_spaces(WIDTH).initial_indent(first).subsequent_indent(rest))
 }
 
 /// Wraps only at spaces, so that paths and ids stay whole and can be copied.
-fn wrap(text: &str, first: &str, rest: &str) -> String {
-    let options = Options::new(WIDTH).initial_indent(first).subsequent_indent(rest);
-    textwrap::fill(&escape_line(text), options.break_words(false).word_splitter(WordSplitter::NoHyphenation))
+fn at_spaces(width: usize) -> Options<'static> {
+    Options::new(width).break_words(false).word_splitter(WordSplitter::NoHyphenation)
 }
 
 #[cfg(test)]
@@ -67,6 +78,13 @@ mod tests {
     fn control_characters_are_shown_and_not_obeyed() {
         assert_eq!(escape_controls("a\u{1b}[2J\rb\u{202e}\r\n\tc"), "a\\u{1b}[2J\\rb\\u{202e}\n\tc");
         assert_eq!(escape_line("a\nb"), "a b");
+    }
+
+    #[test]
+    fn a_long_cell_goes_on_within_its_column() {
+        let (word, rows) = ("w".repeat(40), |cell: String| vec![vec!["a".into(), cell]]);
+        let printed = table(&Table { header: vec!["x", "y"], rows: rows(format!("{word} {word}")), first_number: 2 });
+        assert_eq!(printed, format!("x  y\na  {word}\n   {word}\n"));
     }
 
     #[test]
