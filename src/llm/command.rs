@@ -14,8 +14,9 @@ use crate::util::text::Secrets;
 
 /// This runs the command beside a watcher, which kills their process group once the command or vaudit has ended.
 /// The watcher keeps standard output open, so a call returns only when the command's background children are gone.
+/// After five seconds it looks less often, or many slow calls would keep the machine busy.
 const RUN_AND_CLEAN_UP: &str = r#"
-( (while kill -0 $$ && kill -0 $PPID; do sleep 0.05; done; kill -s KILL 0) 2>/dev/null & )
+( (n=0; while kill -0 $$ && kill -0 $PPID; do sleep 0.$(((n += 1) < 100 ? 0 : 5))5; done; kill -s KILL 0) 2>/dev/null & )
 exec /bin/sh -c "$1""#;
 
 pub struct CommandLlm {
