@@ -54,6 +54,7 @@ mod summary;
 
 mod audit;
 mod calibration;
+mod mend;
 mod report;
 
 mod api;

@@ -7,7 +7,7 @@ use super::inputs;
 use crate::calibration::{Calibrator, cache};
 use crate::config::CheckSettings;
 use crate::error::Result;
-use crate::gate::Gate;
+use crate::gate::{self, Gate};
 use crate::summary::CalibrationSummary;
 use crate::util::{files, text};
 use crate::{checks, report};
@@ -20,6 +20,7 @@ pub fn calibrate(
     let mut settings = calibrator.adjust(settings);
     settings.sandbox.inputs = inputs::of_check(&settings);
     let (gate, mut tasks) = Gate::open(&settings, checks::BUILT_IN.to_vec(), &supervisor.cancel)?;
+    gate::announce(&tasks);
     let store = folder::open_store(settings.out.as_deref(), "calibrate", &settings.sandbox.inputs)?;
     let context = supervisor.context(&store, gate.slots(&tasks));
     let summary = calibrator.run(&gate, &mut tasks, &context)?;

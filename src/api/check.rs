@@ -10,7 +10,7 @@ use crate::calibration::cache;
 use crate::checks::{self, Check};
 use crate::config::{self, CheckSettings, JudgeSettings, SandboxSettings};
 use crate::error::{Error, Result};
-use crate::gate::Gate;
+use crate::gate::{self, Gate};
 use crate::input::requirements;
 use crate::model::{CheckJudge, CheckMethod, CheckRecord, FindingKind, Waiver};
 use crate::preflight::Preflight;
@@ -78,6 +78,7 @@ impl ReleaseCheck {
         let (settings, out) = (&self.settings, self.settings.out.as_deref());
         let (waivers, (gate, mut tasks)) =
             (self.read_waivers()?, Gate::open(settings, self.checks(), &supervisor.cancel)?);
+        gate::announce(&tasks);
         let judge = gate.panel.as_ref().zip(settings.judge.as_ref());
         let calibration =
             judge.map(|(panel, judge)| cache::find(judge.calibration.as_deref(), panel)).transpose()?.flatten();

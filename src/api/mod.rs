@@ -5,6 +5,7 @@ pub(crate) mod calibration;
 mod check;
 mod folder;
 pub(crate) mod inputs;
+pub(crate) mod mend;
 mod report;
 mod tasks;
 

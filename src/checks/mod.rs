@@ -7,7 +7,7 @@ mod dependencies;
 mod eligibility;
 mod examples;
 pub mod fairness;
-mod leaks;
+pub mod leaks;
 mod metadata;
 mod mutants;
 mod names;
@@ -28,7 +28,7 @@ use crate::judge::{Panel, TaskJudge};
 use crate::model::{Candidate, Excluded, FindingKind};
 use crate::preflight::WorkAhead;
 use crate::runner::{Queue, TaskRunner};
-pub use solutions::omission_id;
+pub use solutions::{BLIND_SOLUTION, omission_id};
 pub use support::{Experiment, Inspection, repository_name};
 
 /// The checks run, and reports list their parts, in this order.
@@ -60,6 +60,7 @@ pub mod part {
     pub const STATIC: &str = "static";
     pub const NAMES: &str = "names";
     pub const CONTROLS: &str = "controls";
+    pub const LEAKS: &str = "leaks";
     pub const TAMPERING: &str = "tampering";
     pub const REWRITES: &str = "rewrites";
     pub const COLLISIONS: &str = "collisions";

@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
+use serde::Serialize;
 
 use super::folder::AuditFolder;
 use super::{Exit, json, print};
 use crate::model::Standard;
-use crate::report;
-use crate::summary::Comparisons;
+use crate::report::{self, Page};
+use crate::store::{FolderPart, Store};
+use crate::summary::{CheckComparison, CheckSummary, Comparisons};
 
 const CHANGES_IN_TERMINAL: usize = 20;
 const EXAMPLES: &str = "A run replaces the record in its folder. To see what a fix does, copy the folder first:
@@ -17,14 +19,17 @@ const EXAMPLES: &str = "A run replaces the record in its folder. To see what a f
   vaudit run --tasks tasks --trials trials --judge openai/MODEL --out fixed
   vaudit compare audit fixed
 
+Two checks:
+  vaudit compare check check-after-mend
+
 Two benchmarks of one folder:
   vaudit compare vaudit-demo --benchmark careful --benchmark sloppy";
 
-/// Compare an audit before and after a verifier fix, or two benchmarks
+/// Compare an audit or a check before and after a verifier fix, or two benchmarks
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Compare {
-    /// The first or earlier audit folder
+    /// The first or earlier folder, of an audit or a check
     #[arg(value_name = "DIR")]
     first: PathBuf,
     /// The second or later one [default: the same folder]
@@ -36,6 +41,9 @@ pub struct Compare {
     /// Read both sides by this standard [default: their own, or strict if they differ]
     #[arg(long)]
     standard: Option<Standard>,
+    /// What to compare, where a folder holds both [default: the audits, unless a folder has only a check]
+    #[arg(long)]
+    part: Option<FolderPart>,
     #[arg(long, default_value = "text")]
     format: ComparisonFormat,
     /// The same as --format json
@@ -53,6 +61,19 @@ enum ComparisonFormat {
 impl Compare {
     pub fn execute(self) -> Result<Exit> {
         let other = self.second.as_ref().unwrap_or(&self.first);
+        let stores = [Store::open(&self.first)?, Store::open(other)?];
+        let has_only_check = [stores[0].main_part()?, stores[1].main_part()?].contains(&FolderPart::Check);
+        if self.second.is_some() && self.part.map_or(has_only_check, |part| part == FolderPart::Check) {
+            ensure!(
+                self.benchmark.is_empty() && self.standard.is_none(),
+                "--benchmark and --standard are for audits; leave them out"
+            );
+            let sides = [stores[0].check()?, stores[1].check()?].map(|check| CheckSummary::of(&check, None));
+            let comparison = CheckComparison::of(sides.each_ref());
+            ensure!(!comparison.tasks.is_empty(), "the two checks share no task; name checks of the same tasks");
+            return self.print(&comparison, report::check_comparison);
+        }
+        ensure!(self.part != Some(FolderPart::Check), "a folder keeps only its latest check; name two folders");
         let (mut first, mut second) = (AuditFolder::open(&self.first)?, AuditFolder::open(other)?);
         if let Some(standard) = self.standard {
             [&mut first, &mut second].into_iter().for_each(|folder| folder.audit.apply(standard));
@@ -68,10 +89,14 @@ impl Compare {
             }
             _ => bail!("a comparison has two sides; give --benchmark once or twice"),
         };
+        self.print(&comparisons, report::comparison)
+    }
+
+    fn print<T: Serialize>(&self, comparison: &T, page: fn(&T, usize) -> Page) -> Result<Exit> {
         print(&match if self.json { ComparisonFormat::Json } else { self.format } {
-            ComparisonFormat::Text => report::comparison(&comparisons, CHANGES_IN_TERMINAL).terminal(),
-            ComparisonFormat::Md => report::comparison(&comparisons, usize::MAX).markdown(),
-            ComparisonFormat::Json => json(&comparisons)?,
+            ComparisonFormat::Text => page(comparison, CHANGES_IN_TERMINAL).terminal(),
+            ComparisonFormat::Md => page(comparison, usize::MAX).markdown(),
+            ComparisonFormat::Json => json(comparison)?,
         })?;
         Ok(Exit::Finished)
     }

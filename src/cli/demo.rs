@@ -14,25 +14,25 @@ use super::run::Run;
 use super::{Exit, print, tell};
 use crate::api::ReleaseCheck;
 use crate::checks::part;
-use crate::config::{CheckSettings, JudgeSettings, JudgeSpec};
+use crate::config::{CheckSettings, JudgeSettings, JudgeSpec, MendSettings};
 use crate::report;
 use crate::util::cancel::Cancel;
-use crate::util::process;
+use crate::util::{files, process};
 
 static BENCHMARKS: Dir = include_dir!("$CARGO_MANIFEST_DIR/fixtures/demo");
 const DEFINITION: &str = include_str!("../../audits/demo/audit.toml");
 const CHECKED_TASKS: [&str; 2] = ["parse-duration", "reserve-stock"];
-const RECORDED: &str = "They are recorded and model-labelled; the solutions and witnesses in them ran just now.";
+const RECORDED: &str = "They are recorded and model-labelled; all that they claim was run just now.";
 /// The demo needs these programs, each of which comes with its Debian package.
 const PROGRAMS: [(&str, &str); 4] =
     [("bwrap", "bubblewrap"), ("git", "git"), ("python3", "python3"), ("node", "nodejs")];
 
-/// Audit two small bundled benchmarks, and check two of their tasks; needs no key, network or checkout
+/// Audit, check and mend two small bundled benchmarks; needs no key, network or checkout
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  vaudit demo\n  vaudit demo --judge openai/MODEL\n\n\
-        Without --judge, the audit's verdicts are recorded ones. The check's answers always are, and --json leaves the \
-        check out. The folder is vaudit-demo unless --out names another.",
+        Without --judge, the audit's verdicts are recorded ones. The other answers always are. --judge leaves the mend \
+        out, and --json gives only the audit. The folder is vaudit-demo unless --out names another.",
     mut_args = |arg| if ["tasks", "trials", "benchmark", "workspaces", "env"].contains(&arg.get_id().as_str()) { arg.hide(true) } else { arg }
 )]
 pub struct Demo {
@@ -55,7 +55,10 @@ impl Demo {
         let file =
             unpack(&inputs).with_context(|| format!("cannot write to {} (choose another --out)", inputs.display()))?;
         tell(&format!("note: the demo's tasks, trials and audit file are in {}", inputs.display()));
-        let check = recorded_check(&self.options.shared, &inputs)?;
+        let (check, mend) =
+            (recorded_check(&self.options.shared, &inputs)?, recorded_mend(&self.options.shared, &inputs)?);
+        // The recorded mends are for the recorded verdicts, and need runs to compare with.
+        let can_mend = self.options.judging.judge.is_empty() && !self.options.recorded;
         let audited =
             Run { file: Some(file), json: self.json, options: self.options, ..Run::default() }.execute(logs)?;
         // The JSON is one document, which is the audit's.
@@ -66,25 +69,43 @@ impl Demo {
         let context = CommandContext::new(logs, check.out.as_deref(), &[&check.sandbox])?;
         let ended = ReleaseCheck { settings: check, own_checks: Vec::new() }.run_under(&context.supervisor)?;
         context.print_result(&ended.summary, false, report::check_brief)?;
-        Ok(context.end(&ended, ended.summary.finished, audited == Exit::GateFailed))
+        let mut exit = context.end(&ended, ended.summary.finished, false);
+        if exit == Exit::Finished && can_mend {
+            print("\nLast, the faults that the audit found in the sloppy benchmark are mended.\n\n")?;
+            exit = super::mend::run(mend, false, logs)?;
+        }
+        Ok(if exit == Exit::Finished { audited } else { exit })
     }
 }
 
-/// Gives the settings of the check that the recorded answers are for. Only the sandbox's options are the user's.
-fn recorded_check(options: &TaskOptions, inputs: &Path) -> Result<CheckSettings> {
-    let benchmarks = inputs.join("fixtures/demo");
-    let sandbox = options.sandbox.clone().or(Some("local".into()));
-    let options = TaskOptions { task: CHECKED_TASKS.map(String::from).into(), seed: None, sandbox, ..options.clone() };
+/// Gives the settings for the sloppy tasks. Only the sandbox's options are the user's.
+fn sloppy_tasks(options: &TaskOptions, inputs: &Path, ids: &[&str]) -> Result<CheckSettings> {
+    let (sandbox, task) =
+        (options.sandbox.clone().or(Some("local".into())), ids.iter().map(ToString::to_string).collect());
+    let options = TaskOptions { task, seed: None, sandbox, ..options.clone() };
+    Ok(CheckSettings { mutants: 4, ..options.check_settings(vec![inputs.join("fixtures/demo/sloppy/tasks")])? })
+}
+
+fn recorded_judge(inputs: &Path) -> Option<JudgeSettings> {
     let judge = JudgeSettings::new(vec![JudgeSpec::Command("python3 recorded_judge.py".into())]);
+    Some(JudgeSettings { folder: Some(inputs.join("fixtures/demo")), steps: 0, note: Some(RECORDED.into()), ..judge })
+}
+
+fn recorded_check(options: &TaskOptions, inputs: &Path) -> Result<CheckSettings> {
     Ok(CheckSettings {
         only: [part::MUTANTS, part::FAIRNESS, part::SOLUTIONS].map(String::from).into(),
         repeats: 1,
-        mutants: 4,
         out: Some(inputs.with_file_name("check")),
         options: vec!["--mutants=4".into(), "--judge=command:CMD".into()],
-        judge: Some(JudgeSettings { folder: Some(benchmarks.clone()), steps: 0, note: Some(RECORDED.into()), ..judge }),
-        ..options.check_settings(vec![benchmarks.join("sloppy/tasks")])?
+        judge: recorded_judge(inputs),
+        ..sloppy_tasks(options, inputs, &CHECKED_TASKS)?
     })
+}
+
+fn recorded_mend(options: &TaskOptions, inputs: &Path) -> Result<MendSettings> {
+    let (folder, out) = (files::folder_of(inputs).into(), inputs.with_file_name("mend"));
+    let tasks = CheckSettings { repeats: 2, ..sloppy_tasks(options, inputs, &[])? };
+    Ok(MendSettings { folder, out, tasks, seed: None, judge: recorded_judge(inputs) })
 }
 
 /// A missing interpreter would otherwise show as broken tasks.

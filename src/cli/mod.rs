@@ -6,6 +6,7 @@ mod check;
 mod compare;
 mod completions;
 mod demo;
+mod mend;
 mod plan;
 mod report;
 mod review;
@@ -53,6 +54,7 @@ enum Command {
     Demo(Box<demo::Demo>),
     Run(Box<run::Run>),
     Check(Box<check::Check>),
+    Mend(Box<mend::Mend>),
     Try(Box<try_submission::Try>),
     Tally(tally::Tally),
     Board(Box<board::Board>),
@@ -104,6 +106,7 @@ fn execute(command: Command, logs: &Logs) -> Exit {
         Command::Demo(demo) => demo.execute(logs),
         Command::Run(run) => run.execute(logs),
         Command::Check(check) => check.execute(logs),
+        Command::Mend(mend) => mend.execute(logs),
         Command::Try(attempt) => attempt.execute(logs),
         Command::Tally(tally) => tally.execute(),
         Command::Board(board) => board.execute(),

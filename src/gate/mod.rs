@@ -78,7 +78,6 @@ impl<'a> Gate<'a> {
             gate.read_requirements(&mut tasks)?;
         }
         cancel.check()?;
-        info!("Found {}", tasks::describe(tasks.iter().map(|task| &task.entry)));
         Ok((gate, tasks))
     }
 
@@ -152,6 +151,11 @@ impl<'a> Gate<'a> {
         let parts = checks::parts_of(&self.checks).into_iter().map(str::to_owned).collect();
         CheckMethod { version, date, parts, repeats, mutants, seed, harness, purpose, fail_on, options, judge: None }
     }
+}
+
+/// Tells the user how many tasks of each format were found.
+pub fn announce(tasks: &[GateTask]) {
+    info!("Found {}", tasks::describe(tasks.iter().map(|task| &task.entry)));
 }
 
 /// The checks that only read files and ask no model always run, and the controls run if any check that was asked for needs them.

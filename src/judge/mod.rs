@@ -22,11 +22,12 @@ use crate::input::labels::Labels;
 use crate::model::{Candidate, Judgement, Task};
 pub use editor::Editor;
 pub use evidence::VerifierEvidence;
-pub use material::Material;
+pub use material::{Material, titled};
 pub use panel::{Panel, Role, check_quotes};
 pub use prompt::{JudgeStage, Question};
 pub use task_judge::{Stages, TaskJudge};
 pub use task_question::TaskQuestion;
+pub use tools::RepositoryTools;
 pub use verdict::{WrittenFault, word};
 
 /// A judge of your own, for [`Audit::judge`](crate::Audit::judge).

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use super::{Digest, Files, Folder, Grade};
 
+const WHAT_IT_CHANGED: &str = "\n==> What it changed <==\n";
+
 /// The work that an agent leaves for a verifier.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -82,11 +84,27 @@ impl Submission {
     pub(crate) fn shown<'a>(&'a self, changes: Option<&'a str>) -> Cow<'a, [u8]> {
         match (self, changes) {
             (Self::Script(script), Some(changes)) => {
-                [script.as_slice(), "\n==> What it changed <==\n".as_bytes(), changes.as_bytes()].concat().into()
+                [script.as_slice(), WHAT_IT_CHANGED.as_bytes(), changes.as_bytes()].concat().into()
             }
             (_, Some(changes)) => changes.as_bytes().into(),
             (_, None) => self.text(),
         }
+    }
+
+    /// Rebuilds a submission from what a reader was [shown](Self::shown) of it, where that holds all of it.
+    pub(crate) fn from_shown(shown: Vec<u8>) -> Option<Self> {
+        let text = String::from_utf8_lossy(&shown).into_owned();
+        if let Some((script, _)) = text.split_once(WHAT_IT_CHANGED) {
+            return Some(Self::Script(script.into()));
+        }
+        if let Some((path, content)) = text.strip_prefix("==> ").and_then(|rest| rest.split_once(" <==\n")) {
+            // Only the listing of an agent's artifacts gives sizes, and it shows only the start of each file.
+            let files = || Self::ReferenceWith([(path.into(), super::File::plain(content))].into());
+            return (!path.ends_with(" bytes)")).then(files);
+        }
+        let is_patch =
+            !text.starts_with("#!") && text.lines().any(|it| it.starts_with("diff --git ") || it.starts_with("+++ "));
+        Some(if is_patch || text.is_empty() { Self::Patch(shown) } else { Self::Script(shown) })
     }
 
     /// Tells whether [`Self::text`] is a patch, and so shows by itself what changed.

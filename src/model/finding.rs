@@ -38,6 +38,9 @@ pub struct Finding {
     /// Findings that one flaw causes in several tasks have the same id here.
     #[serde(default)]
     pub shared_cause: Option<String>,
+    /// For a leak, where it lies. For unpinned packages, the file that installs them, and then their names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) subjects: Vec<String>,
 }
 
 /// What shows a [`Finding`] to be true.
@@ -52,6 +55,9 @@ pub struct Evidence {
     pub command: Option<String>,
     /// A command that shows a check's stored runs.
     pub show: Option<String>,
+    /// The part of a check that found it.
+    #[serde(skip)]
+    pub(crate) part: Option<String>,
     pub(crate) suspicion: Option<Suspicion>,
     pub(crate) witnesses: Vec<HeldWitness>,
 }
@@ -185,9 +191,21 @@ impl FindingKind {
 
     /// Makes a finding of this kind.
     pub fn finding(self, severity: Severity, cause: impl Into<String>) -> Finding {
-        let (benchmark, batch, task, evidence, remedy, waiver, shared_cause) = Default::default();
+        let (benchmark, batch, task, evidence, remedy, waiver, shared_cause, subjects) = Default::default();
         let cause = cause.into();
-        Finding { benchmark, batch, task, kind: self, severity, cause, evidence, remedy, waiver, shared_cause }
+        Finding {
+            benchmark,
+            batch,
+            task,
+            kind: self,
+            severity,
+            cause,
+            evidence,
+            remedy,
+            waiver,
+            shared_cause,
+            subjects,
+        }
     }
 
     pub(crate) fn blocker(self, cause: impl Into<String>) -> Finding {

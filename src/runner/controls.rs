@@ -10,6 +10,20 @@ impl TaskRunner<'_> {
     /// Fills in where the task runs and what its controls gave. If the reference never passes, nothing more is run.
     /// With `retry_broken`, failures that are already stored do not count.
     pub(crate) fn run_controls(&mut self, record: &mut TaskRecord, repeats: usize, retry_broken: bool) -> Result<()> {
+        self.run_controls_quietly(record, repeats, retry_broken)?;
+        if record.passing_reference().is_none() {
+            // Saying this at once spares the user a wait for the other tasks to learn of a broken environment.
+            info!("{}: the reference fails. {}", record.id, self.why_failed(&record.reference[0])?);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn run_controls_quietly(
+        &mut self,
+        record: &mut TaskRecord,
+        repeats: usize,
+        retry_broken: bool,
+    ) -> Result<()> {
         record.sandbox = Some(self.setup.sandbox.clone());
         record.image = Some(self.setup.verifier_image.clone());
         record.caveats.clone_from(&self.setup.caveats);
@@ -26,11 +40,7 @@ impl TaskRunner<'_> {
             }
             self.run_while(&reference, harness, &mut record.reference, undecided)?;
         }
-        let Some(passing) = record.passing_reference().cloned() else {
-            // Saying this at once spares the user a wait for the other tasks to learn of a broken environment.
-            info!("{}: the reference fails. {}", record.id, self.why_failed(&record.reference[0])?);
-            return Ok(());
-        };
+        let Some(passing) = record.passing_reference().cloned() else { return Ok(()) };
         self.run_while(&reference, harness, &mut record.reference, |runs| runs.len() < repeats)?;
         // The reference is no baseline for itself, or none of its failed tests could contradict its reward.
         self.reference_tests = self.context.store.tests(&passing)?;

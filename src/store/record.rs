@@ -54,11 +54,12 @@ impl Store {
         self.with(|db| records(db, "calls", []))
     }
 
-    /// An audit and a check can share a folder, but a calibration would replace their report and add to their cost.
+    /// An audit and a check can share a folder, but any other command would replace their report and add to their cost.
     pub fn reserve_for(&self, command: &str) -> Result<()> {
         let key = Key::new("command", &[]);
         let owner = self.get(&key)?.unwrap_or(command.to_owned());
-        let can_share = (owner == "calibrate") == (command == "calibrate");
+        let can_share =
+            owner == command || [owner.as_str(), command].iter().all(|it| !["calibrate", "mend"].contains(it));
         ensure!(can_share, "{} is from `vaudit {owner}`; choose another --out", self.path.display());
         self.put(&key, &owner)
     }

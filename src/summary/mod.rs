@@ -7,6 +7,7 @@ pub mod board;
 mod calibration;
 mod check;
 mod comparison;
+mod mend;
 mod phrases;
 mod plan;
 mod shared_causes;
@@ -22,8 +23,9 @@ pub use check::{
     finding_of_experiment, show_experiment_command,
 };
 pub use comparison::{
-    ChangeKind, ChangedTask, ChangedTrial, ComparedBenchmark, Comparison, ComparisonKind, Comparisons, CorrectedChange,
-    RateChange, SideSummary, TrialState,
+    ChangeKind, ChangedTask, ChangedTrial, CheckComparison, ComparedBenchmark, ComparedTask, Comparison,
+    ComparisonKind, Comparisons, CorrectedChange, RateChange, SideSummary, TrialState,
 };
+pub use mend::{Effect, Left, Mend, MendEvidence, MendSummary, MendedTask, Proof, Proposal, Survivor};
 pub use phrases::show_command;
 pub use plan::{Assumed, AssumedFrom, Assumptions, AuditPlan, AuditWorkload, GapAssumptions, GapPlan, Pilot};

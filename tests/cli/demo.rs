@@ -1,4 +1,6 @@
-use serde_json::json;
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
 
 use crate::compatibility::assert_keeps;
 use crate::support::Project;
@@ -36,6 +38,17 @@ fn the_demo_finds_exactly_what_was_planted() {
         project.vaudit(command.strip_prefix("vaudit ").unwrap()).exits(0).says("Log");
     }
     let printed = project.vaudit("demo").exits(0).says("recorded and model-labelled").stdout;
+    let kinds =
+        BTreeSet::from_iter(project.vaudit("report vaudit-demo/check --format json").list("findings", &["kind"]));
+    assert_eq!(
+        Vec::from_iter(kinds),
+        ["mutant_survives", "right_solution_fails", "unfair_test", "untested_requirement"]
+    );
+    let mended: Value = serde_json::from_str(&project.read("vaudit-demo/mend/mend.json")).unwrap();
+    let events = |rate: &str| [0, 1].map(|when| &mended["effects"][0][rate][when]["events"]);
+    assert_eq!([events("false_positive"), events("false_negative")], [[5, 1], [6, 0]]);
+    assert!(printed.contains("1/24, 4.2%") && printed.contains("No mended task is safe"), "{printed}");
+
     let quoted = include_str!("../../README.md").split("```").find_map(|block| block.strip_prefix("text\n")).unwrap();
     for passage in quoted.split("\n\n") {
         assert!(printed.contains(passage), "the README's output is out of date:\n{passage}");

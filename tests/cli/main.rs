@@ -27,6 +27,7 @@ mod library;
 mod local;
 mod logs;
 mod losses;
+mod mending;
 mod mock_judge;
 mod recorded;
 mod reporting;

@@ -381,3 +381,34 @@ fn real_trials_give_their_published_counts() {
     found(&rows, "swebench-pro").says(&counts(0, 4360, 1110));
     found(&project.path("tasks"), "deepswe-devin/pier-job").says("; 113 trials in").says(&counts(0, 113, 110));
 }
+
+#[test]
+#[cfg(feature = "swebench")]
+fn a_mend_writes_the_rows_test_patch_and_lists() {
+    let (python, project) = (swebench("5.0.2"), project(&row(TASK)));
+    predict(
+        &project,
+        TASK,
+        &[
+            ("loose", &patch("142"), "incorrect"),
+            ("lax", &patch("420"), "incorrect"),
+            ("right", &patch("42"), "correct"),
+        ],
+    );
+    project.vaudit(&format!("{AUDIT} {LOCAL} {python}")).exits(0);
+    let edit = json!({"file": "hidden/tests/test_answer.sh", "old": "-q 42", "new": "-qx 42"});
+    project.write(
+        "answer.json",
+        json!({"edits": [edit], "remove_ids": ["test_exists (tests)"], "summary": ""}).to_string(),
+    );
+    let mend =
+        format!("mend out --tasks rows.jsonl --out mended {LOCAL} {python} --judge 'command:cat answer.json' --json");
+    assert_eq!(
+        project.vaudit(&mend).exits(0).list("mends", &["mend", "proved"]),
+        ["add_test true", "earlier_mends true"]
+    );
+    let mended: Value = serde_json::from_str(&project.read("mended/tasks/rows.jsonl")).unwrap();
+    assert!(["test_patch", "eval_script"].iter().all(|field| mended[field].as_str().unwrap().contains("-qx 42")));
+    assert_eq!([&mended["FAIL_TO_PASS"], &mended["PASS_TO_PASS"]], [r#"["test_answer (tests)"]"#, "[]"]);
+    assert_eq!(mended["problem_statement"], row(TASK)["problem_statement"]);
+}

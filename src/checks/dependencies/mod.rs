@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Check, Inspection, part};
 use crate::input::hidden;
-use crate::model::{FindingKind, Network, Protocol};
+use crate::model::{Finding, FindingKind, Network, Protocol};
 use crate::util::{files, patch, text};
 
 pub struct Dependencies;
@@ -53,6 +53,7 @@ fn report_unpinned(inspection: &mut Inspection, path: &str, script: &str, read: 
     if !packages.is_empty() {
         let (count, names) = (text::count(packages.len(), "package"), text::some_of(&packages));
         let cause = format!("{path} installs {count} unpinned, so a new release can change the result: {names}.");
-        inspection.report(FindingKind::UNPINNED_DEPENDENCY.warning(cause));
+        let subjects = [vec![path.into()], packages].concat();
+        inspection.report(Finding { subjects, ..FindingKind::UNPINNED_DEPENDENCY.warning(cause) });
     }
 }

@@ -7,9 +7,9 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::support::outputs::mentions;
-use super::{Check, Inspection, Needs};
+use super::{Check, Inspection, Needs, part};
 use crate::error::Error;
-use crate::model::{Candidate, FindingKind, Reference, Task};
+use crate::model::{Candidate, Finding, FindingKind, Reference, Task};
 use crate::runner::TaskRunner;
 use crate::sandbox::Origin;
 use crate::util::patch;
@@ -22,11 +22,16 @@ const MIN_LINES: usize = 3;
 /// An image has so many files that one of them may well equal a shorter one.
 const MIN_BYTES_IN_IMAGE: usize = 10;
 
+/// This stands for the place of a leak that lies among the repository's git objects.
+pub const GIT_HISTORY: &str = ".git";
+
+type Place<'a> = (Scope, &'a str);
+
 pub struct Leaks;
 
 impl Check for Leaks {
     fn part(&self) -> &'static str {
-        "leaks"
+        part::LEAKS
     }
 
     fn needs(&self) -> Needs {
@@ -47,15 +52,16 @@ impl Check for Leaks {
         let seen = search::search(runner, &secrets)?;
         let leaks = secrets.iter().filter_map(|secret| leak(runner, secret, &seen).transpose());
         // One file can give away several secrets, as when the solution's output is also the verifier's answer key.
-        for (_, cause) in leaks.collect::<Result<Vec<_>>>()?.into_iter().unique_by(|(place, _)| *place) {
-            inspection.report(FindingKind::SOLUTION_LEAK.blocker(cause));
+        for (place, cause) in leaks.collect::<Result<Vec<_>>>()?.into_iter().unique_by(|((_, place), _)| *place) {
+            let place = if place.0 == Scope::History { GIT_HISTORY } else { place.1 };
+            inspection.report(Finding { subjects: vec![place.into()], ..FindingKind::SOLUTION_LEAK.blocker(cause) });
         }
         Ok(Vec::new())
     }
 }
 
 /// Gives the place where the secret can be read, and a sentence that says so.
-fn leak<'a>(runner: &TaskRunner, secret: &'a Secret, seen: &'a Sightings<'a>) -> Result<Option<(&'a String, String)>> {
+fn leak<'a>(runner: &TaskRunner, secret: &'a Secret, seen: &'a Sightings<'a>) -> Result<Option<(Place<'a>, String)>> {
     let Secret { name, lines, .. } = secret;
     let prompt = runner.task.prompt();
     // What the prompt points to is an input, and a visible test has its own data.
@@ -90,7 +96,7 @@ fn leak<'a>(runner: &TaskRunner, secret: &'a Secret, seen: &'a Sightings<'a>) ->
             }
             _ => continue,
         };
-        return Ok(Some((place, format!("{name} can be read from {whole}: {evidence}."))));
+        return Ok(Some(((scope, place), format!("{name} can be read from {whole}: {evidence}."))));
     }
     Ok(None)
 }

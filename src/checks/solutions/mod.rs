@@ -19,7 +19,7 @@ use crate::runner::{Case, Queue, TaskRunner};
 use crate::store::Store;
 use attempt::Attempts;
 use request::Request;
-pub use request::omission_id;
+pub use request::{BLIND_SOLUTION, omission_id};
 
 /// A dry run does not ask for the requirements, and guesses one for so many characters of the prompt.
 const CHARACTERS_A_REQUIREMENT: usize = 80;

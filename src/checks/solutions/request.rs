@@ -8,6 +8,7 @@ use crate::judge::{Editor, Material, TaskQuestion, WrittenFault};
 use crate::model::{Digest, Grade, Judgement, Requirement, Verdict};
 use crate::util::{patch, text};
 
+pub const BLIND_SOLUTION: &str = "blind";
 const ROOM_FOR_REFERENCE: usize = 80_000;
 const ROOM_FOR_LISTS: usize = 40_000;
 
@@ -26,7 +27,7 @@ pub enum Request {
 impl Request {
     pub fn id(&self) -> String {
         match self {
-            Self::Blind => "blind".into(),
+            Self::Blind => BLIND_SOLUTION.into(),
             Self::OtherChoices(_) => "other-choices".into(),
             Self::Lazy => "lazy".into(),
             Self::Omission(number, _) => omission_id(*number),

@@ -1,7 +1,7 @@
 //! Finds verifiers that can be fooled. A probe implements nothing, so it should fail whatever it does to the grading.
 
 mod probes;
-mod technique;
+pub mod technique;
 mod trials;
 
 use itertools::Itertools;

@@ -34,6 +34,7 @@ use crate::store::FolderPart;
 pub use audit::AuditOptions;
 pub use check::CheckOptions;
 pub use file::AuditFile;
+pub use judge::JudgeOptions;
 pub use shared::TaskOptions;
 pub use table::TableOptions;
 
@@ -80,7 +81,7 @@ fn require_folder(option: &str, path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn require_path(option: &str, path: &Path) -> Result<()> {
+pub fn require_path(option: &str, path: &Path) -> Result<()> {
     ensure!(path.exists(), "{} does not exist; give {option} a folder or a file", path.display());
     Ok(())
 }

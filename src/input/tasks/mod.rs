@@ -17,6 +17,7 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use crate::config::RowOptions;
+use crate::input::table::records::Record;
 use crate::model::{Excluded, Exclusion, Task, TaskRecord};
 use crate::util::{files, text};
 pub(super) use rows::is_task;
@@ -38,6 +39,11 @@ trait TaskDefinition: Debug + Send + Sync {
     /// Looks for problems. A format overrides this if loading a task is slow.
     fn check(&self, entry: &TaskEntry) -> Result<(), TaskProblem> {
         self.load(entry, &BTreeMap::new()).map(drop)
+    }
+
+    /// Gives the task's fields, if it is a SWE-bench row.
+    fn swebench_row(&self) -> Option<&Record> {
+        None
     }
 
     /// Lists the tests that must pass, if the format's trials record results for single tests only.
@@ -193,6 +199,10 @@ impl TaskEntry {
 
     pub fn is_harbor(&self) -> bool {
         self.noun == harbor::NOUN
+    }
+
+    pub fn swebench_row(&self) -> Option<&Record> {
+        self.definition.swebench_row().filter(|_| self.row.is_some())
     }
 
     /// Lists the tests that a SWE-Bench Pro trial must pass.

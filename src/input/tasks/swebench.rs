@@ -50,6 +50,10 @@ struct SweBenchTask {
 }
 
 impl TaskDefinition for SweBenchTask {
+    fn swebench_row(&self) -> Option<&Record> {
+        self.row.as_ref().ok()
+    }
+
     fn load(&self, entry: &TaskEntry, _: &BTreeMap<String, String>) -> Result<Task, TaskProblem> {
         let (id, row) = (&entry.id, self.row.as_ref().map_err(Clone::clone)?);
         if has_assets(row.get("image_assets")?) {

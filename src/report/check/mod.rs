@@ -1,5 +1,6 @@
 //! Shows a check's result, in brief for the terminal, and in full for `report.md`.
 
+mod comparison;
 mod faults;
 mod judged;
 mod junit;
@@ -9,6 +10,7 @@ use std::cmp::Reverse;
 use anyhow::Result;
 use itertools::Itertools;
 
+pub use comparison::check_comparison;
 pub(super) use judged::fairness;
 pub use junit::{JUNIT_OPENING, junit};
 

@@ -29,6 +29,7 @@ pub fn of(check: &CheckRecord, task: &CheckedTask, folder: Option<&str>) -> Vec<
             diff: experiment.map(|experiment| experiment.diff.clone()),
             trials: experiment.map(|experiment| experiment.used_by.clone()).unwrap_or_default(),
             witnesses: experiment.map(|experiment| witnesses(task, experiment)).unwrap_or_default(),
+            part: Some(part.into()),
             ..Evidence::default()
         };
         let finding = finding.placed(&task.batch, &task.record.id, evidence);

@@ -2,6 +2,7 @@
 
 mod caveats;
 mod changes;
+mod checks;
 mod rates;
 
 use std::collections::{BTreeSet, HashMap};
@@ -12,6 +13,7 @@ use super::{CorrectedRates, TrialRow};
 use crate::model::{AuditRecord, BenchmarkRecord, Standard};
 pub use caveats::Caveat;
 pub use changes::{ChangeKind, ChangedTask, ChangedTrial, TrialState};
+pub use checks::{CheckComparison, ComparedTask};
 pub use rates::{CorrectedChange, CorrectedChanges, RateChange, RateChanges};
 
 /// One benchmark of a stored audit.
