@@ -17,7 +17,10 @@ pub fn without_goal(history: &TaskHistory, mended: &Mended) -> Vec<Left> {
         let subject = probe.map(|probe| probe.candidate.id.clone());
         let is_dealt_with = match &subject {
             Some(id) => {
-                mended.grades_rightly(id) || mended.left.iter().flat_map(|it| &it.subject).any(|it| it.contains(id))
+                // An old probe can fail only because it knows the old test ids, while one made anew passes.
+                let remains = mended.proof.iter().flat_map(|proof| &proof.remaining).any(|it| it.id == *id);
+                mended.grades_rightly(id) && !remains
+                    || mended.left.iter().flat_map(|it| &it.subject).any(|it| it.contains(id))
             }
             None => pursued.contains(&&finding.kind) || is_gone(finding, mended),
         };

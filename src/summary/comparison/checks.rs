@@ -69,7 +69,8 @@ impl<'a> ComparedTask<'a> {
 }
 
 fn caveats(sides: [&CheckSummary; 2]) -> Vec<String> {
-    let settings: [(&str, fn(&CheckMethod) -> String); 6] = [
+    type Setting = (&'static str, fn(&CheckMethod) -> String);
+    let settings: [Setting; 6] = [
         ("parts", |it| it.parts.join(", ")),
         ("seed", |it| it.seed.to_string()),
         ("number of mutants", |it| it.mutants.to_string()),

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{REFERENCE, TESTS, WITH_MODEL, audit, check, mend, mends, model_calls, project};
+use super::{DEMO, REFERENCE, TESTS, WITH_MODEL, audit, check, mend, mends, model_calls, moving_ids, project};
 
 fn new_file(path: &str, text: &str) -> String {
     let lines: String = text.lines().map(|line| format!("+{line}\n")).collect();
@@ -78,4 +78,14 @@ fn a_spent_budget_leaves_the_task_unmended_and_the_mend_unfinished() {
     audit(&project, "--skip-references").write("prices.toml", "[\"command:python3\"]\ninput = 1\noutput = 1\n");
     let stopped = mend(&project, &format!("{WITH_MODEL} --prices prices.toml --budget 0 --json")).exits(3);
     assert_eq!((mends(&stopped), &stopped.json()["finished"]), (vec![], &json!(false)));
+}
+
+#[test]
+fn an_exploit_is_left_if_only_its_old_test_ids_stop_it() {
+    let project = moving_ids();
+    check(&project, "--task retries-setting --sandbox local --only tampering");
+    project.shell(&format!("cp '{DEMO}/recorded_judge.py' '{DEMO}/answers.json' ."));
+    let mended = mend(&project, "--judge 'command:python3 recorded_judge.py' --judge-steps 0 --json").exits(0);
+    assert!(mends(&mended).contains(&"repair_ids true".into()), "{}", mended.stdout);
+    assert!(mended.list("left", &["subject"]).contains(&"python-forged-results".into()), "{}", mended.stdout);
 }

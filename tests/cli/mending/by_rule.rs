@@ -1,13 +1,18 @@
+use regex::Regex;
 use serde_json::json;
 
-use super::{REFERENCE, VERIFIER, audit, check, mend, mends, model_calls, project, solution};
+use super::{
+    AUDIT_OF_MOVING_IDS, REFERENCE, VERIFIER, audit, check, mend, mends, model_calls, moving_ids, project, solution,
+};
 use crate::support::assert_snapshot;
 
 #[test]
 fn a_witness_becomes_a_check_and_the_trials_are_regraded_with_no_judge() {
     let project = project();
     let asked = model_calls(audit(&project, "--skip-references"));
-    assert_snapshot("mend", &mend(&project, "").exits(0).stdout);
+    // The late process races with the end of the sandbox, so the list of exploits varies.
+    let exploits = Regex::new(r"still work: [^.]*").unwrap();
+    assert_snapshot("mend", &exploits.replace(&mend(&project, "").exits(0).stdout, "still work: EXPLOITS"));
     let mended = mend(&project, "--json").exits(0);
     assert_eq!((mends(&mended), model_calls(&project)), (vec!["add_witness true".into()], asked));
     let effect = &mended.json()["effects"][0];
@@ -80,22 +85,15 @@ fn a_submissions_own_tests_are_cleared() {
 }
 
 #[test]
-fn ids_that_move_are_dropped_unless_that_lets_a_mutant_pass() {
-    let project = crate::support::Project::new();
-    let demo = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/demo");
-    project.shell(&format!("cp -r '{demo}/sloppy/tasks' '{demo}/sloppy/trials' '{demo}/verdicts.csv' ."));
-    let audit = "run --tasks tasks --trials trials --task retries-setting --benchmark sloppy --out found --sandbox local --judge labels:verdicts.csv";
-    project.vaudit(audit).exits(0);
+fn ids_that_move_are_dropped_unless_that_lets_something_wrong_pass() {
+    let project = moving_ids();
     let refused = mend(&project, "--json").exits(0);
-    assert!(refused.list("left", &["cause"])[0].contains("mutant-"), "{}", refused.stdout);
+    assert!(refused.list("left", &["cause"])[0].ends_with("is wrong, and passes"), "{}", refused.stdout);
 
-    // With a test of the defaults that has a stable id, nothing is lost.
-    let (path, test) = ("tasks/retries-setting/tests/test_settings.py", "    def test_retries_override(self):\n");
-    project.write(
-        path,
-        project.read(path).replace(test, &format!("{test}        self.assertEqual(load({{}}), DEFAULTS)\n")),
-    );
-    project.vaudit(audit).exits(0);
+    // If the defaults are also checked without an id, nothing is lost.
+    let path = "tasks/retries-setting/tests/test_settings.py";
+    project.write(path, project.read(path).replacen("\nclass ", "\nassert load({}) == DEFAULTS\nclass ", 1));
+    project.vaudit(AUDIT_OF_MOVING_IDS).exits(0);
     let mended = mend(&project, "--json").exits(0);
     assert_eq!((mends(&mended), mended.list("left", &["kind"])), (vec!["drop_ids true".into()], vec![]));
     assert_eq!(mended.json()["effects"][0]["false_negative"][1]["events"], json!(0));

@@ -54,6 +54,18 @@ fn project() -> Project {
     project
 }
 
+const DEMO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/demo");
+const AUDIT_OF_MOVING_IDS: &str = "run --tasks tasks --trials trials --task retries-setting --benchmark sloppy --out found \
+    --sandbox local --judge labels:verdicts.csv";
+
+/// Audits the demo's task whose test ids move.
+fn moving_ids() -> Project {
+    let project = Project::new();
+    project.shell(&format!("cp -r '{DEMO}/sloppy/tasks' '{DEMO}/sloppy/trials' '{DEMO}/verdicts.csv' ."));
+    project.vaudit(AUDIT_OF_MOVING_IDS).exits(0);
+    project
+}
+
 fn solution(is_big: &str) -> String {
     let header = "diff --git a/sizes.py b/sizes.py\n--- a/sizes.py\n+++ b/sizes.py\n@@ -1 +1,2 @@\n # Sizes.\n";
     format!("{header}+def size(n): return 'big' if {is_big} else 'small'\n")
