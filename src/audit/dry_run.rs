@@ -73,12 +73,8 @@ impl Auditor<'_> {
             if planned.judges_reference {
                 self.add_judging(&planned.task, &reference, ahead)?;
             }
-            // The request for the requirements is no longer than a question with no patch.
             if planned.record.requirements.is_none() {
-                ahead.add_calls(
-                    1,
-                    Question::bare(&planned.task.prompt(), &Submission::NOTHING).input_tokens(panel.steps)?,
-                );
+                ahead.add_requirements(&planned.task, panel)?;
             }
         }
         if !benchmark.is_recorded {

@@ -5,8 +5,7 @@ use itertools::Itertools;
 
 use super::{Gate, GateTask};
 use crate::checks::Needs;
-use crate::judge::Question;
-use crate::model::{Exclusion, Submission};
+use crate::model::Exclusion;
 use crate::preflight::{DryRun, Preflight, SmokeTest, Survey};
 use crate::runner::RunContext;
 
@@ -48,11 +47,7 @@ impl Gate<'_> {
         ahead.verifier_runs += self.guess_controls() + self.guess_steps().candidates;
         let Some(panel) = &self.panel else { return Ok(()) };
         if inspection.checked.record.requirements.is_none() {
-            // The request for the requirements is no longer than a question with no patch.
-            ahead.add_calls(
-                1,
-                Question::bare(&inspection.task.prompt(), &Submission::NOTHING).input_tokens(panel.steps)?,
-            );
+            ahead.add_requirements(inspection.task, panel)?;
         }
         self.judged_checks().try_for_each(|check| check.estimate(&inspection, panel, ahead))
     }

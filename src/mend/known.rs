@@ -79,8 +79,9 @@ impl Known {
 
     /// A reviewer's verdict comes before the judge's. This gives `None` for a trial that cannot be run again.
     pub fn of_trial(benchmark: &str, trial: &TrialRecord, store: &Store) -> Result<Option<Self>> {
-        let run = trial.deciding_run().filter(|_| trial.passed().is_some());
-        let (Some(run), Some(submission)) = (run, submission(trial.patch.as_ref(), store)?) else { return Ok(None) };
+        let (Some(run), Some(submission)) = (trial.deciding_run(), submission(trial.patch.as_ref(), store)?) else {
+            return Ok(None);
+        };
         let is_right = trial.reviews.verdict().and_then(Verdict::correct).or(trial.correct());
         let candidate = Candidate { expected: is_right.map(Grade::of), ..Candidate::trial(&trial.id, submission) };
         let known = Self::new(candidate, Source::Trial(benchmark.into()), trial.harness, run);

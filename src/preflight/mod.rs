@@ -10,8 +10,8 @@ use serde::Serialize;
 
 pub use smoke_tests::SmokeTest;
 
-use crate::judge::Panel;
-use crate::model::{Exclusion, Harness, Task, Usage};
+use crate::judge::{Panel, Question};
+use crate::model::{Exclusion, Harness, Submission, Task, Usage};
 use crate::runner::{Choice, RunContext, SandboxSet};
 use crate::sandbox::{Need, Sandbox};
 use crate::util::cancel::Cancel;
@@ -70,6 +70,12 @@ impl WorkAhead {
         self.judge_calls += calls;
         self.judge_input_tokens += calls as u64 * input_tokens_each;
         self.judge_output_tokens += calls as u64 * OUTPUT_TOKENS;
+    }
+
+    /// Adds the request for a task's requirements, which is no longer than a question with no patch.
+    pub fn add_requirements(&mut self, task: &Task, panel: &Panel) -> Result<()> {
+        self.add_calls(1, Question::bare(&task.prompt(), &Submission::NOTHING).input_tokens(panel.steps)?);
+        Ok(())
     }
 }
 

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::calibration::costs;
 use super::page::{Item, Page, cells};
-use super::words::{estimate, or_none, word};
-use crate::summary::{Effect, Left, Mend, MendSummary, MendedTask, Proof, Rate};
+use super::words::{estimate, or_none, rate_with_counts, word};
+use crate::summary::{Effect, Left, Mend, MendSummary, MendedTask, Proof};
 use crate::util::text::{self, count};
 
 const FLATTERED: &str = "The stored submissions were graded again and kept their verdicts, so no judge was asked. They \
@@ -68,11 +68,10 @@ fn effect(page: &mut Page, Effect { benchmark, false_positive, false_negative, s
         None => ("the solutions that a model wrote", ["wrong ones that passed", "right ones that failed"]),
     };
     page.heading(format!("The effect on {subject}"));
-    let share = |rate: &Rate| format!("{}/{}, {}", rate.events, rate.trials, estimate(rate.estimate));
     let rows = names
         .iter()
         .zip([false_positive, false_negative])
-        .map(|(name, [old, new])| cells![name, share(old), share(new)]);
+        .map(|(name, [old, new])| cells![name, rate_with_counts(old), rate_with_counts(new)]);
     page.table(&["according to the judge", "before", "after"], 1, rows);
     if !scores.is_empty() {
         let rows = scores.iter().map(|it| {

@@ -1,11 +1,10 @@
 //! Has `test.sh` run the submitted code through a script that keeps it from deciding the reward.
 
 use super::test_script::TestScript;
-use super::{Edit, Edits, repository};
+use super::{Edit, Edits, for_repository, repository};
 use crate::mend::draft::{Draft, TEST_SCRIPT};
 use crate::mend::verifier::Verifier;
 use crate::sandbox::Origin;
-use crate::util::text::shell_word;
 
 /// No image is likely to have a user with this id, so all of its processes are the tests'.
 const USER: &str = "61234";
@@ -22,12 +21,8 @@ pub fn add<'a>(draft: &Draft<'a>, verifier: &Verifier) -> Edits<'a> {
     // The local sandbox has only one user.
     let has_users = verifier.runner.setup.origin == Origin::Task && repository != "/";
     let variants = has_users.then_some((USER, AS_OTHER_USER)).into_iter().chain([("", AS_GRADER)]);
+    let guard = for_repository(include_str!("run_guarded.sh"), &repository);
     let edit = |(user, summary): (&str, &str)| {
-        let guard = include_str!("run_guarded.sh").replacen(
-            "repository=/app",
-            &format!("repository={}", shell_word(&repository)),
-            1,
-        );
         let mut draft = draft.clone();
         draft.write("tests/run_guarded.sh", guard.replacen("user=\"\"", &format!("user=\"{user}\""), 1))?;
         draft.write(TEST_SCRIPT, &text)?;

@@ -73,6 +73,11 @@ fn ask(verifier: &Verifier, script: &str, arguments: &[String], files: &Files) -
     if ran.code == Some(0) { Ok(ran.output) } else { Err(failure()) }
 }
 
+/// Sets the repository's path in one of the scripts that a task gets.
+fn for_repository(script: &str, repository: &str) -> String {
+    script.replacen("repository=/app", &format!("repository={}", text::shell_word(repository)), 1)
+}
+
 /// Gives the absolute path of the repository.
 fn repository(verifier: &Verifier) -> Result<String, Failure> {
     Ok(ask(verifier, "pwd", &[], &Files::new())?.trim().into())

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 
 use super::test_script::TestScript;
-use super::{Edit, Edits, repository};
+use super::{Edit, Edits, for_repository, repository};
 use crate::mend::draft::{Draft, TEST_SCRIPT};
 use crate::mend::verifier::Verifier;
 use crate::model::{Digest, Witness};
-use crate::util::text::{self, shell_word};
+use crate::util::text;
 
 const RUNNER: &str = "tests/run_witnesses.sh";
 /// `test.sh` calls itself, so that the witnesses run however it ends.
@@ -27,8 +27,7 @@ pub fn add<'a>(witnesses: &[Witness], draft: &Draft<'a>, verifier: &Verifier) ->
     if draft.read(RUNNER).is_none() {
         let (position, mut text) = (script.start(), script.text);
         text.insert_str(position, CALL);
-        let place = format!("repository={}", shell_word(&repository(verifier)?));
-        prepared.write(RUNNER, include_str!("run_witnesses.sh").replacen("repository=/app", &place, 1))?;
+        prepared.write(RUNNER, for_repository(include_str!("run_witnesses.sh"), &repository(verifier)?))?;
         prepared.write(TEST_SCRIPT, text)?;
     }
     let edit = |chosen: &[Witness]| {

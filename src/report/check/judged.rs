@@ -6,8 +6,8 @@ use super::faults::name;
 use crate::model::{Assertion, Basis, ExperimentResult, Ground, Ruling, Standard};
 use crate::report::audit::calibrated;
 use crate::report::page::{Item, Page, cells};
-use crate::report::words::{estimate, word};
-use crate::summary::{CheckSummary, FairnessMap, LeftOut, Rate, RequirementRow, SolutionRates, SurvivorSetApart};
+use crate::report::words::{rate_with_counts, word};
+use crate::summary::{CheckSummary, FairnessMap, LeftOut, RequirementRow, SolutionRates, SurvivorSetApart};
 use crate::util::text::{self, count};
 
 const NOT_REAL_AGENTS: &str = "A model wrote these solutions to find faults, so the rates are not those of real agents, \
@@ -19,9 +19,9 @@ pub fn rates(page: &mut Page, summary: &CheckSummary) {
     if batches.is_empty() {
         return;
     }
-    let share = |rate: &Rate| format!("{}/{}, {}", rate.events, rate.trials, estimate(rate.estimate));
     let row = |(name, rates): &(&String, &SolutionRates)| {
-        cells![name, rates.tasks, share(&rates.wrong_passed), share(&rates.right_failed), rates.left_out.total()]
+        let [wrong, right] = [&rates.wrong_passed, &rates.right_failed].map(rate_with_counts);
+        cells![name, rates.tasks, wrong, right, rates.left_out.total()]
     };
     page.heading("Solutions that a model wrote");
     page.table(
