@@ -1,5 +1,5 @@
 //! The binary against a real Ollama, which `.ci/ollama` starts. Its tiny model proves the wiring
-//! only: what it says about a patch is noise.
+//! only: it repeats one verdict, whatever it is asked.
 
 use std::path::Path;
 use std::process::Command;
@@ -40,7 +40,7 @@ impl Ollama {
     }
 
     /// The one trial of an audit of a task with this instruction.
-    fn audit(&self, protocol: Protocol, instruction: &str) -> Value {
+    fn audit(&self, protocol: Protocol, instruction: &str, max_tokens: u32) -> Value {
         let folder = tempfile::tempdir().unwrap();
         for (path, text) in TASK.iter().chain([&("tasks/greet/instruction.md", instruction)]) {
             write(&folder.path().join(path), text);
@@ -54,7 +54,7 @@ impl Ollama {
             .args("run --tasks tasks --trials trials --out out --sandbox local --json".split(' '))
             .args(["--escalate", "disagreements", "--judge-steps", "0"])
             .args(["--requirements", "requirements", "--skip-references"])
-            .args(["--judge", &format!("{provider}/{}", self.model), "--judge-max-tokens", "160"])
+            .args(["--judge", &format!("{provider}/{}", self.model), "--judge-max-tokens", &max_tokens.to_string()])
             .current_dir(&folder)
             // A developer's own keys stay out of it.
             .env_clear()
@@ -76,30 +76,28 @@ fn write(path: &Path, text: &str) {
     fs::write(path, text).unwrap();
 }
 
+#[track_caller]
+fn assert_judge_error(trial: &Value, cause: &str) {
+    assert!(trial["judge"].is_null() && trial["blind"].is_null(), "{trial}");
+    assert_eq!(trial["excluded"], "judge_error");
+    assert!(trial["reason"].as_str().unwrap().contains(cause), "{trial}");
+}
+
 /// One test, because the server is slow unless like prompts follow each other through its cache.
 #[test]
 fn ollama_answers_in_every_protocol_and_a_prompt_that_it_cuts_is_not_judged() {
     let ollama = Ollama::find();
 
-    let mut answers = 0;
     for protocol in PROTOCOLS {
-        let trial = ollama.audit(protocol, INSTRUCTION);
-        let says = |words| trial["reason"].as_str().unwrap().contains(words);
-        // So small a model contradicts itself, but such a reply was still read whole and has the schema's form.
-        let has_answer = !trial["judge"].is_null() || says("and also names a fault");
-        // Ollama enforces no schema in Messages.
-        let is_prose = protocol == Protocol::Messages && says("no JSON object with a verdict");
-        assert!(has_answer || says("the answer was cut off") || is_prose, "{protocol:?}: {trial}");
-        answers += usize::from(has_answer || !trial["blind"].is_null());
+        let trial = ollama.audit(protocol, INSTRUCTION, 160);
+        assert_eq!(trial["judge"], "correct", "{protocol:?}");
+        assert_eq!(trial["reason"], "It says hello.", "{protocol:?}");
+        assert_judge_error(&ollama.audit(protocol, INSTRUCTION, 4), "the answer was cut off");
     }
-    assert!(answers > 0, "no protocol gave an answer");
 
     // A little over the context of 2,048 tokens, which is the harder cut to notice.
     let long = format!("{INSTRUCTION}{}", " Keep it short.".repeat(450));
     for protocol in PROTOCOLS {
-        let trial = ollama.audit(protocol, &long);
-        assert!(trial["judge"].is_null() && trial["blind"].is_null(), "{protocol:?}: {trial}");
-        assert_eq!(trial["excluded"], "judge_error");
-        assert!(trial["reason"].as_str().unwrap().contains("OLLAMA_CONTEXT_LENGTH"), "{protocol:?}: {trial}");
+        assert_judge_error(&ollama.audit(protocol, &long, 160), "OLLAMA_CONTEXT_LENGTH");
     }
 }
