@@ -99,9 +99,11 @@ impl TaskContext<'_> {
         self.runner.iter().for_each(|runner| witnesses::run_all(runner, passing, queue));
         let Some(judge) = &self.judge else { return };
         let has_faults = |case: &TrialCase| case.excluded.is_none() && case.record.0.graded_faults().next().is_some();
-        queue.run(first_by(passing, has_faults), |Case { candidate, record: (record, _), .. }, stage| {
-            let (Stage::Judge, Some(judgement)) = (stage, &mut record.judgement) else { return Ok(Some(Stage::Judge)) };
-            judge.ask_second_opinions(&candidate.submission, judgement, &record.broken_tests)?;
+        let faulted = first_by(passing, has_faults);
+        queue.run_from(Stage::Judge, faulted, |Case { candidate, record: (record, _), .. }, _| {
+            if let Some(judgement) = &mut record.judgement {
+                judge.ask_second_opinions(&candidate.submission, judgement, &record.broken_tests)?;
+            }
             Ok(None)
         });
     }

@@ -25,10 +25,7 @@ impl JudgedCheck for Mutants {
             |record: &&mut ExperimentRecord| inspection.misgraded.iter().find(|it| it.id == record.id).cloned();
         let survivors = inspection.checked.experiments.iter_mut().filter(is_survivor);
         let mut cases = survivors.filter_map(|record| Some(Case::new(with_candidate(&record)?, record))).collect_vec();
-        queue.run(&mut cases, |Case { candidate, record, .. }, stage| {
-            if stage == Stage::Verify {
-                return Ok(Some(Stage::Judge));
-            }
+        queue.run_from(Stage::Judge, &mut cases, |Case { candidate, record, .. }, _| {
             let subject = [runner.task.digest().as_str(), &candidate.submission.identity()];
             Ok(triage(candidate, record, judge, runner)
                 .map(|()| None)

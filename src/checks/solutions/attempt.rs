@@ -32,8 +32,7 @@ impl Attempts<'_> {
     pub fn advance(&self, case: &mut SolutionCase, stage: Stage) -> Result<Option<Stage>> {
         let is_written = case.candidate.submission != Submission::NOTHING;
         let next = match (stage, is_written) {
-            (Stage::Verify, false) => Ok(Some(Stage::Judge)),
-            (Stage::Judge, false) => self.write(case),
+            (_, false) => self.write(case),
             (Stage::Verify, true) => self.verify(case),
             (Stage::Judge, true) => self.rule(case).map(|()| None),
         };

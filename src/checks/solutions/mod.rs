@@ -15,7 +15,7 @@ use crate::model::{
     Submission, TestStatus,
 };
 use crate::preflight::WorkAhead;
-use crate::runner::{Case, Queue, TaskRunner};
+use crate::runner::{Case, Queue, Stage, TaskRunner};
 use crate::store::Store;
 use attempt::Attempts;
 use request::Request;
@@ -45,7 +45,7 @@ impl JudgedCheck for Solutions {
         judge.context.store.put_blob("").map_err(exclude)?;
         let mut cases = requests(inspection.checked, requirements).map(case).collect_vec();
         let attempts = Attempts { judge, runner, controls: &inspection.checked.record, reference: &reference };
-        queue.run(&mut cases, |case, stage| Ok(attempts.advance(case, stage)?));
+        queue.run_from(Stage::Judge, &mut cases, |case, stage| Ok(attempts.advance(case, stage)?));
 
         let has_ruling = cases.iter().any(|case| matches!(case.record.1.ruling, Some(Ruling::Right | Ruling::Wrong)));
         for Case { record: (_, solution), excluded, .. } in cases {

@@ -139,11 +139,21 @@ impl Queue<'_> {
         cases: &mut [Case<R>],
         advance: impl Fn(&mut Case<R>, Stage) -> Result<Option<Stage>> + Sync,
     ) {
+        self.run_from(Stage::Verify, cases, advance);
+    }
+
+    /// Does the same from any stage. A case that starts with the judge need not wait for a sandbox.
+    pub fn run_from<R: Send>(
+        &mut self,
+        first: Stage,
+        cases: &mut [Case<R>],
+        advance: impl Fn(&mut Case<R>, Stage) -> Result<Option<Stage>> + Sync,
+    ) {
         self.count(cases.len());
         let Self { scheduler, task, .. } = *self;
         let (context, logs, span) = (scheduler.context, dispatcher::get_default(Dispatch::clone), Span::current());
         let (sender, receiver) = mpsc::channel();
-        cases.iter_mut().for_each(|case| Job::send(scheduler, case, Stage::Verify, &sender));
+        cases.iter_mut().for_each(|case| Job::send(scheduler, case, first, &sender));
         drop((sender, self.demand.take()));
 
         let work = |case: &mut Case<R>, stage| {
@@ -180,11 +190,9 @@ impl Queue<'_> {
     /// Does one piece of work in the judge's pool, and waits for it.
     pub fn ask<T: Send>(&mut self, name: &str, work: impl Fn() -> anyhow::Result<T> + Sync) -> Result<T, Excluded> {
         let mut cases = [Case::new(Candidate::control(name, Submission::NOTHING), None)];
-        self.run(&mut cases, |case, stage| {
-            if stage == Stage::Judge {
-                case.record = Some(work()?);
-            }
-            Ok(case.record.is_none().then_some(Stage::Judge))
+        self.run_from(Stage::Judge, &mut cases, |case, _| {
+            case.record = Some(work()?);
+            Ok(None)
         });
         let [Case { record, excluded, .. }] = cases;
         record.ok_or_else(|| excluded.unwrap_or(Exclusion::Pending.because("the work was not done")))

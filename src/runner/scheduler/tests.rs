@@ -72,6 +72,25 @@ fn the_next_task_is_verified_while_the_judge_is_busy() {
 }
 
 #[test]
+fn a_question_for_the_judge_does_not_wait_for_a_sandbox() {
+    // The second task holds the only sandbox from the first task's first question until its second.
+    let both = Barrier::new(2);
+    let meet = || both.wait().is_leader();
+    let answers = schedule(1, &["a"], |number, queue, cases| match number {
+        2 => ["first", "second"].iter().filter(|name| queue.ask(name, || Ok(meet())).is_ok()).count(),
+        1 => {
+            queue.run(cases, |_, _| {
+                (0..2).for_each(|_| _ = meet());
+                Ok(None)
+            });
+            0
+        }
+        _ => 0,
+    });
+    assert_eq!(answers, [0, 0, 2]);
+}
+
+#[test]
 fn a_panic_in_a_job_ends_the_work_and_hangs_nothing() {
     let work = || schedule(1, &["a", "b"], |_, queue, cases| queue.run(cases, |_, _| panic!("a check has a bug")));
     assert!(catch_unwind(AssertUnwindSafe(work)).is_err());
