@@ -9,7 +9,7 @@ use crate::model::Digest;
 use crate::util::text;
 
 /// A type of answer that a model can be asked for.
-pub trait Answer: Serialize + DeserializeOwned {
+pub trait Answer: PartialEq + Serialize + DeserializeOwned {
     /// A noun for messages, under which the store also keeps these answers.
     const NAME: &str;
     /// What an object must at least hold, as a phrase for messages.
@@ -22,7 +22,9 @@ pub trait Answer: Serialize + DeserializeOwned {
     fn from_json(object: &Value, source: &str) -> Option<Result<Self, String>>;
 
     /// Tells whether a reply that holds both answers leaves its meaning open.
-    fn contradicts(&self, other: &Self) -> bool;
+    fn contradicts(&self, other: &Self) -> bool {
+        self != other
+    }
 
     /// Keeps how the answer came about, for reports to show.
     fn with_transcript(self, _transcript: Transcript) -> Self {

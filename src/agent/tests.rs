@@ -19,10 +19,6 @@ impl Answer for Count {
     fn from_json(object: &Value, _: &str) -> Option<Result<Self, String>> {
         object["count"].as_u64().map(Self).map(Ok)
     }
-
-    fn contradicts(&self, other: &Self) -> bool {
-        self != other
-    }
 }
 
 impl Prompt for &str {

@@ -51,10 +51,6 @@ impl Answer for Draft {
         let is_short = fit_the_prompt(&list);
         Some(if is_short { Ok(Self(list)) } else { Err(format!("the requirements take over {MAX_BYTES} bytes")) })
     }
-
-    fn contradicts(&self, other: &Self) -> bool {
-        self != other
-    }
 }
 
 impl Draft {

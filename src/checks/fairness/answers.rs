@@ -45,10 +45,6 @@ impl Answer for Map {
         Some(if is_empty { Err("the reply lists no assertion".into()) } else { read(source) })
     }
 
-    fn contradicts(&self, other: &Self) -> bool {
-        self != other
-    }
-
     fn with_transcript(self, transcript: Transcript) -> Self {
         Self { left_out: transcript.left_out, ..self }
     }
@@ -87,9 +83,5 @@ impl Answer for Review {
 
     fn from_json(object: &Value, source: &str) -> Option<Result<Self, String>> {
         object["opinions"].is_array().then(|| read(source))
-    }
-
-    fn contradicts(&self, other: &Self) -> bool {
-        self != other
     }
 }

@@ -114,10 +114,6 @@ impl Answer for Draft {
         }))
     }
 
-    fn contradicts(&self, other: &Self) -> bool {
-        self != other
-    }
-
     fn with_transcript(self, transcript: Transcript) -> Self {
         let scripts = [Editor::scripts(&transcript.calls), self.scripts].concat();
         Self { scripts, claims: self.claims.with_transcript(transcript) }

@@ -75,10 +75,6 @@ impl Answer for WrittenMend {
     fn from_json(object: &Value, source: &str) -> Option<Result<Self, String>> {
         object["edits"].is_array().then(|| read(source))
     }
-
-    fn contradicts(&self, other: &Self) -> bool {
-        self != other
-    }
 }
 
 /// `verifier` runs `draft`.
