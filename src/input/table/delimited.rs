@@ -8,13 +8,28 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::splitter::Splitter;
-use super::{Columns, Mode, Place, TableFile, TakeCells, normalize, trim};
+use super::{Columns, MAX_ROWS, Mode, Place, TableFile, TakeCells, TooManyRows, normalize, trim};
 use crate::util::text::{self, count};
 
 const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
 /// The header must be within this many lines that are not empty, and within this many bytes.
 const HEADER_LINES: usize = 50;
 const HEADER_BYTES: usize = 1 << 20;
+
+/// Counts the rows of a long table before any is kept, which makes its refusal quick and small.
+pub fn limit_rows(table: &TableFile, columns: &Columns) -> Result<()> {
+    if table.text.bytes().filter(|byte| *byte == b'\n').count() <= MAX_ROWS {
+        return Ok(());
+    }
+    let mut rows = 0;
+    let counted = read_columns(table, columns, &mut |_, _| {
+        rows += 1;
+        ensure!(rows <= MAX_ROWS, TooManyRows::of("the table"));
+        Ok(())
+    });
+    // Any other fault is left for the real reading, which may find an earlier one.
+    counted.err().filter(anyhow::Error::is::<TooManyRows>).map_or(Ok(()), Err)
+}
 
 /// Hands the wanted cells of each row to `take`. Returns the format in words, and each column's heading.
 pub fn read_columns<'c>(table: &TableFile, columns: &'c Columns, take: TakeCells) -> Result<(String, Vec<&'c str>)> {
@@ -41,7 +56,7 @@ pub fn read_columns<'c>(table: &TableFile, columns: &'c Columns, take: TakeCells
 
 pub struct Header {
     delimiter: char,
-    line: usize,
+    line: u32,
     pub headings: Vec<String>,
 }
 

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Columns, MAX_COLUMNS, MAX_ROWS, Place, TableFile, TakeCells, normalize};
+use super::{Columns, MAX_COLUMNS, MAX_ROWS, Place, TableFile, TakeCells, TooManyRows, normalize};
 use crate::util::text;
 
 type RawRows<'a> = Vec<(Place, &'a RawValue)>;
@@ -32,8 +32,8 @@ pub fn documents<'a, T: Deserialize<'a>>(table: &'a TableFile) -> Result<Vec<(Pl
         let start = table.text.len() - table.text[stream.byte_offset()..].trim_start().len();
         let Some(document) = stream.next() else { return Ok(documents) };
         let document = document.map_err(|error| syntax_error(table, &error))?;
-        ensure!(documents.len() < MAX_ROWS, "{} is over the limit of {MAX_ROWS} rows; use a sample", table.name);
-        line += table.text[counted..start].matches('\n').count();
+        ensure!(documents.len() < MAX_ROWS, TooManyRows::of(&table.name));
+        line += table.text[counted..start].matches('\n').count() as u32;
         counted = start;
         documents.push((Place::Line(line), document));
     }
@@ -125,7 +125,9 @@ fn is_object(value: &RawValue) -> bool {
 
 /// Returns `None` if `value` is not a list.
 fn items(value: &RawValue) -> Result<Option<Vec<&RawValue>>> {
-    let list = value.get().starts_with('[').then(|| serde_json::from_str(value.get())).transpose()?;
+    let list = value.get().starts_with('[').then(|| serde_json::from_str(value.get())).transpose();
+    // The text has been parsed before, so only its length can be at fault.
+    let list = list.map_err(|error| TooManyRows(error.to_string()))?;
     Ok(if let Some(Container::List(items)) = list { Some(items) } else { None })
 }
 

@@ -47,7 +47,7 @@ pub fn read(path: &Path) -> Result<Content> {
 
 /// Also returns the name of the file's format, for messages.
 pub fn parse(path: &Path, bytes: Vec<u8>) -> Result<(&'static str, Content)> {
-    let table = TableFile::open(path, &bytes, Mode::Records)?;
+    let table = TableFile::open(path, bytes, Mode::Records)?;
     let starts_as_json = table.text.trim_start().starts_with(['{', '[']);
     match table.format {
         Format::Delimited => Ok(("CSV", from_delimited(&table)?)),
@@ -81,7 +81,7 @@ fn from_json(table: &TableFile) -> Result<(&'static str, Content)> {
         match document {
             Container::List(items) => {
                 for item in items {
-                    records.push(Record::of(table.at(Place::Row(records.len() + 1)), item)?);
+                    records.push(Record::of(table.at(Place::Row(records.len() as u32 + 1)), item)?);
                 }
             }
             Container::Object(fields) if is_single => {

@@ -14,7 +14,7 @@ pub struct Splitter<'a> {
     pub rest: &'a str,
     delimiter: char,
     /// The line on which `rest` starts.
-    pub line: usize,
+    pub line: u32,
 }
 
 impl<'a> Splitter<'a> {
@@ -49,7 +49,7 @@ impl<'a> Splitter<'a> {
         let unclosed = || format!("the quote before `{}` is not closed at the end of its cell; {advice}", start());
         let (cell, rest) = split_at_closing_quote(quoted).with_context(unclosed)?;
         self.rest = rest;
-        self.line += successors(after_line_end(cell), |rest| after_line_end(rest)).count();
+        self.line += successors(after_line_end(cell), |rest| after_line_end(rest)).count() as u32;
         ensure!(self.unquoted().trim().is_empty(), unclosed());
         Ok(if cell.contains('"') { cell.replace("\"\"", "\"").into() } else { cell.into() })
     }

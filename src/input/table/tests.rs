@@ -121,6 +121,15 @@ fn width_is_limited_and_depth_costs_no_stack() {
 }
 
 #[test]
+#[cfg(feature = "slow")]
+fn a_table_that_is_too_long_is_refused_before_its_first_row() {
+    let error = rows(format!("a,b\n{}", "stop,1\n".repeat(MAX_ROWS + 1))).unwrap_err();
+    assert!(error.contains("line 2000002: the table is over the limit"), "{error}");
+    let with_empty_lines = format!("a,b\n{}x,1", "\n".repeat(MAX_ROWS));
+    assert_eq!(rows(with_empty_lines).unwrap(), [["x", "1", ""]]);
+}
+
+#[test]
 fn words_have_one_spelling() {
     for (cells, expected) in [
         (&["TRUE", " Yes", "1.0", "1,00", "1e0", "Passed"][..], Some(true)),
