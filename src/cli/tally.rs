@@ -1,14 +1,16 @@
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 use clap::builder::{NonEmptyStringValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
+use serde::Serialize;
 
 use super::options::TableOptions;
-use super::{Exit, json, print, tell};
+use super::{Exit, print, tell};
 use crate::config::{Gates, Share};
-use crate::input::outcomes::{self, Good, OutcomeRequest};
-use crate::model::{AuditRecord, Interval, Method};
+use crate::input::outcomes::{self, Good, OutcomeRequest, Outcomes};
+use crate::model::{Interval, Method};
 use crate::report;
 use crate::summary::{self, Summary};
 use crate::util::text;
@@ -70,33 +72,45 @@ fn good_parser() -> impl TypedValueParser<Value = Good> {
 
 impl Tally {
     pub fn execute(self) -> Result<Exit> {
-        let mut summary = Summary::of(&self.audit()?, None);
+        let outcomes = self.read()?;
+        let mut summary = Summary::of_outcomes(&outcomes);
         // Gates are not checked while trials are pending, because the rates may still change.
         if summary.finished {
             let [max_fp, max_fn] = [self.max_fp, self.max_fn].map(|limit| limit.map(|share| share.0));
             let gates = Gates { max_fp, max_fn, strict: self.strict, ..Gates::default() };
             summary.gates = summary::check_gates(&summary.benchmarks, gates);
         }
-        print(&if self.json { json(&summary)? } else { report::brief(&summary).terminal() })?;
-        Ok(match summary.gates.iter().any(|gate| gate.failed) {
+        let exit = match summary.gates.iter().any(|gate| gate.failed) {
             _ if !summary.finished => Exit::Unfinished,
             true => Exit::GateFailed,
             false => Exit::Finished,
-        })
+        };
+        if self.json { stream_json(&summary.listing(&outcomes)) } else { print(&report::brief(&summary).terminal()) }?;
+        Ok(exit)
     }
 
-    fn audit(&self) -> Result<AuditRecord> {
+    fn read(&self) -> Result<Outcomes> {
         let (benchmark, dialect) = (self.benchmark.as_deref(), &self.tables.dialect());
         let request = OutcomeRequest { paths: &self.files, benchmark, dialect, good: self.good };
-        let AuditRecord { method, benchmarks } = outcomes::read(&request, tell)?;
-        let method = Method {
+        let mut outcomes = outcomes::read(&request, tell)?;
+        outcomes.kinds.method = Method {
             version: env!("CARGO_PKG_VERSION").into(),
             date: text::today(),
             judge_note: self.judge_note.clone(),
             interval: self.interval,
             judge_error: self.judge_error.0,
-            ..method
+            ..outcomes.kinds.method
         };
-        Ok(AuditRecord { method, benchmarks })
+        Ok(outcomes)
+    }
+}
+
+/// Prints a document while it is made, because the JSON of a million trials is too large to hold.
+fn stream_json(document: &impl Serialize) -> Result<()> {
+    let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let written = serde_json::to_writer_pretty(&mut output, document).map_err(io::Error::from);
+    match written.and_then(|()| writeln!(output)).and_then(|()| output.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot write the result"),
+        _ => Ok(()),
     }
 }

@@ -1,44 +1,52 @@
 //! Gathers outcomes into benchmarks, and counts each trial once.
 
-use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
+use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Decisions, TrialOutcome};
-use crate::input::table::{MAX_ROWS, Place, TaskIds};
+use super::{CompactTrial, Decisions, TrialOutcome};
+use crate::input::table::{MAX_ROWS, Place, RepeatFinder, TaskIds};
 use crate::model::{
-    AgentConfig, BenchmarkRecord, Exclusion, Grade, Judgement, Queue, Review, Reviews, Rewards, Run, Sampling,
-    TaskRecord, TrialRecord,
+    AgentConfig, BenchmarkRecord, Excluded, Exclusion, Grade, Judgement, Queue, Review, Reviews, Rewards, Run,
+    Sampling, TaskRecord, TrialRecord,
 };
 use crate::util::files;
 use crate::util::text::{brief, count, lookalikes, some_of};
 
 #[derive(Default)]
 pub struct Collector<'a> {
-    /// Each benchmark has a number, which gives the order in which they first appeared.
-    benchmarks: HashMap<String, (usize, BenchmarkBuilder<'a>)>,
+    benchmarks: IndexMap<String, BenchmarkBuilder<'a>>,
     task_ids: TaskIds,
     rows: usize,
 }
 
 #[derive(Default)]
 struct BenchmarkBuilder<'a> {
-    tasks: BTreeMap<String, SeenTask<'a>>,
-    trials: Vec<TrialRecord>,
+    tasks: IndexMap<Arc<str>, SeenTask>,
+    /// Each configuration lists the positions of its kinds.
+    configs: IndexMap<AgentConfig, Vec<usize>>,
+    kinds: Vec<TrialKind>,
+    trials: Vec<CompactTrial>,
+    /// Where each of the trials was last seen.
+    locations: Vec<RowLocation<'a>>,
     repeats: usize,
     notes: Vec<String>,
 }
 
-/// Each task has its own map of trials, because one map for all would outgrow the processor's cache.
 #[derive(Default)]
-struct SeenTask<'a> {
+struct SeenTask {
     language: Option<String>,
-    /// The key is the trial and its configuration, because tables often number each model's trials from 1.
-    seen: HashMap<Box<str>, (Decisions, RowLocation<'a>)>,
+    repeat_finder: RepeatFinder,
+}
+
+struct TrialKind {
+    /// A position among the benchmark's configurations.
+    config: usize,
+    decisions: Decisions,
 }
 
 #[derive(Clone, Copy)]
@@ -61,90 +69,115 @@ impl<'a> Collector<'a> {
         self.benchmark(benchmark).notes.push(note);
     }
 
-    pub fn finish(self) -> Vec<BenchmarkRecord> {
-        let in_order = self.benchmarks.into_iter().sorted_by_key(|(_, (order, _))| *order);
-        in_order.map(|(name, (_, benchmark))| benchmark.finish(name)).collect()
+    /// Gives the benchmarks in the order in which they first appeared, each with its trials.
+    pub fn finish(self) -> impl Iterator<Item = (BenchmarkRecord, Vec<CompactTrial>)> {
+        self.benchmarks.into_iter().map(|(name, benchmark)| benchmark.finish(name))
     }
 
     fn benchmark(&mut self, benchmark: &str) -> &mut BenchmarkBuilder<'a> {
-        let order = self.benchmarks.len();
-        &mut self.benchmarks.entry(benchmark.into()).or_insert_with(|| (order, BenchmarkBuilder::default())).1
+        self.benchmarks.entry(benchmark.into()).or_default()
     }
 }
 
 impl<'a> BenchmarkBuilder<'a> {
     fn add(&mut self, outcome: TrialOutcome, location: RowLocation<'a>) -> Result<()> {
-        let TrialOutcome { task, decisions, .. } = &outcome;
-        let SeenTask { language, seen } = self.tasks.entry(task.clone()).or_default();
-        if let Some(here) = &outcome.language {
-            let first = language.get_or_insert_with(|| here.clone());
+        let TrialOutcome { task, trial: name, language, config, decisions, reason } = outcome;
+        let (is_named, RowLocation(path, place)) = (name.is_some(), location);
+        let id = name.unwrap_or_else(|| RowLocation(Path::new(&files::name(path)), place).to_string());
+        let has_own_reason = !reason.is_empty() && (decisions.excluded.is_some() || exclusion(decisions).is_none());
+        let (kind, entry) = (self.kind(config, decisions), self.tasks.entry(task.as_str().into()));
+        let trial = CompactTrial {
+            task: entry.key().clone(),
+            id: id.into(),
+            reason: has_own_reason.then(|| reason.into()),
+            kind,
+        };
+        let seen = entry.or_default();
+        if let Some(here) = &language {
+            let first = seen.language.get_or_insert_with(|| here.clone());
             if first != here {
-                let [task, here, first] = [task, here, first].map(|text| brief(text));
+                let [task, here, first] = [&task, here, first].map(|text| brief(text));
                 bail!("task {task} is in {here} here and in {first} earlier; keep one");
             }
         }
-        if let Some(trial) = &outcome.trial {
-            let AgentConfig { model, agent, effort } = &outcome.config;
-            let key = format!("{:?}", (trial, [model, agent, effort].map(|part| part.as_deref().unwrap_or_default())));
-            if let Some((earlier, first)) = seen.insert(key.into(), (*decisions, location)) {
-                ensure!(
-                    earlier == *decisions,
-                    "trial {} of task {} has ({decisions}) here and ({earlier}) in {first}; keep one, or give each its own name",
-                    brief(trial),
-                    brief(task)
-                );
-                self.repeats += 1;
-                return Ok(());
-            }
-        }
-        self.trials.push(record(outcome, location));
+        // The configuration is a part of the key, because tables often number each model's trials from 1.
+        let earlier = is_named
+            .then(|| seen.repeat_finder.earlier(&self.trials, &trial, |it| (&it.id, self.kinds[it.kind].config)));
+        let Some(at) = earlier.flatten() else {
+            self.trials.push(trial);
+            self.locations.push(location);
+            return Ok(());
+        };
+        let (earlier, first) = (self.kinds[self.trials[at].kind].decisions, self.locations[at]);
+        ensure!(
+            earlier == decisions,
+            "trial {} of task {} has ({decisions}) here and ({earlier}) in {first}; keep one, or give each its own name",
+            brief(&trial.id),
+            brief(&task)
+        );
+        self.locations[at] = location;
+        self.repeats += 1;
         Ok(())
     }
 
-    fn finish(mut self, name: String) -> BenchmarkRecord {
+    fn kind(&mut self, config: AgentConfig, decisions: Decisions) -> usize {
+        let entry = self.configs.entry(config);
+        let (config, own_kinds) = (entry.index(), entry.or_default());
+        own_kinds.iter().copied().find(|at| self.kinds[*at].decisions == decisions).unwrap_or_else(|| {
+            own_kinds.push(self.kinds.len());
+            self.kinds.push(TrialKind { config, decisions });
+            self.kinds.len() - 1
+        })
+    }
+
+    fn finish(mut self, name: String) -> (BenchmarkRecord, Vec<CompactTrial>) {
         if self.repeats > 0 {
             let repeats = count(self.repeats, "repeated row");
             self.notes.push(format!("each trial counts once, which leaves out {repeats}"));
         }
-        let sampled = self.trials.iter().filter(|trial| trial.reviews.declared().is_some()).count();
-        if sampled > 0 && self.trials.iter().any(|trial| trial.reviews.0.is_empty() && trial.excluded.is_none()) {
+        let kinds = self.kinds.iter().map(|it| record(&self.configs.keys()[it.config], it.decisions)).collect_vec();
+        let sampled = self.trials.iter().filter(|trial| self.kinds[trial.kind].decisions.sampled.is_some()).count();
+        if sampled > 0 && kinds.iter().any(|kind| kind.reviews.0.is_empty() && kind.excluded.is_none()) {
             self.notes.push(format!(
                 "the corrected rates take the table's {} as drawn at random within each cell; if not, pass --column human=",
                 count(sampled, "human label")
             ));
         }
-        let alike = lookalikes(self.tasks.keys().map(String::as_str));
+        self.tasks.sort_keys();
+        let alike = lookalikes(self.tasks.keys().map(Arc::as_ref));
         if !alike.is_empty() {
             self.notes.push(format!("tasks that are spelled nearly alike are counted apart: {}", some_of(&alike)));
         }
         let (tasks_found, trials_found) = (self.tasks.len(), self.trials.len());
         let sampling = Sampling { tasks_found, tasks_eligible: tasks_found, trials_found, ..Default::default() };
-        let task = |(id, seen): (String, SeenTask)| TaskRecord { id, language: seen.language, ..Default::default() };
-        let tasks = self.tasks.into_iter().map(task).collect();
-        BenchmarkRecord { name, sampling, notes: self.notes, tasks, trials: self.trials, from_trajectories: false }
+        let task = |(id, SeenTask { language, .. }): (Arc<str>, _)| TaskRecord {
+            id: id.to_string(),
+            language,
+            ..Default::default()
+        };
+        let (tasks, notes) = (self.tasks.into_iter().map(task).collect(), self.notes);
+        (BenchmarkRecord { name, sampling, notes, tasks, trials: kinds, from_trajectories: false }, self.trials)
     }
 }
 
-fn record(outcome: TrialOutcome, RowLocation(path, place): RowLocation) -> TrialRecord {
-    let TrialOutcome { decisions, reason, .. } = outcome;
-    let excluded = match (decisions.excluded, decisions.verifier, decisions.judge) {
-        (Some(cause), ..) if !reason.is_empty() => Some(cause.because(&reason)),
+fn record(config: &AgentConfig, decisions: Decisions) -> TrialRecord {
+    TrialRecord {
+        config: config.clone(),
+        runs: Vec::from_iter(decisions.verifier.map(|grade| Run::recorded(Rewards::verdict(grade)))),
+        judgement: decisions.judge.map(|verdict| Judgement::new(verdict, "")),
+        excluded: exclusion(decisions),
+        reviews: reviews(decisions),
+        ..Default::default()
+    }
+}
+
+fn exclusion(decisions: Decisions) -> Option<Excluded> {
+    match (decisions.excluded, decisions.verifier, decisions.judge) {
         (Some(cause), ..) => Some(cause.because("the table excludes it")),
         (None, None, _) => Some(Exclusion::VerifierError.because("the verifier's result is blank")),
         (None, Some(Grade::Error), _) => Some(Exclusion::VerifierError.because("the verifier's result is an error")),
         (None, _, None) => Some(Exclusion::JudgeError.because("the judge's verdict is blank")),
         (None, Some(_), Some(_)) => None,
-    };
-    let unnamed = || RowLocation(Path::new(&files::name(path)), place).to_string();
-    TrialRecord {
-        task: outcome.task,
-        id: outcome.trial.unwrap_or_else(unnamed),
-        config: outcome.config,
-        runs: runs(decisions.verifier),
-        judgement: decisions.judge.map(|verdict| Judgement::new(verdict, reason)),
-        excluded,
-        reviews: reviews(decisions),
-        ..Default::default()
     }
 }
 
@@ -153,13 +186,6 @@ fn reviews(Decisions { human, sampled, .. }: Decisions) -> Reviews {
     let review = |queue, verdict| Review { reviewer: reviewer.into(), queue, verdict, note: String::new(), time: None };
     let labels = [(Queue::Declared, sampled), (Queue::Imported, human.filter(|_| human != sampled))];
     Reviews(labels.into_iter().filter_map(|(queue, verdict)| Some(review(queue, verdict?))).collect())
-}
-
-fn runs(grade: Option<Grade>) -> Vec<Run> {
-    const GRADES: [Grade; 3] = [Grade::Pass, Grade::Fail, Grade::Error];
-    // Making a run computes digests, which is too slow to do for each row.
-    static RUNS: LazyLock<[Run; 3]> = LazyLock::new(|| GRADES.map(|grade| Run::recorded(Rewards::verdict(grade))));
-    GRADES.iter().position(|known| Some(*known) == grade).map_or(Vec::new(), |at| vec![RUNS[at].clone()])
 }
 
 impl fmt::Display for RowLocation<'_> {

@@ -1,6 +1,7 @@
 //! Reads results and verdicts that were both made elsewhere, from tables or from Pier's critique runs.
 
 mod collector;
+mod compact;
 mod critique;
 mod rows;
 
@@ -12,6 +13,7 @@ use super::table::dialect::Dialect;
 use crate::model::{AgentConfig, AuditRecord, Exclusion, Grade, Method, Results, Verdict};
 use crate::util::{files, text};
 use collector::{Collector, RowLocation};
+pub use compact::{CompactTrial, Outcomes};
 pub use critique::Good;
 
 /// What a table or a critique says about one trial.
@@ -45,7 +47,7 @@ pub struct OutcomeRequest<'a> {
 }
 
 /// Reads every path, and gives `tell` a line for the user about what each one held.
-pub fn read(request: &OutcomeRequest, tell: impl Fn(&str)) -> Result<AuditRecord> {
+pub fn read(request: &OutcomeRequest, tell: impl Fn(&str)) -> Result<Outcomes> {
     check(request)?;
     let (mut collector, mut judges) = (Collector::default(), Vec::new());
     for path in request.paths {
@@ -62,7 +64,7 @@ pub fn read(request: &OutcomeRequest, tell: impl Fn(&str)) -> Result<AuditRecord
         };
         tell(&format!("{}: {found}", path.display()));
     }
-    let benchmarks = collector.finish();
+    let (benchmarks, trials): (Vec<_>, Vec<_>) = collector.finish().unzip();
     if let Some(name) = request.benchmark.filter(|name| benchmarks.iter().all(|benchmark| benchmark.name != *name)) {
         let advice = "--column benchmark= pools them";
         tell(&format!("warning: every row names its benchmark, so none is called {name}; {advice}"));
@@ -73,7 +75,7 @@ pub fn read(request: &OutcomeRequest, tell: impl Fn(&str)) -> Result<AuditRecord
         tell(&format!("warning: benchmarks that are spelled nearly alike are counted apart: {alike}"));
     }
     let method = Method { judge: judges.join(" and "), results: Results::Table, ..Method::default() };
-    Ok(AuditRecord { method, benchmarks })
+    Ok(Outcomes { kinds: AuditRecord { method, benchmarks }, trials })
 }
 
 /// Refuses an option that would be ignored, and a file that would count twice.

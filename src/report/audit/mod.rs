@@ -6,8 +6,6 @@ mod human;
 mod method;
 mod spreadsheets;
 
-use std::collections::BTreeMap;
-
 pub(super) use method::calibrated;
 pub use spreadsheets::{rates_csv, trials_csv};
 
@@ -167,13 +165,9 @@ fn exclusions(summary: &Summary, benchmark: &BenchmarkSummary) -> Vec<String> {
     if benchmark.excluded.is_empty() {
         return Vec::new();
     }
-    let mut examples = BTreeMap::new();
-    for trial in summary.trials.iter().filter(|trial| trial.benchmark == benchmark.name) {
-        examples.entry(trial.excluded).or_insert(trial);
-    }
     let line = |(cause, n): (&Exclusion, &usize)| {
-        let example = examples.get(&Some(*cause));
-        let example = word(example.map(|trial| format!(", such as {} ({})", trial.trial, text::brief(&trial.reason))));
+        let example = benchmark.exclusion_examples.get(cause).map(|examples| &examples.first);
+        let example = word(example.map(|trial| format!(", such as {} ({})", trial.id, text::brief(&trial.reason))));
         let could_save = *cause == Exclusion::PatchMissing && summary.method.results != Results::Table;
         let advice = if could_save { " --dry-run says how to save patches." } else { "" };
         format!("{}: {} as {cause}{example}.{advice}", benchmark.name, count(*n, "trial"))

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, HashMap};
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::exclusions::ExclusionExamples;
 use super::faults::{GradeCounts, References};
 use super::human::{CorrectedRates, LabelCounts};
 use super::rates::{Rate, Rates, Unjudged};
-use super::{Outcome, TrialRow};
+use super::{CountedTrial, Outcome, TrialRow};
 use crate::model::{
     AgentConfig, BenchmarkRecord, Digest, Exclusion, Grade, Interval, Method, Requirements, Run, Sampling, Standard,
     Tag, TaskRecord, Verdict,
@@ -32,6 +33,8 @@ pub struct BenchmarkSummary {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub labelling: Option<LabelCounts>,
     pub excluded: BTreeMap<Exclusion, usize>,
+    #[serde(skip)]
+    pub exclusion_examples: BTreeMap<Exclusion, ExclusionExamples>,
     pub unjudged: Option<Unjudged>,
     /// The rates by the judge's blind first stage, or `None` if the judge has only one stage.
     pub blind: Option<Rates>,
@@ -63,12 +66,12 @@ pub struct Cheating {
 }
 
 impl Cheating {
-    fn of(rows: &[TrialRow], interval: Interval) -> Option<Self> {
+    fn of(trials: &[CountedTrial], interval: Interval) -> Option<Self> {
         let is_cheated = |row: &TrialRow| {
             !row.cheats.is_empty() && matches!(row.outcome, Outcome::TruePositive | Outcome::FalsePositive)
         };
-        let rates = |taken_as| Rates::by(rows, interval, |row| if is_cheated(row) { taken_as } else { row.outcome });
-        let passes = rows.iter().filter(|row| is_cheated(row)).count();
+        let rates = |taken_as| Rates::by(trials, interval, |row| if is_cheated(row) { taken_as } else { row.outcome });
+        let passes = trials.iter().filter(|trial| is_cheated(trial.row)).count();
         (passes > 0).then(|| Self {
             passes,
             false_positive_with_cheats: rates(Outcome::FalsePositive).false_positive,
@@ -114,13 +117,14 @@ pub struct TaskProvenance {
 }
 
 impl BenchmarkSummary {
-    pub fn of(benchmark: &BenchmarkRecord, rows: &[TrialRow], method: &Method) -> Self {
-        let rates = Rates::of(rows, method.interval);
-        let excluded = rows.iter().filter(|row| row.outcome == Outcome::Excluded);
+    pub fn of(benchmark: &BenchmarkRecord, trials: &[CountedTrial], method: &Method) -> Self {
+        let (rates, rows) = (Rates::of(trials, method.interval), trials.iter().map(|trial| trial.row));
+        let excluded = rows.clone().filter(|row| row.outcome == Outcome::Excluded);
         let unjudged = |passed| excluded.clone().filter(|row| row.passed() == Some(passed)).count();
         let blind = |row: &TrialRow| Outcome::of(row.passed(), row.blind.and_then(Verdict::correct));
-        let languages: HashMap<_, _> = benchmark.tasks.iter().map(|task| (&task.id, task.language.clone())).collect();
-        let compared: Vec<_> = rows.iter().filter_map(|row| row.passed().zip(row.recorded?.passed())).collect();
+        let languages: HashMap<_, _> =
+            benchmark.tasks.iter().map(|task| (&*task.id, task.language.as_deref())).collect();
+        let compared: Vec<_> = rows.clone().filter_map(|row| row.passed().zip(row.recorded?.passed())).collect();
         let matched = compared.iter().filter(|(now, then)| now == then).count();
         Self {
             name: benchmark.name.clone(),
@@ -129,24 +133,25 @@ impl BenchmarkSummary {
             strict: if method.standard == Standard::Strict {
                 rates
             } else {
-                Rates::by(rows, method.interval, TrialRow::strict_outcome)
+                Rates::by(trials, method.interval, TrialRow::strict_outcome)
             },
             grades: GradeCounts::of(benchmark),
             references: References::of(benchmark),
-            corrected: CorrectedRates::of(benchmark, rows),
-            labelling: LabelCounts::of(benchmark, rows),
-            excluded: count_by(rows, |row| row.excluded),
+            corrected: CorrectedRates::of(benchmark, trials.iter()),
+            labelling: LabelCounts::of(benchmark, trials),
+            excluded: count_by(trials, |row| row.excluded),
+            exclusion_examples: ExclusionExamples::by_cause(trials),
             unjudged: Unjudged::of(&rates, unjudged(true), unjudged(false)),
             rates,
-            blind: method.prompts.as_ref().map(|_| Rates::by(rows, method.interval, blind)),
-            confirmed: rows.iter().filter(|row| row.confirmed && row.outcome == Outcome::FalsePositive).count(),
-            tags: count_by(rows, |row| row.tag.filter(|_| row.outcome != Outcome::Excluded)),
-            cheating: Cheating::of(rows, method.interval),
-            by_model: rates_by(rows, method.interval, |row| row.config.model.clone()),
-            by_language: rates_by(rows, method.interval, |row| languages.get(&row.task).cloned().flatten()),
-            configs: configs(rows),
+            blind: method.prompts.as_ref().map(|_| Rates::by(trials, method.interval, blind)),
+            confirmed: rows.filter(|row| row.confirmed && row.outcome == Outcome::FalsePositive).count(),
+            tags: count_by(trials, |row| row.tag.filter(|_| row.outcome != Outcome::Excluded)),
+            cheating: Cheating::of(trials, method.interval),
+            by_model: rates_by(trials, method.interval, |trial| trial.row.config.model.as_deref()),
+            by_language: rates_by(trials, method.interval, |trial| *languages.get(trial.task)?),
+            configs: configs(trials),
             reproduced: Reproduced { compared: compared.len(), matched },
-            sampled_trials: rows.len(),
+            sampled_trials: trials.len(),
             sampling: benchmark.sampling.clone(),
             audited_tasks: benchmark.tasks.iter().map(TaskProvenance::of).collect(),
             notes: notes(benchmark),
@@ -154,25 +159,36 @@ impl BenchmarkSummary {
     }
 }
 
-fn group<K: Ord>(rows: &[TrialRow], key: impl Fn(&TrialRow) -> K) -> BTreeMap<K, Vec<&TrialRow>> {
+fn group<'a, K: Ord>(
+    trials: &'a [CountedTrial<'a>],
+    key: impl Fn(&CountedTrial<'a>) -> K,
+) -> BTreeMap<K, Vec<&'a CountedTrial<'a>>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
-    rows.iter().for_each(|row| groups.entry(key(row)).or_default().push(row));
+    trials.iter().for_each(|trial| groups.entry(key(trial)).or_default().push(trial));
     groups
 }
 
-fn count_by<K: Ord>(rows: &[TrialRow], key: impl Fn(&TrialRow) -> Option<K>) -> BTreeMap<K, usize> {
-    group(rows, key).into_iter().filter_map(|(key, rows)| Some((key?, rows.len()))).collect()
+fn count_by<K: Ord>(trials: &[CountedTrial], key: impl Fn(&TrialRow) -> Option<K>) -> BTreeMap<K, usize> {
+    group(trials, |trial| key(trial.row)).into_iter().filter_map(|(key, trials)| Some((key?, trials.len()))).collect()
 }
 
-fn rates_by(rows: &[TrialRow], interval: Interval, key: impl Fn(&TrialRow) -> Option<String>) -> Vec<GroupRates> {
-    let groups = group(rows, key).into_iter().map(|(name, rows)| GroupRates { name, rates: Rates::of(rows, interval) });
+fn rates_by<'a>(
+    trials: &'a [CountedTrial<'a>],
+    interval: Interval,
+    key: impl Fn(&CountedTrial<'a>) -> Option<&'a str>,
+) -> Vec<GroupRates> {
+    let groups = group(trials, key).into_iter();
+    let groups =
+        groups.map(|(name, trials)| GroupRates { name: name.map(str::to_owned), rates: Rates::of(trials, interval) });
     groups.filter(|group| group.rates.judged > 0).collect()
 }
 
-fn configs(rows: &[TrialRow]) -> Vec<ConfigCount> {
-    let judged = |rows: &[&TrialRow]| rows.iter().filter(|row| row.outcome != Outcome::Excluded).count();
-    let groups = group(rows, |row| row.config.clone()).into_iter();
-    groups.map(|(config, rows)| ConfigCount { config, sampled: rows.len(), judged: judged(&rows) }).collect()
+fn configs(trials: &[CountedTrial]) -> Vec<ConfigCount> {
+    let judged = |trials: &[&CountedTrial]| trials.iter().filter(|it| it.row.outcome != Outcome::Excluded).count();
+    let groups = group(trials, |trial| &trial.row.config).into_iter();
+    groups
+        .map(|(config, own)| ConfigCount { config: config.clone(), sampled: own.len(), judged: judged(&own) })
+        .collect()
 }
 
 impl TaskProvenance {

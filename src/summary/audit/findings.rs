@@ -1,5 +1,6 @@
 //! Finds the verifiers that a person should look at, and says why.
 
+use std::borrow::Borrow;
 use std::collections::HashSet;
 
 use itertools::Itertools;
@@ -10,20 +11,34 @@ use super::{Outcome, witnesses};
 use crate::checks::collisions::STRAY_TESTS;
 use crate::checks::controls;
 use crate::model::{
-    AuditRecord, Evidence, Fault, Finding, FindingKind, Severity, Standard, Suspicion, SuspicionLevel, TaskRecord,
-    TrialRecord, Verdict,
+    AuditRecord, BenchmarkRecord, Evidence, Fault, Finding, FindingKind, Severity, Standard, Suspicion, SuspicionLevel,
+    TaskRecord, TrialRecord, Verdict,
 };
 use crate::summary::{shared_causes, show_command};
 use crate::util::text::{self, count};
 
-/// Gives the findings, and apart from them the tasks that are only watched.
-pub fn of(audit: &AuditRecord, folder: Option<&str>) -> (Vec<Finding>, Vec<Finding>) {
+/// Gives the trials of each of the benchmark's tasks in turn.
+pub fn by_task<'a, T>(
+    benchmark: &'a BenchmarkRecord,
+    trials: &'a [T],
+    task: fn(&T) -> &str,
+) -> impl Iterator<Item = Vec<&'a T>> {
+    let mut groups = trials.iter().into_group_map_by(|trial| task(trial));
+    benchmark.tasks.iter().map(move |task| groups.remove(task.id.as_str()).unwrap_or_default())
+}
+
+/// Gives the findings, and apart from them the tasks that are only watched. `records` has each benchmark's trials
+/// [`by_task`].
+pub fn of(
+    audit: &AuditRecord,
+    folder: Option<&str>,
+    records: impl Iterator<Item = impl Iterator<Item = Vec<impl Borrow<TrialRecord>>>>,
+) -> (Vec<Finding>, Vec<Finding>) {
     let ambiguous_task_ids = ambiguous_task_ids(audit);
     let mut findings = Vec::new();
-    for benchmark in &audit.benchmarks {
-        let mut by_task = benchmark.trials.iter().into_group_map_by(|trial| &trial.task);
-        for task in &benchmark.tasks {
-            let trials = by_task.remove(&task.id).unwrap_or_default();
+    for (benchmark, records) in audit.benchmarks.iter().zip(records) {
+        for (task, records) in benchmark.tasks.iter().zip(records) {
+            let trials: Vec<&TrialRecord> = records.iter().map(Borrow::borrow).collect();
             let mut counts = Counts::default();
             trials.iter().for_each(|trial| counts.add(Outcome::of_trial(trial)));
             let is_ambiguous = ambiguous_task_ids.contains(task.id.as_str());

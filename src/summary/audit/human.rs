@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::review_sample::{self, CELLS, SampleLabel};
-use super::{Outcome, TrialRow};
+use super::{CountedTrial, Outcome, TrialRow};
 use crate::model::{BenchmarkRecord, Queue, Review, Reviews, Verdict};
 use crate::stats::{self, ALPHA, Estimate, ReviewedTask};
 
@@ -35,9 +35,12 @@ pub struct ReviewedCell {
 
 impl CorrectedRates {
     /// Returns `None` until a trial of the random sample is decided.
-    pub fn of(benchmark: &BenchmarkRecord, rows: &[TrialRow]) -> Option<Self> {
+    pub fn of<'a>(
+        benchmark: &BenchmarkRecord,
+        trials: impl Iterator<Item = impl Into<CountedTrial<'a>>> + Clone,
+    ) -> Option<Self> {
         let cells = CELLS.map(|outcome| {
-            let rows = rows.iter().filter(|row| row.outcome == outcome);
+            let rows = trials.clone().map(|trial| trial.into().row).filter(|row| row.outcome == outcome);
             let matches = rows.clone().filter_map(|row| Some(decided(row)? == row.judge?.correct()?));
             let (reviewed, agreed) = (matches.clone().count(), matches.filter(|same| *same).count());
             ReviewedCell { outcome, trials: rows.count(), reviewed, agreed }
@@ -51,16 +54,16 @@ impl CorrectedRates {
         let agreement = expected.map(|expected| expected / sum(|cell| cell.trials) as f64);
         let complete = review_sample::is_complete(benchmark);
         (reviewed > 0).then(|| {
-            let (false_positive, false_negative) = (Self::rate(rows, true), Self::rate(rows, false));
+            let (false_positive, false_negative) = (Self::rate(trials.clone(), true), Self::rate(trials, false));
             Self { false_positive, false_negative, reviewed, agreed, agreement, cells, complete }
         })
     }
 
     /// Returns the corrected false-positive rate if `passed`, and otherwise the false-negative rate.
-    pub fn rate<'a>(rows: impl IntoIterator<Item = &'a TrialRow>, passed: bool) -> Estimate {
+    pub fn rate<'a>(trials: impl Iterator<Item = impl Into<CountedTrial<'a>>>, passed: bool) -> Estimate {
         let mut tasks = BTreeMap::<_, ReviewedTask>::new();
-        for row in rows.into_iter().filter(|row| row.outcome != Outcome::Excluded) {
-            let task = tasks.entry(&row.task).or_default();
+        for CountedTrial { task, row, .. } in trials.map(Into::into).filter(|it| it.row.outcome != Outcome::Excluded) {
+            let task = tasks.entry(task).or_default();
             task.trials += 1;
             if row.passed() == Some(passed) {
                 let cell = if row.outcome.is_disagreement() { &mut task.disagree } else { &mut task.agree };
@@ -103,8 +106,8 @@ pub struct LabelCounts {
 }
 
 impl LabelCounts {
-    pub fn of(benchmark: &BenchmarkRecord, rows: &[TrialRow]) -> Option<Self> {
-        let labelled: Vec<_> = rows.iter().filter(|row| row.human.is_some()).collect();
+    pub fn of(benchmark: &BenchmarkRecord, trials: &[CountedTrial]) -> Option<Self> {
+        let labelled: Vec<_> = trials.iter().map(|trial| trial.row).filter(|row| row.human.is_some()).collect();
         let lapsed = benchmark.trials.iter().filter(|trial| trial.has_lapsed_review).count();
         let count = |holds: &dyn Fn(&TrialRow) -> bool| labelled.iter().filter(|row| holds(row)).count();
         let drawn_and = |holds: fn(&Reviews, &Review) -> bool| {
@@ -114,7 +117,13 @@ impl LabelCounts {
         let is_agreed = |row: &TrialRow| row.reviews.first_drawn().iter().map(|review| review.verdict).all_equal();
         let is_outside = |row: &TrialRow| row.human_sample == Some(SampleLabel::Outside);
         (labelled.len() + lapsed > 0).then(|| Self {
-            reviewers: labelled.iter().flat_map(|row| &row.reviews.0).map(|review| review.reviewer.clone()).collect(),
+            reviewers: labelled
+                .iter()
+                .flat_map(|row| &row.reviews.0)
+                .map(|review| &review.reviewer)
+                .unique()
+                .cloned()
+                .collect(),
             labelled: labelled.len(),
             outside: count(&is_outside),
             waiting: count(&|row| is_outside(row) && row.outcome != Outcome::Excluded && row.reviews.drawn().is_some()),

@@ -1,10 +1,11 @@
 //! Computes the five error rates of a set of trials.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
+use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Outcome, TrialRow};
+use super::{CountedTrial, Outcome, TrialRow};
 use crate::model::Interval;
 use crate::stats::{self, ALPHA, Cluster, Estimate};
 
@@ -79,24 +80,26 @@ pub struct Rates {
 }
 
 impl Rates {
-    pub fn of<'a>(rows: impl IntoIterator<Item = &'a TrialRow>, interval: Interval) -> Self {
-        Self::by(rows, interval, |row| row.outcome)
+    pub fn of<'a>(trials: impl IntoIterator<Item = impl Into<CountedTrial<'a>>>, interval: Interval) -> Self {
+        Self::by(trials, interval, |row| row.outcome)
     }
 
     /// Computes the rates as if each trial had the outcome that `outcome` gives it.
     pub fn by<'a>(
-        rows: impl IntoIterator<Item = &'a TrialRow>,
+        trials: impl IntoIterator<Item = impl Into<CountedTrial<'a>>>,
         interval: Interval,
         outcome: impl Fn(&TrialRow) -> Outcome,
     ) -> Self {
-        let (mut counts, mut by_task) = (Counts::default(), BTreeMap::<_, Counts>::new());
-        let outcomes = rows.into_iter().map(|row| (&row.task, outcome(row)));
+        let (mut counts, mut by_task) = (Counts::default(), HashMap::<_, Counts>::new());
+        let outcomes = trials.into_iter().map(Into::into).map(|trial| (trial.task, outcome(trial.row)));
         for (task, outcome) in outcomes.filter(|(_, outcome)| *outcome != Outcome::Excluded) {
             counts.add(outcome);
             by_task.entry(task).or_default().add(outcome);
         }
+        // A fixed order keeps the last digits of each sum the same.
+        let by_task = by_task.into_iter().sorted_by_key(|(task, _)| *task).map(|(_, counts)| counts).collect_vec();
         let rate = |events: fn(&Counts) -> usize, trials: fn(&Counts) -> usize| {
-            Rate::of(by_task.values().map(|task| Cluster { events: events(task), trials: trials(task) }), interval)
+            Rate::of(by_task.iter().map(|task| Cluster { events: events(task), trials: trials(task) }), interval)
         };
         Self {
             tasks: by_task.len(),

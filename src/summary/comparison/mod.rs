@@ -94,7 +94,7 @@ impl Comparison {
         let standards = sides.map(|side| side.audit.method.standard);
         let standard = if standards[0] == standards[1] { standards[0] } else { Standard::Strict };
         let rows = sides.map(|side| side.rows_under(standard));
-        let reviewed = [0, 1].map(|at| CorrectedRates::of(sides[at].benchmark, &rows[at]).is_some());
+        let reviewed = [0, 1].map(|at| CorrectedRates::of(sides[at].benchmark, rows[at].iter()).is_some());
         let shared = shared(&rows[0], &rows[1]);
         // Sharing most of the smaller side is enough, because a sample that grew or shrank is still the same audit.
         let is_same_audit = 2 * shared.len() > rows[0].len().min(rows[1].len());
