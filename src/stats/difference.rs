@@ -58,10 +58,14 @@ impl Difference {
 
     pub(super) fn correlated(a: Estimate, b: Estimate, r: f64) -> Self {
         let Some((p, q)) = a.rate.zip(b.rate) else { return Self::UNKNOWN };
-        let joint = |x: f64, y: f64| (x * x + y * y - 2.0 * r * x * y).max(0.0).sqrt();
-        let (below, above) = (joint(p - a.low, b.high - q), joint(a.high - p, q - b.low));
+        let (below, above) = (joint_margin(p - a.low, b.high - q, r), joint_margin(a.high - p, q - b.low, r));
         Self { difference: Some(p - q), low: p - q - below, high: p - q + above }
     }
+}
+
+/// Returns the margin of a difference whose terms have the margins `x` and `y` and the correlation `r`.
+pub(super) fn joint_margin(x: f64, y: f64, r: f64) -> f64 {
+    (x * x + y * y - 2.0 * r * x * y).max(0.0).sqrt()
 }
 
 /// Returns the correlation of two lists of residuals, or zero if either does not vary.

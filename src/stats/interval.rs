@@ -95,14 +95,20 @@ impl Totals {
     /// For each limit, adds half an imagined task at that extreme and fits a beta distribution.
     /// `spread` says how far the tasks stray from a common rate.
     pub fn padded(&self, spread: impl Fn(f64) -> f64, alpha: f64) -> Estimate {
-        let total = self.trials + self.task_size / 2.0;
         let limit = |extreme: f64, q| {
-            let p = (self.rate * self.trials + extreme * self.task_size / 2.0) / total;
-            let spread = spread(p) + (self.task_size * (extreme - p)).powi(2) / 2.0;
-            let n = (p * (1.0 - p) * total * total / spread).min(self.max_size * total / self.trials);
-            quantile::beta(q, p * n, (1.0 - p) * n)
+            let (a, b) = self.shapes(&spread, extreme);
+            quantile::beta(q, a, b)
         };
         Estimate::around(self.rate, (limit(0.0, alpha / 2.0), limit(1.0, 1.0 - alpha / 2.0)))
+    }
+
+    /// Returns the shapes of the beta distribution for the limit towards `extreme`, which is 0 or 1.
+    pub fn shapes(&self, spread: impl Fn(f64) -> f64, extreme: f64) -> (f64, f64) {
+        let total = self.trials + self.task_size / 2.0;
+        let p = (self.rate * self.trials + extreme * self.task_size / 2.0) / total;
+        let spread = spread(p) + (self.task_size * (extreme - p)).powi(2) / 2.0;
+        let n = (p * (1.0 - p) * total * total / spread).min(self.max_size * total / self.trials);
+        (p * n, (1.0 - p) * n)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Computes intervals, differences, corrections, scores and sample sizes by the formulas in `docs/statistics.md`.
 
 mod audited;
+mod clear_order;
 mod correction;
 mod difference;
 mod flag;
@@ -12,6 +13,7 @@ mod quantile;
 mod vectors;
 
 pub use audited::{AuditedTask, audited_score};
+pub use clear_order::clear_order;
 pub use correction::{Cell, ReviewedTask, corrected};
 pub use difference::{Difference, PairedCounts};
 pub use interval::{Cluster, Estimate, Stratum, estimate, fractional};
