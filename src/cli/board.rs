@@ -17,7 +17,7 @@ use crate::input::tasks::{self, TaskEntry};
 use crate::model::AuditRecord;
 use crate::report;
 use crate::store::Store;
-use crate::summary::board;
+use crate::summary::board::{self, PairScope};
 use crate::util::text;
 
 const EXAMPLES: &str = "A table has the columns task, model and reward. It may have agent, effort, trial, error, \
@@ -61,7 +61,8 @@ impl Board {
     pub fn execute(self) -> Result<Exit> {
         let format = self.output.format()?;
         let (attempts, audits) = self.read()?;
-        let board = board::Board::of(&attempts, &audits, self.k.map(NonZeroUsize::get));
+        let pairs = if format == Some(Format::Json) { PairScope::All } else { PairScope::Notable };
+        let board = board::Board::of(&attempts, &audits, self.k.map(NonZeroUsize::get), pairs);
         let advice = "name the results too, or an audit that re-ran them";
         let trials = text::count(attempts.all.len(), "trial");
         ensure!(board.tasks > 0, "none of the {trials} has a result that counts; {advice}");
@@ -97,7 +98,7 @@ impl Board {
         prompts.extend(read_prompts(&tasks, &mut attempts));
         for attempt in &mut attempts.all {
             // The agent may have been given several prompts, such as the task's and its harness's.
-            attempt.discouraged_from_tests = attempt.discouraged_from_tests.max(prompts.get(&attempt.task).copied());
+            attempt.discouraged_from_tests = attempt.discouraged_from_tests.max(prompts.get(&*attempt.task).copied());
         }
         Ok((attempts, audits))
     }
@@ -129,9 +130,9 @@ fn parse_wide(option: &str) -> Result<WideColumns> {
 }
 
 fn read_prompts(tasks: &[TaskEntry], attempts: &mut Attempts) -> Prompts {
-    let tried: BTreeSet<_> = attempts.all.iter().map(|attempt| &attempt.task).collect();
+    let tried: BTreeSet<_> = attempts.all.iter().map(|attempt| &*attempt.task).unique().collect();
     let loaded =
-        tasks.iter().filter(|task| tried.contains(&task.id)).filter_map(|task| task.load(&BTreeMap::new()).ok());
+        tasks.iter().filter(|task| tried.contains(&*task.id)).filter_map(|task| task.load(&BTreeMap::new()).ok());
     let prompts: Prompts = loaded.map(|task| (task.id.clone(), discourages_tests(&task.prompt()))).collect();
     let unread: Vec<_> = tried.into_iter().filter(|task| !prompts.contains_key(*task)).collect();
     if !tasks.is_empty() && !unread.is_empty() {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::board::Board;
+use super::board::{Board, PairScope};
 use super::{Rate, Rates, SolutionRates, TrialRow};
 use crate::input::attempts::{self, Attempts};
 use crate::model::{BenchmarkRecord, CheckedTask, Finding, FindingKind, Interval, Spending, TrialRecord};
@@ -162,5 +162,5 @@ fn board(benchmark: &BenchmarkRecord) -> Board {
     let trials = benchmark.trials.iter().map(|trial| TrialRecord { recorded: None, ..trial.clone() }).collect();
     let mut all = Attempts::default();
     attempts::from_audit(&BenchmarkRecord { trials, ..benchmark.clone() }, &mut all);
-    Board::of(&all, &[], None)
+    Board::of(&all, &[], None, PairScope::Notable)
 }

@@ -15,18 +15,18 @@ pub fn from_audit(audit: &BenchmarkRecord, attempts: &mut Attempts) {
         let (held, found) = (audit.trials.len(), count(audit.sampling.trials_found, "trial"));
         attempts.notes.push(format!("The audit holds {held} of {found}. Name the trials beside it to score them all."));
     }
-    let known: HashSet<_> = attempts.all.iter().map(|old| (&old.task, old.id.as_ref(), &old.config)).collect();
-    let is_new = |trial: &&TrialRecord| !known.contains(&(&trial.task, Some(&trial.id), &trial.config));
+    let known: HashSet<_> = attempts.all.iter().map(|old| (&*old.task, old.id.as_deref(), &*old.config)).collect();
+    let is_new = |trial: &&TrialRecord| !known.contains(&(&*trial.task, Some(&*trial.id), &trial.config));
     let new = audit.trials.iter().filter(is_new).collect_vec();
     attempts.all.extend(new.into_iter().map(|trial| {
         let timed_out = trial.deciding_run().is_some_and(|run| run.ending == Ending::TimedOut);
         let grade = if timed_out && trial.recorded == Some(Grade::Error) { Some(Grade::Fail) } else { result(trial) };
         Attempt {
-            task: trial.task.clone(),
-            id: Some(trial.id.clone()),
-            config: trial.config.clone(),
+            task: trial.task.as_str().into(),
+            id: Some(trial.id.as_str().into()),
+            config: trial.config.clone().into(),
             status: TrialStatus::of(grade, None),
-            audit: Some(audit_result(trial)),
+            audit: Some(audit_result(trial).into()),
             ..Attempt::default()
         }
     }));
@@ -38,10 +38,10 @@ pub fn add_audit(audit: &BenchmarkRecord, attempts: &mut Attempts) -> Result<()>
     let mut by_task = attempts.all.iter_mut().into_group_map_by(|attempt| attempt.task.clone());
     let mut unmatched = Vec::new();
     for trial in &audit.trials {
-        match by_task.get_mut(&trial.task).and_then(|attempts| counterpart(trial, attempts)) {
+        match by_task.get_mut(&*trial.task).and_then(|attempts| counterpart(trial, attempts)) {
             // Of two audits of one trial, the first with a verdict counts.
             Some(attempt) if attempt.is_correct().is_some() => {}
-            Some(attempt) => attempt.audit = Some(audit_result(trial)),
+            Some(attempt) => attempt.audit = Some(audit_result(trial).into()),
             None => unmatched.push(format!("{} of {} by {}", trial.id, trial.task, trial.config)),
         }
     }
@@ -56,7 +56,7 @@ pub fn add_audit(audit: &BenchmarkRecord, attempts: &mut Attempts) -> Result<()>
     }
 
     let in_time = audit.tasks.iter().filter(|task| task.passing_reference().is_some());
-    let late = in_time.filter_map(|task| by_task.remove(&task.id)).flatten();
+    let late = in_time.filter_map(|task| by_task.remove(&*task.id)).flatten();
     let late: Vec<_> = late.filter(|attempt| attempt.status == TrialStatus::VerifierTimeout).collect();
     if !late.is_empty() {
         let late = count(late.len(), "verifier timeout");
@@ -68,12 +68,12 @@ pub fn add_audit(audit: &BenchmarkRecord, attempts: &mut Attempts) -> Result<()>
 
 /// A job's totals cut the names of tasks short, so this restores them from the audit.
 fn use_whole_task_names(audit: &BenchmarkRecord, attempts: &mut [Attempt]) {
-    let tasks: HashSet<_> = audit.tasks.iter().map(|task| &task.id).collect();
+    let tasks: HashSet<_> = audit.tasks.iter().map(|task| &*task.id).collect();
     let cut_names = audit.trials.iter().filter_map(|trial| Some((trial.id.rsplit_once("__")?.0, &trial.task)));
     let whole = cut_names.filter(|(cut, task)| task.starts_with(cut)).unique().into_group_map();
-    for attempt in attempts.iter_mut().filter(|attempt| !tasks.contains(&attempt.task)) {
-        if let Some([name]) = whole.get(attempt.task.as_str()).map(Vec::as_slice) {
-            attempt.task = name.to_string();
+    for attempt in attempts.iter_mut().filter(|attempt| !tasks.contains(&*attempt.task)) {
+        if let Some([name]) = whole.get(&*attempt.task).map(Vec::as_slice) {
+            attempt.task = name.as_str().into();
         }
     }
 }
@@ -82,7 +82,7 @@ fn use_whole_task_names(audit: &BenchmarkRecord, attempts: &mut [Attempt]) {
 fn counterpart<'a>(trial: &TrialRecord, attempts: &'a mut [&mut Attempt]) -> Option<&'a mut Attempt> {
     let agree = |a: &Option<String>, b: &Option<String>| a.is_none() || b.is_none() || a == b;
     let fits = |attempt: &Attempt| {
-        let (AgentConfig { model, agent, effort }, audited) = (&attempt.config, &trial.config);
+        let (AgentConfig { model, agent, effort }, audited) = (&*attempt.config, &trial.config);
         let is_same = match &attempt.id {
             // Ids get a prefix where they would clash, which depends on what else was read.
             Some(id) => id.rsplit('/').next() == trial.id.rsplit('/').next(),
@@ -90,7 +90,7 @@ fn counterpart<'a>(trial: &TrialRecord, attempts: &'a mut [&mut Attempt]) -> Opt
         };
         is_same && agree(model, &audited.model) && agree(agent, &audited.agent) && agree(effort, &audited.effort)
     };
-    let closeness = |attempt: &Attempt| (attempt.id.as_ref() == Some(&trial.id), attempt.config == trial.config);
+    let closeness = |attempt: &Attempt| (attempt.id.as_deref() == Some(&trial.id), *attempt.config == trial.config);
     let mut candidates = attempts.iter_mut().filter(|it| fits(it)).max_set_by_key(|it| closeness(it)).into_iter();
     let first = candidates.next()?;
     candidates.all(|other| other.config == first.config && other.id.is_none()).then_some(first)

@@ -30,9 +30,9 @@ fn attempt(trial: &mut Trial) -> (Attempt, Result<()>) {
     let trajectory = trials::read_trajectory(trial);
     let known = trajectory.as_ref().ok().and_then(Option::as_ref);
     let attempt = Attempt {
-        task: trial.task.clone(),
-        id: Some(trial.id.clone()),
-        config: trial.config.clone(),
+        task: trial.task.as_str().into(),
+        id: Some(trial.id.as_str().into()),
+        config: trial.config.clone().into(),
         status: trial.status(),
         expense: trial.expense,
         labels: known.and_then(|it| BehaviourLabels::of(&it.actions, trials::read_patch(trial).ok().as_deref())),

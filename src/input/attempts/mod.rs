@@ -5,6 +5,7 @@ mod from_trials;
 mod rows;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
@@ -17,18 +18,19 @@ use crate::model::{AgentConfig, Expense, Judgement, TrialStatus};
 use crate::util::{files, text};
 pub use audits::{add_audit, from_audit};
 
+/// A table may have a million attempts, so they share their tasks and configurations.
 #[derive(Clone, Debug, Default)]
 pub struct Attempt {
-    pub task: String,
-    pub id: Option<String>,
-    pub config: AgentConfig,
+    pub task: Arc<str>,
+    pub id: Option<Box<str>>,
+    pub config: Arc<AgentConfig>,
     pub status: TrialStatus,
     pub expense: Expense,
     /// This is `None` if the trial has no trajectory.
     pub labels: Option<BehaviourLabels>,
     /// This is `None` if no prompt is known.
     pub discouraged_from_tests: Option<bool>,
-    pub audit: Option<AuditResult>,
+    pub audit: Option<Box<AuditResult>>,
 }
 
 /// What an audit found about one attempt.

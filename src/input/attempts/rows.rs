@@ -1,13 +1,16 @@
 //! Reads attempts from a table with a row for each trial, or with a column for each configuration.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 
 use super::{Attempt, AttemptRequest, Attempts, holds_trials, overruled_note};
 use crate::input::table::dialect::{MeaningKind, kind_of};
-use crate::input::table::{self, Column, Columns, Place, Row, TaskIds, Word};
+use crate::input::table::{self, Column, Columns, Place, RepeatFinder, Row, TaskIds, TooManyRows, Word};
 use crate::model::{AgentConfig, Expense, Grade, TrialStatus};
 use crate::util::{files, text};
 
@@ -51,15 +54,20 @@ pub fn read(path: &Path, request: &AttemptRequest, attempts: &mut Attempts) -> R
             collector.add(row, request, wide_heading)
         }) {
             // If the error came before the first row, the file may be of another kind.
-            Err(error) if !has_rows && holds_trials(path, request.tasks, &error)? => return Ok(None),
+            Err(error) if !has_rows && !error.is::<TooManyRows>() && holds_trials(path, request.tasks, &error)? => {
+                return Ok(None);
+            }
             description => found.push(description?),
         }
     }
     ensure!(!collector.attempts.is_empty(), "no row of {} is of that benchmark; check --benchmark", path.display());
-    for attempt in collector.attempts.iter_mut().filter(|attempt| attempt.config == AgentConfig::default()) {
-        attempt.config.model = Some(files::stem(path));
+    let named_after_file = Arc::new(AgentConfig { model: Some(files::stem(path)), ..AgentConfig::default() });
+    for attempt in collector.attempts.iter_mut().filter(|attempt| *attempt.config == AgentConfig::default()) {
+        attempt.config = named_after_file.clone();
     }
-    attempts.all.extend(collector.attempts);
+    // `concat` grows the first list, which spares a copy of what may be a million attempts.
+    let lists = [std::mem::take(&mut attempts.all), collector.attempts];
+    attempts.all = lists.into_iter().filter(|list| !list.is_empty()).concat();
     attempts.notes.extend(overruled_note(collector.overruled));
     let note = format!("Trials that {} repeats count once: {}.", path.display(), text::count(collector.repeats, "row"));
     attempts.notes.extend((collector.repeats > 0).then_some(note));
@@ -69,10 +77,13 @@ pub fn read(path: &Path, request: &AttemptRequest, attempts: &mut Attempts) -> R
 #[derive(Default)]
 struct AttemptCollector {
     attempts: Vec<Attempt>,
+    /// Where each of the attempts was last seen.
+    places: Vec<Place>,
     task_ids: TaskIds,
+    tasks: HashMap<Arc<str>, RepeatFinder>,
+    configs: HashMap<Arc<AgentConfig>, ()>,
     /// The benchmark that the first row names, once that row is read.
     benchmark: Option<Option<String>>,
-    named: HashMap<(String, String, AgentConfig), (Place, TrialStatus, Expense)>,
     repeats: usize,
     overruled: usize,
 }
@@ -111,30 +122,41 @@ impl AttemptCollector {
         let error = cell(row, "error").filter(|error| Word::new(error).yes_or_no() != Some(false));
         let exception = Some(reward).filter(|word| grade.is_none() && TrialStatus::by_name(word).is_some()).or(error);
         let amount = |name| cell(row, name).map(|cell| amount(cell, name)).transpose();
-        let task = self.task_ids.id("", row.get("task"))?.into();
+        let task = shared(&mut self.tasks, self.task_ids.id("", row.get("task"))?.into());
         let expense =
             Expense { output_tokens: amount("output_tokens")?, seconds: amount("seconds")?, cost: amount("cost")? };
         let status = TrialStatus::of(grade, exception);
-        let attempt = Attempt { task, id: text("trial"), config, status, expense, ..Attempt::default() };
+        let (id, config) = (cell(row, "trial").map(Box::from), shared(&mut self.configs, config.into()));
+        let attempt = Attempt { task, id, config, status, expense, ..Attempt::default() };
         if self.is_repeat(&attempt, row.place)? {
             self.repeats += 1;
         } else {
             self.overruled += usize::from(grade == Some(Grade::Pass) && attempt.status != TrialStatus::Pass);
             self.attempts.push(attempt);
+            self.places.push(row.place);
         }
         Ok(())
     }
 
     fn is_repeat(&mut self, attempt: &Attempt, place: Place) -> Result<bool> {
         let Some(id) = &attempt.id else { return Ok(false) };
-        let key = (attempt.task.clone(), id.clone(), attempt.config.clone());
-        let earlier = self.named.insert(key, (place, attempt.status, attempt.expense));
-        let Some((first, status, expense)) = earlier else { return Ok(false) };
-        let is_same = (status, expense) == (attempt.status, attempt.expense);
+        let finder = self.tasks.entry(attempt.task.clone()).or_default();
+        let earlier = finder.earlier(&self.attempts, attempt, |it| (&it.id, &it.config));
+        let Some(at) = earlier else { return Ok(false) };
+        let first = std::mem::replace(&mut self.places[at], place);
+        let is_same = (self.attempts[at].status, self.attempts[at].expense) == (attempt.status, attempt.expense);
         let advice = "delete one, or name them apart";
         ensure!(is_same, "the trial `{}` is also on {first}, with other figures; {advice}", text::brief(id));
         Ok(true)
     }
+}
+
+/// Gives the one copy of `key` that all attempts share.
+fn shared<K: Hash + Eq + ?Sized>(known: &mut HashMap<Arc<K>, impl Default>, key: Arc<K>) -> Arc<K> {
+    let entry = known.entry(key);
+    let key = entry.key().clone();
+    entry.or_default();
+    key
 }
 
 /// Returns the first filled cell under any of an optional column's names.

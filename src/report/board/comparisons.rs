@@ -8,23 +8,19 @@ use crate::report::words::{percent, word};
 use crate::summary::board::{Board, ConfigPair, GAP_TO_PLAN_FOR, Inversion, Measure, Separation};
 use crate::util::text::{self, count};
 
-/// A board with more pairs than this shows only neighbours, and one model under different harnesses.
-const MOST_PAIRS: usize = 6;
 const MOST_INVERSIONS: usize = 10;
 
 pub fn leads(page: &mut Page, board: &Board) {
     if board.pairs.is_empty() {
         return;
     }
-    let is_shown =
-        |pair: &&ConfigPair| board.pairs.len() <= MOST_PAIRS || pair.second == pair.first + 1 || pair.same_model;
-    let pairs: Vec<_> = board.pairs.iter().filter(is_shown).collect();
+    let pairs = &board.pairs;
     let tokens = |pair: &ConfigPair| {
         let [first, second] = pair.median_output_tokens.map(|it| it.map(|n| amount(Measure::OutputTokens, n)));
         Some(format!("{} : {}", first?, second?))
     };
     page.heading("Who is ahead");
-    let columns: [BoardColumn<&ConfigPair>; _] = [
+    let columns: [BoardColumn<ConfigPair>; _] = [
         ("first", &|pair| Some(name(board, pair.first))),
         ("second", &|pair| Some(name(board, pair.second))),
         ("tasks", &|pair| Some(pair.tasks.to_string())),
@@ -33,8 +29,8 @@ pub fn leads(page: &mut Page, board: &Board) {
         ("clear", &|pair| Some(if pair.clear { "yes" } else { "no" }.into())),
         ("tokens", &|pair| tokens(pair).filter(|_| pairs.iter().any(|pair| pair.same_model))),
     ];
-    table(page, &pairs, 2, &columns);
-    let rule = match board.pairs.len() {
+    table(page, pairs, 2, &columns);
+    let rule = match board.all_pairs {
         1 => "It is clear when that excludes zero.".into(),
         all => format!("It is clear when it holds even though all {all} pairs are compared at once."),
     };
@@ -42,10 +38,10 @@ pub fn leads(page: &mut Page, board: &Board) {
         "Wins are the shared tasks on which each did better. A lead is in points on those shared tasks, with its \
          95% interval. {rule}"
     ));
-    let is_told = |pair: &&&ConfigPair| !pair.clear && (pair.same_model || (pair.first, pair.second) == (0, 1));
+    let is_told = |pair: &&ConfigPair| !pair.clear && (pair.same_model || (pair.first, pair.second) == (0, 1));
     page.list(pairs.iter().filter(is_told).map(|pair| why_unclear(board, pair)));
 
-    let groups = board.groups.iter().filter(|members| members.len() > 1 && board.pairs.len() > 1);
+    let groups = board.groups.iter().filter(|members| members.len() > 1 && board.all_pairs > 1);
     let names = groups.map(|members| members.iter().map(|member| name(board, *member)).join(", "));
     page.list(names.map(|names| format!("Cannot be told apart: {names}.")));
 }
@@ -70,8 +66,8 @@ fn why_unclear(board: &Board, pair: &ConfigPair) -> String {
 pub fn separation(page: &mut Page, board: &Board) {
     let Some(Separation { spread, tasks, never_solved, always_solved, inverted }) = &board.separation else { return };
     page.heading("How well the tasks separate");
-    let (spread, clear) = (spread * 100.0, board.pairs.iter().filter(|pair| pair.clear).count());
-    let (pairs, tasks) = (count(board.pairs.len(), "pair"), count(*tasks, "task"));
+    let (spread, clear) = (spread * 100.0, board.clear_pairs);
+    let (pairs, tasks) = (count(board.all_pairs, "pair"), count(*tasks, "task"));
     page.paragraph(format!(
         "Scores span {spread:.1} points, and the lead is clear in {clear} of {pairs}. Of the {tasks} that two or more \
          configurations ran:"

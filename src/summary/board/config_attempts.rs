@@ -1,7 +1,5 @@
 //! Groups attempts by configuration, and then by task.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 
 use crate::input::attempts::Attempt;
@@ -12,8 +10,8 @@ pub struct ConfigAttempts<'a> {
     pub key: &'a AgentConfig,
     pub name: String,
     pub attempts: Vec<&'a Attempt>,
-    /// The attempts that count in the score, by task.
-    pub tasks: BTreeMap<&'a str, Vec<&'a Attempt>>,
+    /// The attempts that count in the score, in order of task.
+    scored: Vec<&'a Attempt>,
     pub score: Estimate,
 }
 
@@ -21,7 +19,7 @@ impl<'a> ConfigAttempts<'a> {
     /// Sorts the configurations by score. Those without one come last.
     pub fn ranked(attempts: &'a [Attempt]) -> Vec<Self> {
         let agent = common_agent(attempts);
-        let by_config = attempts.iter().into_group_map_by(|attempt| &attempt.config);
+        let by_config = attempts.iter().into_group_map_by(|attempt| &*attempt.config);
         let configs = by_config.into_iter().map(|(key, attempts)| Self::new(key, name(key, agent), attempts));
         let rate = |config: &Self| config.score.rate.unwrap_or(-1.0);
         configs.sorted_by(|a, b| rate(b).total_cmp(&rate(a)).then(a.key.cmp(b.key))).collect()
@@ -29,17 +27,22 @@ impl<'a> ConfigAttempts<'a> {
 
     fn new(key: &'a AgentConfig, name: String, attempts: Vec<&'a Attempt>) -> Self {
         let scored = attempts.iter().copied().filter(|attempt| attempt.status.passed().is_some());
-        let tasks = BTreeMap::from_iter(scored.into_group_map_by(|attempt| attempt.task.as_str()));
-        let config = Self { key, name, attempts, tasks, score: Estimate::UNKNOWN };
+        let scored = scored.sorted_by_key(|attempt| &attempt.task).collect();
+        let config = Self { key, name, attempts, scored, score: Estimate::UNKNOWN };
         Self { score: config.score_on(|_| true), ..config }
     }
 
     pub fn scored(&self) -> impl Iterator<Item = &'a Attempt> {
-        self.tasks.values().flatten().copied()
+        self.scored.iter().copied()
+    }
+
+    /// Gives each task that has a scored attempt with those attempts, in order of task.
+    pub fn tasks(&self) -> impl Iterator<Item = (&'a str, &[&'a Attempt])> {
+        self.scored.chunk_by(|a, b| a.task == b.task).map(|attempts| (&*attempts[0].task, attempts))
     }
 
     pub fn score_on(&self, counts: impl Fn(&str) -> bool) -> Estimate {
-        let tasks = self.tasks.iter().filter(|(task, _)| counts(task));
+        let tasks = self.tasks().filter(|(task, _)| counts(task));
         let clusters: Vec<_> = tasks.map(|(_, attempts)| cluster(attempts)).collect();
         stats::score(&clusters, ALPHA).unwrap_or(Estimate::UNKNOWN)
     }

@@ -59,8 +59,9 @@ impl Efficiency {
 
     fn of(config: &ConfigAttempts) -> Self {
         let amounts = |measure: Measure| measure.amounts(config.scored());
-        let spent = |attempts: &Vec<&Attempt>| (cluster(attempts), attempts.iter().map(|one| one.expense.cost).sum());
-        let per_solve = stats::cost_per_solve(&config.tasks.values().map(spent).collect::<Vec<_>>(), ALPHA);
+        let spent =
+            |(_, attempts): (_, &[&Attempt])| (cluster(attempts), attempts.iter().map(|one| one.expense.cost).sum());
+        let per_solve = stats::cost_per_solve(&config.tasks().map(spent).collect::<Vec<_>>(), ALPHA);
         Self {
             median_output_tokens: median(amounts(Measure::OutputTokens)),
             median_seconds: median(amounts(Measure::Seconds)),

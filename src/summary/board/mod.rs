@@ -3,12 +3,14 @@
 mod behaviour;
 mod config_attempts;
 mod efficiency;
+mod leads;
 mod pairs;
 mod row;
 mod separation;
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::input::attempts::Attempts;
@@ -18,7 +20,8 @@ use crate::util::text;
 pub use behaviour::{Behaviour, ByJudge, ByRule, TestPolicy};
 use config_attempts::ConfigAttempts;
 pub use efficiency::Measure;
-pub use pairs::{ConfigPair, GAP_TO_PLAN_FOR};
+use leads::ClearLeads;
+pub use pairs::{ConfigPair, GAP_TO_PLAN_FOR, PairScope};
 pub use row::BoardRow;
 pub use separation::{Inversion, Separation};
 
@@ -33,7 +36,13 @@ pub struct Board {
     pub shared_tasks: usize,
     /// The best score comes first.
     pub configs: Vec<BoardRow>,
+    /// These are the pairs of the [`PairScope`] that was asked for.
     pub pairs: Vec<ConfigPair>,
+    /// This and `clear_pairs` count all pairs, whatever the scope.
+    #[serde(skip)]
+    pub all_pairs: usize,
+    #[serde(skip)]
+    pub clear_pairs: usize,
     /// The longest runs of neighbours, by position in `configs`, in which no two can be told apart.
     pub groups: Vec<Vec<usize>>,
     pub audit: Option<AuditBasis>,
@@ -64,16 +73,17 @@ impl AuditBasis {
 
 impl Board {
     /// The attempts must already hold what the `audits` found. `k` defaults to the most trials that all tasks have.
-    pub fn of(attempts: &Attempts, audits: &[AuditRecord], k: Option<usize>) -> Self {
+    pub fn of(attempts: &Attempts, audits: &[AuditRecord], k: Option<usize>, scope: PairScope) -> Self {
         let configs = ConfigAttempts::ranked(&attempts.all);
-        let scored = configs.iter().filter(|config| !config.tasks.is_empty());
-        let tasks: BTreeSet<_> = scored.clone().flat_map(|config| config.tasks.keys().copied()).collect();
-        let is_shared = |task: &&str| scored.clone().all(|config| config.tasks.contains_key(task));
-        let shared: BTreeSet<_> = tasks.iter().copied().filter(is_shared).collect();
-        let fewest_trials = configs.iter().filter_map(|config| config.tasks.values().map(Vec::len).min());
+        // The configurations without a score come last.
+        let scored = &configs[..configs.partition_point(|config| config.score.rate.is_some())];
+        let configs_by_task = scored.iter().flat_map(ConfigAttempts::tasks).counts_by(|(task, _)| task);
+        let tasks = configs_by_task.keys().copied().sorted().collect_vec();
+        let shared: BTreeSet<_> = tasks.iter().copied().filter(|task| configs_by_task[task] == scored.len()).collect();
+        let fewest_trials = scored.iter().filter_map(|config| config.tasks().map(|(_, trials)| trials.len()).min());
         let k = k.or(fewest_trials.filter(|trials| *trials > 1).min());
         let audit = AuditBasis::of(audits);
-        let pairs = pairs::pairs(&configs);
+        let leads = ClearLeads::of(scored, &tasks);
         let flagged = audit.as_ref().map(|audit| &audit.flagged_tasks).filter(|tasks| !tasks.is_empty());
         let names = configs.iter().map(|config| config.name.as_str());
         let lookalikes = [lookalike_note("configurations", names), lookalike_note("tasks", tasks.iter().copied())];
@@ -82,12 +92,14 @@ impl Board {
             agent: config_attempts::common_agent(&attempts.all).map(str::to_owned),
             tasks: tasks.len(),
             shared_tasks: shared.len(),
-            configs: row::all(&configs, &pairs, k, &shared, flagged),
-            groups: pairs::groups(scored.count(), &pairs),
+            configs: row::all(&configs, &leads, k, &shared, flagged),
+            groups: leads.groups(),
             separation: Separation::of(&configs),
             behaviour: configs.iter().flat_map(Behaviour::of).collect(),
             notes: attempts.notes.iter().cloned().chain(lookalikes.into_iter().flatten()).collect(),
-            pairs,
+            pairs: pairs::of(scored, &leads, scope),
+            all_pairs: leads.pairs(),
+            clear_pairs: leads.count(),
             audit,
         }
     }

@@ -1,17 +1,27 @@
-//! Compares every two configurations on the tasks that both ran.
-
-use std::collections::HashSet;
+//! Compares two configurations on the tasks that both ran.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use serde::Serialize;
 use statrs::statistics::Statistics;
 
 use super::config_attempts::{ConfigAttempts, cluster};
 use super::efficiency::{Measure, median};
+use super::leads::ClearLeads;
 use crate::stats::{self, ALPHA, Difference};
 
 pub const GAP_TO_PLAN_FOR: f64 = 0.1;
 const POWER: f64 = 0.8;
+/// On a board with no more pairs than this, all are notable.
+const FEW_PAIRS: usize = 6;
+
+/// Which pairs a board describes. Each takes long, and their number grows with the square of the configurations.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PairScope {
+    All,
+    /// These are neighbours, and one model under different harnesses.
+    Notable,
+}
 
 #[derive(Debug, Serialize)]
 pub struct ConfigPair {
@@ -34,51 +44,35 @@ pub struct ConfigPair {
     pub median_output_tokens: [Option<f64>; 2],
 }
 
-impl ConfigPair {
-    /// On their shared tasks, the one with the lower score can be ahead.
-    pub fn winner_and_loser(&self) -> Option<(usize, usize)> {
-        self.clear.then_some(if self.lead.low > 0.0 { (self.first, self.second) } else { (self.second, self.first) })
-    }
+pub fn of(scored: &[ConfigAttempts], leads: &ClearLeads, scope: PairScope) -> Vec<ConfigPair> {
+    let wants_all = scope == PairScope::All || leads.pairs() <= FEW_PAIRS;
+    let is_wanted = |&[a, b]: &[usize; 2]| wants_all || b == a + 1 || have_same_model(&scored[a], &scored[b]);
+    let wanted = (0..scored.len()).array_combinations().filter(is_wanted).collect_vec();
+    wanted.into_par_iter().map(|positions| pair(scored, positions, leads)).collect()
 }
 
-pub fn pairs(configs: &[ConfigAttempts]) -> Vec<ConfigPair> {
-    let scored: Vec<_> = configs.iter().enumerate().filter(|(_, config)| !config.tasks.is_empty()).collect();
-    let claims = scored.len() * scored.len().saturating_sub(1) / 2;
-    scored.into_iter().array_combinations().map(|[a, b]| pair(a, b, ALPHA / claims as f64)).collect()
+fn have_same_model(a: &ConfigAttempts, b: &ConfigAttempts) -> bool {
+    (&a.key.model, &a.key.effort) == (&b.key.model, &b.key.effort)
 }
 
-fn pair((first, a): (usize, &ConfigAttempts), (second, b): (usize, &ConfigAttempts), strict_alpha: f64) -> ConfigPair {
-    let shared: Vec<_> = a.tasks.iter().filter_map(|(task, own)| Some([own, b.tasks.get(task)?])).collect();
+fn pair(scored: &[ConfigAttempts], [first, second]: [usize; 2], leads: &ClearLeads) -> ConfigPair {
+    let (a, b) = (&scored[first], &scored[second]);
+    let tasks = a.tasks().merge_join_by(b.tasks(), |a, b| a.0.cmp(b.0));
+    let shared: Vec<_> = tasks.filter_map(|task| task.both()).map(|((_, a), (_, b))| [a, b]).collect();
     let clusters: Vec<_> = shared.iter().map(|[a, b]| (cluster(a), cluster(b))).collect();
     let gaps: Vec<_> = clusters.iter().map(|&(a, b)| a.share() - b.share()).collect();
-    let lead = |alpha| stats::lead(&clusters, alpha).unwrap_or(Difference::UNKNOWN);
     let tokens = |side: usize| Measure::OutputTokens.amounts(shared.iter().flat_map(|both| both[side]).copied());
     let deviation = Some(gaps.as_slice().std_dev()).filter(|deviation| *deviation > 1e-9);
     ConfigPair {
         first,
         second,
-        same_model: (&a.key.model, &a.key.effort) == (&b.key.model, &b.key.effort),
+        same_model: have_same_model(a, b),
         tasks: shared.len(),
         first_wins: gaps.iter().filter(|gap| **gap > 0.0).count(),
         second_wins: gaps.iter().filter(|gap| **gap < 0.0).count(),
-        lead: lead(ALPHA),
-        clear: lead(strict_alpha).excludes_zero(),
+        lead: stats::lead(&clusters, ALPHA).unwrap_or(Difference::UNKNOWN),
+        clear: leads.separate(first, second),
         tasks_needed: deviation.and_then(|spread| stats::tasks_for_gap(GAP_TO_PLAN_FOR, spread, POWER, ALPHA)),
         median_output_tokens: [0, 1].map(|side| median(tokens(side))),
     }
-}
-
-/// Groups neighbours among the first `scored` positions that no clear lead separates. Groups may overlap.
-pub fn groups(scored: usize, pairs: &[ConfigPair]) -> Vec<Vec<usize>> {
-    let apart: HashSet<_> = pairs.iter().filter(|pair| pair.clear).map(|pair| (pair.first, pair.second)).collect();
-    let (mut groups, mut end) = (Vec::new(), 0);
-    for start in 0..scored {
-        let reach = (end..scored).find(|&next| (start..next).any(|member| apart.contains(&(member, next))));
-        let reach = reach.unwrap_or(scored);
-        if reach > end {
-            groups.push((start..reach).collect());
-            end = reach;
-        }
-    }
-    groups
 }

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::{Itertools, izip};
 use serde::Serialize;
 
-use super::ConfigPair;
 use super::config_attempts::{ConfigAttempts, cluster, exceeds};
 use super::efficiency::{self, Efficiency};
+use super::leads::ClearLeads;
 use crate::input::attempts::Attempt;
 use crate::model::{AgentConfig, TrialStatus};
 use crate::stats::{self, ALPHA, AuditedTask, Cell, Estimate};
@@ -62,21 +62,19 @@ pub struct Audited {
 
 pub fn all(
     configs: &[ConfigAttempts],
-    pairs: &[ConfigPair],
+    leads: &ClearLeads,
     k: Option<usize>,
     shared: &BTreeSet<&str>,
     flagged: Option<&BTreeSet<String>>,
 ) -> Vec<BoardRow> {
     let rates: Vec<_> = configs.iter().filter_map(|config| config.score.rate).collect();
-    let (wins, losses): (Vec<_>, Vec<_>) = pairs.iter().filter_map(ConfigPair::winner_and_loser).unzip();
     let row = |(position, config, audited, efficiency): (usize, &ConfigAttempts, _, _)| {
-        let clusters = config.tasks.values().map(|attempts| cluster(attempts)).collect_vec();
-        let [ahead, behind] = [&losses, &wins].map(|list| list.iter().filter(|other| **other == position).count());
+        let clusters = config.tasks().map(|(_, attempts)| cluster(attempts)).collect_vec();
         BoardRow {
             name: config.name.clone(),
             config: config.key.clone(),
             rank: config.score.rate.map(|rate| rank(rate, &rates)),
-            possible_ranks: config.score.rate.map(|_| [1 + ahead, rates.len() - behind]),
+            possible_ranks: config.score.rate.map(|_| leads.possible_ranks(position)),
             tasks: clusters.len(),
             trials: clusters.iter().map(|task| task.trials).sum(),
             passes: clusters.iter().map(|task| task.events).sum(),
@@ -104,12 +102,12 @@ fn statuses(config: &ConfigAttempts, counts: fn(TrialStatus) -> bool) -> BTreeMa
 }
 
 fn audited(configs: &[ConfigAttempts]) -> Vec<Option<Audited>> {
-    let tasks_of = |config: &ConfigAttempts| config.tasks.values().map(|it| audited_task(it)).collect_vec();
-    let tasks = configs.iter().map(tasks_of).collect_vec();
-    let scores = tasks.iter().map(|tasks| stats::audited_score(tasks, ALPHA)).collect_vec();
+    let tasks_of = |config: &ConfigAttempts| config.tasks().map(|(_, attempts)| audited_task(attempts)).collect_vec();
+    let scores = configs.iter().map(|config| stats::audited_score(&tasks_of(config), ALPHA)).collect_vec();
     let rates = configs.iter().zip(&scores).map(|(config, score)| config.score.rate.zip(score.as_ref()?.rate));
     let (before, after): (Vec<_>, Vec<_>) = rates.flatten().unzip();
-    let describe = |(config, tasks, score): (&ConfigAttempts, &Vec<AuditedTask>, Option<Estimate>)| {
+    let describe = |(config, score): (&ConfigAttempts, Option<Estimate>)| {
+        let tasks = tasks_of(config);
         let judged = tasks.iter().map(|task| task.passes.reviewed + task.fails.reviewed);
         Some(Audited {
             score: score?,
@@ -121,7 +119,7 @@ fn audited(configs: &[ConfigAttempts]) -> Vec<Option<Audited>> {
             rank: rank(score?.rate?, &after),
         })
     };
-    izip!(configs, &tasks, scores).map(describe).collect()
+    configs.iter().zip(scores).map(describe).collect()
 }
 
 fn audited_task(attempts: &[&Attempt]) -> AuditedTask {

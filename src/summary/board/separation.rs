@@ -40,8 +40,8 @@ impl Separation {
         let median = median(rates.clone())?;
         let mut tasks = BTreeMap::<_, Vec<_>>::new();
         for (config, &rate) in configs.iter().zip(&rates) {
-            for (task, attempts) in &config.tasks {
-                tasks.entry(*task).or_default().push((rate, cluster(attempts)));
+            for (task, attempts) in config.tasks() {
+                tasks.entry(task).or_default().push((rate, cluster(attempts)));
             }
         }
         tasks.retain(|_, results| results.len() > 1);
