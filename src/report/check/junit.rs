@@ -9,11 +9,13 @@ use crate::summary::{CheckSummary, TaskRow};
 pub const JUNIT_OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"vaudit check\">\n";
 
 pub fn junit(summary: &CheckSummary) -> String {
+    let by_task = summary.findings.iter().into_group_map_by(|finding| (&finding.benchmark, &finding.task));
+    let findings_of = |task: &&TaskRow| by_task.get(&(&task.batch, &task.task)).cloned().unwrap_or_default();
     let suites = summary.batches.iter().map(|batch| {
         let tasks: Vec<_> = summary.tasks.iter().filter(|task| task.batch == batch.name).collect();
         let failures = tasks.iter().filter(|task| summary.fails(task)).count();
         let errors = tasks.iter().filter(|task| !summary.fails(task) && task.pending.is_some()).count();
-        let cases: String = tasks.iter().map(|task| case(summary, task)).collect();
+        let cases: String = tasks.iter().map(|task| case(summary, task, &findings_of(task))).collect();
         let counts = format!(r#"tests="{}" failures="{failures}" errors="{errors}""#, tasks.len());
         format!("<testsuite name=\"{}\" {counts}>\n{cases}</testsuite>\n", escape_markup(&batch.name))
     });
@@ -21,12 +23,10 @@ pub fn junit(summary: &CheckSummary) -> String {
     format!("{JUNIT_OPENING}{suites}</testsuites>\n")
 }
 
-fn case(summary: &CheckSummary, task: &TaskRow) -> String {
+fn case(summary: &CheckSummary, task: &TaskRow, findings: &[&Finding]) -> String {
     let [(kinds, blockers), (_, warnings)] = [true, false].map(|fails| {
-        let is_own = |it: &&Finding| {
-            (&it.benchmark, &it.task, it.severity <= summary.method.fail_on) == (&task.batch, &task.task, fails)
-        };
-        let lines = summary.findings.iter().filter(is_own).map(|Finding { kind, cause, remedy, evidence, .. }| {
+        let findings = findings.iter().filter(|finding| (finding.severity <= summary.method.fail_on) == fails);
+        let lines = findings.map(|Finding { kind, cause, remedy, evidence, .. }| {
             let command = evidence.command.as_deref().unwrap_or_default();
             (kind.as_str(), format!("{kind}: {cause} {remedy}\n$ {command}\n"))
         });
