@@ -3,27 +3,29 @@
 
 #[path = "../cli/mock_judge.rs"]
 mod mock_judge;
+mod scale;
 #[allow(dead_code)]
 #[path = "../cli/support.rs"]
 mod support;
 
-use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use mock_judge::MockJudge;
 use rayon::prelude::*;
-use support::{MANIFEST, Outcome, Project, RUN, VERIFIER, patch};
+use support::{MANIFEST, Project, RUN, VERIFIER, patch};
 
 fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let measures: [(&str, fn()); 7] = [
+    let measures: [(&str, fn()); 9] = [
         ("audit", audit),
         ("docker", docker),
         ("harbor", harbor),
         ("start", start),
         ("change", change),
-        ("scan", scan),
-        ("tally", tally),
+        ("scan", scale::scan),
+        ("tally", scale::tally),
+        ("board", scale::board),
+        ("static", scale::static_check),
     ];
     let is_chosen = |name: &str| match chosen.is_empty() {
         true => !["docker", "harbor"].contains(&name),
@@ -187,62 +189,4 @@ fn change() {
     let first = runs();
     project.write("tasks/t7/task.toml", format!("{MANIFEST}# changed"));
     println!("after a change to one of 50 tasks: {} runs, of {first}", runs() - first);
-}
-
-/// The time of a command, and the most memory that it held.
-fn time_and_memory(project: &Project, arguments: &str) -> (f64, u64) {
-    let (start, mut kilobytes) = (Instant::now(), 0);
-    let mut child = project.command(arguments).stdout(Stdio::null()).spawn().unwrap();
-    while child.try_wait().unwrap().is_none() {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        kilobytes = status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok())
-            .unwrap_or(kilobytes);
-        std::thread::sleep(Duration::from_millis(2));
-    }
-    let time = start.elapsed().as_secs_f64();
-    Outcome::from(child.wait_with_output().unwrap()).exits(0);
-    (time, kilobytes / 1024)
-}
-
-fn scaling(measure: &str, size: usize, run: impl Fn(&Project, usize) -> String) {
-    let [(large, megabytes), (small, _)] = [size * 10, size].map(|size| {
-        let project = Project::new();
-        let arguments = run(&project, size);
-        [(); 3].map(|()| time_and_memory(&project, &arguments)).into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
-    });
-    show(measure, large, small);
-    println!("  in {megabytes} MiB");
-}
-
-fn scan() {
-    scaling("scanning 100,000 trial folders against 10,000", 10_000, |project, trials| {
-        (0..100).for_each(|task| _ = project.task(&format!("t{task}"), VERIFIER));
-        for (n, task) in (0..trials).map(|n| (n, n % 100)) {
-            let result = format!(
-                r#"{{"id": "{n}", "task_name": "t{task}", "agent_info": {{"name": "a"}}, "verifier_result": {{"rewards": {{"reward": 1}}}}}}"#
-            );
-            project
-                .write(&format!("trials/t{task}__{n}/result.json"), result)
-                .write(&format!("trials/t{task}__{n}/artifacts/model.patch"), "");
-        }
-        project.label("t0", "t0__0", "correct");
-        format!("{RUN} --recorded --sample-trials 1 --judge labels:labels.csv")
-    });
-}
-
-fn tally() {
-    scaling("tallying 1,000,000 rows against 100,000", 100_000, |project, rows| {
-        let row = |n: usize| {
-            format!(
-                "task-{},trial-{n},{},{}\n",
-                n / 100,
-                ["pass", "fail"][n % 2],
-                ["correct", "incorrect"][(n + n / 13) % 2]
-            )
-        };
-        project.write("rows.csv", format!("task,trial,verifier,judge\n{}", (0..rows).map(row).collect::<String>()));
-        "tally rows.csv".into()
-    });
 }
