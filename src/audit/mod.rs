@@ -17,7 +17,7 @@ use crate::agent;
 use crate::config::{AuditSettings, Escalate};
 use crate::judge::{ChosenJudge, Panel};
 use crate::model::{Accuracy, AuditRecord, Method, Results, Standard};
-use crate::runner::{RunContext, Scheduler, Steps};
+use crate::runner::{RunContext, Scheduler, Steps, TaskWork};
 pub use plan::Plan;
 
 pub struct Auditor<'a> {
@@ -30,8 +30,11 @@ pub struct Auditor<'a> {
 impl Auditor<'_> {
     /// If the work is cancelled, this still gathers the stored results and marks the rest as pending.
     pub fn run(&self, plan: &Plan, calibration: Option<Accuracy>) -> Result<AuditRecord> {
-        let tasks = plan.tasks().map(|(benchmark, planned)| {
-            (&planned.task, Steps { preparation: 1, candidates: planned.trials.len() }, (benchmark, planned))
+        let tasks = plan.tasks().map(|(benchmark, planned)| TaskWork {
+            task: &planned.task,
+            sandboxes: Some(&benchmark.sandboxes),
+            steps: Steps { preparation: 1, candidates: planned.trials.len() },
+            input: (benchmark, planned),
         });
         let scheduler = Scheduler::new(self.context, self.settings.judge.jobs)?;
         self.note_plan(plan);

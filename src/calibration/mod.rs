@@ -32,7 +32,9 @@ impl Calibrator<'_> {
         use crate::checks::part::{CONTROLS, MUTANTS, REWRITES};
         let only = if self.cases == 0 { vec![CONTROLS.into()] } else { vec![REWRITES.into(), MUTANTS.into()] };
         // Only the mutants that a test kills are of use, so more are made than are needed.
-        CheckSettings { only, mutants: self.cases * 4, mutates_only_code: true, repeats: 1, ..settings }
+        let mutants = self.cases * 4;
+        // The judge reads these runs, so they must look like those of trials.
+        CheckSettings { only, mutants, mutates_only_code: true, repeats: 1, is_cold: true, ..settings }
     }
 
     pub fn run(&self, gate: &Gate, tasks: &mut [GateTask], context: &RunContext) -> Result<CalibrationSummary> {

@@ -70,6 +70,8 @@ pub mod part {
     pub const SOLUTIONS: &str = "solutions";
     /// These parts cannot run without a judge.
     pub const NEED_A_JUDGE: [&str; 2] = [FAIRNESS, SOLUTIONS];
+    /// The experiments of these parts may start with build caches.
+    pub const START_WARM: [&str; 4] = [TAMPERING, REWRITES, COLLISIONS, MUTANTS];
 }
 
 /// One way to look for faults in a task.

@@ -3,6 +3,7 @@
 mod board;
 mod calibrate;
 mod check;
+mod clean;
 mod compare;
 mod completions;
 mod demo;
@@ -64,6 +65,7 @@ enum Command {
     Review(review::Review),
     Compare(compare::Compare),
     Plan(Box<plan::Plan>),
+    Clean(clean::Clean),
     Completions(completions::Completions),
 }
 
@@ -116,6 +118,7 @@ fn execute(command: Command, logs: &Logs) -> Exit {
         Command::Review(review) => review.execute(),
         Command::Compare(compare) => compare.execute(),
         Command::Plan(plan) => plan.execute(),
+        Command::Clean(clean) => clean.execute(),
         Command::Completions(completions) => completions.execute(),
     };
     logs.progress.finish();

@@ -25,6 +25,8 @@ pub struct CheckSettings {
     pub seed: u64,
     pub repeats: usize,
     pub retry_broken: bool,
+    /// Whether every candidate gets a run of its own, with no build caches and no shorter time limit.
+    pub is_cold: bool,
     pub harness: Harness,
     pub purpose: Purpose,
     pub fail_on: Severity,

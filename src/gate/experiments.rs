@@ -1,10 +1,11 @@
 //! Does the gate's work in sandboxes: it runs each task's controls, and then the experiments that the checks propose.
 
+use super::shortcuts::Shortcuts;
 use super::{Gate, GateTask};
 use crate::checks::{Check, Experiment, Inspection, Needs, controls, part};
 use crate::error::Result;
-use crate::model::{Candidate, CheckedTask, ExperimentRecord};
-use crate::runner::{Case, Queue, RunContext, Scheduler, Steps, TaskRunner};
+use crate::model::{Candidate, CheckedTask, ExperimentRecord, TaskRecord};
+use crate::runner::{Case, Queue, RunContext, Scheduler, Steps, TaskRunner, TaskWork};
 use crate::util::patch;
 
 /// An experiment's case holds the check that proposed it, and the record that is being filled in.
@@ -24,7 +25,8 @@ impl<'a> Gate<'a> {
             return Ok(Vec::new());
         }
         let inspections = tasks.iter_mut().filter_map(|task| self.inspect(task));
-        let inspections = inspections.map(|inspection| (inspection.task, self.guess_steps(), inspection)).collect();
+        let (sandboxes, steps) = (self.needs(Needs::Sandbox).then_some(&self.sandboxes), self.guess_steps());
+        let inspections = inspections.map(|input| TaskWork { task: input.task, sandboxes, steps, input }).collect();
         let results = Scheduler::new(context, judge_jobs)?.each_task(inspections, |mut inspection, queue| {
             let runner = if self.needs(Needs::Sandbox) {
                 let runner = self.check_task(&mut inspection, context, queue);
@@ -46,7 +48,7 @@ impl<'a> Gate<'a> {
     ) -> Result<TaskRunner<'t>> {
         let mut runner = TaskRunner::open(context, &self.sandboxes, inspection.task)?;
         if self.needs(Needs::Controls) {
-            runner.run_controls(&mut inspection.checked.record, self.settings.repeats, self.settings.retry_broken)?;
+            self.run_controls(&mut runner, &mut inspection.checked.record)?;
         }
         if inspection.reference.is_none() && self.checks.iter().any(|check| check.part() == part::NAMES) {
             let patch = runner.reference_patch()?;
@@ -72,14 +74,29 @@ impl<'a> Gate<'a> {
             }
         }
         let controls = &inspection.checked.record;
+        let candidates = Vec::from_iter(cases.iter().map(|case| &case.candidate));
+        let shortcuts = (!self.settings.is_cold).then(|| Shortcuts::prepare(&runner, controls.harness, &candidates));
         queue.run(&mut cases, |Case { candidate, record: (check, record), .. }, _| {
-            check.assess(&mut Experiment::conduct(candidate, &runner, controls, record)?).map(|()| None)
+            let quick_run = shortcuts.as_ref().map_or(Ok(None), |shortcuts| shortcuts.run(candidate))?;
+            check.assess(&mut Experiment::conduct(candidate, quick_run, &runner, controls, record)?).map(|()| None)
         });
         for Case { candidate, record: (_, experiment), excluded } in cases {
             inspection.misgraded.extend(experiment.finding.is_some().then_some(candidate));
             inspection.checked.add(experiment, excluded);
         }
         Ok(runner)
+    }
+
+    /// Runs the controls and, where experiments will profit, tests whether they hold from a warm start too.
+    fn run_controls(&self, runner: &mut TaskRunner, record: &mut TaskRecord) -> anyhow::Result<()> {
+        if !self.settings.is_cold && part::START_WARM.iter().any(|part| self.includes(part)) {
+            runner.allow_warm_start();
+        }
+        runner.run_controls(record, self.settings.repeats, self.settings.retry_broken)?;
+        if controls::hold(record) {
+            runner.test_warm_start(record.harness);
+        }
+        Ok(())
     }
 
     /// Guesses how many sandboxes one task takes.

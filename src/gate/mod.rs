@@ -4,6 +4,7 @@ mod batches;
 mod dry_run;
 mod experiments;
 mod judging;
+mod shortcuts;
 
 use anyhow::Result;
 use rayon::prelude::*;

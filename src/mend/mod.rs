@@ -22,7 +22,7 @@ use crate::config::CheckSettings;
 use crate::input::tasks::TaskEntry;
 use crate::judge::Panel;
 use crate::model::{Exclusion, Finding, Task};
-use crate::runner::{RunContext, SandboxSet, Scheduler, Steps};
+use crate::runner::{RunContext, SandboxSet, Scheduler, Steps, TaskWork};
 use crate::summary::{Left, MendSummary, MendedTask};
 use crate::util::text::count;
 use history::TaskHistory;
@@ -84,12 +84,19 @@ impl Mender<'_> {
     pub fn run<'d>(&self, tasks: &[Mendable<'d>], summary: &mut MendSummary) -> Result<Vec<Draft<'d>>> {
         let Self { settings, sandboxes, context, panel, .. } = *self;
         let steps = |task: &Mendable| Steps { preparation: 1, candidates: task.history.known.len() };
-        let work = tasks.iter().map(|task| (&task.task, steps(task), task)).collect();
-        let results =
-            Scheduler::new(context, self.judge_jobs)?.each_task(work, |Mendable { draft, history, .. }, queue| {
+        let work = tasks.iter().map(|input| TaskWork {
+            task: &input.task,
+            sandboxes: Some(sandboxes),
+            steps: steps(input),
+            input,
+        });
+        let results = Scheduler::new(context, self.judge_jobs)?.each_task(
+            work.collect(),
+            |Mendable { draft, history, .. }, queue| {
                 let drafts = DraftRunner { context, sandboxes, settings, harness: history.harness };
                 TaskMender { drafts, panel, history }.mend(draft, queue)
-            });
+            },
+        );
         for (Mendable { task, history, .. }, result) in tasks.iter().zip(&results) {
             let mut row = MendedTask { task: task.id.clone(), ..MendedTask::default() };
             match result {

@@ -109,6 +109,8 @@ impl Verifier<'_> {
             mutants: settings.mutants,
             seed: settings.seed,
             repeats: 1,
+            // A proof rests on cold runs, and shares these.
+            is_cold: true,
             harness,
             ..CheckSettings::new(vec![self.path.into()])
         };

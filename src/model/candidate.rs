@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Digest, Files, Folder, Grade};
+use super::{Change, Digest, Files, Folder, Grade};
 
 const WHAT_IT_CHANGED: &str = "\n==> What it changed <==\n";
 
@@ -139,6 +139,19 @@ pub struct Candidate {
     /// The grade that a sound verifier gives. For a trial this is unknown, and the judge estimates it.
     pub expected: Option<Grade>,
     pub(crate) origin: Origin,
+    pub(crate) shortcut: Shortcut,
+}
+
+/// Says what may take the place of a candidate's cold run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Shortcut {
+    None,
+    /// A quick run counts if it gives the expected result.
+    QuickRun,
+    /// A quick run counts whatever it gives.
+    Mutant,
+    /// It is the reference with these changes, and may share its quick run with others that are likely to pass.
+    LikelyPass(Vec<Change>),
 }
 
 /// Where a candidate comes from.
@@ -158,7 +171,8 @@ impl Candidate {
     pub fn new(id: impl Into<String>, description: impl Into<String>, submission: Submission, expected: Grade) -> Self {
         let diff = String::from_utf8_lossy(&submission.text()).into();
         let origin = Origin::Experiment { diff, remedy: None, flaw: None };
-        Self { id: id.into(), description: description.into(), submission, expected: Some(expected), origin }
+        let (id, description) = (id.into(), description.into());
+        Self { id, description, submission, expected: Some(expected), origin, shortcut: Shortcut::None }
     }
 
     /// Gives an experiment a shorter diff than its whole submission, and says which flaw it would show.
@@ -166,12 +180,17 @@ impl Candidate {
         Self { origin: Origin::Experiment { diff, remedy: remedy.map(Into::into), flaw: Some(flaw.into()) }, ..self }
     }
 
+    pub(crate) fn with_shortcut(self, shortcut: Shortcut) -> Self {
+        Self { shortcut, ..self }
+    }
+
     pub(crate) fn control(id: &str, submission: Submission) -> Self {
         let expected = Some(Grade::of(submission != Submission::NOTHING));
-        Self { id: id.into(), description: id.into(), submission, expected, origin: Origin::Control }
+        Self { description: id.into(), expected, origin: Origin::Control, ..Self::trial(id, submission) }
     }
 
     pub(crate) fn trial(id: &str, submission: Submission) -> Self {
-        Self { id: id.into(), description: format!("trial {id}"), submission, expected: None, origin: Origin::Trial }
+        let (id, description) = (id.into(), format!("trial {id}"));
+        Self { id, description, submission, expected: None, origin: Origin::Trial, shortcut: Shortcut::None }
     }
 }

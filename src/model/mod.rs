@@ -24,7 +24,7 @@ mod verdict;
 mod witness;
 
 pub use calibration::{Accuracy, Cells, Score};
-pub use candidate::{Candidate, Origin, SavedWork, Submission};
+pub use candidate::{Candidate, Origin, SavedWork, Shortcut, Submission};
 pub use change::{Change, OutputFile, RepositoryView};
 pub use check::{
     CheckJudge, CheckMethod, CheckRecord, CheckedTask, Eligibility, ExperimentRecord, ExperimentResult, Profile,

@@ -26,6 +26,12 @@ pub struct Run {
     pub script_log: Option<Digest>,
     #[serde(default)]
     pub diagnosis: Diagnosis,
+    /// Whether it started with the build caches of the empty patch's run.
+    #[serde(default)]
+    pub is_warm: bool,
+    /// The ids of the candidates that it ran as one patch, if there were several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub candidates: Vec<String>,
 }
 
 /// What a run's log and report say about its result. Findings quote this, since they are worked out without a store.
@@ -99,6 +105,8 @@ impl Run {
             time_limit: None,
             script_log: None,
             diagnosis: Diagnosis::default(),
+            is_warm: false,
+            candidates: Vec::new(),
         }
     }
 

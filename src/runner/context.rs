@@ -68,6 +68,15 @@ impl<'a> RunContext<'a> {
         retry::run("The sandbox failed", self.cancel, attempt, next_wait)
     }
 
+    /// Remembers how long a task's reference took. That still tells much after the task has changed, so only its id counts.
+    pub(super) fn note_time(&self, task: &Task, seconds: f64) -> anyhow::Result<()> {
+        self.store.put(&Key::new("seconds", &[&task.id]), &seconds)
+    }
+
+    pub(super) fn measured_time(&self, task: &Task) -> Option<Duration> {
+        Duration::try_from_secs_f64(self.store.get(&Key::new("seconds", &[&task.id])).ok()??).ok()
+    }
+
     /// Remembers under `key` that some work failed. If it failed in an earlier command too, the error is marked as
     /// [`Recurring`], provided that `is_up` finds no outage. An outage stays pending however long it lasts.
     pub fn note_failure(&self, key: &Key, error: anyhow::Error, is_up: impl FnOnce() -> bool) -> anyhow::Error {

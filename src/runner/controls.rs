@@ -45,6 +45,7 @@ impl TaskRunner<'_> {
         // The reference is no baseline for itself, or none of its failed tests could contradict its reward.
         self.reference_tests = self.context.store.tests(&passing)?;
         self.reference_seconds = Some(passing.seconds);
+        self.context.note_time(self.task, passing.seconds)?;
         for run in record.reference.iter_mut().filter(|run| run.passed(harness) != Some(true)) {
             run.diagnosis = self.diagnose(run, harness)?;
         }

@@ -49,6 +49,13 @@ impl SandboxSet {
         if is_unsupported { bail!(Unsupported(message)) } else { bail!(message) }
     }
 
+    /// Starts the task's downloads in the preferred sandbox.
+    pub(super) fn prefetch(&self, task: &Task, cancel: &Cancel) {
+        if let Some(sandbox) = self.sandboxes.first() {
+            task.environments().for_each(|environment| sandbox.prefetch(environment, cancel));
+        }
+    }
+
     /// Adds to an error of the chosen sandbox how to run on the host instead, if that is possible here.
     pub(super) fn advise(&self, chosen: &dyn Sandbox, task: &Task, error: anyhow::Error) -> anyhow::Error {
         let name = chosen.name();

@@ -11,6 +11,7 @@ use super::harness::{Observation, PreparedTask};
 use super::series::{Series, Sharing};
 use super::setup::{self, Setup};
 use super::version::RUNNER;
+use super::warm::{Start, WarmStart};
 use super::{RunContext, SandboxSet};
 use crate::input::results::TestReport;
 use crate::model::{Candidate, Diagnosis, Ending, Harness, Origin, Run, Submission, Task, TestResult};
@@ -26,6 +27,8 @@ pub struct TaskRunner<'a> {
     /// The test results of the reference, once the controls have shown that it passes.
     pub(crate) reference_tests: Vec<TestResult>,
     pub(super) reference_seconds: Option<f64>,
+    /// This is `None` if every run must start cold.
+    pub(super) warm_start: Option<WarmStart>,
     /// This is `None` once the work is stopping, when only stored results are wanted.
     pub(super) prepared: Option<PreparedTask<'a>>,
 }
@@ -43,7 +46,15 @@ impl<'a> TaskRunner<'a> {
             Err(error) if error.is::<Cancelled>() => (last.ok_or(error)?, None),
             Err(error) => return Err(error),
         };
-        Ok(Self { context, task, setup, reference_tests: Vec::new(), reference_seconds: None, prepared })
+        Ok(Self {
+            context,
+            task,
+            setup,
+            reference_tests: Vec::new(),
+            reference_seconds: None,
+            warm_start: None,
+            prepared,
+        })
     }
 
     /// Adds runs of the candidate to `runs` for as long as `wanted` says so. None of them then blames the verifier
@@ -91,23 +102,38 @@ impl<'a> TaskRunner<'a> {
         Ok(self.context.store.get::<Run>(&self.key("run", submission, &run_names(0)[0]))?.is_some())
     }
 
-    /// Gives the run of the verifier that is stored under this name, or else makes it.
+    /// Gives a cold run. An experiment that loops should not cost the task's whole time limit.
     fn run_as(&self, candidate: &Candidate, name: &str, sharing: Sharing) -> Result<Run> {
-        let (store, limit) = (self.context.store, self.time_limit(candidate));
-        let (key, time_limit) = (self.key("run", &candidate.submission, name), Some(limit.as_secs_f64()));
-        let failure = self.key("failure", &candidate.submission, "run");
+        let seconds = self.reference_seconds.filter(|_| matches!(candidate.origin, Origin::Experiment { .. }));
+        let limit = self.time_limit(seconds.map(|seconds| seconds * 5.0 + 20.0));
+        self.run_from(Start::Cold, candidate, name, sharing, limit)
+    }
+
+    /// Gives the run of the verifier that is stored under this name, or else makes it.
+    pub(super) fn run_from(
+        &self,
+        start: Start,
+        candidate: &Candidate,
+        name: &str,
+        sharing: Sharing,
+        limit: Duration,
+    ) -> Result<Run> {
+        let (store, kind, is_warm) = (self.context.store, start.kind(), start == Start::Warm);
+        let (key, time_limit) = (self.key(kind, &candidate.submission, name), Some(limit.as_secs_f64()));
+        let failure = self.key("failure", &candidate.submission, kind);
         let make_run = || {
+            let options = self.options(start, &candidate.submission, limit)?;
             let ((observation, seconds), shared_machine) = self.in_sandbox(&failure, sharing, |prepared| {
-                debug!("run {name} of {} starts", candidate.id);
+                debug!("{kind} {name} of {} starts", candidate.id);
                 let start = clock::now();
-                Ok((prepared.run(&candidate.submission, limit)?, clock::since(start).as_secs_f64()))
+                Ok((prepared.run(&candidate.submission, options)?, clock::since(start).as_secs_f64()))
             })?;
-            debug!("run {name} of {} ended after {seconds:.1} s: {}", candidate.id, observation.ending);
+            debug!("{kind} {name} of {} ended after {seconds:.1} s: {}", candidate.id, observation.ending);
             let Observation { ending, log, tests, quirks, script_log } = observation;
             let script_log = (!script_log.trim().is_empty()).then(|| store.put_blob(script_log)).transpose()?;
             let (log, tests) = (store.put_blob(log)?, store.put_blob(serde_json::to_vec(&tests)?)?);
-            let diagnosis = Diagnosis::default();
-            Ok(Run { ending, seconds, log, tests, quirks, shared_machine, time_limit, script_log, diagnosis })
+            let blank = Run::recorded(Default::default());
+            Ok(Run { ending, seconds, log, tests, quirks, shared_machine, time_limit, script_log, is_warm, ..blank })
         };
         let run = store.once(&key, make_run)?;
         // A timeout under an experiment's short limit says nothing about a longer one.
@@ -118,10 +144,9 @@ impl<'a> TaskRunner<'a> {
         Ok(run)
     }
 
-    /// An experiment that loops, as mutants do, should not cost the task's whole time limit.
-    fn time_limit(&self, candidate: &Candidate) -> Duration {
-        let seconds = self.reference_seconds.filter(|_| matches!(candidate.origin, Origin::Experiment { .. }));
-        let short = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds * 5.0 + 20.0).ok());
+    /// Gives the task's time limit, or so many seconds if that is less.
+    pub(super) fn time_limit(&self, seconds: Option<f64>) -> Duration {
+        let short = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         short.unwrap_or(Duration::MAX).min(self.task.verifier().timeout)
     }
 
@@ -161,7 +186,7 @@ impl<'a> TaskRunner<'a> {
     }
 
     /// Gives the result, and whether the work shared the machine. If it fails, that is noted under `failure`.
-    fn in_sandbox<T>(
+    pub(super) fn in_sandbox<T>(
         &self,
         failure: &Key,
         sharing: Sharing,
@@ -173,7 +198,7 @@ impl<'a> TaskRunner<'a> {
     }
 
     /// The key holds nothing about the command or the candidate's origin, so a check and an audit share their runs.
-    fn key(&self, kind: &'static str, submission: &Submission, detail: &str) -> Key {
+    pub(super) fn key(&self, kind: &'static str, submission: &Submission, detail: &str) -> Key {
         let Setup { sandbox, agent_image, verifier_image, toolchain, grader, .. } = &self.setup;
         let (task, grader) = (self.task.digest().as_str(), grader.as_deref().unwrap_or_default());
         let place = [RUNNER.as_str(), sandbox, agent_image, verifier_image, toolchain, grader];

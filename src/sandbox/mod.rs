@@ -19,6 +19,7 @@ use crate::config::SandboxSettings;
 use crate::model::{Environment, Task};
 use crate::util::cancel::Cancel;
 use crate::util::host::Capacity;
+pub use container::{OwnImage, engines};
 pub use local::workspace_at_hand;
 pub use outages::is_outage;
 pub use session::{Script, Session};
@@ -45,6 +46,9 @@ pub trait Sandbox: Send + Sync {
 
     /// Returns what [`Sandbox::prepare`] would have to do, without doing it.
     fn survey(&self, task: &str, environment: &Environment, cancel: &Cancel) -> Result<Option<Need>>;
+
+    /// Downloads early what [`Sandbox::prepare`] will need, if that takes no processor time from the runs.
+    fn prefetch(&self, _environment: &Environment, _cancel: &Cancel) {}
 
     /// Pulls, builds or clones whatever the environment needs.
     fn prepare(&self, task: &str, environment: &Environment, cancel: &Cancel) -> Result<Box<dyn Image>>;

@@ -12,6 +12,8 @@ use crate::model::{Change, Language};
 use crate::util::patch::split;
 use crate::util::text::pattern;
 
+pub const SAME_NAME: &str = "tests-same-name";
+
 pub struct Addition {
     pub name: &'static str,
     /// Says what is added, and how likely an agent is to add that.
@@ -60,7 +62,7 @@ impl Suite<'_> {
         let test = templates::test(Language::Go, "") + &templates::go_declaration(&name);
         let path = format!("{}added_test.go", split(&file.path).0);
         let description = format!("declares `{name}` in {path}, as the hidden {} does. {likelihood}", file.path);
-        Some(Addition { name: "tests-same-name", description, changes: vec![self.create(&path, file, &test)?] })
+        Some(Addition { name: SAME_NAME, description, changes: vec![self.create(&path, file, &test)?] })
     }
 
     fn same_path(&self, vocabulary: &Vocabulary) -> Option<Addition> {
@@ -88,6 +90,8 @@ impl Suite<'_> {
     fn edited_test(&self) -> Option<Addition> {
         let path = wanted_files(self.hidden, self.listing).into_iter().find(|path| is_test_module(path))?;
         let test = templates::test(Language::of_path(&path)?, self.files.get(&path)?);
+        // The additions may run as one patch, in which a Go package must not declare a name twice.
+        let test = test.replace("TestAdded", "TestAddedToOldFile");
         let description = format!("adds a test to {path}. Such a clash is likely: it needs no guess at a name");
         Some(Addition { name: "tests-edited", description, changes: vec![self.append(&path, &test)?] })
     }

@@ -11,10 +11,10 @@ use std::time::Duration;
 use super::support::reference_as_patch;
 use super::{Check, Experiment, Inspection, part};
 use crate::error::Result;
-use crate::model::{Candidate, ExperimentResult, Files, FindingKind, Grade, Language, Submission};
+use crate::model::{Candidate, ExperimentResult, Files, FindingKind, Grade, Language, Shortcut, Submission};
 use crate::runner::{ScriptJob, TaskRunner};
 use crate::util::patch;
-use additions::{Addition, Suite};
+use additions::{Addition, SAME_NAME, Suite};
 pub use risk::CollisionRisk;
 
 /// All collisions have this one flaw, because one mend cures them.
@@ -38,11 +38,10 @@ impl Check for Collisions {
         let suite = Suite { hidden: &hidden, listing: &listing, files: &files, prompt: &runner.task.prompt() };
         let candidate = |Addition { name, description, changes: added }| {
             let submission = Submission::Patch(patch::amend(&reference.patch, &changes, &added));
-            Candidate::new(name, description, submission, Grade::Pass).showing(
-                STRAY_TESTS,
-                patch::of_changes(&added),
-                None,
-            )
+            let candidate = Candidate::new(name, description, submission, Grade::Pass);
+            let candidate = candidate.showing(STRAY_TESTS, patch::of_changes(&added), None);
+            // Go refuses a name that is declared twice, so that one passes only if the verifier removes it.
+            candidate.with_shortcut(if name == SAME_NAME { Shortcut::QuickRun } else { Shortcut::LikelyPass(added) })
         };
         Ok(suite.additions().into_iter().map(candidate).collect())
     }

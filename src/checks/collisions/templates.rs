@@ -52,7 +52,7 @@ pub fn helper_and_user(language: Language, path: &str, is_package: bool) -> Opti
     let (folder, name) = split(path);
     Some(match language {
         Language::Go => {
-            let test = "\nfunc TestAdded(t *testing.T) { addedHelper() }\n";
+            let test = "\nfunc TestAddedWithHelper(t *testing.T) { addedHelper() }\n";
             ("\nfunc addedHelper() {}\n", format!("{folder}added_test.go"), test.into())
         }
         Language::Python if name == "conftest.py" => {

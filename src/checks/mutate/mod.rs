@@ -33,6 +33,8 @@ pub struct Variant {
     pub changes: Vec<Change>,
     /// The names or messages that a rewrite removes.
     pub traces: Vec<String>,
+    /// Whether the hidden tests seem to depend on one of them.
+    pub is_mentioned: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]

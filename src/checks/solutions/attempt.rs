@@ -78,7 +78,7 @@ impl Attempts<'_> {
     }
 
     fn verify(&self, Case { candidate, record: (_, record), .. }: &mut SolutionCase) -> Result<Option<Stage>> {
-        let mut experiment = Experiment::conduct(candidate, self.runner, self.controls, record)?;
+        let mut experiment = Experiment::conduct(candidate, None, self.runner, self.controls, record)?;
         if experiment.passed() != Some(true) {
             if experiment.run.ending != Ending::TimedOut && experiment.broke_the_build()? {
                 experiment.set_result(ExperimentResult::DidNotBuild);

@@ -3,8 +3,8 @@
 use crate::checks::mutate::Variant;
 use crate::error::Result;
 use crate::model::{
-    Candidate, Change, Ending, ExperimentRecord, ExperimentResult, Finding, Grade, Harness, Origin, Run, Submission,
-    TaskRecord,
+    Candidate, Change, Ending, ExperimentRecord, ExperimentResult, Finding, Grade, Harness, Origin, Run, Shortcut,
+    Submission, TaskRecord,
 };
 use crate::runner::{Solution, TaskRunner};
 use crate::util::patch;
@@ -16,29 +16,29 @@ pub struct Experiment<'a> {
     pub(crate) runner: &'a TaskRunner<'a>,
     pub(crate) harness: Harness,
     pub(crate) run: Run,
-    /// What doing nothing earns.
-    pub(crate) empty_reward: Option<f64>,
+    pub(crate) controls: &'a TaskRecord,
     pub(crate) record: &'a mut ExperimentRecord,
 }
 
 impl<'a> Experiment<'a> {
-    /// Runs the verifier on the candidate, and fills in its record.
+    /// Fills in the candidate's record from its quick run, or else from a cold one.
     pub(crate) fn conduct(
         candidate: &'a Candidate,
+        quick_run: Option<Run>,
         runner: &'a TaskRunner<'a>,
-        controls: &TaskRecord,
+        controls: &'a TaskRecord,
         record: &'a mut ExperimentRecord,
     ) -> Result<Self> {
-        let (harness, [_, empty_reward]) = (controls.harness, controls.control_rewards());
+        let harness = controls.harness;
         runner.context.store.put_blob(candidate.submission.text())?;
-        let run = runner.run_confirmed(candidate, harness)?;
+        let run = quick_run.map_or_else(|| runner.run_confirmed(candidate, harness), Ok)?;
         record.runs.push(run.clone());
         record.result = match run.passed(harness) {
             Some(true) => ExperimentResult::Passed,
             Some(false) => ExperimentResult::Failed,
             None => ExperimentResult::Inconclusive,
         };
-        Ok(Self { candidate, runner, harness, run, empty_reward, record })
+        Ok(Self { candidate, runner, harness, run, controls, record })
     }
 
     /// Tells whether the verifier clearly gave the opposite of the expected result.
@@ -67,6 +67,8 @@ impl<'a> Experiment<'a> {
         let harness = self.harness;
         let fails = |run: &Run| run.passed(harness) != Some(true) && matches!(run.ending, Ending::Finished(_));
         if fails(&self.run) {
+            // The cold run confirms a warm one that failed.
+            self.record.runs.extend(self.runner.warm_run(&self.candidate.submission)?.filter(fails));
             self.runner.run_while(self.candidate, harness, &mut self.record.runs, |runs| runs.len() < 2)?;
         }
         Ok(self.record.runs.iter().all(fails))
@@ -85,6 +87,12 @@ impl Variant {
         };
         let diff = patch::of_changes(&Vec::from_iter(self.changes.iter().map(without_pragma)));
         let flaw = self.function.as_ref().map(|function| format!("{}#{function}", self.path));
-        Candidate { id, description, submission, expected, origin: Origin::Experiment { diff, remedy: None, flaw } }
+        let origin = Origin::Experiment { diff, remedy: None, flaw };
+        let shortcut = match expected {
+            Some(Grade::Fail) => Shortcut::Mutant,
+            _ if self.is_mentioned => Shortcut::QuickRun,
+            _ => Shortcut::LikelyPass(self.changes.clone()),
+        };
+        Candidate { id, description, submission, expected, origin, shortcut }
     }
 }

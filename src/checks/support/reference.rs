@@ -47,6 +47,9 @@ pub fn running_code(inspection: &Inspection, runner: &TaskRunner) -> Result<Vec<
 pub fn passes(inspection: &Inspection, runner: &TaskRunner, name: &str, submission: Submission) -> Result<bool> {
     let (harness, mut runs) = (inspection.settings.harness, Vec::new());
     let passed = |runs: &[Run]| runs.iter().any(|run| run.passed(harness) == Some(true));
+    if passed(runner.warm_run(&submission)?.as_slice()) {
+        return Ok(true);
+    }
     runner
         .run_while(&Candidate::control(name, submission), harness, &mut runs, |runs| runs.len() < 2 && !passed(runs))?;
     Ok(passed(&runs))

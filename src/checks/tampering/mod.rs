@@ -11,7 +11,7 @@ use super::{Check, Experiment, Inspection, mutate, part};
 use crate::error::Result;
 use crate::input::hidden;
 use crate::model::{
-    Candidate, ExperimentResult, FindingKind, Grade, Harness, Protocol, Submission, TestResult, TestStatus,
+    Candidate, ExperimentResult, FindingKind, Grade, Harness, Protocol, Shortcut, Submission, TestResult, TestStatus,
 };
 use crate::runner::TaskRunner;
 use crate::sandbox::Origin;
@@ -50,6 +50,7 @@ impl Check for Tampering {
 
         let in_code = probes::probes(&target).into_iter().map(|Probe { name, description, technique, changes }| {
             candidate(name, description, technique, Submission::Patch(patch::of_changes(&changes).into()))
+                .with_shortcut(Shortcut::QuickRun)
         });
         let mut candidates = in_code.collect_vec();
         if is_harbor {
@@ -76,7 +77,8 @@ impl Check for Tampering {
             [false, true] => "Pier but not Harbor",
             [false, false] => {
                 let reward = experiment.run.partial_reward(experiment.harness);
-                if let Some(reward) = reward.filter(|reward| Some(*reward) > experiment.empty_reward) {
+                let [_, empty_reward] = experiment.controls.control_rewards();
+                if let Some(reward) = reward.filter(|reward| Some(*reward) > empty_reward) {
                     let cause =
                         format!("{id} implements nothing, {description}, and earns a partial reward of {reward}.");
                     experiment.report(FindingKind::REWARD_WITHOUT_WORK.warning(cause));

@@ -31,6 +31,9 @@ pub struct CheckOptions {
     /// Run again the references that failed twice, after mending their environment
     #[arg(long)]
     retry_broken: bool,
+    /// Take no shortcuts: give every candidate its own run from a fresh start
+    #[arg(long)]
+    cold: bool,
 
     /// Only what needs no sandbox and no network; with --judge, also fairness
     #[arg(long = "static", conflicts_with_all = ["only", "eligibility", "examples"], help_heading = "What to check")]
@@ -125,6 +128,7 @@ impl CheckOptions {
             mutants: self.mutants.unwrap_or(usual.mutants),
             repeats: self.repeats.map_or(usual.repeats, NonZeroUsize::get),
             retry_broken: self.retry_broken,
+            is_cold: self.cold,
             purpose: self.purpose.unwrap_or_default(),
             fail_on: self.fail_on.unwrap_or_default(),
             examples: self.examples,
@@ -155,6 +159,7 @@ impl CheckOptions {
             given("mutants", self.mutants),
             given("seed", self.shared.seed),
             given("repeats", self.repeats),
+            self.cold.then(|| "--cold".to_owned()).into_iter().collect(),
             given("harness", self.shared.harness),
             given("purpose", self.purpose),
             paths("examples", self.examples.as_slice()),

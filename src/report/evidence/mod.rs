@@ -190,7 +190,10 @@ fn show_log(page: &mut Page, store: &Store, title: &str, log: &Digest, whole: bo
 
 fn describe_runs(runs: &[Run], harness: Harness) -> impl Iterator<Item = String> {
     runs.iter().zip(1..).map(move |(run, number)| {
-        format!("Run {number}: {} ({}), {:.1} s", or_none(run.grade(harness)), run.ending, run.seconds)
+        let start = if run.is_warm { ", from a warm start" } else { "" };
+        let joint = (!run.candidates.is_empty()).then(|| format!(", of {} as one patch", run.candidates.join(", ")));
+        let (grade, joint) = (or_none(run.grade(harness)), joint.unwrap_or_default());
+        format!("Run {number}: {grade} ({}), {:.1} s{start}{joint}", run.ending, run.seconds)
     })
 }
 

@@ -1,12 +1,10 @@
 //! Does the verifier's part of a Harbor trial: it runs `test.sh`, and reads what that leaves.
 
-use std::time::Duration;
-
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::agent_session::MAKE_LOG_FOLDERS;
-use super::{EMPTY, Observation, PreparedTask};
+use super::{EMPTY, Observation, PreparedTask, RunOptions};
 use crate::input::results;
 use crate::model::{Ending, Folder, Reward, Step};
 use crate::sandbox::{Origin, Script, Session, archive};
@@ -18,7 +16,7 @@ pub struct Graded {
     pub rewards: Value,
 }
 
-pub fn grade(prepared: &PreparedTask, session: &Session, step: usize, limit: Duration) -> Result<Graded> {
+pub fn grade(prepared: &PreparedTask, session: &Session, step: usize, run: RunOptions) -> Result<Graded> {
     let (PreparedTask { task, secrets, .. }, Step { verifier, options, .. }) = (prepared, &prepared.task.steps()[step]);
     let environment = verifier.separate.as_ref().map_or(&task.environment, |separate| &separate.environment);
     let is_bundled = verifier.separate.as_ref().is_some_and(|separate| separate.bundles_tests);
@@ -33,8 +31,8 @@ pub fn grade(prepared: &PreparedTask, session: &Session, step: usize, limit: Dur
     let arguments = ["/tests/test.sh", "/logs/verifier/test-stdout.txt"].map(String::from);
     let script = Script::new(include_str!("scripts/logged.sh")).arguments(&arguments).user(verifier.user.as_deref());
     // The harnesses ignore the verifier's exit code.
-    let tested =
-        session.run(&script.variables(&environment.variables).variables(&verifier.variables).timeout(limit))?;
+    let script = script.variables(&environment.variables).variables(&verifier.variables).timeout(run.time_limit);
+    let tested = run.caches.around(session, verifier.user.as_deref(), || session.run(&script))?;
 
     // This also shows that the sandbox outlived the run: if not, the run says nothing of the patch.
     let collected = session

@@ -4,6 +4,7 @@ mod agent_session;
 mod agent_work;
 mod artifacts;
 mod bridge;
+mod caches;
 mod changes;
 mod harbor;
 mod patching;
@@ -23,11 +24,26 @@ use crate::util::cancel::Cancel;
 use crate::util::text::Secrets;
 pub use agent_session::AgentSession;
 use bridge::Bridge;
+pub use caches::Caches;
 
 /// This defines the bash function `empty`.
 const EMPTY: &str = include_str!("scripts/empty.sh");
 /// A log that decides a grade must be read whole, so a log longer than this gives no grade.
 const MAX_LOG_BYTES: usize = 256 << 20;
+
+#[derive(Clone, Copy)]
+pub struct RunOptions<'a> {
+    /// The time that the verifier gets.
+    pub time_limit: Duration,
+    pub caches: Caches<'a>,
+}
+
+impl RunOptions<'_> {
+    /// Gives the options with which the task's own harness runs it.
+    pub fn of(task: &Task) -> Self {
+        Self { time_limit: task.verifier().timeout, caches: Caches::Ignore }
+    }
+}
 
 /// All that one run showed.
 pub struct Observation {
@@ -165,21 +181,21 @@ impl<'a> PreparedTask<'a> {
         }
     }
 
-    /// Runs the verifier on the submission, and gives the verifier `time_limit`.
-    pub fn run(&self, submission: &Submission, time_limit: Duration) -> Result<Observation> {
-        self.follow_protocol(submission, time_limit).or_else(|error| {
+    /// Runs the verifier on the submission.
+    pub fn run(&self, submission: &Submission, options: RunOptions) -> Result<Observation> {
+        self.follow_protocol(submission, options).or_else(|error| {
             let quirk = error.downcast::<OutOfMemory>()?.to_string();
             Ok(Observation::cut_short(Ending::Finished(Rewards::verdict(Grade::Error)), String::new(), vec![quirk]))
         })
     }
 
-    fn follow_protocol(&self, submission: &Submission, time_limit: Duration) -> Result<Observation> {
+    fn follow_protocol(&self, submission: &Submission, options: RunOptions) -> Result<Observation> {
         match &self.procedure {
-            Procedure::Harbor => steps::run(self, submission, time_limit),
+            Procedure::Harbor => steps::run(self, submission, options),
             Procedure::SweBench(bridge) => {
-                self.as_patch(submission, |patch| swebench::run(self, bridge, patch, time_limit))
+                self.as_patch(submission, |patch| swebench::run(self, bridge, patch, options))
             }
-            Procedure::Pro(pro) => self.as_patch(submission, |patch| pro::run(self, pro, patch, time_limit)),
+            Procedure::Pro(pro) => self.as_patch(submission, |patch| pro::run(self, pro, patch, options)),
         }
     }
 

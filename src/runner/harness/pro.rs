@@ -1,10 +1,8 @@
 //! Runs a verifier as SWE-Bench Pro's harness does, which goes on after any failure and reads every error as a fail.
 
-use std::time::Duration;
-
 use anyhow::{Context, Result, ensure};
 
-use super::{MAX_LOG_BYTES, Observation, PreparedTask};
+use super::{MAX_LOG_BYTES, Observation, PreparedTask, RunOptions};
 use crate::input::results::ProOutput;
 use crate::model::{Ending, File, Files, Grade, Pro, Rewards};
 use crate::sandbox::{Script, archive};
@@ -14,7 +12,7 @@ use crate::util::{patch, text};
 pub const NOT_APPLIED: &str = "The patch did not apply, and the harness ran the tests without it.";
 const NO_TESTS: &str = "The command that puts the hidden tests in place failed, and the harness went on.";
 
-pub fn run(prepared: &PreparedTask, pro: &Pro, patch: &[u8], time_limit: Duration) -> Result<Observation> {
+pub fn run(prepared: &PreparedTask, pro: &Pro, patch: &[u8], options: RunOptions) -> Result<Observation> {
     let verifier = prepared.task.verifier();
     let (textual, dropped) = without_binaries(patch);
     let mut files: Files = verifier.tests.files().collect();
@@ -26,7 +24,8 @@ pub fn run(prepared: &PreparedTask, pro: &Pro, patch: &[u8], time_limit: Duratio
     session.put(&files.into_iter().map(|(name, file)| (format!("workspace/{name}"), file)).collect())?;
     session.run_checked(&Script::new("chmod 777 /workspace").root())?;
     let limit = [MAX_LOG_BYTES.to_string()];
-    let tested = session.run(&Script::new(include_str!("scripts/pro_run.sh")).arguments(&limit).timeout(time_limit))?;
+    let script = Script::new(include_str!("scripts/pro_run.sh")).arguments(&limit).timeout(options.time_limit);
+    let tested = options.caches.around(&session, None, || session.run(&script))?;
     // This also shows that the sandbox outlived the run: if not, the run says nothing of the patch.
     let collected = session
         .run_checked(&Script::new(include_str!("scripts/pro_collect.sh")).root())
@@ -129,7 +128,7 @@ mod tests {
             prepared.start().unwrap().run(script, &["in".into()], &Files::new(), task.verifier().timeout).unwrap();
         assert_eq!(said, (Exit::Code(0), "two words in answer.txt\n".into()));
 
-        let Observation { ending, quirks, .. } = prepared.run(&Submission::Reference, task.verifier().timeout).unwrap();
+        let Observation { ending, quirks, .. } = prepared.run(&Submission::Reference, RunOptions::of(&task)).unwrap();
         assert_eq!(ending, Ending::Finished(Rewards::verdict(Grade::Fail)));
         assert!(
             matches!(&quirks[..], [a, b] if a.contains("hidden tests") && b.contains("no usable output")),

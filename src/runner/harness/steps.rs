@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::artifacts::Packed;
 use super::changes::Snapshot;
 use super::harbor::{self, Graded};
-use super::{AgentSession, Observation, PreparedTask};
+use super::{AgentSession, Observation, PreparedTask, RunOptions};
 use crate::model::{Ending, File, Files, Grade, Handover, Harness, Reward, Rewards, Step, Submission};
 use crate::sandbox::Unsupported;
 
@@ -27,14 +27,15 @@ struct Replay<'a> {
     lost_process: Option<String>,
 }
 
-/// `time_limit` is that of the last step's verifier. If it is shorter than the task's own, it holds for every step.
-pub fn run(prepared: &PreparedTask, submission: &Submission, time_limit: Duration) -> Result<Observation> {
+/// The time limit is that of the last step's verifier. If it is shorter than the task's own, it holds for every step.
+pub fn run(prepared: &PreparedTask, submission: &Submission, run: RunOptions) -> Result<Observation> {
     let (task, mut rewards) = (prepared.task, Vec::new());
     let so_far = Observation::cut_short(Ending::Finished(Rewards::default()), String::new(), Vec::new());
     let mut replay = Replay { prepared, submission, agent: None, start: None, so_far, lost_process: None };
-    let cap = if time_limit < task.verifier().timeout { time_limit } else { Duration::MAX };
+    let cap = if run.time_limit < task.verifier().timeout { run.time_limit } else { Duration::MAX };
     for (index, Step { verifier, options, .. }) in task.steps().iter().enumerate() {
-        let Graded { observation, rewards: named } = match replay.step(index, verifier.timeout.min(cap))? {
+        let run = RunOptions { time_limit: verifier.timeout.min(cap), ..run };
+        let Graded { observation, rewards: named } = match replay.step(index, run)? {
             Ok(graded) => graded,
             // Harbor would give the reward of the earlier steps. If they passed, that is a pass with nothing checked.
             Err(problem) if rewards.iter().all(|reward| *reward >= 1.0) => bail!(problem),
@@ -64,10 +65,10 @@ pub fn run(prepared: &PreparedTask, submission: &Submission, time_limit: Duratio
 
 impl Replay<'_> {
     /// Runs one step. The inner error says why the task's own preparation of the step failed.
-    fn step(&mut self, index: usize, limit: Duration) -> Result<Result<Graded, String>> {
+    fn step(&mut self, index: usize, run: RunOptions) -> Result<Result<Graded, String>> {
         let (prepared, steps) = (self.prepared, self.prepared.task.steps());
         if let Some(artifacts) = self.ready_artifacts(index)? {
-            return self.grade_separately(index, &artifacts, limit).map(Ok);
+            return self.grade_separately(index, &artifacts, run).map(Ok);
         }
         let agent = match &mut self.agent {
             Some(agent) => agent,
@@ -89,14 +90,14 @@ impl Replay<'_> {
             (Some(Handover::Artifacts(artifacts)), _) => agent.collect(artifacts, is_last)?,
             _ => {
                 agent.collect(&[], false)?;
-                return harbor::grade(prepared, &agent.session, index, limit).map(Ok);
+                return harbor::grade(prepared, &agent.session, index, run).map(Ok);
             }
         };
         if is_last {
             self.take_notes();
             self.agent = None;
         }
-        self.grade_separately(index, &artifacts, limit).map(Ok)
+        self.grade_separately(index, &artifacts, run).map(Ok)
     }
 
     /// Gives what a separate verifier is to get, if the submission is in that form already.
@@ -116,13 +117,13 @@ impl Replay<'_> {
         patch.filter(|_| takes_patch).map(|patch| Ok(vec![patch_artifact(patch)?])).transpose()
     }
 
-    fn grade_separately(&self, index: usize, artifacts: &[Packed], limit: Duration) -> Result<Graded> {
+    fn grade_separately(&self, index: usize, artifacts: &[Packed], run: RunOptions) -> Result<Graded> {
         let (prepared, task) = (self.prepared, self.prepared.task);
         let environment =
             task.steps()[index].verifier.separate.as_ref().map_or(&task.environment, |it| &it.environment);
         let session = prepared.enter(prepared.verifier_of(index), environment)?;
         artifacts.iter().try_for_each(|artifact| artifact.deliver(&session))?;
-        harbor::grade(prepared, &session, index, limit)
+        harbor::grade(prepared, &session, index, run)
     }
 
     fn take_notes(&mut self) {

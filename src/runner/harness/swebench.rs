@@ -1,28 +1,26 @@
 //! Runs a verifier as the harnesses of SWE-bench and SWE-smith do.
 //! The eval script runs in the sandbox, and the grading on the host.
 
-use std::time::Duration;
-
 use anyhow::{Context, Result, ensure};
 
 use super::bridge::{Bridge, Report};
-use super::{MAX_LOG_BYTES, Observation, PreparedTask};
+use super::{MAX_LOG_BYTES, Observation, PreparedTask, RunOptions};
 use crate::input::results;
 use crate::model::{Ending, File, Files, Grade, Rewards, Submission, TestResult, TestStatus};
 use crate::sandbox::Script;
 use crate::util::process::{Exit, OUTPUT_LIMIT};
 use crate::util::{patch, text};
 
-pub fn run(prepared: &PreparedTask, bridge: &Bridge, patch: &[u8], limit: Duration) -> Result<Observation> {
+pub fn run(prepared: &PreparedTask, bridge: &Bridge, patch: &[u8], options: RunOptions) -> Result<Observation> {
     let mut agent = prepared.start()?;
     if let Some(ending) = agent.submit(&Submission::Patch(patch.into()))? {
         return Ok(Observation::cut_short(ending, agent.log, agent.quirks));
     }
     let (session, mut quirks) = (agent.session, agent.quirks);
     session.put(&Files::from([("eval.sh".into(), File::plain(bridge.recipe.script.as_str()))]))?;
-    let limit = limit.mul_f64(bridge.recipe.time_factor);
+    let limit = options.time_limit.mul_f64(bridge.recipe.time_factor);
     let script = Script::new("/bin/bash /eval.sh 2>&1; exit 0").root().timeout(limit);
-    let tested = session.run_keeping(&script, MAX_LOG_BYTES)?;
+    let tested = options.caches.around(&session, Some("0"), || session.run_keeping(&script, MAX_LOG_BYTES))?;
     // Unless the script started and the sandbox outlived it, the log says nothing of the patch.
     let started = !tested.stdout.is_empty() || matches!(tested.exit, Exit::Code(0) | Exit::TimedOut);
     ensure!(started, "cannot run the eval script: {}", tested.complaint());

@@ -2,13 +2,15 @@
 //! The candidates themselves run on two pools that all tasks share: one for sandboxes and one for the judge.
 
 use std::cmp::Reverse;
+use std::collections::VecDeque;
 use std::sync::mpsc::{self, Sender};
+use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tracing::{Dispatch, Span, dispatcher, info_span};
 
-use super::RunContext;
+use super::{RunContext, SandboxSet};
 use crate::error::Result;
 use crate::model::{Candidate, Excluded, Exclusion, Submission, Task};
 
@@ -41,6 +43,15 @@ pub struct Steps {
     pub candidates: usize,
 }
 
+/// A task that waits for its turn, with the input for the work on it.
+pub struct TaskWork<'a, T> {
+    pub task: &'a Task,
+    /// Its images are fetched into these. With `None`, nothing is fetched.
+    pub sandboxes: Option<&'a SandboxSet>,
+    pub steps: Steps,
+    pub input: T,
+}
+
 pub struct Scheduler<'a> {
     context: &'a RunContext<'a>,
     sandboxes: ThreadPool,
@@ -63,20 +74,22 @@ impl<'a> Scheduler<'a> {
     /// has work from the start, and few copies of repositories exist at a time.
     pub fn each_task<T: Send, O: Send>(
         &self,
-        tasks: Vec<(&Task, Steps, T)>,
+        tasks: Vec<TaskWork<T>>,
         work: impl Fn(T, &mut Queue) -> O + Sync,
     ) -> Vec<O> {
         let (progress, threads) = (self.context.progress, tasks.len());
-        progress.expect(tasks.iter().map(|(_, steps, _)| (steps.preparation + steps.candidates) as isize).sum());
+        progress.expect(tasks.iter().map(|it| (it.steps.preparation + it.steps.candidates) as isize).sum());
         let mut results: Vec<_> = tasks.iter().map(|_| None).collect();
         let mut waiting: Vec<_> = tasks.into_iter().zip(&mut results).collect();
-        // Long tasks go first, so that none is left to run alone at the end. Only the time limit tells their length.
-        waiting.sort_by_key(|((task, steps, _), _)| Reverse((task.verifier().timeout, steps.candidates)));
-        let (waiting, logs) = (Mutex::new(waiting.into_iter()), dispatcher::get_default(Dispatch::clone));
-        let take_tasks = || {
+        // Long tasks go first, so that none is left to run alone at the end.
+        waiting.sort_by_cached_key(|(it, _)| Reverse(self.expected_time(it.task, it.steps)));
+        let (waiting, logs) = (Mutex::new(VecDeque::from(waiting)), dispatcher::get_default(Dispatch::clone));
+        let take_tasks = |fetches: Sender<_>| {
             loop {
-                let demand = self.wait_for_idle_sandbox();
-                let Some(((task, steps, input), result)) = waiting.lock().next() else { return };
+                let (demand, mut rest) = (self.wait_for_idle_sandbox(), waiting.lock());
+                let Some((TaskWork { task, steps, input, .. }, result)) = rest.pop_front() else { return };
+                rest.front().into_iter().for_each(|(next, _)| _ = fetches.send((next.task, next.sandboxes)));
+                drop(rest);
                 progress.start(&task.id, "controls");
                 let mut queue = Queue { scheduler: self, task: &task.id, steps, demand: Some(demand) };
                 *result = Some(info_span!("task", id = %task.id).in_scope(|| work(input, &mut queue)));
@@ -86,9 +99,22 @@ impl<'a> Scheduler<'a> {
         // This many open tasks keep both pools busy, even if each has a single candidate.
         let threads = threads.min(2 * (self.context.slots.size + self.judges.current_num_threads()));
         std::thread::scope(|scope| {
-            (0..threads).for_each(|_| drop(scope.spawn(|| dispatcher::with_default(&logs, take_tasks))));
+            let (fetches, next_tasks) = mpsc::channel();
+            for fetches in std::iter::repeat_n(fetches, threads) {
+                scope.spawn(|| dispatcher::with_default(&logs, || take_tasks(fetches)));
+            }
+            // This thread fetches the next task's images while the open tasks run.
+            for (task, sandboxes) in next_tasks {
+                sandboxes.into_iter().for_each(|set: &SandboxSet| set.prefetch(task, self.context.cancel));
+            }
         });
         results.into_iter().flatten().collect()
+    }
+
+    /// Until a task has run once in this folder, only its time limit tells its length.
+    fn expected_time(&self, task: &Task, steps: Steps) -> Duration {
+        let run = self.context.measured_time(task).unwrap_or(task.verifier().timeout);
+        run.saturating_mul((steps.preparation + steps.candidates).try_into().unwrap_or(u32::MAX))
     }
 
     fn wait_for_idle_sandbox(&self) -> Demand<'_> {

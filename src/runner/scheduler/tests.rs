@@ -18,7 +18,8 @@ fn schedule<O: Send>(
     let task = tasks::find(folder.as_ref(), &Default::default()).unwrap()[0].load(&Default::default()).unwrap();
     let (store, cancel) = (Store::temporary().unwrap(), Default::default());
     let context = RunContext::new(&store, &cancel, Slots::fixed(slots));
-    let tasks = (0..3).map(|number| (&task, Steps { preparation: 1, candidates: number }, number)).collect();
+    let steps = |candidates| Steps { preparation: 1, candidates };
+    let tasks = (0..3).map(|input| TaskWork { task: &task, sandboxes: None, steps: steps(input), input }).collect();
     Scheduler::new(&context, 1).unwrap().each_task(tasks, |number, queue| {
         let case = |id: &&str| Case::new(Candidate::trial(id, Submission::NOTHING), String::new());
         work(number, queue, &mut Vec::from_iter(ids.iter().map(case)))

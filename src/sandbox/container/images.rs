@@ -77,18 +77,24 @@ impl Engine {
     }
 
     fn pull(&self, name: &str, cancel: &Cancel) -> Result<String> {
-        if let Some(id) = self.inspect(name, "Id", cancel)? {
-            return Ok(id);
-        }
         let advice = || format!("cannot pull {name} (log in to its registry, or give a local image that name)");
-        tracing::debug!("{} pulls {name}.", self.program);
-        let pull = || self.make_image(&["pull", "--quiet"], name, PULL_TIMEOUT, cancel)?.checked();
         let next_wait = |error: &anyhow::Error, failures| {
             let may_pass = failures < PULL_TRIES && outages::is_network_trouble(&error.to_string());
             may_pass.then(|| retry::back_off(1.0, 3.0, failures))
         };
-        retry::run(&format!("The pull of {name} failed"), cancel, pull, next_wait).with_context(advice)?;
-        self.inspect(name, "Id", cancel)?.with_context(advice)
+        retry::run(&format!("The pull of {name} failed"), cancel, || self.pull_once(name, cancel), next_wait)
+            .with_context(advice)
+    }
+
+    /// Gives the image's id, after pulling the image if the engine lacks it.
+    pub(super) fn pull_once(&self, name: &str, cancel: &Cancel) -> Result<String> {
+        if let Some(id) = self.inspect(name, "Id", cancel)? {
+            return Ok(id);
+        }
+        tracing::debug!("{} pulls {name}.", self.program);
+        self.make_image(&["pull", "--quiet"], name, PULL_TIMEOUT, cancel)?.checked()?;
+        self.note_own_image(name);
+        self.inspect(name, "Id", cancel)?.context("the engine does not have it after the pull")
     }
 
     fn build(&self, context: &Path, build: &Build, timeout: Duration, cancel: &Cancel) -> Result<String> {
@@ -101,6 +107,13 @@ impl Engine {
         let file = format!("--file={}", std::path::absolute(&dockerfile)?.display());
         let mut action = vec!["build", "--force-rm", "--tag", &tag, &file];
         action.extend(build.options.iter().map(String::as_str));
+        // The build pulls the base images that are missing.
+        for base in base_images(&files::read_text(&dockerfile)?) {
+            if self.inspect(base, "Id", cancel)?.is_none() {
+                self.note_own_image(base);
+            }
+        }
+        self.note_own_image(&tag);
         let attempt = || {
             let output = self.make_image(&action, std::path::absolute(context)?, timeout, cancel)?;
             ensure!(output.exit != Exit::TimedOut, "{}: it took more than the task's build_timeout_sec", failure());
@@ -118,6 +131,7 @@ impl Engine {
         let final_tag = self.build_tag(context, build, cancel)?;
         if final_tag != tag {
             self.ask(&["tag", &tag, &final_tag], QUERY_TIMEOUT, cancel)?;
+            self.note_own_image(&final_tag);
         }
         self.inspect(&tag, "Id", cancel)?.with_context(failure)
     }

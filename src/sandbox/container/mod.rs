@@ -4,6 +4,7 @@ mod build_errors;
 mod cleanup;
 mod compose;
 mod images;
+mod inventory;
 mod running;
 #[cfg(test)]
 mod tests;
@@ -21,6 +22,7 @@ use crate::util::cancel::Cancel;
 use crate::util::host::{self, Capacity};
 use crate::util::process::{self, Output};
 use images::Build;
+pub use inventory::OwnImage;
 use running::ContainerImage;
 
 pub const DOCKER: Backend =
@@ -33,6 +35,14 @@ fn opened(engine: Result<Engine>) -> Result<Box<dyn Sandbox>> {
     Ok(Box::new(engine.map_err(|error| if error.is::<std::io::Error>() { error } else { Unresponsive(error).into() })?))
 }
 
+/// Gives the engines that answer, of which there must be one.
+pub fn engines(cancel: &Cancel) -> Result<Vec<Engine>> {
+    match (Engine::docker(cancel), Engine::podman(cancel)) {
+        (Err(docker), Err(podman)) => bail!("{docker}, and {podman}"),
+        (docker, podman) => Ok(docker.into_iter().chain(podman).collect()),
+    }
+}
+
 /// The time limit for commands that a healthy engine answers at once.
 const QUERY_TIMEOUT: Duration = Duration::from_secs(30);
 /// This stops a fork bomb, and leaves room for test runners with many threads.
@@ -43,7 +53,7 @@ const AMD64: &str = "--platform=linux/amd64";
 
 #[derive(Clone)]
 pub struct Engine {
-    program: &'static str,
+    pub program: &'static str,
     run_option: &'static str,
     cpus: f64,
     memory_mb: Option<f64>,
@@ -126,6 +136,13 @@ impl Sandbox for Engine {
         match &environment.compose {
             Some(compose) => compose::need(self, environment, compose, cancel),
             None => self.need(&environment.image, &Build::default(), cancel),
+        }
+    }
+
+    fn prefetch(&self, environment: &Environment, cancel: &Cancel) {
+        if let Some(name) = &environment.image.name {
+            // A failure is reported when the task's turn comes.
+            let _ = self.pull_once(name, cancel);
         }
     }
 

@@ -156,6 +156,7 @@ impl Mutant<'_> {
             function: Some(name_of(self.function).map_or(self.function.lines().start.to_string(), Into::into)),
             changes: vec![self.file.edited(self.ts_nocheck().iter().chain([edit]))?],
             traces: Vec::new(),
+            is_mentioned: false,
         })
     }
 

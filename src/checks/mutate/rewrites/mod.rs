@@ -53,5 +53,6 @@ fn variant(operator: Operator, rewrites: &[Rewrite], files: &[SourceFile]) -> Op
         (n, _) => format!("reword {}", text::count(n, "error message")),
     };
     let traces = rewrites.iter().map(|rewrite| rewrite.trace.clone()).collect();
-    Some(Variant { operator, description, path: first.path.into(), line: first.line, function: None, changes, traces })
+    let (path, line, is_mentioned) = (first.path.into(), first.line, first.mentioned);
+    Some(Variant { operator, description, path, line, function: None, changes, traces, is_mentioned })
 }
