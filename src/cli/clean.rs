@@ -8,14 +8,18 @@ use crate::report::escape_controls;
 use crate::sandbox::{self, OwnImage};
 use crate::util::cancel::Cancel;
 
-const NOTES: &str = "Other images stay, and so does any that a container uses. A rebuilt image has a new id, so the \
-    stored runs of its task are then made again.
+const EXAMPLES: &str = "Examples:
+  vaudit clean --dry-run
+  vaudit clean
+
+Other images stay, and so does any that a container uses. A rebuilt image has a new id, so the stored runs of its task \
+are then made again.
 
 Exit codes: 0 done, 2 no engine answers, 3 an image could not be removed.";
 
 /// Remove the images that vaudit has pulled or built with Docker or Podman
 #[derive(Args)]
-#[command(after_help = NOTES)]
+#[command(after_help = EXAMPLES)]
 pub struct Clean {
     /// Only list them
     #[arg(long)]

@@ -75,12 +75,14 @@ impl<'a> Gate<'a> {
         }
         let controls = &inspection.checked.record;
         let candidates = Vec::from_iter(cases.iter().map(|case| &case.candidate));
-        let shortcuts = (!self.settings.is_cold).then(|| Shortcuts::prepare(&runner, controls.harness, &candidates));
+        let shortcuts = (!self.settings.is_cold)
+            .then(|| Shortcuts::prepare(&runner, controls.harness, &self.shared_flaws, &candidates));
         queue.run(&mut cases, |Case { candidate, record: (check, record), .. }, _| {
             let quick_run = shortcuts.as_ref().map_or(Ok(None), |shortcuts| shortcuts.run(candidate))?;
             check.assess(&mut Experiment::conduct(candidate, quick_run, &runner, controls, record)?).map(|()| None)
         });
         for Case { candidate, record: (_, experiment), excluded } in cases {
+            self.shared_flaws.note(&experiment);
             inspection.misgraded.extend(experiment.finding.is_some().then_some(candidate));
             inspection.checked.add(experiment, excluded);
         }

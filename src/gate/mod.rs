@@ -19,12 +19,14 @@ use crate::model::{CheckMethod, CheckedTask, Eligibility, Exclusion, Overrides, 
 use crate::runner::{SandboxSet, Slots};
 use crate::util::cancel::Cancel;
 use crate::util::text;
+use shortcuts::SharedFlaws;
 
 pub struct Gate<'a> {
     settings: &'a CheckSettings,
     cancel: &'a Cancel,
     checks: Vec<&'a dyn Check>,
     sandboxes: SandboxSet,
+    shared_flaws: SharedFlaws,
     /// This is `None` unless a judge was named, and one of the chosen checks has questions for it.
     pub panel: Option<Panel>,
 }
@@ -55,7 +57,8 @@ impl<'a> Gate<'a> {
             anyhow::bail!("the part `{part}` asks a model; add --judge, such as --judge openai/MODEL");
         }
         let checks = choose_checks(settings, checks);
-        let mut gate = Self { settings, cancel, checks, sandboxes: SandboxSet::default(), panel: None };
+        let (sandboxes, shared_flaws) = Default::default();
+        let mut gate = Self { settings, cancel, checks, sandboxes, shared_flaws, panel: None };
         if let Some(judge) = &settings.judge {
             gate.panel = Some(Panel::of_models(judge)?).filter(|_| gate.judged_checks().next().is_some());
         }

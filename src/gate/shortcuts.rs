@@ -1,24 +1,49 @@
 //! Finds an experiment's result in less time than a cold run of its own takes. `--cold` turns all of this off.
 
-use anyhow::Result;
+use std::collections::HashMap;
 
-use crate::model::{Candidate, Change, Ending, Grade, Harness, Run, Shortcut, Submission};
+use anyhow::Result;
+use parking_lot::Mutex;
+
+use crate::model::{Candidate, Change, Ending, ExperimentRecord, Grade, Harness, Run, Severity, Shortcut, Submission};
 use crate::runner::TaskRunner;
 use crate::util::patch;
+
+/// Remembers of each experiment, by its id, whether it has blocked every task that it has run on. The tasks of
+/// a batch mostly share their grader, and so its flaws.
+#[derive(Default)]
+pub struct SharedFlaws(Mutex<HashMap<String, bool>>);
+
+impl SharedFlaws {
+    pub fn note(&self, experiment: &ExperimentRecord) {
+        let blocks = experiment.finding.as_ref().is_some_and(|finding| finding.severity == Severity::Blocker);
+        *self.0.lock().entry(experiment.id.clone()).or_insert(true) &= blocks;
+    }
+
+    fn expects_blocker(&self, candidate: &Candidate) -> bool {
+        self.0.lock().get(&candidate.id) == Some(&true)
+    }
+}
 
 /// The shortcuts for the experiments of one task.
 pub struct Shortcuts<'a> {
     runner: &'a TaskRunner<'a>,
     harness: Harness,
+    flaws: &'a SharedFlaws,
     /// The run that several candidates passed together.
     joint_run: Option<Run>,
 }
 
 impl<'a> Shortcuts<'a> {
-    pub fn prepare(runner: &'a TaskRunner, harness: Harness, candidates: &[&Candidate]) -> Self {
+    pub fn prepare(
+        runner: &'a TaskRunner,
+        harness: Harness,
+        flaws: &'a SharedFlaws,
+        candidates: &[&Candidate],
+    ) -> Self {
         // After a failure or a fault, each candidate gets a run of its own.
         let joint_run = run_together(runner, candidates).ok().flatten();
-        Self { runner, harness, joint_run: joint_run.filter(|run| run.passed(harness) == Some(true)) }
+        Self { runner, harness, flaws, joint_run: joint_run.filter(|run| run.passed(harness) == Some(true)) }
     }
 
     /// Gives a run that may stand for the candidate's cold run, if there is one.
@@ -26,7 +51,9 @@ impl<'a> Shortcuts<'a> {
         if let Some(run) = self.joint_run.as_ref().filter(|run| run.candidates.contains(&candidate.id)) {
             return Ok(Some(run.clone()));
         }
-        if candidate.shortcut == Shortcut::None {
+        // A blocker needs a cold run in any case. A warm run that is stored already costs nothing.
+        let goes_cold = self.flaws.expects_blocker(candidate) && self.runner.warm_run(&candidate.submission)?.is_none();
+        if goes_cold || candidate.shortcut == Shortcut::None {
             return Ok(None);
         }
         let (run, harness) = (self.runner.run_quickly(candidate)?, self.harness);

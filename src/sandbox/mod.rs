@@ -22,7 +22,7 @@ use crate::util::host::Capacity;
 pub use container::{OwnImage, engines};
 pub use local::workspace_at_hand;
 pub use outages::is_outage;
-pub use session::{Script, Session};
+pub use session::{MAX_ARCHIVE_BYTES, Script, Session, is_root, unpacking};
 
 const NO_IMAGE: &str = "the task has no docker_image and no Dockerfile; add one, or use --sandbox local";
 
@@ -80,6 +80,11 @@ pub trait Image: Send + Sync {
     /// Tells whether a process that one script leaves running is still there for the next.
     fn keeps_processes(&self) -> bool {
         true
+    }
+
+    /// Tells whether a script that names no user is known to run as root.
+    fn runs_as_root(&self) -> bool {
+        false
     }
 
     /// Starts a session that shares no state with any other.

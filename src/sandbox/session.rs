@@ -14,14 +14,22 @@ use crate::util::text::shell_word;
 
 /// The time limit for vaudit's own scripts.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
-const MAX_ARCHIVE_BYTES: usize = 512 << 20;
+pub const MAX_ARCHIVE_BYTES: usize = 512 << 20;
 
 /// Scripts arrive on standard input, so that their variables are on no host command line and in no
 /// host program's environment. The last `exit` keeps bash from replacing itself with the script.
 /// What follows the script's closing NUL is its own input.
 const READ_SCRIPT: &str = r#"IFS= read -r -d '' vaudit_script && (eval "$vaudit_script"); exit $?"#;
-/// tar stops at the end marker; an engine reports an error unless the padding is read too.
-const UNPACK: &str = "tar -xof - -C / && cat >/dev/null";
+
+/// Gives the bash that unpacks its input at `/`, between two other pieces of bash.
+pub fn unpacking(before: &str, after: &str) -> String {
+    // tar stops at the end marker; an engine reports an error unless the padding is read too.
+    format!("{before}\ntar -xof - -C / && cat >/dev/null || exit\n{after}")
+}
+
+pub fn is_root(user: &str) -> bool {
+    ["0", "root"].contains(&user)
+}
 
 /// All that a backend has to provide. Dropping it ends every process and file in the session.
 pub trait Transport {
@@ -110,7 +118,8 @@ impl<'a> Script<'a> {
         Self { input, ..self }
     }
 
-    fn text(&self) -> String {
+    /// Gives the source, after the lines that set its variables and arguments.
+    pub fn text(&self) -> String {
         let assignments = self.variables.iter().map(|(name, value)| shell_word(&format!("{name}={value}")));
         let exports: String = assignments.map(|assignment| format!("export {assignment}\n")).collect();
         let arguments: Vec<_> = self.arguments.iter().map(|argument| shell_word(argument)).collect();
@@ -170,8 +179,7 @@ impl Session {
 
     /// Unpacks at `/`, between two pieces of bash that run as root. This saves entering the sandbox again.
     pub fn unpack(&self, before: &str, archive: &[u8], after: &str) -> Result<()> {
-        let script = format!("{before}\n{UNPACK} || exit\n{after}");
-        let unpacked = self.run_checked(&Script::new(&script).root().input(archive));
+        let unpacked = self.run_checked(&Script::new(&unpacking(before, after)).root().input(archive));
         unpacked.map(drop).context("cannot copy files into the sandbox, which needs bash and tar")
     }
 }

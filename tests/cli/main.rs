@@ -20,6 +20,7 @@ mod gate;
 mod grading;
 #[cfg(any(feature = "docker", feature = "podman"))]
 mod harbor;
+mod images;
 mod judged_check;
 mod judging;
 mod layers;

@@ -59,12 +59,12 @@ fn long_patch(seed: &str) -> String {
 }
 
 fn audit() {
-    const TASKS: usize = 6;
+    const TASKS: usize = 20;
     const TRIALS: usize = 10;
     let project = Project::new();
-    // The verifier computes, so that our own work has no idle core to hide on. It stops after a second of processor
+    // The verifier computes, so that our own work has no idle core to hide on. It stops after 0.3 s of processor
     // time, because a fixed amount of work takes a varying time on a shared machine.
-    let work = "(ulimit -t 1; while :; do :; done)";
+    let work = "(while read -ra stat </proc/self/stat && ((stat[13] + stat[14] < 30)); do : {1..1000}; done)";
     let mut runs = Vec::new();
     for task in (0..TASKS).map(|n| format!("t{n}")) {
         project.task(
@@ -92,7 +92,7 @@ fn audit() {
     });
 
     let judge = MockJudge::start(|_| {
-        std::thread::sleep(Duration::from_millis(500));
+        std::thread::sleep(Duration::from_millis(150));
         200
     });
     let audit = || project.vaudit(&format!("{RUN} --sandbox local {}", judge.options)).exits(0);
@@ -118,15 +118,18 @@ fn audit() {
     );
 }
 
-/// The median time of a run whose verifier takes none, from its sandbox's start to its end.
+/// The time that each further run adds to an audit whose verifier takes none.
 fn overhead(project: &Project, sandbox: &str) -> f64 {
-    (0..20).for_each(|n| _ = project.trial("t", &n.to_string(), &format!("42 {n}"), "correct"));
-    project.vaudit(&format!("{RUN} --sandbox {sandbox} --judge labels:labels.csv --jobs 1")).exits(0);
-    let query = "SELECT value ->> 'seconds' AS time FROM results WHERE kind = 'run' ORDER BY time LIMIT 1 OFFSET 11";
-    rusqlite::Connection::open(project.path("out/audit.sqlite"))
-        .unwrap()
-        .query_row(query, [], |row| row.get(0))
-        .unwrap()
+    let audit = |trials| {
+        (trials..2 * trials).for_each(|n| _ = project.trial("t", &n.to_string(), &format!("42 {n}"), "correct"));
+        let time = seconds(|| {
+            project.vaudit(&format!("{RUN} --sandbox {sandbox} --judge labels:labels.csv --jobs 1")).exits(0)
+        });
+        project.shell("rm -r out trials labels.csv");
+        time
+    };
+    let [_first_use, few, many] = [1, 5, 45].map(audit);
+    (many - few) / 40.0
 }
 
 const IMAGE: &str = "localhost/vaudit-speed";
@@ -142,8 +145,9 @@ fn docker_task() -> (Project, f64) {
 
 fn docker() {
     let (project, ours) = docker_task();
+    project.write("trial.patch", patch("42"));
     let plain = format!(
-        "docker run --rm -v $PWD/tasks/t/tests:/tests -v $PWD/logs:/logs/verifier -i {IMAGE} bash -c 'git apply && bash /tests/test.sh' < trials/t/0.patch"
+        "docker run --rm -v $PWD/tasks/t/tests:/tests -v $PWD/logs:/logs/verifier -i {IMAGE} bash -c 'git apply && bash /tests/test.sh' < trial.patch"
     );
     show(
         "a Docker run against a plain `docker run`",

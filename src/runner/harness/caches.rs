@@ -5,7 +5,6 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result};
 
 use crate::sandbox::{Script, Session};
-use crate::util::process::Output;
 
 /// What a run does with such caches.
 #[derive(Clone, Copy)]
@@ -19,12 +18,12 @@ pub enum Caches<'a> {
 
 impl Caches<'_> {
     /// Calls `test`, which runs the verifier as `user`. The caches are read and written as that user too.
-    pub(super) fn around(
+    pub(super) fn around<T>(
         self,
         session: &Session,
         user: Option<&str>,
-        test: impl FnOnce() -> Result<Output>,
-    ) -> Result<Output> {
+        test: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         match self {
             Self::Ignore => test(),
             Self::Keep(archive) => {

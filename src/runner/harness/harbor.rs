@@ -1,5 +1,7 @@
 //! Does the verifier's part of a Harbor trial: it runs `test.sh`, and reads what that leaves.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
@@ -7,8 +9,13 @@ use super::agent_session::MAKE_LOG_FOLDERS;
 use super::{EMPTY, Observation, PreparedTask, RunOptions};
 use crate::input::results;
 use crate::model::{Ending, Folder, Reward, Step};
-use crate::sandbox::{Origin, Script, Session, archive};
-use crate::util::process::Exit;
+use crate::sandbox::{MAX_ARCHIVE_BYTES, Origin, Script, Session, archive, is_root, unpacking};
+use crate::util::process::{Exit, Output};
+
+const COLLECT: &str = include_str!("scripts/collect.sh");
+const CANNOT_SET_UP: &str = "cannot set up the verifier, which needs bash and tar";
+/// Larger tests are copied first, so that this takes none of the verifier's time.
+const MAX_BYTES_IN_ONE_ENTRY: usize = 8 << 20;
 
 pub struct Graded {
     pub observation: Observation,
@@ -26,18 +33,18 @@ pub fn grade(prepared: &PreparedTask, session: &Session, step: usize, run: RunOp
     let is_cleared = options.name.is_some() && verifier.separate.is_none();
     let before = if is_cleared { format!("{EMPTY}empty /tests /logs/verifier || exit") } else { String::new() };
     let after = format!("rm -f /logs/verifier/reward.{{txt,json}} && {MAKE_LOG_FOLDERS} && chmod +x /tests/test.sh");
-    session.unpack(&before, &archive::pack(&tests)?, &after).context("cannot set up the verifier")?;
+    let (set_up, archive) = (unpacking(&before, &after), archive::pack(&tests)?);
 
     let arguments = ["/tests/test.sh", "/logs/verifier/test-stdout.txt"].map(String::from);
-    let script = Script::new(include_str!("scripts/logged.sh")).arguments(&arguments).user(verifier.user.as_deref());
+    let test = Script::new(include_str!("scripts/logged.sh")).arguments(&arguments).user(verifier.user.as_deref());
+    let test = test.variables(&environment.variables).variables(&verifier.variables).timeout(run.time_limit);
+    let scripts = VerifierScripts { set_up: &set_up, archive: &archive, test, time_limit: run.time_limit };
+    let is_root = verifier.user.as_deref().map_or(prepared.verifier_of(step).runs_as_root(), is_root);
     // The harnesses ignore the verifier's exit code.
-    let script = script.variables(&environment.variables).variables(&verifier.variables).timeout(run.time_limit);
-    let tested = run.caches.around(session, verifier.user.as_deref(), || session.run(&script))?;
-
-    // This also shows that the sandbox outlived the run: if not, the run says nothing of the patch.
-    let collected = session
-        .run_checked(&Script::new(include_str!("scripts/collect.sh")).root())
-        .context("cannot collect the verifier's results")?;
+    let (tested, collected) = run.caches.around(session, verifier.user.as_deref(), || match is_root {
+        true if archive.len() <= MAX_BYTES_IN_ONE_ENTRY => scripts.run_in_one_entry(session),
+        _ => scripts.run_apart(session),
+    })?;
     let files = archive::unpack(&collected.stdout)?;
     let log = secrets.hide(&format!("{}{}", String::from_utf8_lossy(&collected.stderr), tested.log()));
 
@@ -67,4 +74,40 @@ pub fn grade(prepared: &PreparedTask, session: &Session, step: usize, run: RunOp
         (test.name, test.message) = (secrets.hide(&test.name), secrets.hide(&test.message));
     }
     Ok(Graded { observation: Observation::new(ending, log, tests, Vec::new()), rewards: named })
+}
+
+/// Entering a sandbox takes longer than these scripts do, so they share an entry if they have the same user.
+struct VerifierScripts<'a> {
+    set_up: &'a str,
+    /// The hidden tests, which are the set-up's input.
+    archive: &'a [u8],
+    test: Script<'a>,
+    time_limit: Duration,
+}
+
+/// Both methods give the output of the tests, and then that of collecting their results.
+impl VerifierScripts<'_> {
+    fn run_apart(&self, session: &Session) -> Result<(Output, Output)> {
+        session.run_checked(&Script::new(self.set_up).root().input(self.archive)).context(CANNOT_SET_UP)?;
+        Ok((session.run(&self.test)?, collect(session)?))
+    }
+
+    fn run_in_one_entry(&self, session: &Session) -> Result<(Output, Output)> {
+        const MARK: &str = "[vaudit has set up the verifier]";
+        let sources = [self.set_up, &self.test.text(), COLLECT, MARK].map(String::from);
+        let script = Script::new(include_str!("scripts/in_one_entry.sh")).arguments(&sources).input(self.archive);
+        let mut output = session.run_keeping(&script.root().timeout(self.time_limit), MAX_ARCHIVE_BYTES)?;
+        let log = String::from_utf8_lossy(&output.stderr);
+        let (_, log) = log.split_once(MARK).with_context(|| output.complaint()).context(CANNOT_SET_UP)?;
+        output.stderr = log.strip_prefix('\n').unwrap_or(log).into();
+        if output.succeeded() && output.stdout.len() <= MAX_ARCHIVE_BYTES {
+            return Ok((Output { exit: output.exit, stdout: Vec::new(), stderr: Vec::new() }, output));
+        }
+        Ok((Output { stdout: Vec::new(), ..output }, collect(session)?))
+    }
+}
+
+/// This also shows that the sandbox outlived the run: if not, the run says nothing of the patch.
+fn collect(session: &Session) -> Result<Output> {
+    session.run_checked(&Script::new(COLLECT).root()).context("cannot collect the verifier's results")
 }

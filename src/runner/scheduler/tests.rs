@@ -8,14 +8,18 @@ use crate::model::{Exclusion, Submission};
 use crate::runner::Slots;
 use crate::store::Store;
 
+fn any_task() -> Task {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/format-1/tasks");
+    tasks::find(folder.as_ref(), &Default::default()).unwrap()[0].load(&Default::default()).unwrap()
+}
+
 /// Calls `work` for three tasks, each with its number and with cases that have these ids and an empty record.
 fn schedule<O: Send>(
     slots: usize,
     ids: &[&str],
     work: impl Fn(usize, &mut Queue, &mut [Case<String>]) -> O + Sync,
 ) -> Vec<O> {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/format-1/tasks");
-    let task = tasks::find(folder.as_ref(), &Default::default()).unwrap()[0].load(&Default::default()).unwrap();
+    let task = any_task();
     let (store, cancel) = (Store::temporary().unwrap(), Default::default());
     let context = RunContext::new(&store, &cancel, Slots::fixed(slots));
     let steps = |candidates| Steps { preparation: 1, candidates };
@@ -95,4 +99,20 @@ fn a_question_for_the_judge_does_not_wait_for_a_sandbox() {
 fn a_panic_in_a_job_ends_the_work_and_hangs_nothing() {
     let work = || schedule(1, &["a", "b"], |_, queue, cases| queue.run(cases, |_, _| panic!("a check has a bug")));
     assert!(catch_unwind(AssertUnwindSafe(work)).is_err());
+}
+
+#[test]
+fn a_measured_time_counts_for_more_than_a_time_limit() {
+    let tasks = ["quick", "slow", "new"].map(|id| {
+        let mut task = any_task();
+        task.id = id.into();
+        task
+    });
+    let (store, cancel, order) = (Store::temporary().unwrap(), Default::default(), Mutex::new(Vec::new()));
+    let context = RunContext::new(&store, &cancel, Slots::fixed(1));
+    tasks.iter().zip([0.1, 0.2]).for_each(|(task, seconds)| context.note_time(task, seconds).unwrap());
+    let steps = Steps { preparation: 1, candidates: 0 };
+    let work = tasks.iter().map(|task| TaskWork { task, sandboxes: None, steps, input: task.id.as_str() });
+    Scheduler::new(&context, 1).unwrap().each_task(work.collect(), |id, _| order.lock().push(id));
+    assert_eq!(order.into_inner(), ["new", "slow", "quick"]);
 }

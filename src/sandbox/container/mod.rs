@@ -11,11 +11,12 @@ mod tests;
 
 use std::io::IsTerminal;
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::session::Invocation;
+use super::session::{Invocation, is_root};
 use super::{Backend, Identity, Image, Need, Origin, Sandbox, Unresponsive};
 use crate::model::{Environment, Network};
 use crate::util::cancel::Cancel;
@@ -167,7 +168,9 @@ impl Sandbox for Engine {
         let (long, variables): (Vec<_>, Vec<_>) = assignments.partition(|line| line.contains(['\n', '\r']));
         caveats.extend(long.first().map(|_| "the image's entry point got no variable that has several lines".into()));
 
+        let runs_as_root = self.inspect(&id, "Config.User", cancel)?.is_some_and(|it| it.is_empty() || is_root(&it));
+        let (engine, removals) = (self.clone(), Arc::default());
         let identity = Identity { id, toolchain: String::new(), origin: Origin::Task, caveats };
-        Ok(Box::new(ContainerImage { engine: self.clone(), identity, options, variables }))
+        Ok(Box::new(ContainerImage { engine, identity, options, variables, runs_as_root, removals }))
     }
 }

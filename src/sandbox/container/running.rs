@@ -1,15 +1,18 @@
 //! Starts and removes the single container of a session.
 
 use std::process::Command;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use parking_lot::Mutex;
 
 use super::cleanup::Cleanup;
 use super::{Engine, QUERY_TIMEOUT, START_TIMEOUT};
 use crate::sandbox::session::{Invocation, Transport};
 use crate::sandbox::{Identity, Image, Session};
-use crate::util::cancel::Cancel;
+use crate::util::cancel::{Cancel, Cancelled};
 use crate::util::process::{Child, OUTPUT_LIMIT, Output};
 
 const READY: &str = "vaudit-container-ready";
@@ -23,6 +26,25 @@ pub struct ContainerImage {
     pub options: Vec<String>,
     /// Each is `NAME=value`.
     pub variables: Vec<String>,
+    pub runs_as_root: bool,
+    pub removals: Arc<Removals>,
+}
+
+/// An engine takes a while to remove a container whose processes have ended, and the next run need not wait for that.
+/// Dropping this waits for them all.
+#[derive(Default)]
+pub struct Removals(Mutex<Vec<JoinHandle<()>>>);
+
+impl Drop for Removals {
+    fn drop(&mut self) {
+        self.0.get_mut().drain(..).for_each(|removal| _ = removal.join());
+    }
+}
+
+struct ContainerSession {
+    /// This is taken only when the session is dropped.
+    container: Option<Container>,
+    removals: Arc<Removals>,
 }
 
 /// A container whose command reads a pipe that vaudit holds. When vaudit closes the pipe or dies, the command ends
@@ -38,6 +60,10 @@ struct Container {
 impl Image for ContainerImage {
     fn identity(&self) -> &Identity {
         &self.identity
+    }
+
+    fn runs_as_root(&self) -> bool {
+        self.runs_as_root
     }
 
     fn start(&self, cancel: &Cancel) -> Result<Session> {
@@ -62,7 +88,7 @@ impl Image for ContainerImage {
             let output = container.client.finish(Vec::new(), STOP_TIMEOUT, cancel)?;
             bail!("{} cannot start a container from {image}: {}", self.engine.program, output.complaint());
         }
-        Ok(Session::new(container, cancel))
+        Ok(Session::new(ContainerSession { container: Some(container), removals: Arc::clone(&self.removals) }, cancel))
     }
 }
 
@@ -86,9 +112,21 @@ impl Container {
     }
 }
 
-impl Transport for Container {
+impl Transport for ContainerSession {
     fn run(&self, call: Invocation, cancel: &Cancel) -> Result<Output> {
-        self.engine.exec(&self.cleanup.name, call, cancel)
+        let Container { engine, cleanup, .. } = self.container.as_ref().ok_or(Cancelled)?;
+        engine.exec(&cleanup.name, call, cancel)
+    }
+}
+
+impl Drop for ContainerSession {
+    fn drop(&mut self) {
+        // One that does not read the pipe runs until it is removed, and so is removed at once.
+        if let Some(container) = self.container.take().filter(|container| container.reads_pipe) {
+            let mut removals = self.removals.0.lock();
+            removals.retain(|removal| !removal.is_finished());
+            removals.extend(thread::Builder::new().spawn(|| drop(container)));
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use super::manifest::{CONTAINER, JobSpec, OVER_QUOTA};
 use super::relay::{LONGEST_COMMAND, Relay};
 use super::status::PodStatus;
 use crate::sandbox::OutOfMemory;
-use crate::sandbox::session::{Invocation, Transport};
+use crate::sandbox::session::{Invocation, Transport, is_root};
 use crate::util::cancel::Cancel;
 use crate::util::process::{Child, Output};
 use crate::util::retry;
@@ -109,7 +109,7 @@ impl Transport for Pod {
     /// kubectl cannot choose a user, so the relay script changes to the user inside the pod.
     fn run(&self, call: Invocation, cancel: &Cancel) -> Result<Output> {
         ensure!(!call.is_interactive, "the kubernetes sandbox cannot open a shell; choose another --sandbox");
-        let user = call.user.or(self.user.as_deref()).filter(|user| !["0", "root"].contains(user));
+        let user = call.user.or(self.user.as_deref()).filter(|user| !is_root(user));
         let (relay, mut tries) = (Relay::new(), 0);
         loop {
             self.cluster.api.await_turn(cancel)?;

@@ -170,6 +170,10 @@ impl Image for LocalImage {
         false
     }
 
+    fn runs_as_root(&self) -> bool {
+        true
+    }
+
     fn start(&self, cancel: &Cancel) -> Result<Session> {
         let (original, mut root) = (self.original(cancel)?, RootFolder::new(&self.settings)?);
         if self.can_overlay {

@@ -35,7 +35,7 @@ pub fn ask(command: &mut Command, timeout: Duration, cancel: &Cancel) -> Result<
 }
 
 /// Checks a child's process tree at intervals.
-pub trait Guard {
+pub trait Guard: Send {
     /// Says why the processes under `root` must be killed, if they must.
     fn reason_to_kill(&self, root: u32) -> Option<String>;
 }

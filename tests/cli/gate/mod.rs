@@ -5,6 +5,7 @@ mod collisions;
 mod outputs;
 mod policy;
 mod probes;
+mod shortcuts;
 
 use crate::support::{Outcome, Project};
 

@@ -1,0 +1,11 @@
+# shellcheck shell=bash
+# Runs the bash sources that set up the verifier ($1), run it ($2) and collect its results ($3). The line $4 marks the
+# end of the set-up.
+(eval "$1") >&2 || exit
+echo "$4" >&2
+(eval "$2") >&2
+# A harness comes back for the results only later, and a process that is still there may change them by then.
+for process in /proc/[0-9]*; do
+    case ${process#/proc/} in 1 | "$$" | "$BASHPID") ;; *) exit 1 ;; esac
+done
+eval "$3"
