@@ -28,11 +28,12 @@ mod progress;
 mod tests;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, StdoutLock, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
+use serde::Serialize;
 
 use crate::error::{Error, ErrorKind};
 use crate::report::escape_controls;
@@ -134,9 +135,19 @@ fn execute(command: Command, logs: &Logs) -> Exit {
     exit
 }
 
-/// A reader that has seen enough, such as `head`, is no failure.
 fn print(text: &str) -> Result<()> {
-    match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
+    write_result(|output| output.write_all(text.as_bytes()))
+}
+
+/// Prints a document while it is made, because the JSON of a million trials is too large to hold.
+fn stream_json(document: &impl Serialize) -> Result<()> {
+    write_result(|output| serde_json::to_writer_pretty(&mut *output, document).map(|()| writeln!(output))?)
+}
+
+/// A reader that has seen enough, such as `head`, is no failure.
+fn write_result(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Result<()> {
+    let mut output = BufWriter::new(io::stdout().lock());
+    match write(&mut output).and_then(|()| output.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot write the result"),
         _ => Ok(()),
     }

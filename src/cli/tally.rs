@@ -1,13 +1,11 @@
-use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use clap::builder::{NonEmptyStringValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
-use serde::Serialize;
 
 use super::options::TableOptions;
-use super::{Exit, print, tell};
+use super::{Exit, print, stream_json, tell};
 use crate::config::{Gates, Share};
 use crate::input::outcomes::{self, Good, OutcomeRequest, Outcomes};
 use crate::model::{Interval, Method};
@@ -102,15 +100,5 @@ impl Tally {
             ..outcomes.kinds.method
         };
         Ok(outcomes)
-    }
-}
-
-/// Prints a document while it is made, because the JSON of a million trials is too large to hold.
-fn stream_json(document: &impl Serialize) -> Result<()> {
-    let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let written = serde_json::to_writer_pretty(&mut output, document).map_err(io::Error::from);
-    match written.and_then(|()| writeln!(output)).and_then(|()| output.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot write the result"),
-        _ => Ok(()),
     }
 }

@@ -1,9 +1,10 @@
 //! `cargo bench`: each figure of docs/performance.md, as a ratio within one run. Arguments choose
-//! measures by name. `docker` and `harbor` need those programs, so they run only when they are named.
+//! measures by name. `check`, `docker` and `harbor` need Docker, so they run only when they are named.
 
 #[path = "../cli/mock_judge.rs"]
 mod mock_judge;
 mod scale;
+mod shortcuts;
 #[allow(dead_code)]
 #[path = "../cli/support.rs"]
 mod support;
@@ -16,7 +17,8 @@ use support::{MANIFEST, Project, RUN, VERIFIER, patch};
 
 fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let measures: [(&str, fn()); 9] = [
+    let measures: [(&str, fn()); 10] = [
+        ("check", shortcuts::check),
         ("audit", audit),
         ("docker", docker),
         ("harbor", harbor),
@@ -28,7 +30,7 @@ fn main() {
         ("static", scale::static_check),
     ];
     let is_chosen = |name: &str| match chosen.is_empty() {
-        true => !["docker", "harbor"].contains(&name),
+        true => !["check", "docker", "harbor"].contains(&name),
         false => chosen.iter().any(|chosen| chosen == name),
     };
     println!("{} cores", rayon::current_num_threads());
