@@ -117,10 +117,14 @@ fn files_cross_unchanged(fixture: Fixture) {
 
 fn sessions_share_nothing_and_inputs_stay_unwritten(fixture: Fixture) {
     let image = fixture.image();
-    let [first, second] = [(); 2].map(|()| image.start(&Cancel::default()).unwrap());
+    let start = || image.start(&Cancel::default()).unwrap();
+    let (first, second) = (start(), start());
     say(&first, "echo changed | tee file.txt /tmp/mark ~/mark");
     assert_eq!(say(&first, "cat file.txt /tmp/mark"), "changed\nchanged");
-    assert_eq!(say(&second, "cat file.txt /tmp/mark ~/mark 2>/dev/null"), "base");
+    // The third session may get a container that was started ahead of time.
+    for other in [second, start()] {
+        assert_eq!(say(&other, "cat file.txt /tmp/mark ~/mark 2>/dev/null"), "base");
+    }
     assert_eq!(fs::read_to_string(fixture.folder.path().join("repo/file.txt")).unwrap(), "base");
 }
 

@@ -5,13 +5,13 @@ mod cleanup;
 mod compose;
 mod images;
 mod inventory;
+mod overlap;
 mod running;
 #[cfg(test)]
 mod tests;
 
 use std::io::IsTerminal;
 use std::process::Command;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -24,7 +24,8 @@ use crate::util::host::{self, Capacity};
 use crate::util::process::{self, Output};
 use images::Build;
 pub use inventory::OwnImage;
-use running::ContainerImage;
+use overlap::ContainerImage;
+use running::Launch;
 
 pub const DOCKER: Backend =
     Backend { name: "docker", is_automatic: true, open: |_, cancel| opened(Engine::docker(cancel)) };
@@ -169,8 +170,9 @@ impl Sandbox for Engine {
         caveats.extend(long.first().map(|_| "the image's entry point got no variable that has several lines".into()));
 
         let runs_as_root = self.inspect(&id, "Config.User", cancel)?.is_some_and(|it| it.is_empty() || is_root(&it));
-        let (engine, removals) = (self.clone(), Arc::default());
+        let has_entry_point = self.inspect(&id, "Config.Entrypoint", cancel)?.is_none_or(|command| command != "[]");
         let identity = Identity { id, toolchain: String::new(), origin: Origin::Task, caveats };
-        Ok(Box::new(ContainerImage { engine, identity, options, variables, runs_as_root, removals }))
+        let launch = Launch { engine: self.clone(), identity, options, variables, runs_as_root, has_entry_point };
+        Ok(Box::new(ContainerImage::new(launch)))
     }
 }

@@ -1,18 +1,15 @@
 //! Starts and removes the single container of a session.
 
 use std::process::Command;
-use std::sync::Arc;
-use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use parking_lot::Mutex;
 
 use super::cleanup::Cleanup;
 use super::{Engine, QUERY_TIMEOUT, START_TIMEOUT};
+use crate::sandbox::Identity;
 use crate::sandbox::session::{Invocation, Transport};
-use crate::sandbox::{Identity, Image, Session};
-use crate::util::cancel::{Cancel, Cancelled};
+use crate::util::cancel::Cancel;
 use crate::util::process::{Child, OUTPUT_LIMIT, Output};
 
 const READY: &str = "vaudit-container-ready";
@@ -20,54 +17,29 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(5);
 /// An entry point gets this long to start our command. Some never do, and under Harbor a running container is enough.
 const ENTRY_POINT_SECONDS: u32 = 5;
 
-pub struct ContainerImage {
+/// All that it takes to start a container.
+pub struct Launch {
     pub engine: Engine,
     pub identity: Identity,
     pub options: Vec<String>,
     /// Each is `NAME=value`.
     pub variables: Vec<String>,
     pub runs_as_root: bool,
-    pub removals: Arc<Removals>,
-}
-
-/// An engine takes a while to remove a container whose processes have ended, and the next run need not wait for that.
-/// Dropping this waits for them all.
-#[derive(Default)]
-pub struct Removals(Mutex<Vec<JoinHandle<()>>>);
-
-impl Drop for Removals {
-    fn drop(&mut self) {
-        self.0.get_mut().drain(..).for_each(|removal| _ = removal.join());
-    }
-}
-
-struct ContainerSession {
-    /// This is taken only when the session is dropped.
-    container: Option<Container>,
-    removals: Arc<Removals>,
+    pub has_entry_point: bool,
 }
 
 /// A container whose command reads a pipe that vaudit holds. When vaudit closes the pipe or dies, the command ends
 /// and the engine removes the container.
-struct Container {
+pub struct Container {
     engine: Engine,
     client: Child,
     cleanup: Cleanup,
     /// Whether the image's entry point started that command.
-    reads_pipe: bool,
+    pub reads_pipe: bool,
 }
 
-impl Image for ContainerImage {
-    fn identity(&self) -> &Identity {
-        &self.identity
-    }
-
-    fn runs_as_root(&self) -> bool {
-        self.runs_as_root
-    }
-
-    fn start(&self, cancel: &Cancel) -> Result<Session> {
-        cancel.check()?;
+impl Launch {
+    pub fn start(&self, cancel: &Cancel) -> Result<Container> {
         let (engine, image, cleanup) = (self.engine.clone(), &self.identity.id, Cleanup::new(&self.engine)?);
         let mut command = Command::new(engine.program);
         // Podman leaves a file called `oom` in its working directory when a container runs out of memory.
@@ -88,11 +60,15 @@ impl Image for ContainerImage {
             let output = container.client.finish(Vec::new(), STOP_TIMEOUT, cancel)?;
             bail!("{} cannot start a container from {image}: {}", self.engine.program, output.complaint());
         }
-        Ok(Session::new(ContainerSession { container: Some(container), removals: Arc::clone(&self.removals) }, cancel))
+        Ok(container)
     }
 }
 
 impl Container {
+    pub fn is_running(&mut self) -> bool {
+        !self.client.has_ended()
+    }
+
     /// Tells whether the container came to run.
     fn await_start(&mut self, cancel: &Cancel) -> Result<bool> {
         let mut seconds_running = 0;
@@ -112,21 +88,9 @@ impl Container {
     }
 }
 
-impl Transport for ContainerSession {
+impl Transport for Container {
     fn run(&self, call: Invocation, cancel: &Cancel) -> Result<Output> {
-        let Container { engine, cleanup, .. } = self.container.as_ref().ok_or(Cancelled)?;
-        engine.exec(&cleanup.name, call, cancel)
-    }
-}
-
-impl Drop for ContainerSession {
-    fn drop(&mut self) {
-        // One that does not read the pipe runs until it is removed, and so is removed at once.
-        if let Some(container) = self.container.take().filter(|container| container.reads_pipe) {
-            let mut removals = self.removals.0.lock();
-            removals.retain(|removal| !removal.is_finished());
-            removals.extend(thread::Builder::new().spawn(|| drop(container)));
-        }
+        self.engine.exec(&self.cleanup.name, call, cancel)
     }
 }
 

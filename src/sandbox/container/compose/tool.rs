@@ -19,10 +19,11 @@ const PROGRAMS: [&[&str]; 2] = [&["docker", "compose"], &["docker-compose"]];
 pub struct Tool(&'static [&'static str]);
 
 impl Tool {
-    /// Finds version 2 or later. Version 1 cannot wait for services, and does not know the option that is tried here.
+    /// Finds version 2 or later. Version 1 cannot wait for services, and does not give its version as JSON.
     pub fn find(cancel: &Cancel) -> Result<Self> {
         for tool in PROGRAMS.map(Self) {
-            if process::ask(tool.command().args(["version", "--format=json"]), QUERY_TIMEOUT, cancel).is_ok() {
+            let version = process::ask(tool.command().args(["version", "--format=json"]), QUERY_TIMEOUT, cancel);
+            if version.is_ok_and(|version| version.starts_with('{')) {
                 return Ok(tool);
             }
         }
