@@ -76,6 +76,11 @@ impl Slots {
         [self.size as u64, WHOLE, WHOLE]
     }
 
+    /// Tells whether each run of the task gets the same cores, whatever else runs. That takes a limit that is enforced.
+    pub(super) fn keeps_cores_for(&self, task: &Task, is_enforced: bool) -> bool {
+        self.size == 1 || is_enforced && limits(task).cpus.is_some() && self.machine.is_some()
+    }
+
     pub(super) fn take(&self, task: &Task, sharing: Sharing) -> Slot<'_> {
         self.take_for(limits(task), sharing)
     }

@@ -102,11 +102,8 @@ impl<'a> TaskRunner<'a> {
         Ok(self.context.store.get::<Run>(&self.key("run", submission, &run_names(0)[0]))?.is_some())
     }
 
-    /// Gives a cold run. An experiment that loops should not cost the task's whole time limit.
     fn run_as(&self, candidate: &Candidate, name: &str, sharing: Sharing) -> Result<Run> {
-        let seconds = self.reference_seconds.filter(|_| matches!(candidate.origin, Origin::Experiment { .. }));
-        let limit = self.time_limit(seconds.map(|seconds| seconds * 5.0 + 20.0));
-        self.run_from(Start::Cold, candidate, name, sharing, limit)
+        self.run_from(Start::Cold, candidate, name, sharing, self.usual_time_limit(candidate))
     }
 
     /// Gives the run of the verifier that is stored under this name, or else makes it.
@@ -142,6 +139,12 @@ impl<'a> TaskRunner<'a> {
             return store.once(&key, make_run);
         }
         Ok(run)
+    }
+
+    /// An experiment that loops, as mutants do, should not cost the task's whole time limit.
+    pub(super) fn usual_time_limit(&self, candidate: &Candidate) -> Duration {
+        let seconds = self.reference_seconds.filter(|_| matches!(candidate.origin, Origin::Experiment { .. }));
+        self.time_limit(seconds.map(|seconds| seconds * 5.0 + 20.0))
     }
 
     /// Gives the task's time limit, or so many seconds if that is less.

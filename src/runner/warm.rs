@@ -6,7 +6,7 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use parking_lot::Mutex;
 use tracing::{debug, info};
 
@@ -14,6 +14,7 @@ use super::TaskRunner;
 use super::harness::{Caches, RunOptions};
 use super::series::Sharing;
 use crate::model::{Candidate, Harness, Run, Submission};
+use crate::sandbox::Origin;
 
 /// Smaller caches save less time than it takes to test that they can be trusted.
 const MIN_BYTES: usize = 256 << 10;
@@ -23,7 +24,7 @@ const MAX_SHARE: f64 = 0.85;
 #[derive(Default)]
 pub struct WarmStart {
     /// The first run of the empty patch fills this.
-    pub(super) caches: OnceLock<Vec<u8>>,
+    caches: OnceLock<Vec<u8>>,
     /// This is held while a run is made only to fill them.
     filling: Mutex<()>,
     /// How long the reference takes from the caches. This is `None` unless they are trusted.
@@ -52,11 +53,12 @@ impl TaskRunner<'_> {
     /// Decides whether experiments may start warm. After any fault they start cold, which will show a lasting fault.
     pub(crate) fn test_warm_start(&mut self, harness: Harness) {
         let tested = self.warm_start.as_ref().map(|_| self.run_controls_warm(harness));
-        let seconds = tested.and_then(|tested| tested.inspect_err(|error| debug!("no warm start: {error:#}")).ok()?);
-        self.warm_start.iter_mut().for_each(|warm| warm.reference_seconds = seconds);
+        let passed = tested.and_then(|tested| tested.inspect_err(|error| debug!("no warm start: {error:#}")).ok());
+        let tested_start = |(warm, reference_seconds)| WarmStart { reference_seconds, ..warm };
+        self.warm_start = self.warm_start.take().zip(passed).map(tested_start);
     }
 
-    /// Gives the seconds of the reference, if it passes sooner from the caches and the empty patch fails from them.
+    /// Gives the reference's seconds from the caches, if those save time. It is an error if they change a result.
     fn run_controls_warm(&self, harness: Harness) -> Result<Option<f64>> {
         let size = self.key("caches", &Submission::NOTHING, "");
         if self.context.store.once(&size, || Ok(self.caches()?.len()))? < MIN_BYTES {
@@ -74,8 +76,9 @@ impl TaskRunner<'_> {
         let hold = passes && run("the empty patch", Submission::NOTHING)?.passed(harness) == Some(false);
         if !hold {
             info!("{}: every run starts cold, because the controls do not hold from a warm start", self.task.id);
+            bail!("the caches change a result");
         }
-        Ok(hold.then_some(reference.seconds))
+        Ok(Some(reference.seconds))
     }
 
     /// Gives the warm run that was made of this submission, if there is one.
@@ -90,7 +93,10 @@ impl TaskRunner<'_> {
             Some(seconds) if !self.has_stored_run(&candidate.submission)? => (Start::Warm, Some(seconds)),
             _ => (Start::Cold, self.reference_seconds),
         };
-        let limit = self.time_limit(seconds.map(|seconds| seconds * 3.0 + 10.0));
+        // A run that competes for the cores may take much longer than the reference did.
+        let has_own_cores = self.context.slots.keeps_cores_for(self.task, self.setup.origin == Origin::Task);
+        let short = seconds.filter(|_| has_own_cores).map(|seconds| self.time_limit(Some(seconds * 3.0 + 10.0)));
+        let limit = short.unwrap_or_else(|| self.usual_time_limit(candidate));
         self.run_from(start, candidate, "1", Sharing::Allowed, limit)
     }
 

@@ -122,7 +122,7 @@ fn audit() {
 
 /// The time that each further run adds to an audit whose verifier takes none.
 fn overhead(project: &Project, sandbox: &str) -> f64 {
-    let audit = |trials| {
+    let audit = |trials: usize| {
         (trials..2 * trials).for_each(|n| _ = project.trial("t", &n.to_string(), &format!("42 {n}"), "correct"));
         let time = seconds(|| {
             project.vaudit(&format!("{RUN} --sandbox {sandbox} --judge labels:labels.csv --jobs 1")).exits(0)

@@ -104,17 +104,22 @@ fn likely_passes_share_a_run_and_get_their_own_after_a_failure() {
 }
 
 #[test]
-fn a_mutant_gets_little_time_and_needs_no_build_if_the_tests_ran() {
-    let project = Project::new();
+fn a_mutant_needs_no_build_if_the_tests_ran_and_gets_little_time_if_it_runs_alone() {
     let report =
         r#"echo "<a><testcase name='old'/><testcase name='new'>$([ $r = 1 ] || echo '<failure/>')</testcase></a>""#;
-    python_task(&project, "t", &format!("{}\n{report} > /logs/verifier/report.xml", graded_by(TEST)));
-    let result = check(&project, "--only mutants --mutants 1 --out out").exits(0);
-    assert_eq!((&result.json()["tasks"][0]["mutants"]["killed"], project.stored("errand")), (&1.into(), 0));
-    let runs = runs(&project, "run");
-    let figures = |field| Vec::from_iter(runs.iter().map(|(run, _)| run[field].as_f64().unwrap()));
-    let least = figures("time_limit").into_iter().fold(f64::MAX, f64::min);
-    assert!(figures("seconds").iter().any(|seconds| (3.0 * seconds + 10.0 - least).abs() < 1e-6), "{least}");
+    for (jobs, factor, allowance) in [(1, 3.0, 10.0), (2, 5.0, 20.0)] {
+        let project = Project::new();
+        python_task(&project, "t", &format!("{}\n{report} > /logs/verifier/report.xml", graded_by(TEST)));
+        let result = check(&project, &format!("--only mutants --mutants 1 --out out --jobs {jobs}")).exits(0);
+        assert_eq!((&result.json()["tasks"][0]["mutants"]["killed"], project.stored("errand")), (&1.into(), 0));
+        let runs = runs(&project, "run");
+        let figures = |field| Vec::from_iter(runs.iter().map(|(run, _)| run[field].as_f64().unwrap()));
+        let least = figures("time_limit").into_iter().fold(f64::MAX, f64::min);
+        assert!(
+            figures("seconds").iter().any(|seconds| (factor * seconds + allowance - least).abs() < 1e-6),
+            "{least}"
+        );
+    }
 }
 
 #[cfg(feature = "toolchains")]
