@@ -153,7 +153,7 @@ fn a_daemon_that_goes_away_fails_no_patch() {
     let child = audit();
     let filter = format!("--filter=name=vaudit-{}-", child.id());
     let containers = || docker(&["ps", "--all", "--quiet", &filter]);
-    wait_until(|| docker(&["top", containers().trim()]).contains("sleep 8"));
+    wait_until(|| containers().lines().any(|id| docker(&["top", id]).contains("sleep 8")));
     open.lock().unwrap().take().into_iter().flatten().for_each(|end| _ = end.shutdown(Shutdown::Both));
     let stopped = Outcome::from(child.wait_with_output().unwrap()).exits(3);
     assert_eq!(stopped.list("trials", &["trial", "verifier", "excluded"])[2], "c null pending");
