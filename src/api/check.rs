@@ -127,7 +127,7 @@ impl ReleaseCheck {
     }
 
     fn read_waivers(&self) -> anyhow::Result<Vec<Waiver>> {
-        let built_in_kinds = FindingKind::BUILT_IN.iter().map(|(kind, _)| kind.clone());
+        let built_in_kinds = FindingKind::BUILT_IN.iter().map(|built_in| built_in.kind.clone());
         let kinds: Vec<_> = built_in_kinds.chain(self.checks().iter().flat_map(|check| check.kinds())).collect();
         self.settings.waivers.as_deref().map_or(Ok(Vec::new()), |path| config::read_waivers(path, &kinds))
     }

@@ -9,6 +9,7 @@ mod environment;
 mod fairness;
 mod fault;
 mod finding;
+mod finding_kind;
 mod folder;
 mod language;
 mod overrides;
@@ -34,9 +35,8 @@ pub use digest::Digest;
 pub use environment::{Compose, Environment, Healthcheck, ImageSource, Limits, Network, Repository};
 pub use fairness::{Assertion, Fairness, Ground};
 pub use fault::{Basis, Effect, Fault, FaultGrade, SecondOpinion, Standard, Trigger};
-pub use finding::{
-    Evidence, Finding, FindingKind, HeldWitness, MergedWitness, Severity, Suspicion, SuspicionLevel, Waiver,
-};
+pub use finding::{Evidence, Finding, HeldWitness, MergedWitness, Severity, Suspicion, SuspicionLevel, Waiver};
+pub use finding_kind::FindingKind;
 pub use folder::{Entry, File, Files, Folder};
 pub use language::Language;
 pub use overrides::Overrides;

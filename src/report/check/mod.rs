@@ -4,6 +4,7 @@ mod comparison;
 mod faults;
 mod judged;
 mod junit;
+mod verdict;
 
 use std::cmp::Reverse;
 
@@ -18,10 +19,10 @@ use super::calibration::costs;
 use super::page::{EvidenceList, Page, cells};
 use super::render::{csv, on_one_line};
 use super::words::word;
-use crate::checks::{self, part};
-use crate::model::{Finding, Severity, Waiver};
+use crate::checks::part;
+use crate::model::{Finding, Waiver};
 use crate::summary::{CheckSummary, Corpus, TaskRow, TaskStatus};
-use crate::util::text::{self, count};
+use crate::util::text;
 use faults::{group, name};
 
 const BRIEF_FINDINGS: usize = 40;
@@ -40,7 +41,7 @@ pub fn with_experiments(summary: &CheckSummary, experiments: Option<EvidenceList
 
 fn page(summary: &CheckSummary, most: usize, experiments: Option<EvidenceList>) -> Page {
     let mut page = Page::titled("Release check");
-    page.paragraph(verdict(summary) + &parts_left_out(summary));
+    page.paragraph(verdict::of(summary));
     faults::to_do(&mut page, summary);
     judged::rates(&mut page, summary);
     judged::trust(&mut page, summary);
@@ -96,33 +97,6 @@ fn page(summary: &CheckSummary, most: usize, experiments: Option<EvidenceList>) 
     let (version, date) = (&summary.method.version, &summary.method.date);
     page.paragraph(format!("Made by vaudit {version} on {date}. Prompt and solution sizes are means."));
     page
-}
-
-fn verdict(summary: &CheckSummary) -> String {
-    let [blocked, warned, ok] =
-        [TaskStatus::Blocked, TaskStatus::Warning, TaskStatus::Ok].map(|status| summary.count(status));
-    let result = match (summary.finished, summary.failing().count()) {
-        (false, _) => "UNFINISHED (the same command resumes)",
-        (true, 0) => "PASSED",
-        (true, _) if blocked == 0 => "FAILED on warnings",
-        (true, _) => "BLOCKED",
-    };
-    let tasks = count(summary.tasks.len(), "task");
-    let mut text = format!("{result}: of {tasks}, {blocked} blocked, {warned} with warnings and {ok} ok.");
-    let waived = summary.waived.iter().filter(|finding| finding.severity == Severity::Blocker).collect_vec();
-    if !waived.is_empty() {
-        let tasks = waived.iter().map(|finding| (&finding.benchmark, &finding.task)).unique().count();
-        text += &format!(" Waived: {} in {}.", count(waived.len(), "blocker"), count(tasks, "task"));
-    }
-    text
-}
-
-/// Names the parts that did not run, so that nobody takes a static check's "ok" for a sound verifier.
-fn parts_left_out(summary: &CheckSummary) -> String {
-    let mut absent = checks::parts_of(checks::BUILT_IN);
-    absent.retain(|name| ![part::NAMES, part::EXAMPLES].contains(name) && !summary.method.includes(name));
-    absent.retain(|name| summary.method.judge.is_some() || !part::NEED_A_JUDGE.contains(name));
-    if absent.is_empty() { String::new() } else { format!(" Not checked: {}.", absent.join(", ")) }
 }
 
 fn corpus_table(page: &mut Page, summary: &CheckSummary) {
