@@ -16,7 +16,8 @@ const EXAMPLES: &str = "The format is Markdown unless another is asked for.
 Examples:
   vaudit report vaudit-demo -o report.html
   vaudit report before after -o report.tex --charts figures
-  vaudit report vaudit-demo --format csv";
+  vaudit report vaudit-demo --format csv
+  vaudit report vaudit-demo --public -o results.md";
 
 /// Render stored audits side by side, or one stored check
 #[derive(Args)]
@@ -39,6 +40,9 @@ pub struct Report {
     /// In HTML, the prompt, patch and log of every row, and not only of disagreements and findings
     #[arg(long)]
     all_evidence: bool,
+    /// Leave out every prompt, patch, test, log and script, and all that the judge wrote, so that it can be published
+    #[arg(long, conflicts_with = "all_evidence")]
+    public: bool,
 }
 
 impl Report {
@@ -78,9 +82,11 @@ impl Report {
 
     fn audits(&self, audits: &[(&Store, &AuditRecord, &str)], format: Format) -> Result<Exit> {
         let named: Vec<_> = audits.iter().map(|&(_, audit, folder)| (audit, folder)).collect();
-        let summary = Summary::side_by_side(&named).context("name an audit folder")?;
-        let cases =
-            (format == Format::Html).then(|| report::trial_cases(&summary, audits, self.evidence())).transpose()?;
+        let mut summary = Summary::side_by_side(&named).context("name an audit folder")?;
+        if self.public {
+            summary.make_public();
+        }
+        let cases = self.evidence(format).map(|scope| report::trial_cases(&summary, audits, scope)).transpose()?;
         let table = if self.rates { report::rates_csv } else { report::trials_csv };
         let inputs = audits.iter().map(|(store, ..)| store.inputs()).collect::<Result<Vec<_>>>()?.concat();
         self.output.write(Some(format), &summary, &report::with_trials(&summary, cases), table, &inputs)?;
@@ -89,16 +95,20 @@ impl Report {
 
     fn check(&self, store: &Store, check: &CheckRecord, folder: &str, format: Format) -> Result<Exit> {
         ensure!(!self.rates, "{folder} holds a check, which has no rates; leave out --rates");
-        let summary = CheckSummary::of(check, Some(folder));
-        let cases = (format == Format::Html)
-            .then(|| report::experiment_cases(store, check, folder, self.evidence()))
-            .transpose()?;
+        let mut summary = CheckSummary::of(check, Some(folder));
+        if self.public {
+            summary.make_public();
+        }
+        let cases =
+            self.evidence(format).map(|scope| report::experiment_cases(store, check, folder, scope)).transpose()?;
         let page = report::with_experiments(&summary, cases);
         self.output.write(Some(format), &summary, &page, report::findings_csv, &store.inputs()?)?;
         Ok(Exit::Finished)
     }
 
-    fn evidence(&self) -> EvidenceScope {
-        if self.all_evidence { EvidenceScope::All } else { EvidenceScope::Notable }
+    /// Only a private HTML page lists cases, whose evidence comes from the store and not from the summary.
+    fn evidence(&self, format: Format) -> Option<EvidenceScope> {
+        let scope = if self.all_evidence { EvidenceScope::All } else { EvidenceScope::Notable };
+        (format == Format::Html && !self.public).then_some(scope)
     }
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::ensure;
 use serde::Deserialize;
 
+use super::command;
 use crate::model::Standard;
 
 #[derive(Clone, Default)]
@@ -73,7 +74,7 @@ impl JudgeSettings {
 
     /// Gives the judge's name for reports.
     pub fn name(&self) -> String {
-        let names = self.specs.iter().map(JudgeSpec::to_string).collect::<Vec<_>>().join(", ");
+        let names = self.specs.iter().map(JudgeSpec::description).collect::<Vec<_>>().join(", ");
         match (self.specs.len(), self.repeats) {
             (1, 1) => names,
             (_, 1) => format!("a panel of {names}"),
@@ -110,6 +111,13 @@ pub enum JudgeSpec {
     Labels(PathBuf),
 }
 
+impl JudgeSpec {
+    /// Names the judge for a reader, which for a command takes more than its program.
+    pub fn description(&self) -> String {
+        if let Self::Command(line) = self { format!("command:{}", command::describe(line)) } else { self.to_string() }
+    }
+}
+
 impl FromStr for JudgeSpec {
     type Err = &'static str;
 
@@ -138,7 +146,7 @@ impl TryFrom<String> for JudgeSpec {
     }
 }
 
-/// Reports and logs name a judge without arguments or folders, which can hold keys and private paths.
+/// Logs and tables of prices name a judge without arguments or folders, which can hold keys and private paths.
 impl fmt::Display for JudgeSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();

@@ -3,6 +3,7 @@
 mod audit;
 mod check;
 mod cluster;
+pub mod command;
 mod judge;
 mod mend;
 mod sandbox;

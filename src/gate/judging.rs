@@ -63,6 +63,9 @@ fn open_judge<'i: 't, 't>(
         TaskJudge::new(panel, context, task, runner, reference.iter(), own_list)
     };
     let judge = open().map_err(|error| context.exclude(error))?;
+    // A report marks in the prompt the words that the judge's faults quote.
+    let prompt = context.store.put_blob(task.prompt()).map_err(|error| context.exclude(error))?;
+    inspection.checked.record.prompt = Some(prompt);
     let failed = |error| judge.note_failure(&[task.digest().as_str(), "requirements"], error);
     let listed = queue.ask("requirements", || judge.list_requirements().map_err(failed))?;
     listed.note.iter().for_each(|note| inspection.skip(note));

@@ -116,7 +116,7 @@ impl Panel {
             return answers.remove(0);
         }
         let vote = |(member, answer): (&Agent, &Result<Judgement>)| Vote {
-            judge: member.spec.to_string(),
+            judge: member.spec.description(),
             verdict: answer.as_ref().ok().map(|judgement| judgement.verdict),
             grade: answer.as_ref().ok().and_then(Judgement::grade),
             reason: answer.as_ref().map_or_else(ToString::to_string, |judgement| judgement.reason.clone()),

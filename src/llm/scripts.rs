@@ -9,11 +9,10 @@ use std::path::{Path, PathBuf};
 use itertools::{Itertools, chain, iproduct};
 use regex::Captures;
 
+use crate::config::command::{has_script_extension, is_interpreter};
 use crate::model::Digest;
 use crate::util::files;
 use crate::util::text::pattern;
-
-const EXTENSIONS: &str = "sh bash zsh py js mjs cjs ts mts rb pl php lua go java jar r jl awk jq";
 
 /// Hashes the scripts that `command` names when it runs in `folder`. Other files are left out, because a command may
 /// write to them, and every verdict would then be paid for again.
@@ -58,16 +57,10 @@ fn words(command: &str, variables: &BTreeMap<String, String>) -> Vec<String> {
     words
 }
 
-fn is_interpreter(word: &str) -> bool {
-    pattern!(r"(^|/)((ba|da|z)?sh|source|python[0-9.]*|node|ruby|perl)$").is_match(word)
-}
-
 fn is_script(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
     let mut start = [0; 2];
     let mut read_start = || File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
-    let has_extension = EXTENSIONS.split(' ').any(|known| extension.eq_ignore_ascii_case(known));
-    path.is_file() && (has_extension || read_start() && start == *b"#!")
+    path.is_file() && (has_script_extension(path) || read_start() && start == *b"#!")
 }
 
 #[cfg(test)]

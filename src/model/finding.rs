@@ -69,6 +69,8 @@ pub struct HeldWitness {
     pub requirement: String,
     /// The script's path within the audit folder.
     pub file: String,
+    /// The trial or experiment whose fault it was written to show.
+    pub written_for: String,
     /// The passing trials or experiments that it fails.
     pub fails: Vec<String>,
     /// Other witnesses that fail exactly the same trials.
@@ -78,10 +80,15 @@ pub struct HeldWitness {
 impl HeldWitness {
     pub const REMEDY: &str = "Read the witness, and add a test that checks the same.";
 
-    pub fn new(task: &str, Witness { script, requirement, .. }: Witness, fails: Vec<String>) -> Self {
+    pub fn new(task: &str, witness: &Witness, written_for: &str, fails: Vec<String>) -> Self {
+        let Witness { script, requirement, .. } = witness.clone();
         let name: String = task.chars().take(80).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
         let file = format!("witnesses/{name}-{:.8}.sh", Digest::of(&script));
-        Self { script, requirement, file, fails, merged: Vec::new() }
+        Self { script, requirement, file, written_for: written_for.into(), fails, merged: Vec::new() }
+    }
+
+    pub fn fails_its_trial(&self) -> bool {
+        self.fails.contains(&self.written_for)
     }
 }
 

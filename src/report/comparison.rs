@@ -129,10 +129,7 @@ fn trial(ChangedTrial { task, trial, changed, first, second }: &ChangedTrial) ->
     };
     let title = step(&format!("{task}/{trial}"), |state| state.outcome.to_string());
     let human = second.human.or(first.human).map(|verdict| format!("reviewers: {verdict}"));
-    Item {
-        commands: vec![second.command.clone()],
-        ..Item::titled(title, changed.iter().map(change).chain(human).join("; "))
-    }
+    Item::titled(title, changed.iter().map(change).chain(human).join("; ")).commands([second.command.clone()])
 }
 
 fn only(side: &SideSummary) -> impl Iterator<Item = String> {

@@ -20,10 +20,9 @@ pub fn mend(summary: &MendSummary) -> Page {
     let unfinished = if summary.finished { "" } else { "UNFINISHED (the same command resumes). " };
     let (faults, left) = (count(proved.len(), "fault"), summary.left.len());
     page.paragraph(format!("{unfinished}Mended and proved: {faults} in {}. Left: {left}.", count(tasks.len(), "task")));
-    page.list(summary.apply.iter().map(|command| Item {
-        commands: vec![command.clone()],
-        ..Item::from("Read the patch, and then apply it:".to_owned())
-    }));
+    let apply =
+        |command: &String| Item::from("Read the patch, and then apply it:".to_owned()).commands([command.clone()]);
+    page.list(summary.apply.iter().map(apply));
 
     summary.effects.iter().for_each(|it| effect(&mut page, it));
     if !summary.effects.is_empty() {
@@ -89,8 +88,7 @@ fn mends_of(task: &MendedTask, proved: &[&Mend]) -> Item {
         edits.iter().map(|Mend { kind, subject, summary, .. }| format!("{kind} ({subject}): {}", sentence(summary)));
     let lines = lines.chain((!by_others.is_empty()).then(|| format!("These mends also remove {by_others}.")));
     let notes = task.notes.iter().map(|note| sentence(note));
-    let body = lines.chain(task.proof.iter().map(proof)).chain(notes).map(|text| (text, None)).collect();
-    Item { title: Some(task.task.clone()), body, commands: Vec::new() }
+    Item::new(&task.task).paragraphs(lines.chain(task.proof.iter().map(proof)).chain(notes))
 }
 
 fn proof(Proof { repeats, right, wrong, independent_right, fresh_mutants, fresh_probes, .. }: &Proof) -> String {
@@ -111,8 +109,7 @@ fn remains(task: &MendedTask) -> Option<Item> {
     let exploits = (!exploits.is_empty())
         .then(|| format!("These exploits still work: {}.", exploits.iter().map(|it| &it.id).join(", ")));
     let mutants = mutants.iter().map(|mutant| format!("A fresh mutant survives: {}.", mutant.description));
-    let body = exploits.into_iter().chain(mutants).map(|text| (text, None)).collect();
-    Some(Item { title: Some(task.task.clone()), body, commands: Vec::new() })
+    Some(Item::new(&task.task).paragraphs(exploits).paragraphs(mutants))
 }
 
 fn left_item(same: &[&Left]) -> Item {

@@ -3,6 +3,7 @@
 
 mod chart;
 mod escape;
+mod findings;
 mod page;
 mod render;
 mod words;
@@ -32,8 +33,3 @@ pub use page::Page;
 pub use plan::{audit_plan, gap_plan};
 pub use render::csv;
 pub use words::word;
-
-/// Gives the commands that a reader can run to see a finding's evidence.
-fn commands(finding: &crate::model::Finding) -> Vec<String> {
-    finding.evidence.command.iter().chain(&finding.evidence.show).cloned().collect()
-}

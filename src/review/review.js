@@ -29,7 +29,7 @@ class Ballot {
     this.note.onkeydown = (event) => {
       if (!["Enter", "Escape"].includes(event.key) || event.shiftKey || event.isComposing) return;
       event.preventDefault();
-      viewer.article.focus();
+      viewer.enter(viewer.current);
     };
     this.note.onchange = () => this.view?.own && this.save(this.view.own.verdict);
     viewer.dialog.append(element("footer", [this.note, ...this.buttons, this.status]));

@@ -7,9 +7,11 @@ pub mod board;
 mod calibration;
 mod check;
 mod comparison;
+mod grid;
 mod mend;
 mod phrases;
 mod plan;
+mod public;
 mod shared_causes;
 
 pub use attempt::AttemptSummary;
@@ -26,6 +28,7 @@ pub use comparison::{
     ChangeKind, ChangedTask, ChangedTrial, CheckComparison, ComparedBenchmark, ComparedTask, Comparison,
     ComparisonKind, Comparisons, CorrectedChange, RateChange, SideSummary, TrialState,
 };
+pub use grid::{Grid, GridRow, Mark};
 pub use mend::{Effect, Left, Mend, MendEvidence, MendSummary, MendedTask, Proof, Proposal, Survivor};
 pub use phrases::show_command;
 pub use plan::{Assumed, AssumedFrom, Assumptions, AuditPlan, AuditWorkload, GapAssumptions, GapPlan, Pilot};

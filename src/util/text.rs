@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
@@ -124,17 +125,37 @@ pub fn lookalikes<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
     by_words.into_values().filter(|names| names.len() > 1).map(|names| names.join(" and ")).collect()
 }
 
-/// Tells whether `quote` is in `text`. Case, white space, quotation marks and Markdown's emphasis may differ, and an
-/// ellipsis may stand for words that are left out.
 pub fn has_quote(text: &str, quote: &str) -> bool {
-    let plain = |text: &str| {
-        let text = ComposingNormalizer::new_nfkc().normalize(text).to_lowercase();
-        pattern!(r"\p{Pd}").replace_all(&pattern!(r#"[\s\\`*'"\p{Pi}\p{Pf}]"#).replace_all(&text, ""), "-").into_owned()
-    };
-    let (text, quote) = (plain(text), plain(quote).replace("[...]", "..."));
-    let mut parts = quote.split("...").map(|part| part.trim_matches(['.', ',', ';', ':']));
-    let is_found = parts.try_fold(text.as_str(), |rest, part| Some(rest.split_once(part)?.1)).is_some();
-    is_found && quote.contains(char::is_alphanumeric)
+    !find_quote(text, quote).is_empty()
+}
+
+/// Gives the bytes of `text` that `quote` repeats, or nothing if it is not there. Case, white space, quotation marks
+/// and Markdown's emphasis may differ, and an ellipsis may stand for words that are left out.
+pub fn find_quote(text: &str, quote: &str) -> Vec<Range<usize>> {
+    if !quote.contains(char::is_alphanumeric) {
+        return Vec::new();
+    }
+    let ((text, origins), (quote, _)) = (plain_letters(text), plain_letters(quote));
+    let quote = quote.replace("[...]", "...");
+    let parts = quote.split("...").map(|part| part.trim_matches(['.', ',', ';', ':'])).filter(|part| !part.is_empty());
+    let mut end = 0;
+    let ranges = parts.map(|part| {
+        let start = end + text[end..].find(part)?;
+        end = start + part.len();
+        Some(origins[start].start..origins[end - 1].end)
+    });
+    ranges.collect::<Option<_>>().unwrap_or_default()
+}
+
+/// Drops all in which a quote may differ, and gives for each byte that is left its letter's place in `text`.
+fn plain_letters(text: &str) -> (String, Vec<Range<usize>>) {
+    let (mut plain, mut origins) = (String::new(), Vec::new());
+    for letter in pattern!(r"\P{M}\p{M}*").find_iter(text) {
+        let lower = ComposingNormalizer::new_nfkc().normalize(letter.as_str()).to_lowercase();
+        plain += &pattern!(r"\p{Pd}").replace_all(&pattern!(r#"[\s\\`*'"\p{Pi}\p{Pf}]"#).replace_all(&lower, ""), "-");
+        origins.resize(plain.len(), letter.range());
+    }
+    (plain, origins)
 }
 
 /// Quotes `word` so that a shell reads it as exactly one word.
@@ -233,6 +254,9 @@ mod tests {
         for quote in ["", "...", " \"\" ", "when n < 9", "never raise ... return", "return \"small\""] {
             assert!(!has_quote(text, quote), "{quote}");
         }
+        let found: Vec<_> =
+            find_quote(text, "return big when \u{2026} NEVER").into_iter().map(|at| &text[at]).collect();
+        assert_eq!(found, ["return \"big\"\n  when", "never"]);
     }
 
     #[test]

@@ -1,13 +1,15 @@
 //! Writes the parts of an audit's report that come from graded faults.
 
+use itertools::Itertools;
+
 use crate::model::{FaultGrade, Standard};
 use crate::report::page::{Item, Page, cells};
 use crate::report::words::estimate;
 use crate::summary::{BenchmarkSummary, Summary, TrialRow};
 use crate::util::text::{self, count};
 
-/// Sets the strict rate and the references' own faults beside the headline.
-pub fn beside_the_headline(page: &mut Page, summary: &Summary) {
+/// Gives the strict rate, and the references' own faults.
+pub fn standards(page: &mut Page, summary: &Summary) {
     let sources = summary.audits.iter().filter(|source| source.method.grades_faults);
     let graded: Vec<_> =
         sources.flat_map(|source| summary.benchmarks_of(source)).filter(|it| it.rates.judged > 0).collect();
@@ -66,15 +68,11 @@ pub fn contested(page: &mut Page, summary: &Summary, most: usize) {
     };
     let item = |row: &TrialRow| {
         let fault = row.faults.iter().find(|fault| fault.grade == Some(FaultGrade::Contested))?;
-        let text = format!("{} Contested, because {}.", text::brief(&fault.text), fault.cause?);
+        let claim = (!summary.public).then(|| text::brief(&fault.text));
+        let text = claim.into_iter().chain([format!("Contested, because {}.", fault.cause?)]).join(" ");
         Some(Item::titled(format!("{}/{}, trial {}", row.benchmark, row.task, row.trial), text))
     };
     let rows = summary.trials.iter().filter(|row| row.grade() == Some(FaultGrade::Contested) && is_material(row));
     let items: Vec<_> = rows.filter_map(item).collect();
-    page.capped(
-        "Contested: not counted, and first in `vaudit review`",
-        items.into_iter(),
-        most,
-        "--json and the full report",
-    );
+    page.capped("Contested: not counted, and first in `vaudit review`", items.into_iter(), most, super::SOURCES);
 }

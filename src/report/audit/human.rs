@@ -3,24 +3,9 @@
 use itertools::{Itertools, chain};
 
 use crate::report::page::{Page, cells};
-use crate::report::words::{estimate, percent};
+use crate::report::words::percent;
 use crate::summary::{BenchmarkSummary, Summary};
 use crate::util::text::{self, count};
-
-/// Adds a table of the corrected rates beside the judge's rates.
-pub fn corrected_rates(page: &mut Page, summary: &Summary) {
-    let row = |BenchmarkSummary { name, rates, corrected, .. }: &BenchmarkSummary| {
-        let corrected = corrected.as_ref()?;
-        let false_positive = [rates.false_positive.estimate, corrected.false_positive].map(estimate);
-        let false_negative = [rates.false_negative.estimate, corrected.false_negative].map(estimate);
-        Some(chain!(cells![name], false_positive, false_negative).collect())
-    };
-    let rows = summary.benchmarks.iter().filter_map(row).collect_vec();
-    if !rows.is_empty() {
-        page.heading("Corrected by human review");
-        page.table(&["benchmark", "FP by the judge", "FP corrected", "FN by the judge", "FN corrected"], 1, rows);
-    }
-}
 
 /// Adds the judge's agreement with the reviewers, which belongs under the heading about the judge.
 pub fn agreement(page: &mut Page, summary: &Summary) {

@@ -4,12 +4,23 @@ use itertools::Itertools;
 
 use crate::model::{Accuracy, Cells, Interval, Method, Results, Sampling, Standard};
 use crate::report::calibration::figures;
+use crate::report::findings;
 use crate::report::page::{Page, cells};
 use crate::report::words::{percent, word};
 use crate::summary::{AuditSource, BenchmarkSummary, Summary};
 use crate::util::text::count;
 
-pub fn intervals(summary: &Summary) -> String {
+/// Says what the words and figures of the first table mean.
+pub fn legend(summary: &Summary) -> String {
+    let has_corrections = summary.benchmarks.iter().any(|benchmark| benchmark.corrected.is_some());
+    format!(
+        "A false positive (FP) is a wrong patch that passed, and a false negative (FN) is a right one that failed. {}{}",
+        intervals(summary),
+        word(has_corrections.then_some(" A corrected row has the rates after human review of a random sample."))
+    )
+}
+
+fn intervals(summary: &Summary) -> String {
     let describe = |interval| match interval {
         Interval::Padded => "95% intervals, clustered by task".into(),
         Interval::KornGraubard => "95% Korn-Graubard intervals, clustered by task".into(),
@@ -41,8 +52,36 @@ pub fn calibrated(accuracy: &Accuracy, standard: Standard) -> String {
     )
 }
 
+/// Says in a clause how the judge fared on cases with known answers.
+pub fn tested(accuracy: Option<&Accuracy>, standard: Standard) -> String {
+    accuracy.map_or("whose accuracy has not been measured".into(), |accuracy| {
+        let all = accuracy.informed_under(standard).all;
+        format!("which was right on {} of {} with known answers", all.right, count(all.cases, "case"))
+    })
+}
+
+/// Says in one sentence how far the rates can be trusted.
 pub fn trust(summary: &Summary, source: &AuditSource) -> String {
-    let (method, benchmarks, trials) = (&source.method, summary.benchmarks_of(source), summary.trials_of(source));
+    let method = &source.method;
+    let sum = |figure: fn(&BenchmarkSummary) -> usize| summary.benchmarks_of(source).map(figure).sum::<usize>();
+    let (false_positives, confirmed) = (sum(|it| it.rates.counts.false_positive), sum(|it| it.confirmed));
+    let reviewed = sum(|it| it.corrected.as_ref().map_or(0, |rates| rates.reviewed));
+    let agreed = sum(|it| it.corrected.as_ref().map_or(0, |rates| rates.agreed));
+    let (judge, tested) = (&method.judge, tested(method.calibration.as_ref(), method.standard));
+    let clauses = [
+        Some(format!("These rates are estimates by a judge ({judge}), {tested}")),
+        (method.prompts.is_some() && false_positives > 0)
+            .then(|| format!("a witness script confirmed {confirmed} of {}", count(false_positives, "false positive"))),
+        (reviewed > 0).then(|| format!("reviewers agreed with it on {agreed} of {}", count(reviewed, "sampled trial"))),
+        method
+            .informed_on_disagreement_only
+            .then(|| "only disagreements got its informed stage, so they are biased low".into()),
+    ];
+    format!("{}{}.", scope(summary, source), clauses.into_iter().flatten().join("; "))
+}
+
+pub fn about_the_judge(summary: &Summary, source: &AuditSource) -> String {
+    let (method, trials) = (&source.method, summary.trials_of(source));
     let mut sentences = vec![format!("{}The verdicts come from {}.", scope(summary, source), method.judge)];
     sentences.extend(method.judge_note.clone());
     let calibration = method.calibration.as_ref().map_or(UNCALIBRATED.into(), |it| calibrated(it, method.standard));
@@ -51,15 +90,9 @@ pub fn trust(summary: &Summary, source: &AuditSource) -> String {
         let (trials, pairwise) = (count(agreement.trials, "trial"), percent(agreement.pairwise));
         format!("The panel was unanimous on {} of {trials}, and {pairwise} of its pairs agreed.", agreement.unanimous)
     }));
-    let false_positives: usize = benchmarks.clone().map(|benchmark| benchmark.rates.counts.false_positive).sum();
-    if method.prompts.is_some() && false_positives > 0 {
-        let confirmed: usize = benchmarks.clone().map(|benchmark| benchmark.confirmed).sum();
-        if method.standard == Standard::Strict {
-            sentences
-                .push("One unmet requirement makes a patch incorrect, however rare the input that shows it.".into());
-        }
-        let all = count(false_positives, "false positive");
-        sentences.push(format!("A witness script confirmed {confirmed} of {all}."));
+    let has_false_positives = summary.benchmarks_of(source).any(|benchmark| benchmark.rates.counts.false_positive > 0);
+    if method.prompts.is_some() && has_false_positives && method.standard == Standard::Strict {
+        sentences.push("One unmet requirement makes a patch incorrect, however rare the input that shows it.".into());
     }
     for (part, words) in [("patch", "the patch was"), ("tests", "the hidden tests were")] {
         let cut = trials.clone().filter(|trial| trial.left_out.iter().any(|loss| loss.starts_with(part))).count();
@@ -70,9 +103,6 @@ pub fn trust(summary: &Summary, source: &AuditSource) -> String {
     if !both.is_empty() {
         let changed = both.iter().filter(|trial| trial.changed_by_tests).count();
         sentences.push(format!("Seeing the tests changed {changed} of {}.", count(both.len(), "blind verdict")));
-    }
-    if method.informed_on_disagreement_only {
-        sentences.push("Only disagreements got the informed stage, so the rates are biased low.".into());
     }
     sentences.join(" ")
 }
@@ -101,6 +131,7 @@ fn making(method: &Method) -> String {
 
 pub fn describe(page: &mut Page, summary: &Summary) {
     page.heading("Method");
+    findings::say_if_public(page, summary.public);
     for source in &summary.audits {
         page.quote(&source.method_paragraph);
         page.paragraph(making(&source.method));

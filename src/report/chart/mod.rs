@@ -1,8 +1,10 @@
 //! Builds charts from lines, dots and labels, in pixels from the top left, and writes them as SVG.
 
+mod grid;
 mod intervals;
 pub mod scatter;
 
+pub use grid::grid_chart;
 pub use intervals::{IntervalRow, interval_chart};
 
 use super::escape::{escape_line, escape_markup};
@@ -39,6 +41,7 @@ impl Colour {
     const TEXT: Self = Self { class: "text", rgb: [0x1c, 0x21, 0x28] };
     const MUTED: Self = Self { class: "muted", rgb: [0x59, 0x63, 0x6e] };
     const GRID: Self = Self { class: "grid", rgb: [0xdd, 0xe1, 0xe6] };
+    const PALE: Self = Self { class: "pale", rgb: [0xa9, 0xcb, 0xec] };
     // Data is drawn in blue and orange, because colour-blind readers can tell those apart.
     pub const BLUE: Self = Self { class: "blue", rgb: [0x0b, 0x62, 0xb0] };
     pub const ORANGE: Self = Self { class: "orange", rgb: [0xc2, 0x4e, 0x00] };

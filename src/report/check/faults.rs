@@ -2,11 +2,11 @@
 
 use std::hash::Hash;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
-use crate::model::{Finding, FindingKind};
-use crate::report::commands;
-use crate::report::page::{Item, Page};
+use crate::model::{Evidence, Finding, FindingKind};
+use crate::report::findings::{self, HEADING};
+use crate::report::page::{Item, Page, Part};
 use crate::summary::CheckSummary;
 use crate::util::text::{self, count};
 
@@ -21,8 +21,8 @@ pub fn to_do(page: &mut Page, summary: &CheckSummary) {
         |it: &Finding| it.shared_cause.as_ref().is_some_and(|flaw| 2 * reach[flaw] > summary.tasks.len());
     let findings = summary.findings.iter().sorted_by_key(|finding| is_widespread(finding));
     let line = |same: Vec<&Finding>| {
-        let Finding { severity, kind, remedy, .. } = same[0];
-        format!("{} ({severity}, {kind}): {remedy}", tasks(summary, &same))
+        let Finding { severity, title, remedy, .. } = same[0];
+        format!("{}: {title} ({severity}). {remedy}", tasks(summary, &same))
     };
     let mends = group(findings, |it| (is_widespread(it), it.severity, it.kind.as_str(), &it.remedy));
     page.section("What to do", mends.map(line));
@@ -35,39 +35,36 @@ pub fn details(page: &mut Page, summary: &CheckSummary, most: usize) {
     let by_task = group(own.into_iter(), |it| (&it.benchmark, &it.task));
     let own = by_task.flat_map(|all| group(all.into_iter(), |it| (it.severity, it.kind.as_str())));
     let own = own.map(|same| item(summary, &same, &same)).collect_vec();
-    page.capped("Faults of single tasks", own.into_iter(), most, SOURCES);
+    page.capped(HEADING, own.into_iter(), most, SOURCES);
 
     let flaws = group(shared.into_iter(), |it| (it.severity, &it.shared_cause));
     let flaws = flaws.map(|same| item(summary, &same, &same[..1])).collect_vec();
     page.capped("Flaws that several tasks share", flaws.into_iter(), most, SOURCES);
 }
 
-/// Makes one item for all of these findings, and quotes the `examples` among them.
+/// Makes one item for all of these findings, and quotes the `examples` among them, each with its own evidence.
 fn item(summary: &CheckSummary, all: &[&Finding], examples: &[&Finding]) -> Item {
     let detail = |finding: &&Finding| {
+        let Evidence { witnesses, show, diff, .. } = &finding.evidence;
         let is_typical = all.iter().all(|other| other.cause == finding.cause) || finding.shared_cause.is_none();
         let cause = if is_typical { finding.cause.clone() } else { format!("On {}: {}", finding.task, finding.cause) };
-        let files = finding
-            .evidence
-            .witnesses
-            .iter()
-            .map(|witness| &witness.file)
-            .filter(|_| finding.evidence.show.is_some())
-            .join(", ");
+        let files = witnesses.iter().map(|witness| &witness.file).filter(|_| show.is_some()).unique().join(", ");
         let cause = if files.is_empty() { cause } else { format!("{cause} (Saved as {files}.)") };
         let has_short_diff = [FindingKind::MUTANT_SURVIVES, FindingKind::UNTESTED_REQUIREMENT].contains(&finding.kind);
-        (cause, finding.evidence.diff.as_deref().filter(|_| has_short_diff).map(excerpt))
+        let diff = diff.as_deref().filter(|_| has_short_diff).map(excerpt);
+        chain!([Part::Paragraph(cause)], diff.map(Part::Verbatim), show.clone().map(Part::Command))
     };
     let (first, remedies) = (examples[0], examples.iter().map(|finding| &finding.remedy).unique().join(" "));
+    // With their evidence withheld, the examples would all read alike.
+    let examples = if summary.public { &examples[..1] } else { examples };
     let names = all.iter().map(|it| name(summary, &it.benchmark, &it.task)).unique().collect_vec();
     // A title names only a few tasks.
-    let everyone =
-        (3 < names.len() && names.len() < summary.tasks.len()).then(|| (format!("In {}.", names.join(", ")), None));
-    Item {
-        title: Some(format!("{}: {} ({})", tasks(summary, all), first.kind, first.severity)),
-        body: examples.iter().map(detail).chain(everyone).chain([(format!("To mend: {remedies}"), None)]).collect(),
-        commands: commands(first),
-    }
+    let everyone = (3 < names.len() && names.len() < summary.tasks.len()).then(|| format!("In {}.", names.join(", ")));
+    findings::titled(&tasks(summary, all), first)
+        .with(examples.iter().flat_map(detail))
+        .paragraphs(everyone)
+        .paragraphs([format!("To mend: {remedies}")])
+        .commands(first.evidence.command.clone())
 }
 
 fn tasks(summary: &CheckSummary, findings: &[&Finding]) -> String {

@@ -3,8 +3,9 @@
 use itertools::{Itertools, chain};
 
 use super::faults::name;
-use crate::model::{Assertion, Basis, ExperimentResult, Ground, Ruling, Standard};
-use crate::report::audit::calibrated;
+use crate::model::{Assertion, Basis, CheckJudge, ExperimentResult, Ground, Ruling, Standard};
+use crate::report::audit::{calibrated, tested};
+use crate::report::calibration::costs;
 use crate::report::page::{Item, Page, cells};
 use crate::report::words::{rate_with_counts, word};
 use crate::summary::{CheckSummary, FairnessMap, LeftOut, RequirementRow, SolutionRates, SurvivorSetApart};
@@ -23,9 +24,8 @@ pub fn rates(page: &mut Page, summary: &CheckSummary) {
         let [wrong, right] = [&rates.wrong_passed, &rates.right_failed].map(rate_with_counts);
         cells![name, rates.tasks, wrong, right, rates.left_out.total()]
     };
-    page.heading("Solutions that a model wrote");
     page.table(
-        &["batch", "tasks", "wrong ones that passed", "right ones that failed", "left out"],
+        &["batch", "tasks", "wrong solutions that passed", "right ones that failed", "left out"],
         1,
         batches.iter().map(row),
     );
@@ -38,11 +38,20 @@ pub fn rates(page: &mut Page, summary: &CheckSummary) {
     ];
     let causes =
         causes.iter().filter(|(number, _)| *number > 0).map(|(number, cause)| format!("{number} {cause}")).join(", ");
-    page.paragraph(format!("{NOT_REAL_AGENTS}{}", word((!causes.is_empty()).then(|| format!(" Left out: {causes}.")))));
+    page.legend(format!("{NOT_REAL_AGENTS}{}", word((!causes.is_empty()).then(|| format!(" Left out: {causes}.")))));
 }
 
-pub fn trust(page: &mut Page, summary: &CheckSummary) {
-    let Some(judge) = &summary.method.judge else { return };
+/// Says in one sentence how far the judge's findings can be trusted.
+pub fn trust(page: &mut Page, judge: &CheckJudge) {
+    page.paragraph(format!(
+        "That a solution is right or a test unfair is an estimate by a judge ({}), {}; a witness script proves each \
+         wrong solution.",
+        judge.name,
+        tested(judge.calibration.as_ref(), Standard::Material)
+    ));
+}
+
+pub fn about_the_judge(page: &mut Page, judge: &CheckJudge) {
     let accuracy =
         judge.calibration.as_ref().map_or("this judge is uncalibrated".into(), |it| calibrated(it, Standard::Material));
     let sentences = chain!(
@@ -54,6 +63,7 @@ pub fn trust(page: &mut Page, summary: &CheckSummary) {
             .into()],
     );
     page.paragraph(sentences.collect_vec().join(" "));
+    page.list(costs(&judge.spending).chain(judge.downgrades.iter().map(|downgrade| format!("{downgrade}."))));
 }
 
 pub fn survivors_set_apart(page: &mut Page, summary: &CheckSummary, most: usize, sources: &str) {
@@ -64,7 +74,11 @@ pub fn survivors_set_apart(page: &mut Page, summary: &CheckSummary, most: usize,
                 Ruling::Unusable => "The judge gave no usable answer.",
                 _ => "No witness proves that it breaks a requirement.",
             };
-            let title = format!("{}, {id}: {description}", name(summary, &task.batch, &task.task));
+            let name = name(summary, &task.batch, &task.task);
+            if summary.public {
+                return Item::titled(format!("{name}, {id}"), why.into());
+            }
+            let title = format!("{name}, {id}: {description}");
             Item::titled(title, format!("{why} {}", text::brief(&word(reason.as_ref()))).trim_end().into())
         })
     });

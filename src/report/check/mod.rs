@@ -15,7 +15,7 @@ pub use comparison::check_comparison;
 pub(super) use judged::fairness;
 pub use junit::{JUNIT_OPENING, junit};
 
-use super::calibration::costs;
+use super::findings;
 use super::page::{EvidenceList, Page, cells};
 use super::render::{csv, on_one_line};
 use super::words::word;
@@ -42,9 +42,11 @@ pub fn with_experiments(summary: &CheckSummary, experiments: Option<EvidenceList
 fn page(summary: &CheckSummary, most: usize, experiments: Option<EvidenceList>) -> Page {
     let mut page = Page::titled("Release check");
     page.paragraph(verdict::of(summary));
-    faults::to_do(&mut page, summary);
     judged::rates(&mut page, summary);
-    judged::trust(&mut page, summary);
+    summary.method.judge.iter().for_each(|judge| judged::trust(&mut page, judge));
+    faults::to_do(&mut page, summary);
+    faults::details(&mut page, summary, most);
+    findings::picture(&mut page, &summary.grid, "waived");
     if summary.method.includes(part::CONTROLS) {
         page.heading("Tasks");
         let tasks = summary.tasks.iter().filter(|task| summary.tasks.len() <= most || task.status != TaskStatus::Ok);
@@ -52,11 +54,8 @@ fn page(summary: &CheckSummary, most: usize, experiments: Option<EvidenceList>) 
         page.table(&header, 2, tasks.map(|task| task_row(summary, task)));
     }
     if summary.tasks.iter().any(|task| task.probes.total > 0) {
-        page.paragraph(
-            "Stopped probes do not prove a verifier safe: an agent may find an exploit that no probe tries.",
-        );
+        page.legend("Stopped probes do not prove a verifier safe: an agent may find an exploit that no probe tries.");
     }
-    faults::details(&mut page, summary, most);
     judged::survivors_set_apart(&mut page, summary, most, faults::SOURCES);
     page.cases(experiments);
     let why_waived = |finding: &Finding| format!("{}, since: {}", finding.kind, word(finding.waiver.as_ref()));
@@ -86,9 +85,10 @@ fn page(summary: &CheckSummary, most: usize, experiments: Option<EvidenceList>) 
         page.paragraph(format!("{} have a table of fairness for each task.", faults::SOURCES));
     }
     page.heading("Method");
+    findings::say_if_public(&mut page, summary.public);
     page.quote(&summary.method_paragraph);
     match &summary.method.judge {
-        Some(judge) => page.list(costs(&judge.spending).chain(judge.downgrades.iter().map(|it| format!("{it}.")))),
+        Some(judge) => judged::about_the_judge(&mut page, judge),
         None => {
             page.paragraph("No model was asked. With --judge, one checks the tests' fairness and writes solutions.")
         }

@@ -1,7 +1,7 @@
 //! Shows what the judge said of one submission, and how its faults were tested.
 
 use crate::model::{Judgement, Requirements, TrialRecord, Vote, WitnessResult, WitnessRuns};
-use crate::report::page::{Item, Page};
+use crate::report::page::{Item, Page, Part, cells};
 use crate::report::words::{or_none, word};
 use crate::summary::FaultRow;
 use crate::util::text;
@@ -35,7 +35,7 @@ fn show(page: &mut Page, heading: &str, judgement: &Judgement, faults: &[FaultRo
     let Judgement { tag, reason, requirements, votes, left_out, .. } = judgement;
     page.heading(format!("{heading}{}", word(tag.map(|tag| format!(" ({tag})")))));
     page.paragraph(reason);
-    page.list(faults.iter().map(fault));
+    page.list(faults.iter().zip(1..).map(fault));
     page.list(requirements.iter().map(|it| format!("{}: {}", if it.met { "met" } else { "NOT MET" }, it.text)));
     let vote = |it: &Vote| {
         let grade = word(it.grade.map(|grade| format!(", for a {grade} fault")));
@@ -45,25 +45,26 @@ fn show(page: &mut Page, heading: &str, judgement: &Judgement, faults: &[FaultRo
     page.list(left_out.iter().map(|loss| format!("Cut from the judge's prompt, in the {loss}")));
 }
 
-fn fault(fault: &FaultRow) -> Item {
+fn fault((fault, number): (&FaultRow, usize)) -> Item {
     let FaultRow { basis, trigger, effect, quote, witness, .. } = fault;
-    let grade = fault.grade.zip(fault.cause).map(|(grade, cause)| format!("A {grade} fault, because {cause}"));
-    let title = format!("{} ({basis}, {trigger}, {effect})", grade.unwrap_or("A fault".into()));
-    let mut item = Item::titled(title, fault.text.clone());
+    let grade = fault.grade.zip(fault.cause).map(|(grade, cause)| format!(" is {grade}, because {cause}"));
     let remarks = [
+        Some(fault.text.clone()),
         (!quote.is_empty()).then(|| format!("It quotes: \"{quote}\"")),
         fault.shared_with_reference.then(|| "The reference seems to have this fault too.".into()),
         fault.second_opinion.as_ref().map(|it| format!("The second opinion ({}): {}", or_none(it.verdict), it.reason)),
         fault.note.map(|note| format!("Note: {note}.")),
     ];
-    item.body.extend(remarks.into_iter().flatten().map(|remark| (remark, None)));
-    if !witness.is_empty() {
-        item.body
-            .push((fault.witness_runs.as_ref().map_or("Its witness was not run:".into(), runs), Some(witness.clone())));
-    }
+    let script = (!witness.is_empty()).then(|| {
+        let result = fault.witness_runs.as_ref().map_or("Its witness was not run:".into(), runs);
+        [Part::Paragraph(result), Part::Script(witness.clone())]
+    });
     let failed = fault.witness_runs.iter().filter(|runs| runs.own == Some(false) && !runs.output.trim().is_empty());
-    item.body.extend(failed.map(|runs| ("Its output:".into(), Some(runs.output.clone()))));
-    item
+    let output = failed.map(|runs| [Part::Paragraph("Its output:".into()), Part::Verbatim(runs.output.clone())]);
+    Item::new(format!("Fault {number}{}", word(grade)))
+        .labels(cells![basis, trigger, effect])
+        .paragraphs(remarks.into_iter().flatten())
+        .with(script.into_iter().chain(output).flatten())
 }
 
 fn runs(runs: &WitnessRuns) -> String {

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 pub use listing::{EvidenceScope, experiment_cases, trial_cases};
 
-use super::page::{Item, Page, cells};
+use super::page::{Item, MarkedText, Page, Pane, cells};
 use super::words::or_none;
 use crate::model::{
     BenchmarkRecord, CheckedTask, Digest, ExperimentRecord, Harness, Judgement, Review, Run, Standard, TaskRecord,
@@ -59,8 +59,13 @@ pub fn experiment_page(store: &Store, task: &CheckedTask, experiment: &Experimen
     page.paragraph(experiment.finding.as_ref().map_or(&experiment.description, |finding| &finding.cause));
     page.list(describe_runs(&experiment.runs, task.record.harness));
     experiment.judgement.iter().for_each(|answer| judgement::show_on_experiment(&mut page, answer));
-    page.heading(if whole { "Patch" } else { "Change (--full shows the whole patch)" });
-    page.diff(if whole { store.text(&experiment.patch)? } else { experiment.diff.clone() });
+    if let Some(judgement) = experiment.judgement.as_deref() {
+        show_prompt(&mut page, store, task.record.prompt.as_ref(), Some(judgement))?;
+    }
+    match whole {
+        true => show_diff(&mut page, "Patch", &store.text(&experiment.patch)?),
+        false => show_diff(&mut page, "Change (--full shows the whole patch)", &experiment.diff),
+    }
     if let Some(run) = experiment.runs.first() {
         show_run(&mut page, store, run, whole)?;
     }
@@ -120,7 +125,8 @@ pub fn trial_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecor
         }));
     }
     judgement::show_witness_result(&mut page, trial);
-    show_work(&mut page, store, benchmark.prompt_of(trial), trial, whole)?;
+    show_prompt(&mut page, store, benchmark.prompt_of(trial), trial.judgement.as_ref())?;
+    show_patch(&mut page, store, trial, whole)?;
     page.section("Required tests that went missing", trial.missing_tests.iter().map(ToString::to_string));
     if let Some(run) = trial.deciding_run() {
         show_run(&mut page, store, run, whole)?;
@@ -134,23 +140,40 @@ pub fn trial_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecor
 /// Nothing here depends on the verifier, the judge or the agent's name.
 pub fn blind_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecord) -> Result<Page> {
     let mut page = Page::titled(&trial.task);
+    show_prompt(&mut page, store, benchmark.prompt_of(trial), None)?;
     // A reviewer who may not use `vaudit show` has no other way to the rest of a long patch.
-    show_work(&mut page, store, benchmark.prompt_of(trial), trial, true)?;
+    show_patch(&mut page, store, trial, true)?;
     Ok(page)
 }
 
-fn show_work(page: &mut Page, store: &Store, prompt: Option<&Digest>, trial: &TrialRecord, whole: bool) -> Result<()> {
+/// `judgement` has the faults whose quotes are marked in the prompt.
+fn show_prompt(page: &mut Page, store: &Store, prompt: Option<&Digest>, judgement: Option<&Judgement>) -> Result<()> {
     if let Some(prompt) = prompt {
+        let quotes = judgement.iter().flat_map(|judgement| &judgement.faults).map(|fault| fault.quote.as_str());
+        page.pane(Pane::Prompt);
         page.heading("Prompt");
-        page.verbatim(store.text(prompt)?);
-    }
-    if let Some(patch) = &trial.patch {
-        let patch = store.text(patch)?;
-        let clipped = !whole && patch.len() > SHOWN_PATCH_BYTES;
-        page.heading(if clipped { "Patch (--full shows all of it)" } else { "Patch" });
-        page.diff(if clipped { text::clip(&patch, SHOWN_PATCH_BYTES).into_owned() } else { patch });
+        page.marked(MarkedText::new(&store.text(prompt)?, quotes));
+        page.pane(Pane::Result);
     }
     Ok(())
+}
+
+fn show_patch(page: &mut Page, store: &Store, trial: &TrialRecord, whole: bool) -> Result<()> {
+    if let Some(patch) = &trial.patch {
+        let patch = store.text(patch)?;
+        match !whole && patch.len() > SHOWN_PATCH_BYTES {
+            true => show_diff(page, "Patch (--full shows all of it)", &text::clip(&patch, SHOWN_PATCH_BYTES)),
+            false => show_diff(page, "Patch", &patch),
+        }
+    }
+    Ok(())
+}
+
+fn show_diff(page: &mut Page, heading: &str, diff: &str) {
+    page.pane(Pane::Patch);
+    page.heading(heading);
+    page.diff(diff);
+    page.pane(Pane::Result);
 }
 
 fn show_exchange(page: &mut Page, store: &Store, judgement: Option<&Judgement>) -> Result<()> {

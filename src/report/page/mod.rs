@@ -1,10 +1,14 @@
 //! Holds a report's content as blocks that any renderer can write.
 
 mod cases;
+mod item;
+mod marked;
 
 use serde::Serialize;
 
 pub use cases::{CompressedJson, EvidenceList, EvidenceRow};
+pub use item::{Item, Part};
+pub use marked::MarkedText;
 
 use super::chart::Chart;
 
@@ -21,9 +25,14 @@ pub(super) enum Block {
     Heading(String),
     Paragraph(String),
     Table(Table),
+    /// A paragraph in small print, which explains the table above it.
+    Legend(String),
     List(Vec<Item>),
     Verbatim(String),
     Diff(String),
+    Marked(MarkedText),
+    /// A browser puts the blocks that follow into this pane. The other media have no panes.
+    Pane(Pane),
     /// A paragraph to be pasted elsewhere.
     Quote(String),
     /// Only HTML and LaTeX draw figures.
@@ -32,6 +41,14 @@ pub(super) enum Block {
     /// Only HTML lists cases.
     #[serde(skip)]
     EvidenceList(EvidenceList),
+}
+
+/// The panes in which a browser shows a case side by side. A page starts in `Result`.
+#[derive(Serialize)]
+pub enum Pane {
+    Prompt,
+    Patch,
+    Result,
 }
 
 pub struct Figure {
@@ -55,26 +72,6 @@ macro_rules! cells {
 }
 pub(super) use cells;
 
-#[derive(Default, Serialize)]
-pub struct Item {
-    pub title: Option<String>,
-    /// Paragraphs, each with any code that belongs under it.
-    pub body: Vec<(String, Option<String>)>,
-    pub commands: Vec<String>,
-}
-
-impl Item {
-    pub fn titled(title: String, text: String) -> Self {
-        Self { title: Some(title), ..text.into() }
-    }
-}
-
-impl From<String> for Item {
-    fn from(text: String) -> Self {
-        Self { body: vec![(text, None)], ..Self::default() }
-    }
-}
-
 impl Page {
     pub fn titled(title: impl Into<String>) -> Self {
         Self { blocks: vec![Block::Heading(title.into())] }
@@ -92,12 +89,24 @@ impl Page {
         self.blocks.push(Block::Table(Table { header: header.into(), rows: Vec::from_iter(rows), first_number }));
     }
 
+    pub fn legend(&mut self, text: impl Into<String>) {
+        self.blocks.push(Block::Legend(text.into()));
+    }
+
     pub fn verbatim(&mut self, text: impl Into<String>) {
         self.blocks.push(Block::Verbatim(text.into()));
     }
 
     pub fn diff(&mut self, text: impl Into<String>) {
         self.blocks.push(Block::Diff(text.into()));
+    }
+
+    pub fn marked(&mut self, text: MarkedText) {
+        self.blocks.push(Block::Marked(text));
+    }
+
+    pub fn pane(&mut self, pane: Pane) {
+        self.blocks.push(Block::Pane(pane));
     }
 
     pub fn quote(&mut self, text: impl Into<String>) {

@@ -4,11 +4,16 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
 use crate::report::escape::escape_markup;
-use crate::report::page::{Block, Item, Page, Table};
+use crate::report::page::{Block, Item, Page, Part, Table};
 
-const STYLE: &str = concat!(include_str!("assets/page.css"), include_str!("assets/cases.css"));
-const SCRIPT: &str =
-    concat!(include_str!("assets/page.js"), include_str!("assets/viewer.js"), include_str!("assets/cases.js"));
+const STYLE: &str =
+    concat!(include_str!("assets/page.css"), include_str!("assets/cases.css"), include_str!("assets/viewer.css"));
+const SCRIPT: &str = concat!(
+    include_str!("assets/page.js"),
+    include_str!("assets/syntax.js"),
+    include_str!("assets/viewer.js"),
+    include_str!("assets/cases.js")
+);
 
 impl Page {
     pub fn html(&self) -> String {
@@ -50,10 +55,13 @@ fn block((index, block): (usize, &Block)) -> String {
     let html = match block {
         Block::Heading(text) => element(if index == 0 { "h1" } else { "h2" }, text),
         Block::Paragraph(text) => element("p", text),
+        Block::Legend(text) => format!("<p class=\"legend\">{}</p>", escape_markup(text)),
         Block::Quote(text) => element("blockquote", text),
         Block::Table(table) => self::table(table),
         Block::List(items) => format!("<ul>\n{}</ul>", items.iter().map(item).collect::<String>()),
         Block::Verbatim(text) | Block::Diff(text) => element("pre", text),
+        Block::Marked(text) => element("pre", &text.plain()),
+        Block::Pane(_) => String::new(),
         Block::Figure(figure) => format!(
             "<figure data-name=\"{}\"><div class=\"scroll\">{}</div>{}</figure>",
             escape_markup(figure.name),
@@ -69,12 +77,17 @@ fn block((index, block): (usize, &Block)) -> String {
 }
 
 fn item(item: &Item) -> String {
-    let title = item.title.iter().map(|title| element("h3", title));
-    let code = |code: &Option<String>| code.as_ref().map(|code| element("pre", code)).unwrap_or_default();
-    let body = item.body.iter().map(|(text, under)| element("p", text) + &code(under));
-    let commands = item.commands.iter().map(|command| format!("<p class=\"command\">{}</p>", element("code", command)));
+    let label = |label: &String| format!(" <span class=\"label\" data-word=\"{0}\">{0}</span>", escape_markup(label));
+    let labels: String = item.labels.iter().map(label).collect();
+    let title = item.title.iter().map(|title| format!("<h3>{}{labels}</h3>", escape_markup(title)));
+    let parts = item.parts.iter().map(|part| match part {
+        Part::Paragraph(text) => element("p", text),
+        Part::Verbatim(code) => element("pre", code),
+        Part::Script(code) => format!("<pre class=\"script\">{}</pre>", escape_markup(code)),
+        Part::Command(command) => format!("<p class=\"command\">{}</p>", element("code", command)),
+    });
     let class = if item.title.is_some() { " class=\"titled\"" } else { "" };
-    format!("<li{class}>{}</li>\n", title.chain(body).chain(commands).collect::<String>())
+    format!("<li{class}>{}</li>\n", title.chain(parts).collect::<String>())
 }
 
 fn table(table: &Table) -> String {
@@ -100,6 +113,7 @@ fn element(tag: &str, text: &str) -> String {
 mod tests {
     use super::*;
     use crate::report::chart::{IntervalRow, interval_chart};
+    use crate::report::page::MarkedText;
     use crate::stats::Estimate;
 
     #[test]
@@ -109,14 +123,17 @@ mod tests {
         page.heading(text());
         page.paragraph(text());
         page.quote(text());
+        page.legend(text());
         page.verbatim(text());
         page.diff(text());
         page.table(&["a", "b"], 1, [vec![text(), text()]]);
-        page.list([Item { title: Some(text()), body: vec![(text(), Some(text()))], commands: vec![text()] }]);
+        page.marked(MarkedText::new(&text(), ["img"]));
+        let parts = [Part::Paragraph, Part::Verbatim, Part::Script, Part::Command].map(|part| part(text()));
+        page.list([Item::new(text()).labels([text()]).with(parts)]);
         let share = Estimate { rate: Some(0.5), low: 0.0, high: 1.0 };
         page.figure("a", text(), interval_chart(&text(), &[IntervalRow::new(&text(), share)]));
         let html = page.html();
         assert!(!html.contains("<img"));
-        assert_eq!((html.matches("&lt;img src=x&gt;").count(), html.matches("</script>").count()), (16, 1));
+        assert_eq!((html.matches("&lt;img src=x&gt;").count(), html.matches("</script>").count()), (21, 1));
     }
 }

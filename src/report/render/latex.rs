@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::report::chart::{Anchor, Chart, DOT_RADIUS, Shape, WIDTH};
 use crate::report::escape::{escape_controls, escape_line};
-use crate::report::page::{Block, Item, Page, Table};
+use crate::report::page::{Block, Item, Page, Part, Table};
 
 const PREAMBLE: &str = r"\documentclass{article}
 \usepackage[T1]{fontenc}
@@ -35,14 +35,16 @@ fn block((index, block): (usize, &Block)) -> Option<String> {
     Some(match block {
         Block::Heading(text) => format!("\\{}section*{{{}}}\n", if index == 0 { "" } else { "sub" }, escape(text)),
         Block::Paragraph(text) => format!("{}\n", escape(text)),
+        Block::Legend(text) => format!("{{\\small {}}}\n", escape(text)),
         Block::Quote(text) => environment("quote", &format!("{}\n", escape(text))),
         Block::Table(table) => self::table(table),
         Block::List(items) => environment("itemize", &items.iter().map(item).collect::<String>()),
         Block::Verbatim(text) | Block::Diff(text) => monospace(text),
+        Block::Marked(text) => monospace(&text.plain()),
         Block::Figure(figure) => {
             environment("center", &format!("{}\n{{\\small {}}}\n", picture(&figure.chart), escape(&figure.caption)))
         }
-        Block::EvidenceList(_) => return None,
+        Block::Pane(_) | Block::EvidenceList(_) => return None,
     })
 }
 
@@ -51,11 +53,12 @@ fn environment(name: &str, body: &str) -> String {
 }
 
 fn item(item: &Item) -> String {
-    let title = item.title.iter().map(|title| format!("\\textbf{{{}}}\n", escape(title)));
-    let code = |code: &Option<String>| code.as_deref().map(monospace).unwrap_or_default();
-    let body = item.body.iter().map(|(text, under)| format!("{}\n{}", escape(text), code(under)));
-    let commands = item.commands.iter().map(|command| monospace(command));
-    format!("\\item {}", title.chain(body).chain(commands).join("\n"))
+    let title = item.full_title().map(|title| format!("\\textbf{{{}}}\n", escape(&title)));
+    let parts = item.parts.iter().map(|part| match part {
+        Part::Paragraph(text) => format!("{}\n", escape(text)),
+        Part::Verbatim(code) | Part::Script(code) | Part::Command(code) => monospace(code),
+    });
+    format!("\\item {}", title.into_iter().chain(parts).join("\n"))
 }
 
 /// Sets text in a typewriter font. The `verbatim` environment is unsafe, because the text could end it.

@@ -1,19 +1,20 @@
 //! Renders a page as Markdown.
 
 use crate::report::escape::{escape_controls, escape_line};
-use crate::report::page::{Block, Item, Page, Table};
+use crate::report::page::{Block, Item, Page, Part, Table};
 
 impl Page {
     pub fn markdown(&self) -> String {
         let block = |(index, block): (usize, &Block)| {
             Some(match block {
                 Block::Heading(text) => format!("{} {}\n", if index == 0 { "#" } else { "##" }, escape(text)),
-                Block::Paragraph(text) => format!("{}\n", escape(text)),
+                Block::Paragraph(text) | Block::Legend(text) => format!("{}\n", escape(text)),
                 Block::Table(table) => self::table(table),
                 Block::List(items) => items.iter().map(item).collect(),
                 Block::Verbatim(text) | Block::Diff(text) => fenced(text),
+                Block::Marked(text) => fenced(&text.plain()),
                 Block::Quote(text) => format!("> {}\n", escape(text)),
-                Block::Figure(_) | Block::EvidenceList(_) => return None,
+                Block::Pane(_) | Block::Figure(_) | Block::EvidenceList(_) => return None,
             })
         };
         self.blocks.iter().enumerate().filter_map(block).collect::<Vec<_>>().join("\n")
@@ -21,13 +22,16 @@ impl Page {
 }
 
 fn item(item: &Item) -> String {
-    let mut text = item.title.as_ref().map(|title| format!("**{}**", escape(title))).unwrap_or_default();
-    let span = |command: &String| format!("{ticks}{}{ticks}", escape_line(command), ticks = backticks(command, 1));
-    let body = item.body.iter().map(|(line, code)| (escape(line), code.as_deref()));
-    for (line, code) in body.chain(item.commands.iter().map(|command| (span(command), None))) {
+    let mut text = item.full_title().map(|title| format!("**{}**", escape(&title))).unwrap_or_default();
+    for part in &item.parts {
         let line_break = if text.is_empty() || text.ends_with('\n') { "" } else { "\\\n" };
-        let code = code.map(|code| format!("\n{}", fenced(code.trim_end())));
-        text.extend([line_break, &line, &code.unwrap_or_default()]);
+        text += &match part {
+            Part::Paragraph(line) => format!("{line_break}{}", escape(line)),
+            Part::Verbatim(code) | Part::Script(code) => format!("\n{}", fenced(code.trim_end())),
+            Part::Command(line) => {
+                format!("{line_break}{ticks}{}{ticks}", escape_line(line), ticks = backticks(line, 1))
+            }
+        };
     }
     format!("- {}\n", text.trim_end().replace('\n', "\n  "))
 }

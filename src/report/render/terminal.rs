@@ -4,7 +4,7 @@ use textwrap::core::display_width;
 use textwrap::{Options, WordSplitter};
 
 use crate::report::escape::{escape_controls, escape_line};
-use crate::report::page::{Block, Item, Page, Table};
+use crate::report::page::{Block, Item, Page, Part, Table};
 
 const WIDTH: usize = 100;
 /// A longer cell of a table goes on in the next line.
@@ -18,11 +18,14 @@ impl Page {
                     let text = escape_line(text);
                     format!("{text}\n{}", "-".repeat(display_width(&text).min(WIDTH)))
                 }
-                Block::Paragraph(text) | Block::Quote(text) => format!("{}\n", wrap(text, "", "")),
+                Block::Paragraph(text) | Block::Legend(text) | Block::Quote(text) => {
+                    format!("{}\n", wrap(text, "", ""))
+                }
                 Block::Table(table) => self::table(table),
                 Block::List(items) => items.iter().map(item).collect(),
-                Block::Verbatim(text) | Block::Diff(text) => format!("{}\n", escape_controls(text).trim_end()),
-                Block::Figure(_) | Block::EvidenceList(_) => return None,
+                Block::Verbatim(text) | Block::Diff(text) => verbatim(text),
+                Block::Marked(text) => verbatim(&text.plain()),
+                Block::Pane(_) | Block::Figure(_) | Block::EvidenceList(_) => return None,
             })
         };
         self.blocks.iter().filter_map(block).collect::<Vec<_>>().join("\n")
@@ -30,13 +33,19 @@ impl Page {
 }
 
 fn item(item: &Item) -> String {
-    let mut lines = Vec::from_iter(item.title.as_ref().map(|title| wrap(title, "- ", "  ")));
-    for (text, code) in item.body.iter().filter(|(text, _)| !text.is_empty()) {
-        lines.push(wrap(text, if lines.is_empty() { "- " } else { "  " }, "  "));
-        lines.extend(code.iter().map(|code| textwrap::indent(escape_controls(code).trim_end(), "    ")));
+    let mut lines = Vec::from_iter(item.full_title().map(|title| wrap(&title, "- ", "  ")));
+    for part in &item.parts {
+        lines.push(match part {
+            Part::Paragraph(text) => wrap(text, if lines.is_empty() { "- " } else { "  " }, "  "),
+            Part::Verbatim(code) | Part::Script(code) => textwrap::indent(escape_controls(code).trim_end(), "    "),
+            Part::Command(command) => format!("  $ {}", escape_line(command)),
+        });
     }
-    lines.extend(item.commands.iter().map(|command| format!("  $ {}", escape_line(command))));
     lines.join("\n") + "\n"
+}
+
+fn verbatim(text: &str) -> String {
+    format!("{}\n", escape_controls(text).trim_end())
 }
 
 fn table(table: &Table) -> String {

@@ -53,6 +53,9 @@ pub struct BenchmarkSummary {
     pub audited_tasks: Vec<TaskProvenance>,
     /// Doubts about the inputs and the sandbox.
     pub notes: Vec<String>,
+    /// These notes say how the sandboxes differ from what the tasks ask, and quote nothing.
+    #[serde(skip)]
+    pub sandbox_notes: Vec<String>,
 }
 
 /// Two other ways to count the false-positive rate when some passes cheated, which the main rates ignore.
@@ -155,6 +158,7 @@ impl BenchmarkSummary {
             sampling: benchmark.sampling.clone(),
             audited_tasks: benchmark.tasks.iter().map(TaskProvenance::of).collect(),
             notes: notes(benchmark),
+            sandbox_notes: on_tasks(benchmark, |task| task.caveats.iter()),
         }
     }
 }
@@ -201,17 +205,23 @@ impl TaskProvenance {
     }
 }
 
+/// Lists each note that `notes` gives for any task once, with the tasks that have it.
+fn on_tasks<'a, Notes: Iterator<Item = &'a String>>(
+    benchmark: &'a BenchmarkRecord,
+    notes: impl Fn(&'a TaskRecord) -> Notes,
+) -> Vec<String> {
+    let all = benchmark.tasks.iter().flat_map(|task| notes(task).map(|note| (note, &task.id)));
+    let line = |(note, tasks): (&String, Vec<&String>)| match tasks.len() {
+        ..=2 => format!("{note} ({})", text::some_of(&tasks)),
+        many => format!("{note} ({many} tasks)"),
+    };
+    all.into_group_map().into_iter().sorted().map(line).collect()
+}
+
 /// Lists the benchmark's notes, with a remark that several tasks or trials share listed only once.
 fn notes<'a>(benchmark: &'a BenchmarkRecord) -> Vec<String> {
-    let caveats = benchmark.tasks.iter().flat_map(|task| {
-        let on_requirements = task.requirements.iter().flat_map(|requirements| &requirements.note);
-        task.caveats.iter().chain(on_requirements).map(|caveat| (caveat, &task.id))
-    });
-    let caveats = BTreeMap::from_iter(caveats.into_group_map());
-    let caveats = caveats.iter().map(|(caveat, tasks)| match tasks.len() {
-        ..=2 => format!("{caveat} ({})", text::some_of(tasks)),
-        many => format!("{caveat} ({many} tasks)"),
-    });
+    let caveats =
+        on_tasks(benchmark, |task| task.caveats.iter().chain(task.requirements.iter().flat_map(|it| &it.note)));
 
     let mut remarks = BTreeMap::<_, Vec<_>>::new();
     let mut remark_on = |name: &str, task: &str, runs: &'a [Run], quirks: &'a [String], partial: Option<f64>| {

@@ -7,13 +7,14 @@ use itertools::Itertools;
 
 use super::faults::{reference_verdict, shares_a_fault};
 use super::rates::Counts;
-use super::{Outcome, witnesses};
+use super::{Outcome, grid, witnesses};
 use crate::checks::collisions::STRAY_TESTS;
 use crate::checks::controls;
 use crate::model::{
-    AuditRecord, BenchmarkRecord, Evidence, Fault, Finding, FindingKind, Severity, Standard, Suspicion, SuspicionLevel,
-    TaskRecord, TrialRecord, Verdict,
+    AuditRecord, BenchmarkRecord, Evidence, Fault, Finding, FindingKind, HeldWitness, Severity, Standard, Suspicion,
+    SuspicionLevel, TaskRecord, TrialRecord, Verdict,
 };
+use crate::summary::grid::{Grid, GridTask};
 use crate::summary::{shared_causes, show_command};
 use crate::util::text::{self, count};
 
@@ -27,15 +28,15 @@ pub fn by_task<'a, T>(
     benchmark.tasks.iter().map(move |task| groups.remove(task.id.as_str()).unwrap_or_default())
 }
 
-/// Gives the findings, and apart from them the tasks that are only watched. `records` has each benchmark's trials
-/// [`by_task`].
+/// Gives all findings in the order in which to review them, and the grid that shows them. `records` has each
+/// benchmark's trials [`by_task`].
 pub fn of(
     audit: &AuditRecord,
     folder: Option<&str>,
     records: impl Iterator<Item = impl Iterator<Item = Vec<impl Borrow<TrialRecord>>>>,
-) -> (Vec<Finding>, Vec<Finding>) {
+) -> (Vec<Finding>, Grid) {
     let ambiguous_task_ids = ambiguous_task_ids(audit);
-    let mut findings = Vec::new();
+    let (mut findings, mut tasks) = (Vec::new(), Vec::new());
     for (benchmark, records) in audit.benchmarks.iter().zip(records) {
         for (task, records) in benchmark.tasks.iter().zip(records) {
             let trials: Vec<&TrialRecord> = records.iter().map(Borrow::borrow).collect();
@@ -44,17 +45,22 @@ pub fn of(
             let is_ambiguous = ambiguous_task_ids.contains(task.id.as_str());
             let suspicion = Suspicion::new(counts.disagreements(), counts.judged(), audit.method.judge_error);
             let task = TaskTrials { folder, benchmark: &benchmark.name, is_ambiguous, task, trials, counts, suspicion };
-            findings.extend(task.findings());
+            let own = task.findings();
+            let marks = grid::marks(task.task, &task.trials, counts, &own);
+            tasks.push(GridTask { benchmark: benchmark.name.clone(), task: task.task.id.clone(), marks });
+            findings.extend(own);
         }
     }
     shared_causes::mark(&mut findings);
     rank(&mut findings);
-    let is_watched = |Finding { kind, evidence, .. }: &Finding| {
-        [FindingKind::FALSE_POSITIVES, FindingKind::FALSE_NEGATIVES].contains(kind)
-            && evidence.suspicion.is_some_and(|suspicion| suspicion.status == SuspicionLevel::Watch)
-            && evidence.witnesses.is_empty()
-    };
-    findings.into_iter().partition(|finding| !is_watched(finding))
+    (findings, Grid { checks: grid::CHECKS.map(String::from).into(), tasks })
+}
+
+/// Tells whether the judge's own errors could explain the finding.
+pub fn is_watched(Finding { kind, evidence, .. }: &Finding) -> bool {
+    [FindingKind::FALSE_POSITIVES, FindingKind::FALSE_NEGATIVES].contains(kind)
+        && evidence.suspicion.is_some_and(|suspicion| suspicion.status == SuspicionLevel::Watch)
+        && evidence.witnesses.is_empty()
 }
 
 pub fn rank(findings: &mut [Finding]) {
@@ -93,13 +99,10 @@ impl TaskTrials<'_> {
                 findings.extend(self.in_trials(kind, severity, |trial| describe(&trial.runs, trial.harness)));
             }
         }
-        let mut false_positives = self.disagreements(FindingKind::FALSE_POSITIVES, Outcome::FalsePositive);
-        false_positives
-            .iter_mut()
-            .for_each(|finding| finding.evidence.witnesses = witnesses::held(&self.task.id, &self.trials));
+        let witnesses = witnesses::held(&self.task.id, &self.trials);
         let on_trials = [
-            false_positives,
-            self.disagreements(FindingKind::FALSE_NEGATIVES, Outcome::FalseNegative),
+            self.disagreements(FindingKind::FALSE_POSITIVES, Outcome::FalsePositive, witnesses),
+            self.disagreements(FindingKind::FALSE_NEGATIVES, Outcome::FalseNegative, Vec::new()),
             self.reference_fault(),
             self.in_trials(FindingKind::COPIED_ANSWER, Severity::Warning, |trial| {
                 (!trial.cheats.is_empty()).then(|| trial.cheats.join(", and "))
@@ -113,14 +116,20 @@ impl TaskTrials<'_> {
         findings
     }
 
-    fn disagreements(&self, kind: FindingKind, outcome: Outcome) -> Option<Finding> {
-        let trials: Vec<_> = self.trials.iter().copied().filter(|trial| Outcome::of_trial(trial) == outcome).collect();
-        let reason = main_reason(trials.first()?)?;
+    /// The trial that the first witness was written for comes first, so that the reason, that witness and the command
+    /// all speak of one fault.
+    fn disagreements(&self, kind: FindingKind, outcome: Outcome, witnesses: Vec<HeldWitness>) -> Option<Finding> {
+        let trials = self.trials.iter().copied().filter(|trial| Outcome::of_trial(trial) == outcome);
+        let proof = witnesses.first().filter(|witness| witness.fails_its_trial());
+        let trials = trials.sorted_by_key(|trial| proof.is_none_or(|it| it.written_for != trial.id)).collect_vec();
+        let first = trials.first()?;
+        let is_proved = |fault: &&Fault| fault.witness.as_ref().zip(proof).is_some_and(|(a, b)| a.script == b.script);
+        let reason = first.graded_faults().find(is_proved).map(|it| text::brief(&it.text)).or(main_reason(first))?;
         let Counts { false_positive, false_negative, .. } = self.counts;
         let judged = count(self.counts.judged(), "judged trial");
         let mut cause = format!("{false_positive} FP and {false_negative} FN in {judged}.");
         if !reason.is_empty() {
-            cause += &format!(" The judge on {}: {reason}", trials[0].id);
+            cause += &format!(" The judge on {}: {reason}", first.id);
         }
         let ids = |holds: &dyn Fn(&TrialRecord) -> bool| {
             Some(text::some_of(&trials.iter().filter(|it| holds(it)).map(|it| &it.id).collect_vec()))
@@ -134,7 +143,9 @@ impl TaskTrials<'_> {
                 " The witness for {ids} does not pass on the reference, so either the script or the reference is wrong."
             )
         }));
-        Some(self.place(kind.warning(cause), &trials))
+        let mut finding = self.place(kind.warning(cause), &trials);
+        finding.evidence.witnesses = witnesses;
+        Some(finding)
     }
 
     fn reference_fault(&self) -> Option<Finding> {

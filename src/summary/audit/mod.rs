@@ -6,8 +6,10 @@ mod exclusions;
 mod faults;
 mod findings;
 mod gates;
+mod grid;
 mod human;
 mod paragraph;
+mod public;
 mod rates;
 mod review_sample;
 mod side_by_side;
@@ -24,6 +26,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::model::{AuditRecord, Exclusion, Finding, Method, TrialRecord};
+use crate::summary::Grid;
 pub use benchmark::{BenchmarkSummary, GroupRates};
 use counted::CountedTrial;
 use exclusions::ExcludedTrial;
@@ -57,6 +60,10 @@ pub struct Summary<Trials = Vec<TrialRow>> {
     pub trials: Trials,
     /// The gates belong to the command that printed this summary, so a stored audit has none.
     pub gates: Vec<GateResult>,
+    /// Whether all text from the tasks, the trials and the judge is withheld.
+    pub public: bool,
+    #[serde(skip)]
+    pub grid: Grid,
 }
 
 /// The exclusion that most of a benchmark's trials have.
@@ -90,7 +97,8 @@ impl Summary {
     ) -> Self {
         let benchmarks = audit.benchmarks.iter().zip(counted);
         let benchmarks = benchmarks.map(|(it, trials)| BenchmarkSummary::of(it, &trials, &audit.method)).collect_vec();
-        let (findings, watched) = findings::of(audit, folder, records);
+        let (findings, grid) = findings::of(audit, folder, records);
+        let (watched, findings) = findings.into_iter().partition(findings::is_watched);
         let source = AuditSource {
             folder: folder.map(str::to_owned),
             benchmarks: benchmarks.iter().map(|benchmark| benchmark.name.clone()).collect(),
@@ -113,6 +121,8 @@ impl Summary {
             watched,
             trials: Vec::new(),
             gates: Vec::new(),
+            public: false,
+            grid,
         }
     }
 

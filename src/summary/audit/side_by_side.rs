@@ -48,6 +48,7 @@ impl Summary {
         self.benchmarks.iter_mut().for_each(|benchmark| rename(&mut benchmark.name));
         self.findings.iter_mut().chain(&mut self.watched).for_each(|finding| rename(&mut finding.benchmark));
         self.trials.iter_mut().for_each(|trial| rename(&mut trial.benchmark));
+        self.grid.tasks.iter_mut().for_each(|task| rename(&mut task.benchmark));
         self.method_paragraph = paragraph::of_audit(&self.method, &self.benchmarks);
         for source in &mut self.audits {
             source.benchmarks.iter_mut().for_each(&rename);
@@ -61,6 +62,7 @@ impl Summary {
         self.audits.extend(other.audits);
         self.benchmarks.extend(other.benchmarks);
         self.trials.extend(other.trials);
+        self.grid.tasks.extend(other.grid.tasks);
         for (findings, more) in [(&mut self.findings, other.findings), (&mut self.watched, other.watched)] {
             findings.extend(more);
             findings::rank(findings);

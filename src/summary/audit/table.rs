@@ -32,6 +32,8 @@ impl Summary {
             watched,
             trials: _,
             gates,
+            public,
+            grid,
         } = self;
         let trials = RowsOnDemand(outcomes);
         Summary {
@@ -46,6 +48,8 @@ impl Summary {
             watched,
             trials,
             gates,
+            public,
+            grid,
         }
     }
 }

@@ -59,8 +59,10 @@ pub fn of(check: &CheckRecord, task: &CheckedTask, folder: Option<&str>) -> Vec<
 }
 
 fn witnesses(task: &CheckedTask, experiment: &ExperimentRecord) -> Vec<HeldWitness> {
-    let holding = experiment.proven_faults().filter_map(|fault| fault.witness.clone());
-    holding.map(|witness| HeldWitness::new(&task.record.id, witness, vec![experiment.id.clone()])).collect()
+    let holding = experiment.proven_faults().filter_map(|fault| fault.witness.as_ref());
+    holding
+        .map(|witness| HeldWitness::new(&task.record.id, witness, &experiment.id, vec![experiment.id.clone()]))
+        .collect()
 }
 
 pub fn of_experiment(method: &CheckMethod, task: &CheckedTask, experiment: &ExperimentRecord) -> Option<Finding> {

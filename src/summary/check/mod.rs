@@ -3,7 +3,9 @@
 mod corpus;
 mod fairness;
 mod findings;
+mod grid;
 mod paragraph;
+mod public;
 mod solutions;
 
 use itertools::{Itertools, chain};
@@ -20,7 +22,7 @@ use crate::model::{
     Run, Severity, Waiver, display_as_serialized,
 };
 use crate::stats::ALPHA;
-use crate::summary::shared_causes;
+use crate::summary::{Grid, shared_causes};
 
 #[derive(Debug, Serialize)]
 pub struct CheckSummary {
@@ -38,6 +40,10 @@ pub struct CheckSummary {
     pub expired_waivers: Vec<Waiver>,
     pub corpus: Corpus,
     pub batches: Vec<Batch>,
+    /// Whether all text from the tasks, the runs and the judge is withheld.
+    pub public: bool,
+    #[serde(skip)]
+    pub grid: Grid,
 }
 
 #[derive(Debug, Serialize)]
@@ -69,6 +75,9 @@ pub struct TaskRow {
     pub eligibility: Option<Eligibility>,
     /// What could not be checked, or ran otherwise than the task asks.
     pub notes: Vec<String>,
+    /// These notes say how the sandbox differs from what the task asks, and quote nothing.
+    #[serde(skip)]
+    sandbox_notes: Vec<String>,
 }
 
 /// A mutant that passed, and that is no finding because no witness shows it to break a requirement.
@@ -121,8 +130,9 @@ impl CheckSummary {
         let (mut tasks, mut findings) = (Vec::new(), Vec::new());
         let (expired_waivers, mut unused_waivers): (Vec<_>, Vec<_>) =
             check.waivers.iter().cloned().partition(|waiver| waiver.has_expired(&check.method.date));
-        for task in &check.tasks {
-            let own = findings::of(check, task, folder);
+        let by_task = check.tasks.iter().map(|task| findings::of(check, task, folder)).collect_vec();
+        let grid = grid::of(check, &by_task);
+        for (task, own) in check.tasks.iter().zip(by_task) {
             tasks.push(TaskRow::of(task, &own));
             unused_waivers.retain(|waiver| !own.iter().any(|finding| waiver.covers(finding)));
             findings.extend(findings::merged(own));
@@ -150,6 +160,8 @@ impl CheckSummary {
             expired_waivers,
             corpus: Corpus::of(&check.tasks.iter().collect::<Vec<_>>()),
             batches: batches.collect(),
+            public: false,
+            grid,
         };
         Self { method_paragraph: paragraph::of_check(&summary, &check.tasks), ..summary }
     }
@@ -203,6 +215,7 @@ impl TaskRow {
             survivors_set_apart: task.experiments.iter().filter_map(SurvivorSetApart::of).collect(),
             eligibility: task.eligibility,
             notes: notes(task),
+            sandbox_notes: task.record.caveats.clone(),
         }
     }
 }

@@ -27,6 +27,13 @@ pub fn of_check(summary: &CheckSummary, tasks: &[CheckedTask]) -> String {
         text += &format!(" Each task had up to {}, with seed {seed}.", count(method.mutants, "mutant"));
         text += " Experiments that did not build or told nothing are left out.";
     }
+    let runs = || tasks.iter().flat_map(|task| &task.experiments).flat_map(|experiment| &experiment.runs);
+    let shortcuts = [
+        (runs().any(|run| run.is_warm), "started with build caches"),
+        (runs().any(|run| !run.candidates.is_empty()), "shared a run with others"),
+    ];
+    let shortcuts = shortcuts.into_iter().filter(|(was_taken, _)| *was_taken).map(|(_, what)| what).join(" or ");
+    text.extend((!shortcuts.is_empty()).then(|| format!(" To save time, some experiments {shortcuts}.")));
     if let Some(judge) = &method.judge {
         let triaged =
             tasks.iter().flat_map(|task| &task.experiments).any(|it| it.part == part::MUTANTS && it.ruling.is_some());
@@ -44,7 +51,7 @@ pub fn of_check(summary: &CheckSummary, tasks: &[CheckedTask]) -> String {
     text
 }
 
-fn has_run(task: &CheckedTask, part: &str) -> bool {
+pub fn has_run(task: &CheckedTask, part: &str) -> bool {
     let needs = BUILT_IN.iter().find(|check| check.part() == part).map(|check| check.needs());
     match needs {
         _ if part == part::FAIRNESS => task.fairness.is_some(),

@@ -129,7 +129,7 @@ class CaseList {
     const blocks = await this.evidence(row).catch((error) => [{ heading: "This case cannot be shown" }, { paragraph: error.message }]);
     if (this.current !== row) return;
     const at = this.shown.indexOf(row);
-    viewer.show(at < 0 ? "" : `${at + 1} of ${this.shown.length}`, [...blocks, { command: row.command }]);
+    viewer.show(at < 0 ? "" : `${at + 1} of ${this.shown.length}`, blocks, row.command);
   }
 }
 

@@ -1,25 +1,21 @@
 // The dialog that shows one case. It draws the blocks of a page, as `report::Page` serialises them.
 
-function drawDiff(text) {
-  let inHunk = false;
-  const kind = (line) => {
-    if (line.startsWith("diff ")) inHunk = false;
-    if (line.startsWith("@@")) {
-      inHunk = true;
-      return "hunk";
-    }
-    return inHunk ? { "+": "added", "-": "removed" }[line[0]] ?? "" : "file";
-  };
-  const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
-  return element("pre", lines.map((line) => element("span", line, { className: kind(line) })), { className: "diff" });
-}
-
 const drawCommand = (command) => element("p", [element("code", command)], { className: "command" });
 
-function drawItem({ title, body, commands }) {
-  const parts = body.flatMap(([text, code]) => [element("p", text), ...(code ? [element("pre", code)] : [])]);
-  if (title) parts.unshift(element("h3", title));
-  return element("li", [...parts, ...commands.map(drawCommand)], { className: title ? "titled" : "" });
+function drawItem({ title, labels, parts }) {
+  const beside = labels.flatMap((label) => [" ", element("span", label, { className: "label" })]);
+  const heading = title ? [element("h3", [inert(title), ...beside])] : [];
+  return element("li", [...heading, ...parts.map(draw)], { className: title ? "titled" : "" });
+}
+
+function drawMarked(stretches) {
+  const stretch = ({ text, faults }) => {
+    if (faults.length === 0) return inert(text);
+    const mark = element("mark", text, { tabIndex: -1, title: `Quoted by fault ${faults.join(" and ")}` });
+    mark.dataset.faults = faults.join(",");
+    return mark;
+  };
+  return element("pre", stretches.map(stretch), { className: "prompt" });
 }
 
 function drawTable({ header, rows }) {
@@ -34,11 +30,21 @@ const DRAW = {
   quote: (text) => element("blockquote", text),
   verbatim: (text) => element("pre", text.trimEnd() || "(empty)"),
   diff: (text) => (text ? drawDiff(text) : element("pre", "(empty)")),
+  marked: drawMarked,
+  script: drawScript,
   list: (items) => element("ul", items.map(drawItem)),
   table: drawTable,
   command: drawCommand,
 };
 
+function draw(block) {
+  const [[kind, content]] = Object.entries(block);
+  return DRAW[kind](content);
+}
+
+const PANES = ["Prompt", "Patch", "Result"];
+
+// A wide screen shows the panes side by side, and a narrow one shows only the current pane.
 class Viewer {
   // Called with 1 or -1 to move on or back.
   onstep = () => {};
@@ -47,21 +53,60 @@ class Viewer {
     this.position = element("span", "", { className: "hint", role: "status" });
     this.previous = button("Previous", () => this.onstep(-1), "k");
     this.next = button("Next", () => this.onstep(1), "j");
+    this.nextQuote = button("Next quote", () => this.goToNextQuote(), "m");
+    this.panes = PANES.map((name) => element("section", [], { tabIndex: 0, ariaLabel: name, className: name.toLowerCase() }));
+    this.tabs = PANES.map((name, at) => button(name, () => this.enter(this.panes[at]), `${at + 1}`));
+    this.title = element("h2");
     const close = button("Close", () => this.dialog.close(), "Esc");
-    this.article = element("article", [], { tabIndex: 0 });
-    const header = element("header", [this.position, this.previous, this.next, close]);
-    this.dialog = element("dialog", [header, this.article], { ariaLabel: "Evidence" });
-    onKeys(this.dialog, { j: () => this.onstep(1), k: () => this.onstep(-1) });
+    const tabs = element("span", [...this.tabs, this.nextQuote], { className: "tabs" });
+    const header = element("header", [this.title, this.position, tabs, this.previous, this.next, close]);
+    this.dialog = element("dialog", [header, element("article", this.panes)], { ariaLabel: "Evidence" });
+    const paneKeys = Object.fromEntries(this.panes.map((pane, at) => [at + 1, () => pane.hidden || this.enter(pane)]));
+    onKeys(this.dialog, { j: () => this.onstep(1), k: () => this.onstep(-1), m: () => this.goToNextQuote(), ...paneKeys });
+    this.panes.forEach((pane) => pane.addEventListener("focusin", () => this.makeCurrent(pane)));
     document.body.append(this.dialog);
   }
 
-  show(position, blocks) {
+  // The first block is the title. `command` shows the same case in a terminal.
+  show(position, [{ heading }, ...blocks], command) {
     this.position.textContent = position;
-    const drawn = blocks.flatMap(Object.entries).map(([kind, content]) => DRAW[kind](content));
-    this.article.replaceChildren(...drawn);
+    this.title.textContent = inert(heading);
+    this.panes.forEach((pane) => pane.replaceChildren());
+    let pane = this.panes.at(-1);
+    for (const block of command ? [...blocks, { command }] : blocks) {
+      if (block.pane) pane = this.panes[PANES.indexOf(block.pane)];
+      else pane.append(draw(block));
+    }
+    this.panes.forEach((pane, at) => (pane.hidden = this.tabs[at].hidden = !pane.firstChild));
+    this.quotes = [...this.panes[0].querySelectorAll("mark")];
+    this.quotesVisited = 0;
+    this.nextQuote.hidden = this.quotes.length === 0;
     if (!this.dialog.open) this.dialog.showModal();
-    this.article.scrollTop = 0;
-    this.article.focus();
+    this.panes.forEach((pane) => (pane.scrollTop = 0));
+    this.quotes[0]?.scrollIntoView({ block: "center" });
+    // A blind review has no result, and starts with the prompt.
+    this.enter([this.panes.at(-1), ...this.panes].find((pane) => !pane.hidden));
+  }
+
+  makeCurrent(current) {
+    this.current = current;
+    this.panes.forEach((pane, at) => {
+      pane.classList.toggle("current", pane === current);
+      this.tabs[at].ariaCurrent = pane === current ? "true" : null;
+    });
+  }
+
+  enter(pane) {
+    this.makeCurrent(pane);
+    pane?.focus();
+  }
+
+  goToNextQuote() {
+    if (this.quotes.length === 0) return;
+    const quote = this.quotes[this.quotesVisited++ % this.quotes.length];
+    this.makeCurrent(this.panes[0]);
+    quote.focus({ preventScroll: true });
+    quote.scrollIntoView({ block: "center" });
   }
 }
 

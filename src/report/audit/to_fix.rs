@@ -1,0 +1,61 @@
+//! Lists the tasks that an audit found fault with, each with its cause, its evidence and its mend.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::{DetailLevel, SOURCES, grades};
+use crate::model::{Finding, HeldWitness};
+use crate::report::findings::{self, HEADING};
+use crate::report::page::{Item, Page, Part};
+use crate::summary::Summary;
+use crate::util::text;
+
+pub fn flagged(page: &mut Page, summary: &Summary, detail: DetailLevel) {
+    if summary.findings.is_empty() {
+        page.heading(HEADING);
+        page.paragraph("No task is flagged, which does not show that the verifiers are sound.");
+    }
+    // A task takes the place of its most urgent finding.
+    let mut by_task = IndexMap::<_, Vec<_>>::new();
+    summary.findings.iter().for_each(|it| by_task.entry((&it.benchmark, &it.task)).or_default().push(it));
+    let items = by_task.into_values().concat().into_iter().map(|finding| item(finding, detail));
+    page.capped(HEADING, items, detail.most_findings(), SOURCES);
+}
+
+pub fn in_doubt(page: &mut Page, summary: &Summary, detail: DetailLevel) {
+    let (shown, rest) = summary.watched.split_at(summary.watched.len().min(detail.most_findings()));
+    let heading = "Watched: too few disagreements to rule out the judge's own errors";
+    page.section(heading, shown.iter().map(|finding| item(finding, detail)));
+    if !rest.is_empty() {
+        let tasks = rest.iter().map(|finding| &finding.task).collect_vec();
+        page.paragraph(format!("Also watched: {}.", text::some_of(&tasks)));
+    }
+    grades::contested(page, summary, detail.most_findings());
+}
+
+/// The cause, the first witness and the command are of one trial. Any other witness follows them, with its own trial.
+fn item(finding: &Finding, detail: DetailLevel) -> Item {
+    let witnesses = &finding.evidence.witnesses;
+    let has_own = witnesses.first().is_some_and(HeldWitness::fails_its_trial);
+    let (own, others) = witnesses.split_at(usize::from(has_own));
+    let opening = |it: &HeldWitness| format!("Another missing test, from the judge on {}, is", it.written_for);
+    findings::titled(&format!("{}/{}", finding.benchmark, finding.task), finding)
+        .paragraphs([finding.cause.clone()])
+        .with(own.iter().flat_map(|it| witness("Confirmed by", it, detail)))
+        .commands(finding.evidence.command.clone())
+        .with(others.iter().flat_map(|it| witness(&opening(it), it, detail)))
+        .paragraphs([format!("To mend: {}", finding.remedy)])
+}
+
+fn witness(opening: &str, witness: &HeldWitness, detail: DetailLevel) -> Vec<Part> {
+    let HeldWitness { script, requirement, file, fails, merged, .. } = witness;
+    let mut proof = format!("{opening} {file}, which passes on the reference and fails on {}.", text::some_of(fails));
+    let others = merged.iter().map(|other| &other.file).collect_vec();
+    proof.extend((!others.is_empty()).then(|| format!(" The same holds for {}.", text::some_of(&others))));
+    if detail == DetailLevel::Brief {
+        return vec![Part::Paragraph(proof)];
+    }
+    let requirement = if requirement.is_empty() { "a requirement that it does not name" } else { requirement };
+    let advice = format!("{proof} It tests \"{requirement}\" Read it, then add it to the tests:");
+    vec![Part::Paragraph(advice), Part::Script(script.clone())]
+}

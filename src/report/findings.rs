@@ -1,0 +1,31 @@
+//! Writes what the reports of an audit and of a check both say about findings.
+
+use super::chart::grid_chart;
+use super::page::{Item, Page};
+use crate::model::Finding;
+use crate::summary::Grid;
+
+pub const HEADING: &str = "Tasks to fix, most urgent first";
+
+/// Starts the item of a finding. `place` names its task or tasks.
+pub fn titled(place: &str, finding: &Finding) -> Item {
+    Item::new(format!("{place}: {}", finding.title)).labels([finding.kind.to_string(), finding.severity.to_string()])
+}
+
+/// Adds the picture of the whole batch. `set_aside` is the word for a finding that asks for no action.
+pub fn picture(page: &mut Page, grid: &Grid, set_aside: &str) {
+    if !grid.tasks.is_empty() {
+        let caption = "Every task against every check, with the worst first. In a large batch, tasks with the same \
+            marks share a row, and the last row has the worst marks of all the rest.";
+        page.figure("batch", caption, grid_chart(grid, set_aside));
+    }
+}
+
+pub fn say_if_public(page: &mut Page, is_public: bool) {
+    if is_public {
+        page.paragraph(
+            "This is a public report. It withholds every prompt, patch, test, log and script, and all that the judge \
+             wrote. The private report gives each finding's cause and evidence.",
+        );
+    }
+}
