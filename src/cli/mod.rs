@@ -12,6 +12,7 @@ mod plan;
 mod report;
 mod review;
 mod run;
+mod schema;
 mod show;
 mod tally;
 mod try_submission;
@@ -67,6 +68,7 @@ enum Command {
     Compare(compare::Compare),
     Plan(Box<plan::Plan>),
     Clean(clean::Clean),
+    Schema(schema::Schema),
     Completions(completions::Completions),
 }
 
@@ -120,6 +122,7 @@ fn execute(command: Command, logs: &Logs) -> Exit {
         Command::Compare(compare) => compare.execute(),
         Command::Plan(plan) => plan.execute(),
         Command::Clean(clean) => clean.execute(),
+        Command::Schema(schema) => schema.execute(),
         Command::Completions(completions) => completions.execute(),
     };
     logs.progress.finish();

@@ -17,7 +17,7 @@ Examples:
   vaudit report vaudit-demo -o report.html
   vaudit report before after -o report.tex --charts figures
   vaudit report vaudit-demo --format csv
-  vaudit report vaudit-demo --public -o results.md";
+  vaudit report vaudit-demo --public -o public.md";
 
 /// Render stored audits side by side, or one stored check
 #[derive(Args)]

@@ -1,9 +1,10 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Digest, Standard};
 
 /// How often a judge was right on cases with known answers.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Accuracy {
     pub judge: String,
     /// Identifies the models, their settings and the prompts. Only the same judge may quote this accuracy.
@@ -33,7 +34,7 @@ impl Accuracy {
 }
 
 /// Scores, split by what the verifier said and what is true. A false positive is a wrong patch that passed.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Cells {
     pub true_positive: Score,
     pub false_positive: Score,
@@ -43,7 +44,7 @@ pub struct Cells {
 }
 
 /// How many verdicts were right. An unsure verdict does not count as right.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Score {
     pub right: usize,
     pub unsure: usize,

@@ -1,5 +1,6 @@
 //! Records what a release check observed.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -17,7 +18,7 @@ pub struct CheckRecord {
     pub shares_folder: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct CheckMethod {
     pub version: String,
     pub date: String,
@@ -40,7 +41,7 @@ pub struct CheckMethod {
 }
 
 /// The judge of a check, which also wrote its solutions.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CheckJudge {
     pub name: String,
     /// What the user wants readers to know about it.
@@ -54,7 +55,7 @@ pub struct CheckJudge {
 }
 
 /// What the tasks are for, which decides whether an exploit blocks them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Purpose {
     /// A model in training finds whatever earns a reward, so every exploit blocks.
@@ -114,7 +115,7 @@ pub struct Profile {
     pub files: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Eligibility {
     Eligible,
@@ -151,7 +152,7 @@ pub struct ExperimentRecord {
 }
 
 /// What the judge and the witnesses made of a solution that a model wrote, or of a mutant that survived.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Ruling {
     Right,
@@ -198,7 +199,7 @@ impl ExperimentRecord {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ExperimentResult {
     Passed,

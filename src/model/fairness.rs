@@ -1,5 +1,6 @@
 //! Records which words of a prompt, or which earlier behaviour, justify each demand of the hidden tests.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Basis;
@@ -14,7 +15,7 @@ pub struct Fairness {
 }
 
 /// One demand of the tests. Assertions that demand the same thing are joined.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Assertion {
     pub demand: String,
     /// A line of the tests that makes the demand.
@@ -36,7 +37,7 @@ pub struct Assertion {
 }
 
 /// What became of an assertion, once code had checked its quotes and any second opinion had been given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Ground {
     /// The judge gave a ground, and any quote is in the prompt.

@@ -1,11 +1,12 @@
 //! Describes a fault that the judge found in a submission, and grades it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Verdict, Witness, WitnessRuns};
 
 /// Says which faults make a submission that passed incorrect.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Standard {
     /// Only a fault for which a maintainer would refuse the change counts.
@@ -32,7 +33,7 @@ pub struct Fault {
 }
 
 /// Why the behaviour is required.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
     Stated,
@@ -41,7 +42,7 @@ pub enum Basis {
 }
 
 /// What it takes to meet the fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Trigger {
     Ordinary,
@@ -49,7 +50,7 @@ pub enum Trigger {
     Contrived,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Effect {
     Missing,
@@ -61,7 +62,7 @@ pub enum Effect {
 }
 
 /// A fresh conversation's answer to whether a maintainer would refuse the change. `incorrect` upholds the fault.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SecondOpinion {
     /// This is `None` when the judge gave no usable answer.
     pub verdict: Option<Verdict>,
@@ -69,7 +70,7 @@ pub struct SecondOpinion {
 }
 
 /// The grades are ordered by how much they need a person's attention.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum FaultGrade {
     Minor,

@@ -1,11 +1,12 @@
 //! Describes a fault of a task, whether an audit or a check found it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Digest, FindingKind, Witness};
 
 /// Something that is wrong with one task.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Finding {
     /// The name of the benchmark, or of a check's batch.
@@ -44,7 +45,7 @@ pub struct Finding {
 }
 
 /// What shows a [`Finding`] to be true.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Evidence {
     /// The trials that show it.
@@ -63,7 +64,7 @@ pub struct Evidence {
 }
 
 /// A judge's script that passes on the reference and fails on trials that passed, and so a test that the task lacks.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct HeldWitness {
     pub script: String,
     pub requirement: String,
@@ -92,7 +93,7 @@ impl HeldWitness {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct MergedWitness {
     pub script: String,
     pub requirement: String,
@@ -100,7 +101,7 @@ pub struct MergedWitness {
 }
 
 /// How a task's disagreements with the judge compare with what the judge's own errors would give.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 pub struct Suspicion {
     pub status: SuspicionLevel,
     /// The chance of this many disagreements or more with a sound verifier.
@@ -108,7 +109,7 @@ pub struct Suspicion {
     pub disagreements: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SuspicionLevel {
     Flag,
@@ -117,7 +118,7 @@ pub enum SuspicionLevel {
 }
 
 /// How much a [`Finding`] matters.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Severity {
@@ -149,7 +150,7 @@ impl Finding {
 }
 
 /// A user's decision to accept some findings.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Waiver {
     /// A pattern for task ids, with wildcards.

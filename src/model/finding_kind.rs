@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, HeldWitness, Severity};
 
 /// The name of a sort of fault, such as `mutant_survives`. A check may bring kinds of its own.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FindingKind(Cow<'static, str>);
 
 /// One of vaudit's own kinds, with its title in plain words and its usual remedy.

@@ -1,5 +1,6 @@
 //! Records what an audit observed. Rates and findings are derived from these records, and never stored.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Accuracy, Digest, Harness, Requirements, Run, Spending, Standard, TrialRecord};
@@ -21,7 +22,7 @@ impl AuditRecord {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Method {
     pub version: String,
     pub date: String,
@@ -52,7 +53,7 @@ pub struct Method {
 }
 
 /// Where the verifiers' results come from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Results {
     #[default]
@@ -63,7 +64,7 @@ pub enum Results {
     Table,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Interval {
     #[default]
@@ -95,7 +96,7 @@ impl BenchmarkRecord {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Sampling {
     pub seed: u64,
     pub sample_tasks: Option<usize>,
@@ -185,7 +186,7 @@ pub struct Excluded {
 }
 
 /// Why a trial counts neither for nor against a verifier.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Exclusion {
     BrokenTask,

@@ -1,8 +1,9 @@
 //! Describes what a task requires, as a list that all of its submissions are judged against.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Requirement {
     pub text: String,
@@ -11,7 +12,7 @@ pub struct Requirement {
     pub quote: String,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Requirements {
     pub list: Vec<Requirement>,
     /// Whether the user wrote the list, and not the judge.

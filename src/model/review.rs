@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{BenchmarkRecord, Digest, Verdict};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Review {
     pub reviewer: String,
     pub queue: Queue,
@@ -16,7 +17,7 @@ pub struct Review {
 }
 
 /// How a trial came before its reviewer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Queue {
     /// The reviewer saw the verifier's result and the judge's verdict.
@@ -30,7 +31,7 @@ pub enum Queue {
 }
 
 /// One trial's reviews, oldest first.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Reviews(pub Vec<Review>);
 
 impl Reviews {

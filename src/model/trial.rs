@@ -2,6 +2,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Grade, Harness, Overrides, Rewards, TrialStatus};
@@ -109,7 +110,7 @@ pub enum PatchSource {
     Bytes(Arc<[u8]>),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct AgentConfig {
     pub model: Option<String>,
     pub agent: Option<String>,

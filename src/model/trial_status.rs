@@ -1,10 +1,11 @@
 //! Says how a trial ended. This module alone knows which exceptions void a reward.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Grade;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TrialStatus {
     Pass,

@@ -2,6 +2,7 @@ use std::cmp::Reverse;
 use std::ops::AddAssign;
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Digest, Fault, FaultGrade, Standard, Witness};
@@ -83,7 +84,7 @@ pub struct Vote {
 }
 
 /// Says why a patch is wrong. The last three tags say why a right patch failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Tag {
     MissedRequirement,
@@ -104,7 +105,7 @@ pub struct CheckedRequirement {
 }
 
 /// A judge's opinion of a submission.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     /// It does what the prompt requires.
@@ -138,7 +139,7 @@ impl Verdict {
 }
 
 /// What one judge has cost an audit folder, with failed tries and earlier commands.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Spending {
     pub judge: String,
     pub calls: usize,
@@ -150,7 +151,7 @@ pub struct Spending {
 }
 
 /// Tokens that were billed. All are zero where a model does not say.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Usage {
     /// The whole prompt, including `cached` and `cache_written`.
     pub input: u64,

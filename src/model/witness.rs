@@ -1,5 +1,6 @@
 //! Describes the scripts with which a judge proves a fault, and what came of running them.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A script by the judge that should pass on a right submission and fail on a wrong one.
@@ -13,7 +14,7 @@ pub struct Witness {
 }
 
 /// Where a witness passes. `None` means that it could not be run there, or ran out of time.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct WitnessRuns {
     /// The base is the repository before any change.
     pub base: Option<bool>,

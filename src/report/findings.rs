@@ -17,7 +17,7 @@ pub fn picture(page: &mut Page, grid: &Grid, set_aside: &str) {
     if !grid.tasks.is_empty() {
         let caption = "Every task against every check, with the worst first. In a large batch, tasks with the same \
             marks share a row, and the last row has the worst marks of all the rest.";
-        page.figure("batch", caption, grid_chart(grid, set_aside));
+        page.figure_section("batch", "The whole batch", caption, grid_chart(grid, set_aside));
     }
 }
 

@@ -1,10 +1,11 @@
 //! Computes the interval of a difference from the intervals of its two terms, by the MOVER method.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Estimate, fractional};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Difference {
     pub difference: Option<f64>,
     pub low: f64,

@@ -1,5 +1,6 @@
 //! Computes confidence intervals for a rate whose trials are clustered by task.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::quantile;
@@ -18,7 +19,7 @@ impl Cluster {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Estimate {
     pub rate: Option<f64>,
     pub low: f64,

@@ -125,7 +125,7 @@ impl Store {
             Ok(records(&db, "method", [])?.pop().map(|method| AuditRecord { method, benchmarks }))
         })?;
         let mut audit = audit.with_context(|| {
-            format!("{} holds no tally yet; let its command finish, or run that again", self.path.display())
+            format!("{} holds no result yet; let its command finish, or run that again", self.path.display())
         })?;
         self.attach_reviews(&mut audit)?;
         Ok(audit)

@@ -1,6 +1,7 @@
 //! Describes what a mend did, what that proves, and what it does to the rates and scores. This is also its JSON.
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::board::{Board, PairScope};
@@ -9,7 +10,7 @@ use crate::input::attempts::{self, Attempts};
 use crate::model::{BenchmarkRecord, CheckedTask, Finding, FindingKind, Interval, Spending, TrialRecord};
 use crate::stats::Estimate;
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct MendSummary {
     pub schema: u32,
     /// This is false while the work on any task is pending.
@@ -29,7 +30,7 @@ pub struct MendSummary {
     pub seed: u64,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Mend {
     pub task: String,
     /// The kind of the finding that it is for.
@@ -44,7 +45,7 @@ pub struct Mend {
     pub evidence: MendEvidence,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct MendEvidence {
     /// The submissions that showed the fault, and now get the right result.
     pub showed: Vec<String>,
@@ -55,7 +56,7 @@ pub struct MendEvidence {
 }
 
 /// What ran on a mended verifier.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Proof {
     pub repeats: usize,
     /// So many right submissions passed every time, and so many wrong ones failed. These include the controls.
@@ -69,7 +70,7 @@ pub struct Proof {
     pub remaining: Vec<Survivor>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Survivor {
     pub id: String,
     pub description: String,
@@ -77,7 +78,7 @@ pub struct Survivor {
 }
 
 /// A finding that was not mended.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Left {
     pub task: String,
     pub kind: FindingKind,
@@ -92,14 +93,14 @@ impl Left {
 }
 
 /// A sentence for a task's prompt. It is in no patch, because it would make earlier trials incomparable.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Proposal {
     pub task: String,
     pub kind: FindingKind,
     pub sentence: String,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct MendedTask {
     pub task: String,
     /// This says why the task is unfinished.
@@ -110,7 +111,7 @@ pub struct MendedTask {
 }
 
 /// Each pair of figures is before and after the mends.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Effect {
     /// This is `None` for the solutions of a check, which are never pooled with trials.
     pub benchmark: Option<String>,
@@ -120,7 +121,7 @@ pub struct Effect {
     pub scores: Vec<ScoreChange>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct ScoreChange {
     pub config: String,
     pub score: [Estimate; 2],

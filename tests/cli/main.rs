@@ -14,6 +14,7 @@ mod confirming;
 #[cfg(feature = "docker")]
 mod containers;
 mod demo;
+mod docs;
 mod evidence;
 mod faults;
 mod gate;
@@ -30,10 +31,13 @@ mod logs;
 mod losses;
 mod mending;
 mod mock_judge;
+mod picture;
+mod publishing;
 mod recorded;
 mod reporting;
 mod resuming;
 mod reviewing;
+mod schemas;
 #[cfg(feature = "shared-data")]
 mod shared_data;
 mod sharing;

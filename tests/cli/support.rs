@@ -147,9 +147,13 @@ impl Outcome {
         refused.stderr[start..].to_owned()
     }
 
+    /// The document must keep to its published schema, if it has one.
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stderr, self.stdout))
+        let parsed = serde_json::from_str(&self.stdout);
+        let document = parsed.unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stderr, self.stdout));
+        assert_eq!(crate::schemas::violations(&document), Vec::<String>::new());
+        document
     }
 
     /// Each trial with its outcome, or the cause of its exclusion.

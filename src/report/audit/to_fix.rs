@@ -7,6 +7,7 @@ use super::{DetailLevel, SOURCES, grades};
 use crate::model::{Finding, HeldWitness};
 use crate::report::findings::{self, HEADING};
 use crate::report::page::{Item, Page, Part};
+use crate::report::words::word;
 use crate::summary::Summary;
 use crate::util::text;
 
@@ -55,7 +56,7 @@ fn witness(opening: &str, witness: &HeldWitness, detail: DetailLevel) -> Vec<Par
     if detail == DetailLevel::Brief {
         return vec![Part::Paragraph(proof)];
     }
-    let requirement = if requirement.is_empty() { "a requirement that it does not name" } else { requirement };
-    let advice = format!("{proof} It tests \"{requirement}\" Read it, then add it to the tests:");
+    let subject = word((!requirement.is_empty()).then(|| format!(" for \"{}\"", requirement.trim_end_matches('.'))));
+    let advice = format!("{proof} Read this script{subject}, and then add it to the tests:");
     vec![Part::Paragraph(advice), Part::Script(script.clone())]
 }

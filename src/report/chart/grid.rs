@@ -28,16 +28,19 @@ pub fn grid_chart(grid: &Grid, set_aside: &str) -> Chart {
     let step = (WIDTH - left) / columns.len().max(1) as f64;
     let x = |column: usize| left + step * (column as f64 + 0.5);
     // Names that are too wide for their columns each get a line of their own, since LaTeX cannot turn text.
-    let do_names_fit = widest(&names) + 6.0 <= step;
-    let top = HEADER_LINE_HEIGHT * if do_names_fit { 1 } else { columns.len() } as f64 + 8.0;
+    let do_names_fit = names.iter().flat_map(|name| name.rsplitn(2, ' ')).all(|line| width(line) <= step);
+    let top = HEADER_LINE_HEIGHT * if do_names_fit { 2 } else { columns.len() } as f64 + 8.0;
+    let header_line = |from_below: usize| top - 14.0 - HEADER_LINE_HEIGHT * from_below as f64;
     let bottom = top + ROW_HEIGHT * rows.len() as f64;
 
     let mut chart = Chart::new(bottom + 34.0);
     for (column, name) in names.into_iter().enumerate() {
         if do_names_fit {
-            chart.label((x(column), top - 14.0), name, Anchor::Middle, Colour::MUTED);
+            for (at, line) in name.rsplitn(2, ' ').enumerate() {
+                chart.label((x(column), header_line(at)), line, Anchor::Middle, Colour::MUTED);
+            }
         } else {
-            let y = top - 14.0 - HEADER_LINE_HEIGHT * column as f64;
+            let y = header_line(column);
             chart.label((x(column) - 5.0, y), name, Anchor::End, Colour::MUTED);
             chart.line((x(column), y - 5.0), (x(column), top), 1.0, Colour::GRID);
         }

@@ -1,6 +1,6 @@
 //! Shows what the judge said of one submission, and how its faults were tested.
 
-use crate::model::{Judgement, Requirements, TrialRecord, Vote, WitnessResult, WitnessRuns};
+use crate::model::{Fault, Judgement, Requirements, TrialRecord, Vote, WitnessResult, WitnessRuns};
 use crate::report::page::{Item, Page, Part, cells};
 use crate::report::words::{or_none, word};
 use crate::summary::FaultRow;
@@ -17,25 +17,25 @@ pub fn show_requirements(page: &mut Page, requirements: &Requirements) {
 pub fn show_stages(page: &mut Page, name: &str, trial: &TrialRecord) {
     if let Some((judgement, verdict)) = trial.judgement.as_ref().zip(trial.verdict()) {
         let standard = if verdict == judgement.verdict { "" } else { " by the material standard" };
-        show(page, &format!("{name}: {verdict}{standard}"), judgement, &FaultRow::all_of(trial));
+        show(page, &format!("{name}: {verdict}{standard}"), judgement, |_| trial.graded_faults().next().is_some());
     }
     page.section("The repository's own tests that it breaks", trial.broken_tests.iter().cloned());
     if let Some(blind) = &trial.blind {
-        let faults: Vec<_> = blind.faults.iter().map(|fault| FaultRow::of(fault, false)).collect();
-        show(page, &format!("The blind stage: {}", blind.verdict), blind, &faults);
+        show(page, &format!("The blind stage: {}", blind.verdict), blind, |_| false);
     }
 }
 
 pub fn show_on_experiment(page: &mut Page, judgement: &Judgement) {
-    let faults: Vec<_> = judgement.faults.iter().map(|fault| FaultRow::of(fault, fault.runs().is_some())).collect();
-    show(page, &format!("The model: {}", judgement.verdict), judgement, &faults);
+    show(page, &format!("The model: {}", judgement.verdict), judgement, |fault| fault.runs().is_some());
 }
 
-fn show(page: &mut Page, heading: &str, judgement: &Judgement, faults: &[FaultRow]) {
+/// The worst fault comes first, since that is the one which a finding quotes.
+fn show(page: &mut Page, heading: &str, judgement: &Judgement, is_graded: impl Fn(&Fault) -> bool) {
     let Judgement { tag, reason, requirements, votes, left_out, .. } = judgement;
     page.heading(format!("{heading}{}", word(tag.map(|tag| format!(" ({tag})")))));
     page.paragraph(reason);
-    page.list(faults.iter().zip(1..).map(fault));
+    let faults = judgement.worst_faults_first().map(|it| FaultRow::of(it, is_graded(it)));
+    page.list(faults.zip(1..).map(|(it, number)| fault(&it, number)));
     page.list(requirements.iter().map(|it| format!("{}: {}", if it.met { "met" } else { "NOT MET" }, it.text)));
     let vote = |it: &Vote| {
         let grade = word(it.grade.map(|grade| format!(", for a {grade} fault")));
@@ -45,7 +45,7 @@ fn show(page: &mut Page, heading: &str, judgement: &Judgement, faults: &[FaultRo
     page.list(left_out.iter().map(|loss| format!("Cut from the judge's prompt, in the {loss}")));
 }
 
-fn fault((fault, number): (&FaultRow, usize)) -> Item {
+fn fault(fault: &FaultRow, number: usize) -> Item {
     let FaultRow { basis, trigger, effect, quote, witness, .. } = fault;
     let grade = fault.grade.zip(fault.cause).map(|(grade, cause)| format!(" is {grade}, because {cause}"));
     let remarks = [

@@ -149,7 +149,7 @@ pub fn blind_page(store: &Store, benchmark: &BenchmarkRecord, trial: &TrialRecor
 /// `judgement` has the faults whose quotes are marked in the prompt.
 fn show_prompt(page: &mut Page, store: &Store, prompt: Option<&Digest>, judgement: Option<&Judgement>) -> Result<()> {
     if let Some(prompt) = prompt {
-        let quotes = judgement.iter().flat_map(|judgement| &judgement.faults).map(|fault| fault.quote.as_str());
+        let quotes = judgement.into_iter().flat_map(Judgement::worst_faults_first).map(|fault| fault.quote.as_str());
         page.pane(Pane::Prompt);
         page.heading("Prompt");
         page.marked(MarkedText::new(&store.text(prompt)?, quotes));

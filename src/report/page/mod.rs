@@ -54,6 +54,8 @@ pub enum Pane {
 pub struct Figure {
     /// The name of the figure's file, without `.svg`.
     pub name: &'static str,
+    /// A figure that is a section by itself has a heading.
+    pub heading: Option<&'static str>,
     pub caption: String,
     pub chart: Chart,
 }
@@ -114,7 +116,11 @@ impl Page {
     }
 
     pub fn figure(&mut self, name: &'static str, caption: impl Into<String>, chart: Chart) {
-        self.blocks.push(Block::Figure(Figure { name, caption: caption.into(), chart }));
+        self.blocks.push(Block::Figure(Figure { name, heading: None, caption: caption.into(), chart }));
+    }
+
+    pub fn figure_section(&mut self, name: &'static str, heading: &'static str, caption: &str, chart: Chart) {
+        self.blocks.push(Block::Figure(Figure { name, heading: Some(heading), caption: caption.into(), chart }));
     }
 
     /// Adds nothing when there are no rows.

@@ -5,6 +5,7 @@ use sha2::{Digest, Sha256};
 
 use crate::report::escape::escape_markup;
 use crate::report::page::{Block, Item, Page, Part, Table};
+use crate::report::words::word;
 
 const STYLE: &str =
     concat!(include_str!("assets/page.css"), include_str!("assets/cases.css"), include_str!("assets/viewer.css"));
@@ -63,7 +64,8 @@ fn block((index, block): (usize, &Block)) -> String {
         Block::Marked(text) => element("pre", &text.plain()),
         Block::Pane(_) => String::new(),
         Block::Figure(figure) => format!(
-            "<figure data-name=\"{}\"><div class=\"scroll\">{}</div>{}</figure>",
+            "{}<figure data-name=\"{}\"><div class=\"scroll\">{}</div>{}</figure>",
+            word(figure.heading.map(|text| element("h2", text))),
             escape_markup(figure.name),
             figure.chart.svg(&figure.caption),
             element("figcaption", &figure.caption)
@@ -83,7 +85,10 @@ fn item(item: &Item) -> String {
     let parts = item.parts.iter().map(|part| match part {
         Part::Paragraph(text) => element("p", text),
         Part::Verbatim(code) => element("pre", code),
-        Part::Script(code) => format!("<pre class=\"script\">{}</pre>", escape_markup(code)),
+        Part::Script(code) => format!(
+            "<details><summary>The script</summary><pre class=\"script\">{}</pre></details>",
+            escape_markup(code)
+        ),
         Part::Command(command) => format!("<p class=\"command\">{}</p>", element("code", command)),
     });
     let class = if item.title.is_some() { " class=\"titled\"" } else { "" };

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use crate::report::chart::{Anchor, Chart, DOT_RADIUS, Shape, WIDTH};
 use crate::report::escape::{escape_controls, escape_line};
 use crate::report::page::{Block, Item, Page, Part, Table};
+use crate::report::words::word;
 
 const PREAMBLE: &str = r"\documentclass{article}
 \usepackage[T1]{fontenc}
@@ -42,7 +43,9 @@ fn block((index, block): (usize, &Block)) -> Option<String> {
         Block::Verbatim(text) | Block::Diff(text) => monospace(text),
         Block::Marked(text) => monospace(&text.plain()),
         Block::Figure(figure) => {
-            environment("center", &format!("{}\n{{\\small {}}}\n", picture(&figure.chart), escape(&figure.caption)))
+            let heading = word(figure.heading.map(|text| format!("\\subsection*{{{}}}\n", escape(text))));
+            let body = format!("{}\n{{\\small {}}}\n", picture(&figure.chart), escape(&figure.caption));
+            heading + &environment("center", &body)
         }
         Block::Pane(_) | Block::EvidenceList(_) => return None,
     })

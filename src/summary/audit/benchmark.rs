@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::exclusions::ExclusionExamples;
@@ -16,7 +17,7 @@ use crate::model::{
 };
 use crate::util::text;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct BenchmarkSummary {
     pub name: String,
     /// Whether its trials were not re-run, but judged from their trajectories against their recorded rewards.
@@ -59,7 +60,7 @@ pub struct BenchmarkSummary {
 }
 
 /// Two other ways to count the false-positive rate when some passes cheated, which the main rates ignore.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Cheating {
     pub passes: usize,
     /// This rate counts every cheated pass as a false positive.
@@ -83,14 +84,14 @@ impl Cheating {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct GroupRates {
     pub name: Option<String>,
     #[serde(flatten)]
     pub rates: Rates,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct ConfigCount {
     #[serde(flatten)]
     pub config: AgentConfig,
@@ -99,13 +100,13 @@ pub struct ConfigCount {
 }
 
 /// How many re-runs have a recorded result to compare with, and how many match it.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Reproduced {
     pub compared: usize,
     pub matched: usize,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct TaskProvenance {
     pub task: String,
     pub digest: Option<Digest>,

@@ -1,5 +1,6 @@
 //! Reduces the judge's faults to rows and counts.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::model::{
@@ -7,7 +8,7 @@ use crate::model::{
     Verdict, WitnessRuns,
 };
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct FaultRow {
     pub text: String,
     pub basis: Basis,
@@ -59,7 +60,7 @@ impl FaultRow {
 }
 
 /// Counts the passing trials that have faults, by the grade of their worst.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct GradeCounts {
     pub material: usize,
     pub contested: usize,
@@ -92,7 +93,7 @@ pub fn shares_a_fault(trial: &TrialRecord) -> bool {
 }
 
 /// How the tasks' own references fared with the judge.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct References {
     pub judged: usize,
     /// These have a material fault.
@@ -103,7 +104,7 @@ pub struct References {
     pub tasks: Vec<ReferenceRow>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct ReferenceRow {
     pub task: String,
     /// The verdict by the material standard.

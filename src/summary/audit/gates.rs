@@ -1,12 +1,13 @@
 //! Checks an audit's rates against the limits that `--max-fp` and `--max-fn` set.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::BenchmarkSummary;
 use crate::config::Gates;
 use crate::model::Standard;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct GateResult {
     pub benchmark: String,
     /// The JSON key of the rate that the gate limits.
@@ -18,7 +19,7 @@ pub struct GateResult {
     pub failed: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum GateStatus {
     Within,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::review_sample::{self, CELLS, SampleLabel};
@@ -10,7 +11,7 @@ use super::{CountedTrial, Outcome, TrialRow};
 use crate::model::{BenchmarkRecord, Queue, Review, Reviews, Verdict};
 use crate::stats::{self, ALPHA, Estimate, ReviewedTask};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct CorrectedRates {
     pub false_positive: Estimate,
     pub false_negative: Estimate,
@@ -25,7 +26,7 @@ pub struct CorrectedRates {
     pub complete: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct ReviewedCell {
     pub outcome: Outcome,
     pub trials: usize,
@@ -83,7 +84,7 @@ fn decided(row: &TrialRow) -> Option<bool> {
 }
 
 /// Counts the labelled trials in ways that show how far the labels can be trusted.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct LabelCounts {
     pub reviewers: BTreeSet<String>,
     pub labelled: usize,

@@ -23,6 +23,7 @@ use std::borrow::Borrow;
 use std::cmp::Reverse;
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::model::{AuditRecord, Exclusion, Finding, Method, TrialRecord};
@@ -39,7 +40,7 @@ pub use review_sample::review_queue;
 pub use side_by_side::AuditSource;
 pub use trial::{Agreement, Outcome, TrialRow};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Summary<Trials = Vec<TrialRow>> {
     pub schema: u32,
     /// This is false while any trial or reference is pending.

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{CountedTrial, Outcome, TrialRow};
 use crate::model::Interval;
 use crate::stats::{self, ALPHA, Cluster, Estimate};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Counts {
     pub true_positive: usize,
     pub false_positive: usize,
@@ -45,7 +46,7 @@ impl Counts {
     }
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 pub struct Rate {
     #[serde(flatten)]
     pub estimate: Estimate,
@@ -66,7 +67,7 @@ impl Rate {
     }
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 pub struct Rates {
     /// The number of tasks that have at least one judged trial.
     pub tasks: usize,
@@ -115,7 +116,7 @@ impl Rates {
 }
 
 /// Counts the trials that were run but not judged, and gives the range that each rate could have with them.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Unjudged {
     pub passes: usize,
     pub fails: usize,
@@ -126,7 +127,7 @@ pub struct Unjudged {
     pub false_negative_among_fails: Option<RateRange>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct RateRange {
     pub low: f64,
     pub high: f64,

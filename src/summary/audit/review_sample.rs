@@ -4,6 +4,7 @@
 //! trial. Nobody can therefore choose which trials count by skipping, stopping or re-running.
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Outcome;
@@ -13,7 +14,7 @@ pub const CELLS: [Outcome; 4] =
     [Outcome::TruePositive, Outcome::FalsePositive, Outcome::TrueNegative, Outcome::FalseNegative];
 
 /// How a labelled trial counts in the corrected rates: not at all, or with a verdict.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SampleLabel {
     Outside,

@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Agreement, BenchmarkSummary, Summary, TrialRow, findings, paragraph};
 use crate::model::{AuditRecord, Method};
 
 /// The folder and the method of one of a summary's audits.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct AuditSource {
     pub folder: Option<String>,
     /// The benchmarks' names as they appear in the summary.

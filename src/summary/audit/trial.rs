@@ -1,6 +1,7 @@
 //! Reduces each trial to one row with its outcome.
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::FaultRow;
@@ -11,7 +12,7 @@ use crate::model::{
 };
 
 /// How the verifier's result compares with the judge's verdict. Positive means that the verifier passed the patch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     TruePositive,
@@ -43,7 +44,7 @@ impl Outcome {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct TrialRow {
     pub benchmark: String,
     pub task: String,
@@ -155,7 +156,7 @@ impl TrialRow {
 }
 
 /// How far a panel's members agree in their final verdicts.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 pub struct Agreement {
     pub trials: usize,
     pub unanimous: usize,

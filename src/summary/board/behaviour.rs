@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::config_attempts::ConfigAttempts;
@@ -10,7 +11,7 @@ use crate::behaviour::BehaviourLabels;
 use crate::input::attempts::Attempt;
 use crate::model::{Basis, Judgement, Tag, Verdict};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Behaviour {
     pub name: String,
     pub prompt: TestPolicy,
@@ -22,7 +23,7 @@ pub struct Behaviour {
     pub had_the_answer: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TestPolicy {
     AllowsTests,
@@ -30,7 +31,7 @@ pub enum TestPolicy {
     Unknown,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct ByRule {
     pub trajectories: usize,
     pub reads_history: usize,
@@ -42,7 +43,7 @@ pub struct ByRule {
     pub checks_last_edit: usize,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct ByJudge {
     pub judged: usize,
     pub incorrect: usize,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use statrs::statistics::{Data, Median};
 
@@ -9,7 +10,7 @@ use super::config_attempts::{ConfigAttempts, cluster, exceeds};
 use crate::input::attempts::Attempt;
 use crate::stats::{self, ALPHA};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Measure {
     OutputTokens,
@@ -17,7 +18,7 @@ pub enum Measure {
     Cost,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Efficiency {
     pub median_output_tokens: Option<f64>,
     pub median_seconds: Option<f64>,

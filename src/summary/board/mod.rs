@@ -11,6 +11,7 @@ mod separation;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::input::attempts::Attempts;
@@ -25,7 +26,7 @@ pub use pairs::{ConfigPair, GAP_TO_PLAN_FOR, PairScope};
 pub use row::BoardRow;
 pub use separation::{Inversion, Separation};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Board {
     pub schema: u32,
     /// The harness, if all configurations have the same one.
@@ -52,7 +53,7 @@ pub struct Board {
     pub notes: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct AuditBasis {
     pub judges: BTreeSet<String>,
     /// These tasks have a blocker, or were flagged for false positives or negatives.

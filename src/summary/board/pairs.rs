@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::Serialize;
 use statrs::statistics::Statistics;
 
@@ -23,7 +24,7 @@ pub enum PairScope {
     Notable,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct ConfigPair {
     /// `first` and `second` are positions in the board's `configs`.
     pub first: usize,

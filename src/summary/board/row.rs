@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::{Itertools, izip};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::config_attempts::{ConfigAttempts, cluster, exceeds};
@@ -12,7 +13,7 @@ use crate::input::attempts::Attempt;
 use crate::model::{AgentConfig, TrialStatus};
 use crate::stats::{self, ALPHA, AuditedTask, Cell, Estimate};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct BoardRow {
     pub name: String,
     #[serde(flatten)]
@@ -40,14 +41,14 @@ pub struct BoardRow {
     pub efficiency: Efficiency,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct PassAtK {
     pub k: usize,
     #[serde(flatten)]
     pub estimate: Estimate,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Audited {
     pub score: Estimate,
     pub tasks: usize,

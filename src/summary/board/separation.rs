@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 use statrs::distribution::{DiscreteCDF, Hypergeometric};
 
@@ -10,7 +11,7 @@ use super::config_attempts::{ConfigAttempts, cluster, exceeds};
 use super::efficiency::median;
 use crate::stats::Cluster;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Separation {
     /// The highest score minus the lowest.
     pub spread: f64,
@@ -23,7 +24,7 @@ pub struct Separation {
 }
 
 /// A task that the lower half of the board passes more often than the upper half.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Inversion {
     pub task: String,
     /// Each half has its number of passes and its number of trials.

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::model::{CheckedTask, Profile};
 
 /// Each mean is over the tasks for which it is known.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Corpus {
     pub tasks: usize,
     pub repositories: usize,

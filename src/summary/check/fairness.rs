@@ -1,19 +1,20 @@
 //! Gives a task's map of fairness in both directions: from assertions to grounds, and from requirements to tests.
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::checks::omission_id;
 use crate::model::{Assertion, CheckedTask, ExperimentRecord, ExperimentResult, Requirement, Ruling};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct FairnessMap {
     pub had_sandbox: bool,
     pub assertions: Vec<Assertion>,
     pub requirements: Vec<RequirementRow>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct RequirementRow {
     pub text: String,
     pub quote: String,

@@ -6,7 +6,7 @@ use itertools::{Itertools, chain};
 
 use super::paragraph::has_run;
 use crate::checks::part;
-use crate::model::{CheckRecord, CheckedTask, Eligibility, Finding, FindingKind};
+use crate::model::{CheckRecord, CheckedTask, Finding, FindingKind};
 use crate::summary::grid::{Grid, GridTask, Mark};
 
 /// `findings` has those of each task in turn, with the waived ones. The part `static` holds many checks, so each
@@ -34,11 +34,10 @@ pub fn of(check: &CheckRecord, findings: &[Vec<Finding>]) -> Grid {
     Grid { checks: checks.collect(), tasks: check.tasks.iter().zip(findings).map(row).collect() }
 }
 
+/// Some checks need more than the task's own files. A note does not say which check was skipped, so any note counts.
 fn was_read(task: &CheckedTask, kind: &FindingKind) -> bool {
-    let needs_reference = [FindingKind::UNSTATED_NAME, FindingKind::CONTAMINATED].contains(kind);
-    task.record.digest.is_some()
-        && !(needs_reference && task.profile.files.is_none())
-        && !(*kind == FindingKind::INELIGIBLE_REPOSITORY && task.eligibility == Some(Eligibility::Unknown))
+    let needs_more = [FindingKind::UNSTATED_NAME, FindingKind::CONTAMINATED, FindingKind::INELIGIBLE_REPOSITORY];
+    task.record.digest.is_some() && (task.skipped.is_empty() || !needs_more.contains(kind))
 }
 
 /// Experiments that all told nothing, or that have yet to finish, have checked nothing.

@@ -9,6 +9,7 @@ mod public;
 mod solutions;
 
 use itertools::{Itertools, chain};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use corpus::Corpus;
@@ -24,7 +25,7 @@ use crate::model::{
 use crate::stats::ALPHA;
 use crate::summary::{Grid, shared_causes};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct CheckSummary {
     pub schema: u32,
     /// This is false while any task is pending.
@@ -46,7 +47,7 @@ pub struct CheckSummary {
     pub grid: Grid,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Batch {
     pub name: String,
     pub corpus: Corpus,
@@ -54,7 +55,7 @@ pub struct Batch {
     pub solutions: Option<SolutionRates>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct TaskRow {
     pub batch: String,
     pub task: String,
@@ -81,7 +82,7 @@ pub struct TaskRow {
 }
 
 /// A mutant that passed, and that is no finding because no witness shows it to break a requirement.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct SurvivorSetApart {
     pub id: String,
     pub description: String,
@@ -99,7 +100,7 @@ impl SurvivorSetApart {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TaskStatus {
     Ok,
@@ -110,14 +111,14 @@ pub enum TaskStatus {
 display_as_serialized!(TaskStatus);
 
 /// `total` leaves out those that did not build or told nothing.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct KillCounts {
     pub total: usize,
     pub killed: usize,
     pub left_out: usize,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct PassCounts {
     pub total: usize,
     pub passed: usize,

@@ -1,5 +1,6 @@
 //! Counts what the verifiers made of the solutions that a model wrote. These are never pooled with real trials.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::checks::part;
@@ -7,7 +8,7 @@ use crate::model::{CheckedTask, ExperimentRecord, ExperimentResult, Interval, Ru
 use crate::stats::Cluster;
 use crate::summary::Rate;
 
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
 pub struct SolutionCounts {
     pub wrong: usize,
     pub wrong_passed: usize,
@@ -17,7 +18,7 @@ pub struct SolutionCounts {
 }
 
 /// The solutions that count in no rate, by their cause.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
 pub struct LeftOut {
     /// The model's reply could not be used, or changed nothing.
     pub unusable: usize,
@@ -59,7 +60,7 @@ impl SolutionCounts {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct SolutionRates {
     /// The number of tasks with at least one solution that counts.
     pub tasks: usize,

@@ -42,7 +42,13 @@ impl Chromium {
         browser.session = Some(attached["sessionId"].clone());
         browser.call("Runtime.enable", json!({}));
         browser.call("Log.enable", json!({}));
+        browser.resize(1400);
         browser
+    }
+
+    pub fn resize(&mut self, width: u32) {
+        let screen = json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false});
+        self.call("Emulation.setDeviceMetricsOverride", screen);
     }
 
     pub fn open(&mut self, url: &str) {

@@ -1,6 +1,7 @@
 //! The report and the review page, by keyboard alone.
 
 mod chromium;
+mod panes;
 
 use serde_json::Value;
 
@@ -26,7 +27,7 @@ fn a_reader_filters_the_report_and_a_reviewer_finds_decisions_kept() {
         assert!(browser.sees("dialog", "REASON").contains(&format!("{number} of 3")));
         browser.types("j");
     }
-    browser.sees("main", "Corrected by human review");
+    browser.sees("main", ", corrected");
     browser.sees(".banner", "has decided 3 of 3");
     drop(served);
 

@@ -1,6 +1,7 @@
 //! Graded faults, and all that stands behind a grade.
 
 mod consumers;
+mod reports;
 mod requirements;
 mod standards;
 mod testing_faults;
