@@ -103,7 +103,7 @@ fn shell_of_runner(project: &Project, event: &str) -> Command {
 fn pull_request(changed: &str) -> Project {
     let project = Project::new();
     project.task("sound", VERIFIER).task("faulty", PASSES_ANYTHING).shell(&format!(
-        r#"change() {{ echo more >> "$1/notes.md"; git add tasks "$1/notes.md"; git commit -qm change; }}
+        r#"change() {{ echo more >> "$1/$(git branch --show-current).md"; git add tasks "$1"; git commit -qm change; }}
         git init -q -b main; change tasks/sound
         git switch -qc topic; change {changed}
         git switch -q main; change tasks/faulty
