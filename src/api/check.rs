@@ -1,5 +1,6 @@
 //! Runs a release check from start to end.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::folder::{self, Ended, Supervisor};
@@ -10,10 +11,11 @@ use crate::calibration::cache;
 use crate::checks::{self, Check};
 use crate::config::{self, CheckSettings, JudgeSettings, SandboxSettings};
 use crate::error::{Error, Result};
-use crate::gate::{self, Gate};
+use crate::gate::{self, Gate, GateTask};
 use crate::input::requirements;
-use crate::model::{CheckJudge, CheckMethod, CheckRecord, FindingKind, Waiver};
+use crate::model::{CheckJudge, CheckMethod, CheckRecord, FindingKind, ListedTask, Roster, Waiver};
 use crate::preflight::Preflight;
+use crate::runner::RunContext;
 use crate::store::{FolderPart, Moment, Store};
 use crate::summary::CheckSummary;
 
@@ -22,6 +24,12 @@ use crate::summary::CheckSummary;
 pub struct ReleaseCheck {
     pub(crate) settings: CheckSettings,
     pub(crate) own_checks: Vec<Box<dyn Check>>,
+}
+
+/// A check's result, with the record that it was worked out from.
+pub(crate) struct EndedCheck {
+    pub record: CheckRecord,
+    pub ended: Ended<CheckSummary>,
 }
 
 impl ReleaseCheck {
@@ -73,7 +81,11 @@ impl ReleaseCheck {
         Ok(Report(Content::Check(self.run_under(&Supervisor::default())?.into_result()?.into())))
     }
 
-    pub(crate) fn run_under(mut self, supervisor: &Supervisor) -> Result<Ended<CheckSummary>> {
+    pub(crate) fn run_under(self, supervisor: &Supervisor) -> Result<Ended<CheckSummary>> {
+        Ok(self.run_with_record(supervisor)?.ended)
+    }
+
+    pub(crate) fn run_with_record(mut self, supervisor: &Supervisor) -> Result<EndedCheck> {
         self.settings.sandbox.inputs = inputs::of_check(&self.settings);
         let (settings, out) = (&self.settings, self.settings.out.as_deref());
         let (waivers, (gate, mut tasks)) =
@@ -83,34 +95,18 @@ impl ReleaseCheck {
         let calibration =
             judge.map(|(panel, judge)| cache::find(judge.calibration.as_deref(), panel)).transpose()?.flatten();
         let store = folder::open_store(out, "check", &settings.sandbox.inputs)?;
-        let (context, shares_folder) =
-            (supervisor.context(&store, gate.slots(&tasks)), store.holds(FolderPart::Audit)?);
+        let context = supervisor.context(&store, gate.slots(&tasks));
         store.note_checked(tasks.iter().map(|task| &task.checked), Moment::Planned);
         let judge_jobs = judge.map_or(1, |(_, judge)| judge.jobs);
         gate.run(&mut tasks, &context, judge_jobs, |checked, _, _| store.note_checked([checked], Moment::Reached))?;
-        let mut tasks: Vec<_> = tasks.into_iter().map(|task| task.checked).collect();
-        if shares_folder {
-            let benchmarks = store.audit()?.benchmarks;
-            tasks.iter_mut().try_for_each(|task| checks::tampering::note_uses(task, &benchmarks, &store))?;
-        }
         let judge = judge.map(|(panel, settings)| {
             let (name, note, steps) = (settings.name(), settings.note.clone(), panel.steps);
-            let (downgrades, spending) = (panel.downgrades(&store)?, agent::spending(&store)?);
-            anyhow::Ok(CheckJudge { name, note, steps, downgrades, spending, calibration })
+            let downgrades = panel.downgrades(&store)?;
+            anyhow::Ok(CheckJudge { name, note, steps, downgrades, spending: Vec::new(), calibration })
         });
-        let check = CheckRecord {
-            method: CheckMethod { judge: judge.transpose()?, ..gate.method() },
-            waivers,
-            tasks,
-            shares_folder,
-        };
-        let summary = CheckSummary::of(&check, out.map(Path::to_string_lossy).as_deref());
-        Ok(Ended::new(summary, context, out, |summary, out| {
-            store.save_check(&check)?;
-            check.tasks.iter().try_for_each(|task| requirements::save(out, &task.batch, &task.record))?;
-            folder::write_witnesses(out, &summary.findings)?;
-            folder::write_check_report(&store, out, summary)
-        }))
+        let method = CheckMethod { judge: judge.transpose()?, ..gate.method() };
+        let tasks = tasks.into_iter().map(GateTask::into_checked).collect();
+        conclude(CheckRecord { method, waivers, tasks, shares_folder: false }, &gate.listed, context, out)
     }
 
     pub(crate) fn dry_run(mut self, supervisor: &Supervisor) -> Result<Preflight> {
@@ -131,4 +127,44 @@ impl ReleaseCheck {
         let kinds: Vec<_> = built_in_kinds.chain(self.checks().iter().flat_map(|check| check.kinds())).collect();
         self.settings.waivers.as_deref().map_or(Ok(Vec::new()), |path| config::read_waivers(path, &kinds))
     }
+}
+
+/// Completes a check's record with what its folder knows, sums it up, and saves it. `listed` has all the tasks that the
+/// check could choose from.
+pub(super) fn conclude(
+    mut record: CheckRecord,
+    listed: &[ListedTask],
+    context: RunContext,
+    out: Option<&Path>,
+) -> Result<EndedCheck> {
+    let store = context.store;
+    record.shares_folder = store.holds(FolderPart::Audit)?;
+    if record.shares_folder {
+        let benchmarks = store.audit()?.benchmarks;
+        record.tasks.iter_mut().try_for_each(|task| checks::tampering::note_uses(task, &benchmarks, store))?;
+    }
+    if let Some(judge) = &mut record.method.judge {
+        judge.spending = agent::spending(store)?;
+    }
+    let roster = record.method.shard.map(|_| Roster { tasks: listed.into(), waivers: record.waivers.clone() });
+    let mut summary = CheckSummary::of(&record, out.map(Path::to_string_lossy).as_deref());
+    drop_waivers_of_others(&mut record, &mut summary, listed);
+    let ended = Ended::new(summary, context, out, |summary, out| {
+        roster.iter().try_for_each(|roster| store.save_roster(roster))?;
+        store.save_check(&record)?;
+        record.tasks.iter().try_for_each(|task| requirements::save(out, &task.batch, &task.record))?;
+        folder::write_witnesses(out, &summary.findings)?;
+        folder::write_check_report(store, out, summary)
+    });
+    Ok(EndedCheck { record, ended })
+}
+
+/// A waiver that this check did not use may serve a task that it did not cover. The record goes without such a waiver
+/// too, so that no later report calls it unused.
+fn drop_waivers_of_others(record: &mut CheckRecord, summary: &mut CheckSummary, listed: &[ListedTask]) {
+    let covered: HashSet<_> = record.tasks.iter().map(|task| (&task.batch, &task.record.id)).collect();
+    let others = listed.iter().filter(|task| !covered.contains(&(&task.batch, &task.id)));
+    let dropped: Vec<_> =
+        summary.unused_waivers.extract_if(.., |waiver| others.clone().any(|task| waiver.names(&task.id))).collect();
+    record.waivers.retain(|waiver| !dropped.contains(waiver));
 }

@@ -15,7 +15,7 @@ use crate::model::Change;
 use crate::runner::{SandboxSet, Slots};
 use crate::store::Store;
 use crate::summary::MendSummary;
-use crate::util::{files, patch, text};
+use crate::util::{files, git, patch, text};
 use crate::{agent, report};
 
 const TASKS: &str = "tasks";
@@ -87,7 +87,7 @@ fn require_own_folder(out: &Path, folder: &Path, inputs: &[PathBuf]) -> anyhow::
 /// Gives the folder from which the patch's paths start: the top of the git repository that holds the tasks, if any.
 fn repository_top(tasks: &Path) -> PathBuf {
     let real = tasks.canonicalize().unwrap_or(tasks.into());
-    real.ancestors().find(|step| step.join(".git").exists()).unwrap_or(&real).into()
+    git::top_of(&real).unwrap_or(&real).into()
 }
 
 /// Rows lie in files that no patch could change, so they are left out.

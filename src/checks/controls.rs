@@ -1,7 +1,8 @@
 //! Tells what a task's controls show. The gate and the audit both run them through the runner, and share this.
 
 use super::{Check, part};
-use crate::model::{Ending, Finding, FindingKind, Grade, Harness, Run, Severity, TaskRecord};
+use crate::model::{Ending, Finding, FindingKind, Grade, Harness, Location, Run, Severity, TaskRecord};
+use crate::util::text::pattern;
 
 /// This check proposes nothing. It lets `--only` ask for the controls alone.
 pub struct Controls;
@@ -23,7 +24,7 @@ pub const IN_RUNS: [(FindingKind, [Severity; 2], Describe); 4] = [
 ];
 
 pub fn findings(task: &TaskRecord) -> Vec<Finding> {
-    let invalid = task.invalid.as_ref().map(|why| FindingKind::INVALID_TASK.blocker(why));
+    let invalid = task.invalid.as_ref().map(|why| FindingKind::INVALID_TASK.blocker(why).at(named_in(why)));
     let build_fails = task.excluded.iter().find(|why| why.build_fails).map(|why| {
         FindingKind::BUILD_FAILS.blocker(format!("The task's image does not build, so it is left out: {}", why.detail))
     });
@@ -46,6 +47,12 @@ pub fn findings(task: &TaskRecord) -> Vec<Finding> {
         Some(kind.finding(severity, cause))
     });
     [invalid, build_fails, reference_fails, empty_passes, unearned].into_iter().chain(in_runs).flatten().collect()
+}
+
+/// Gives the file that could not be parsed, and the line. Of a task that does not load, only this message is kept.
+fn named_in(message: &str) -> Option<Location> {
+    let found = pattern!(r"/(task\.toml|task\.yaml|tests\.json)\b(?:.*?\bline (\d+))?").captures(message)?;
+    Some(Location { file: found[1].into(), line: found.get(2).and_then(|line| line.as_str().parse().ok()) })
 }
 
 /// Tells whether the controls are sound enough for an experiment to mean anything.

@@ -19,7 +19,7 @@ impl Check for Examples {
     /// Refuses unusable examples before any work is done, and points out those that would be passed over.
     fn read_all(&self, inspections: &mut [Inspection]) -> Result<()> {
         let Some(root) = inspections.first().and_then(|it| it.settings.examples.as_deref()) else { return Ok(()) };
-        inspections.iter().try_for_each(|inspection| of_task(inspection).map(drop))?;
+        inspections.iter().filter(|it| it.is_selected).try_for_each(|inspection| of_task(inspection).map(drop))?;
         let is_checked = |task: &String| inspections.iter().any(|inspection| inspection.task.id == *task);
         let unused: Vec<_> = examples::tasks(root)?.into_iter().filter(|task| !is_checked(task)).collect();
         if !unused.is_empty() {

@@ -20,8 +20,9 @@ impl Check for Metadata {
     fn read(&self, inspection: &mut Inspection) {
         let declared = inspection.checked.record.language.as_deref().zip(inspection.reference.as_deref());
         let language = declared.and_then(|(language, reference)| of_language(language, reference));
-        for cause in of_commit(inspection.task).into_iter().chain(language) {
-            inspection.report(FindingKind::METADATA.warning(cause));
+        let of_commit = of_commit(inspection.task).into_iter().map(|cause| ("base_commit_hash", cause));
+        for (key, cause) in of_commit.chain(language.map(|cause| ("language", cause))) {
+            inspection.report(FindingKind::METADATA.warning(cause).at(inspection.locate_key(key)));
         }
     }
 }

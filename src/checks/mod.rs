@@ -29,7 +29,7 @@ use crate::model::{Candidate, Excluded, FindingKind};
 use crate::preflight::WorkAhead;
 use crate::runner::{Queue, TaskRunner};
 pub use solutions::{BLIND_SOLUTION, omission_id};
-pub use support::{Experiment, Inspection, repository_name};
+pub use support::{Experiment, Inspection, path_in_step, repository_name};
 
 /// The checks run, and reports list their parts, in this order.
 pub const BUILT_IN: &[&dyn Check] = &[
@@ -99,7 +99,7 @@ pub trait Check: Send + Sync {
 
     /// Reads all tasks, in parallel by default. An error stops the whole gate.
     fn read_all(&self, inspections: &mut [Inspection]) -> Result<()> {
-        inspections.par_iter_mut().for_each(|inspection| self.read(inspection));
+        inspections.par_iter_mut().filter(|it| it.is_selected).for_each(|inspection| self.read(inspection));
         Ok(())
     }
 

@@ -1,13 +1,11 @@
 //! Finds files of a task that exist but cannot work.
 
-use std::path::Path;
-
 use itertools::Itertools;
 use serde::de::IgnoredAny;
 
-use super::{Check, Inspection, part};
+use super::{Check, Inspection, part, path_in_step};
 use crate::input::tasks::dockerfile;
-use crate::model::{FindingKind, Reference, Step, Task};
+use crate::model::{Finding, FindingKind, Location, Reference, Step, Task};
 use crate::util::{files, patch, text};
 
 pub struct Validity;
@@ -19,39 +17,48 @@ impl Check for Validity {
 
     fn read(&self, inspection: &mut Inspection) {
         let Inspection { task, entry, .. } = *inspection;
-        let flaws = if entry.is_harbor() { of_folder(task, &entry.folder) } else { of_row(task, &entry.place()) };
-        flaws.into_iter().for_each(|flaw| inspection.report(FindingKind::INVALID_TASK.blocker(flaw)));
+        let flaws = if entry.is_harbor() { of_folder(inspection) } else { of_row(task, &entry.place()) };
+        flaws.into_iter().for_each(|flaw| inspection.report(flaw));
     }
 }
 
-fn of_row(task: &Task, place: &str) -> Vec<String> {
+fn of_row(task: &Task, place: &str) -> Vec<Finding> {
     let test_patch = task.verifier().tests.get("test.patch");
     let test_patch = test_patch.as_ref().map(|file| file.bytes.as_slice());
     let unreadable = [("patch", task.reference().patch()), ("test_patch", test_patch)]
         .into_iter()
         .filter_map(|(field, bytes)| Some(format!("{field} is not a patch: {}", patch::files(bytes?).err()?)));
     let empty = task.prompt().trim().is_empty().then(|| "problem_statement is empty".to_owned());
-    empty.into_iter().chain(unreadable).map(|problem| format!("{place}: {problem}.")).collect()
+    empty
+        .into_iter()
+        .chain(unreadable)
+        .map(|problem| FindingKind::INVALID_TASK.blocker(format!("{place}: {problem}.")))
+        .collect()
 }
 
-fn of_folder(task: &Task, folder: &Path) -> Vec<String> {
-    let mut flaws = Vec::new();
-    let mut flaw = |name: &str, problem: &str| flaws.push(format!("{} {problem}.", folder.join(name).display()));
+fn of_folder(inspection: &Inspection) -> Vec<Finding> {
+    let (task, folder, mut flaws) = (inspection.task, &inspection.entry.folder, Vec::new());
+    let mut flaw = |name: &str, problem: &str, location| {
+        flaws.push(
+            FindingKind::INVALID_TASK.blocker(format!("{} {problem}.", folder.join(name).display())).at(location),
+        );
+    };
     if task.prompt().trim().is_empty() {
-        flaw("instruction.md", "is empty");
+        flaw("instruction.md", "is empty", inspection.locate("instruction.md", |_| false));
     }
     let (image, repository) = (&task.environment.image, &task.environment.repository);
     let has_image = image.name.is_some() || image.context.is_some() || task.environment.compose.is_some();
     if !has_image && repository.bundled.is_none() && repository.url.is_none() {
-        flaw("environment/Dockerfile", "is missing, and task.toml names no docker_image");
+        flaw("environment/Dockerfile", "is missing, and task.toml names no docker_image", None);
     }
 
-    for Step { verifier, reference, options, .. } in task.steps() {
+    for step @ Step { verifier, reference, .. } in task.steps() {
         for (kind, files) in [("tests", &verifier.tests), ("solution", &reference.files)] {
             for (name, file) in files.files() {
-                let own = options.name.as_ref().map(|step| format!("steps/{step}/{kind}/{name}"));
-                let path = own.filter(|own| folder.join(own).exists()).unwrap_or(format!("{kind}/{name}"));
-                problem_of(&name, &file.bytes).iter().for_each(|problem| flaw(&path, problem));
+                if let Some((problem, line)) = problem_of(&name, &file.bytes) {
+                    let path = path_in_step(folder, step, &format!("{kind}/{name}"));
+                    flaw(&path, &problem, Some(Location { file: path.clone(), line }));
+                }
             }
         }
     }
@@ -63,23 +70,28 @@ fn of_folder(task: &Task, folder: &Path) -> Vec<String> {
     for context in unnamed.flat_map(|image| &image.context).dedup() {
         let source = files::read_text(&context.join("Dockerfile")).unwrap_or_default();
         for copied in dockerfile::copied_files(&source).filter(|copied| !context.join(copied).exists()) {
-            flaw(&format!("{}/{copied}", files::name(context)), "is missing, and the Dockerfile beside it copies it");
+            let copies_it = |line: &str| dockerfile::copied_files(line).contains(&copied);
+            let location = inspection.locate(&inspection.dockerfile_in(context), copies_it);
+            let path = format!("{}/{copied}", files::name(context));
+            flaw(&path, "is missing, and the Dockerfile beside it copies it", location);
         }
     }
     flaws
 }
 
-fn problem_of(name: &str, bytes: &[u8]) -> Option<String> {
+/// Gives what is wrong with a file, and the line if one is to blame.
+fn problem_of(name: &str, bytes: &[u8]) -> Option<(String, Option<usize>)> {
     let (is_script, is_patch) =
         (["test.sh", Reference::SCRIPT].contains(&name), ["test.patch", Reference::PATCH].contains(&name));
     let first_line = bytes.split(|&byte| byte == b'\n').next()?;
     if (is_script || is_patch) && bytes.trim_ascii().is_empty() {
-        Some("is empty".into())
+        Some(("is empty".into(), None))
     } else if is_script && first_line.starts_with(b"#!") && first_line.ends_with(b"\r") {
-        Some("has Windows line ends, so it cannot start".into())
+        Some(("has Windows line ends, so it cannot start".into(), Some(1)))
     } else if name == "config.json" {
-        Some(format!("is not valid JSON: {}", serde_json::from_str::<IgnoredAny>(&text::decode(bytes)).err()?))
+        let error = serde_json::from_str::<IgnoredAny>(&text::decode(bytes)).err()?;
+        Some((format!("is not valid JSON: {error}"), Some(error.line())))
     } else {
-        Some(format!("is not a patch: {}", is_patch.then(|| patch::files(bytes))?.err()?))
+        Some((format!("is not a patch: {}", is_patch.then(|| patch::files(bytes))?.err()?), None))
     }
 }

@@ -7,6 +7,7 @@ mod clean;
 mod compare;
 mod completions;
 mod demo;
+mod join;
 mod mend;
 mod plan;
 mod report;
@@ -56,6 +57,7 @@ enum Command {
     Demo(Box<demo::Demo>),
     Run(Box<run::Run>),
     Check(Box<check::Check>),
+    Join(join::Join),
     Mend(Box<mend::Mend>),
     Try(Box<try_submission::Try>),
     Tally(tally::Tally),
@@ -109,6 +111,7 @@ fn execute(command: Command, logs: &Logs) -> Exit {
         Command::Demo(demo) => demo.execute(logs),
         Command::Run(run) => run.execute(logs),
         Command::Check(check) => check.execute(logs),
+        Command::Join(join) => join.execute(logs),
         Command::Mend(mend) => mend.execute(logs),
         Command::Try(attempt) => attempt.execute(logs),
         Command::Tally(tally) => tally.execute(),

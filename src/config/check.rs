@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Filter, JudgeSettings, RowOptions, SandboxSettings};
-use crate::model::{Harness, Purpose, Severity};
+use crate::model::{Harness, Purpose, Severity, Shard};
 
 #[derive(Default)]
 pub struct CheckSettings {
@@ -11,6 +11,9 @@ pub struct CheckSettings {
     pub rows: RowOptions,
     pub task_filter: Filter,
     pub except: Option<Filter>,
+    /// Only the tasks that have changed since this branch, tag or commit are checked.
+    pub changed_since: Option<String>,
+    pub shard: Option<Shard>,
     /// The parts that were asked for. With none, all of them run.
     pub only: Vec<String>,
     /// Whether even a part that would use a sandbox at hand must do without.

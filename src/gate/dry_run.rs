@@ -23,7 +23,8 @@ impl Gate<'_> {
         }
         let no_judge = SmokeTest { works: Some(true), detail: "no model will be asked".into() };
         let idle = (!self.needs(Needs::Sandbox)).then_some("none of the chosen parts needs one");
-        dry_run.finish(surveys, idle, self.panel.as_ref().ok_or(no_judge))
+        let why_empty = tasks.is_empty().then(|| self.method().why_empty());
+        dry_run.finish(surveys, why_empty.as_deref().or(idle), self.panel.as_ref().ok_or(no_judge))
     }
 
     fn survey<'a>(&'a self, task: &mut GateTask, survey: &mut Survey, dry_run: &mut DryRun<'a>) -> Result<()> {

@@ -81,7 +81,10 @@ impl<'a> Gate<'a> {
             let quick_run = shortcuts.as_ref().map_or(Ok(None), |shortcuts| shortcuts.run(candidate))?;
             check.assess(&mut Experiment::conduct(candidate, quick_run, &runner, controls, record)?).map(|()| None)
         });
-        for Case { candidate, record: (_, experiment), excluded } in cases {
+        for Case { candidate, record: (_, mut experiment), excluded } in cases {
+            if let Some(finding) = experiment.finding.as_mut().filter(|_| experiment.part == part::MUTANTS) {
+                finding.location = inspection.locate_change(&experiment.diff);
+            }
             self.shared_flaws.note(&experiment);
             inspection.misgraded.extend(experiment.finding.is_some().then_some(candidate));
             inspection.checked.add(experiment, excluded);

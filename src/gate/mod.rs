@@ -4,7 +4,10 @@ mod batches;
 mod dry_run;
 mod experiments;
 mod judging;
+mod selection;
+mod shards;
 mod shortcuts;
+mod task_files;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -15,10 +18,11 @@ use crate::config::CheckSettings;
 use crate::input::requirements;
 use crate::input::tasks::{self, TaskEntry};
 use crate::judge::Panel;
-use crate::model::{CheckMethod, CheckedTask, Eligibility, Exclusion, Overrides, Task, TaskRecord};
+use crate::model::{CheckMethod, CheckedTask, Eligibility, Exclusion, ListedTask, Overrides, Task, TaskRecord};
 use crate::runner::{SandboxSet, Slots};
 use crate::util::cancel::Cancel;
 use crate::util::text;
+pub use shards::{ShardFolder, join_records, open_shards};
 use shortcuts::SharedFlaws;
 
 pub struct Gate<'a> {
@@ -29,6 +33,8 @@ pub struct Gate<'a> {
     shared_flaws: SharedFlaws,
     /// This is `None` unless a judge was named, and one of the chosen checks has questions for it.
     pub panel: Option<Panel>,
+    /// All the tasks that were found, also those that are unchanged or in another shard.
+    pub listed: Vec<ListedTask>,
 }
 
 pub struct GateTask {
@@ -36,6 +42,7 @@ pub struct GateTask {
     pub checked: CheckedTask,
     /// This is `None` if the task cannot be loaded, or is not valid.
     task: Option<Task>,
+    is_selected: bool,
 }
 
 impl<'a> Gate<'a> {
@@ -58,12 +65,13 @@ impl<'a> Gate<'a> {
         }
         let checks = choose_checks(settings, checks);
         let (sandboxes, shared_flaws) = Default::default();
-        let mut gate = Self { settings, cancel, checks, sandboxes, shared_flaws, panel: None };
+        let mut gate = Self { settings, cancel, checks, sandboxes, shared_flaws, panel: None, listed: Vec::new() };
         if let Some(judge) = &settings.judge {
             gate.panel = Some(Panel::of_models(judge)?).filter(|_| gate.judged_checks().next().is_some());
         }
         let mut tasks: Vec<_> =
             batches::find(settings)?.into_par_iter().map(|(batch, entry)| gate.load(batch, entry)).collect();
+        gate.listed = gate.select(&mut tasks)?;
         let mut inspections: Vec<_> = tasks.par_iter_mut().filter_map(|task| gate.inspect(task)).collect();
         for check in &gate.checks {
             inspections.iter_mut().for_each(|inspection| inspection.part = check.part());
@@ -73,6 +81,10 @@ impl<'a> Gate<'a> {
         for (loaded, is_valid) in tasks.iter_mut().filter(|task| task.task.is_some()).zip(validity) {
             loaded.task.take_if(|_| !is_valid);
         }
+        if let Some(folder) = settings.requirements.as_ref().filter(|_| gate.panel.is_some()) {
+            requirements::warn_of_unused(folder, tasks.iter().map(|task| &task.entry))?;
+        }
+        tasks.retain(|task| task.is_selected);
         if gate.needs(Needs::Sandbox) && tasks.iter().any(|task| task.task.is_some()) {
             gate.sandboxes = SandboxSet::open("the check", &settings.sandbox, cancel)?;
         } else if gate.includes(part::FAIRNESS) && !settings.forbids_sandbox {
@@ -106,7 +118,7 @@ impl<'a> Gate<'a> {
         }
         let (harness, multiplier) = (self.settings.harness, self.settings.sandbox.verifier_timeout_multiplier);
         let overrides = Overrides { harness, multiplier, ..Overrides::default() };
-        GateTask { entry, checked, task: task.ok().map(|task| task.with(&overrides)) }
+        GateTask { entry, checked, task: task.ok().map(|task| task.with(&overrides)), is_selected: true }
     }
 
     /// Reads the lists of requirements that the user has written or edited.
@@ -116,10 +128,13 @@ impl<'a> Gate<'a> {
             let listed = task.as_ref().map(|task| requirements::find(folder, out, &checked.batch, task));
             checked.record.requirements = listed.transpose()?.flatten();
         }
-        folder.iter().try_for_each(|folder| requirements::warn_of_unused(folder, tasks.iter().map(|task| &task.entry)))
+        Ok(())
     }
 
-    fn inspect<'t>(&'t self, GateTask { entry, checked, task }: &'t mut GateTask) -> Option<Inspection<'t>> {
+    fn inspect<'t>(
+        &'t self,
+        GateTask { entry, checked, task, is_selected }: &'t mut GateTask,
+    ) -> Option<Inspection<'t>> {
         let (task, is_static, Self { settings, cancel, .. }) = (task.as_ref()?, !self.needs(Needs::Sandbox), self);
         let mut inspection = Inspection {
             task,
@@ -128,6 +143,7 @@ impl<'a> Gate<'a> {
             settings,
             cancel,
             is_static,
+            is_selected: *is_selected,
             part: part::STATIC,
             reference: None,
             misgraded: Vec::new(),
@@ -150,16 +166,32 @@ impl<'a> Gate<'a> {
     }
 
     pub fn method(&self) -> CheckMethod {
-        let CheckSettings { repeats, mutants, seed, harness, purpose, fail_on, .. } = *self.settings;
+        let CheckSettings { repeats, mutants, seed, harness, purpose, fail_on, shard, .. } = *self.settings;
         let (version, date, options) = (env!("CARGO_PKG_VERSION").into(), text::today(), self.settings.options.clone());
         let parts = checks::parts_of(&self.checks).into_iter().map(str::to_owned).collect();
-        CheckMethod { version, date, parts, repeats, mutants, seed, harness, purpose, fail_on, options, judge: None }
+        CheckMethod {
+            version,
+            date,
+            parts,
+            repeats,
+            mutants,
+            seed,
+            harness,
+            purpose,
+            fail_on,
+            options,
+            judge: None,
+            changed_since: self.settings.changed_since.clone(),
+            shard,
+        }
     }
 }
 
-/// Tells the user how many tasks of each format were found.
+/// Tells the user how many tasks of each format will be checked.
 pub fn announce(tasks: &[GateTask]) {
-    info!("Found {}", tasks::describe(tasks.iter().map(|task| &task.entry)));
+    if !tasks.is_empty() {
+        info!("Found {}", tasks::describe(tasks.iter().map(|task| &task.entry)));
+    }
 }
 
 /// The checks that only read files and ask no model always run, and the controls run if any check that was asked for needs them.

@@ -44,6 +44,23 @@ pub fn diffs(task: &Task) -> Vec<FileDiff> {
     patches.flat_map(|(_, file)| patch::files(&file.bytes).unwrap_or_default()).collect()
 }
 
+/// Gives the file among the tests that holds a line of one of these texts, and the line's number in that file.
+pub fn source_of(task: &Task, path: &str, line: usize) -> Option<(String, Option<usize>)> {
+    let tests = &task.verifier().tests;
+    let adds_it = |file: &File| patch::files(&file.bytes).is_ok_and(|diffs| diffs.iter().any(|it| it.path == path));
+    let Some((name, file)) = tests.files_where(is_patch).find(|(_, file)| adds_it(file)) else {
+        return tests.contains(path).then(|| (path.into(), Some(line)));
+    };
+    let is_header = |line: &str| {
+        let named = line.strip_prefix("+++ ").and_then(|rest| rest.split('\t').next()?.split_once('/'));
+        named.is_some_and(|(_, named)| named == path)
+    };
+    let patch = String::from_utf8_lossy(&file.bytes);
+    // The header starts with a plus too, and so counts as the line before the first.
+    let marked = patch.lines().zip(1..).skip_while(|(line, _)| !is_header(line));
+    Some((name, marked.filter(|(line, _)| line.starts_with('+')).nth(line).map(|(_, number)| number)))
+}
+
 /// Tells whether a file among a task's tests holds or starts tests, unlike a grader, its settings or data.
 pub fn holds_tests(path: &str) -> bool {
     is_patch(path) || patch::is_test_file(path)

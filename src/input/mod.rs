@@ -1,6 +1,7 @@
 //! Reads other tools' files into the model. A bad task or trial is reported and stops nothing else.
 
 pub mod attempts;
+pub mod changes;
 pub mod examples;
 pub mod folder;
 pub mod hidden;

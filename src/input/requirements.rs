@@ -27,7 +27,7 @@ struct RequirementsFile {
     requirement: Vec<Requirement>,
 }
 
-fn in_folder(folder: &Path, task: &str) -> PathBuf {
+pub fn in_folder(folder: &Path, task: &str) -> PathBuf {
     folder.join(format!("{}.toml", files::safe_name(task)))
 }
 
@@ -64,6 +64,12 @@ pub fn save(out: &Path, benchmark: &str, task: &TaskRecord) -> Result<()> {
     }
     let body = toml::to_string(&RequirementsFile { requirement: list.clone() })?;
     files::write(path, format!("{}\n{body}", header(&body)))
+}
+
+/// Takes a list that a user has edited from one output folder to another.
+pub fn copy_edited(from: &Path, to: &Path, benchmark: &str, task: &str) -> Result<()> {
+    let [from, to] = [from, to].map(|out| in_audit(out, benchmark, task));
+    if is_edited(&from)? && !is_edited(&to)? { files::write(&to, files::read(&from)?) } else { Ok(()) }
 }
 
 /// The header carries a digest of the rest, so that an edit shows.

@@ -1,10 +1,12 @@
 //! Records what a release check observed.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{
     Accuracy, Candidate, Digest, Excluded, Exclusion, Fairness, Fault, FaultGrade, Finding, FindingKind, Harness,
-    Judgement, Origin, Run, Severity, Spending, TaskRecord, Waiver,
+    Judgement, Location, Origin, Run, Severity, Shard, Spending, TaskFiles, TaskRecord, Waiver,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,6 +39,12 @@ pub struct CheckMethod {
     /// This is `None` if no model was asked.
     #[serde(default)]
     pub judge: Option<CheckJudge>,
+    /// If this is given, only the tasks that have changed since that branch, tag or commit were checked.
+    #[serde(default)]
+    pub changed_since: Option<String>,
+    /// If this is given, only the tasks of that shard were checked.
+    #[serde(default)]
+    pub shard: Option<Shard>,
 }
 
 /// The judge of a check, which also wrote its solutions.
@@ -68,6 +76,15 @@ impl CheckMethod {
     pub fn includes(&self, part: &str) -> bool {
         self.parts.iter().any(|included| included == part)
     }
+
+    /// Says why a check that was made in this way has no task.
+    pub fn why_empty(&self) -> String {
+        let place = self.shard.map(|shard| format!(" in {shard}")).unwrap_or_default();
+        match &self.changed_since {
+            Some(reference) => format!("no task{place} has changed since {reference}"),
+            None => format!("there is no task{place}"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -83,6 +100,11 @@ pub struct CheckedTask {
     pub eligibility: Option<Eligibility>,
     #[serde(default)]
     pub fairness: Option<Fairness>,
+    /// Where the code of each unfair assertion lies.
+    #[serde(default)]
+    pub quoted_tests: BTreeMap<String, Location>,
+    #[serde(default)]
+    pub files: TaskFiles,
     /// What could not be checked, and why.
     pub skipped: Vec<String>,
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, FindingKind, Witness};
+use super::{Digest, FindingKind, Location, Witness};
 
 /// Something that is wrong with one task.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -41,6 +41,9 @@ pub struct Finding {
     /// For a leak, where it lies. For unpinned packages, the file that installs them, and then their names.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) subjects: Vec<String>,
+    /// Where the fault lies, if the check that found it knows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) location: Option<Location>,
 }
 
 /// What shows a [`Finding`] to be true.
@@ -132,6 +135,10 @@ impl Finding {
         Self { shared_cause: Some(format!("{}/{flaw}", self.kind)), ..self }
     }
 
+    pub(crate) fn at(self, location: Option<Location>) -> Self {
+        Self { location, ..self }
+    }
+
     /// Completes the finding for a report. If it has no remedy, it gets the usual one for its kind.
     pub(crate) fn placed(mut self, benchmark: &str, task: &str, evidence: Evidence) -> Self {
         if let Some(usual) = self.kind.usual_remedy().filter(|_| self.remedy.is_empty()) {
@@ -142,7 +149,7 @@ impl Finding {
 }
 
 /// A user's decision to accept some findings.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Waiver {
     /// A pattern for task ids, with wildcards.
@@ -161,9 +168,13 @@ impl Waiver {
         self.expires.as_deref().is_some_and(|last_day| last_day < today)
     }
 
+    pub fn names(&self, task: &str) -> bool {
+        glob::Pattern::new(&self.task).is_ok_and(|pattern| pattern.matches(task))
+    }
+
     pub fn covers(&self, finding: &Finding) -> bool {
         self.kind == finding.kind
-            && glob::Pattern::new(&self.task).is_ok_and(|pattern| pattern.matches(&finding.task))
+            && self.names(&finding.task)
             && self.contains.as_ref().is_none_or(|words| finding.cause.contains(words))
     }
 }

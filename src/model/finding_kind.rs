@@ -144,6 +144,7 @@ impl FindingKind {
             waiver,
             shared_cause,
             subjects,
+            location: None,
         }
     }
 

@@ -12,11 +12,13 @@ mod finding;
 mod finding_kind;
 mod folder;
 mod language;
+mod location;
 mod overrides;
 mod record;
 mod requirements;
 mod review;
 mod run;
+mod selection;
 mod task;
 mod trial;
 mod trial_record;
@@ -39,11 +41,13 @@ pub use finding::{Evidence, Finding, HeldWitness, MergedWitness, Severity, Suspi
 pub use finding_kind::FindingKind;
 pub use folder::{Entry, File, Files, Folder};
 pub use language::Language;
+pub use location::{Location, TaskFiles};
 pub use overrides::Overrides;
 pub use record::{AuditRecord, BenchmarkRecord, Excluded, Exclusion, Interval, Method, Results, Sampling, TaskRecord};
 pub use requirements::{Requirement, Requirements};
 pub use review::{Queue, Review, Reviews};
 pub use run::{Diagnosis, Ending, Grade, Harness, Reward, Rewards, Run, TestResult, TestStatus};
+pub use selection::{ListedTask, Roster, Shard};
 pub use task::{
     Artifact, Handover, Hook, Pro, Protocol, Reference, Separate, Step, StepOptions, SweBench, Task, Verifier,
 };

@@ -22,6 +22,7 @@ pub use audit::{brief, full, rates_csv, trials_csv, with_trials};
 pub use board::{board, board_csv};
 pub use calibration::calibration;
 pub use check::{JUNIT_OPENING, check_brief, check_comparison, check_full, findings_csv, junit, with_experiments};
+pub use check::{SARIF_OPENING, sarif};
 pub use comparison::comparison;
 pub use escape::{escape_controls, escape_line};
 pub use evidence::{

@@ -5,6 +5,7 @@ mod open;
 mod progress;
 mod record;
 mod reviews;
+mod shards;
 #[cfg(test)]
 mod tests;
 

@@ -47,7 +47,10 @@ impl Store {
     }
 
     pub fn record_call(&self, call: &Spending) -> Result<()> {
-        self.with(|db| Ok(db.execute("INSERT INTO calls (record) VALUES (?)", [to_string(call)?]).map(drop)?))
+        // A join tells by this id whether two equal calls in two stores are copies of one.
+        let mut record = serde_json::to_value(call)?;
+        record["id"] = fastrand::u64(..).into();
+        self.with(|db| Ok(db.execute("INSERT INTO calls (record) VALUES (?)", [record.to_string()]).map(drop)?))
     }
 
     pub fn calls(&self) -> Result<Vec<Spending>> {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs::{Metadata, Permissions};
 use std::io::{Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
@@ -14,6 +14,8 @@ use crate::model::Digest;
 use crate::util::text;
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
+/// The kernel follows no more links than this.
+const MAX_LINKS: usize = 40;
 
 /// Reads a regular file of bounded size; a pipe or a device could block for ever.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
@@ -88,6 +90,33 @@ pub fn inside(root: &Path, path: &Path) -> Result<PathBuf> {
 
 fn resolve(path: &Path) -> Result<PathBuf> {
     path.canonicalize().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Gives the links on the way to `path` and the place where the way ends, all as real paths. Nothing need be there.
+pub fn follow(path: &Path) -> (Vec<PathBuf>, PathBuf) {
+    fn walk(path: &Path, real: &mut PathBuf, links: &mut Vec<PathBuf>) {
+        for part in path.components().filter(|part| *part != Component::CurDir) {
+            if part == Component::ParentDir {
+                real.pop();
+                continue;
+            }
+            real.push(part);
+            if let Some(target) = real.read_link().ok().filter(|_| links.len() < MAX_LINKS) {
+                links.push(real.clone());
+                real.pop();
+                walk(&target, real, links);
+            }
+        }
+    }
+    let (mut links, mut real) = (Vec::new(), std::env::current_dir().unwrap_or_default());
+    walk(path, &mut real, &mut links);
+    (links, real)
+}
+
+/// Gives the way from one real path to another.
+pub fn relative(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+    from.iter().skip(shared).map(|_| "..".as_ref()).chain(to.iter().skip(shared)).collect()
 }
 
 /// Hashes the names, modes and contents under `folder`, without following links.

@@ -3,6 +3,7 @@
 pub mod cancel;
 pub mod clock;
 pub mod files;
+pub mod git;
 pub mod host;
 pub mod patch;
 pub mod process;

@@ -143,6 +143,12 @@ pub fn shell_word(word: &str) -> String {
     shlex::try_quote(&word.replace('\0', "")).map(Cow::into_owned).unwrap_or_default()
 }
 
+/// Writes a path as a relative URI.
+pub fn percent_encoded(path: &[u8]) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte);
+    path.iter().map(|&byte| if is_plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect()
+}
+
 /// `options` are quoted already, and `operands` may be anything.
 pub fn command_line<'a>(program: &str, options: &[String], operands: impl IntoIterator<Item = &'a str>) -> String {
     let operands: Vec<_> = operands.into_iter().collect();

@@ -7,6 +7,7 @@ mod board;
 mod browser;
 mod calibrating;
 mod check;
+mod ci;
 mod comparing;
 mod compatibility;
 mod completions;

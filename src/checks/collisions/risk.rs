@@ -41,8 +41,10 @@ impl Check for CollisionRisk {
             )
         });
         let in_go = || in_go(inspection, &patched).filter(|_| !CLEARS_GO_TESTS.is_match(&scripts));
+        let applies = |line: &str| APPLIES_PATCH.is_match(&text::without_comments(line));
+        let location = conflict.as_ref().and_then(|_| inspection.locate("tests/test.sh", applies));
         if let Some(cause) = conflict.or_else(in_go) {
-            inspection.report(FindingKind::COLLISION_RISK.warning(cause).caused_by(STRAY_TESTS));
+            inspection.report(FindingKind::COLLISION_RISK.warning(cause).caused_by(STRAY_TESTS).at(location));
         }
     }
 }

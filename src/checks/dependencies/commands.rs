@@ -1,8 +1,10 @@
 //! Reads the commands of a shell script or a Dockerfile, to find those that install or download something.
 
+use std::ops::RangeInclusive;
+
 use itertools::Itertools;
 
-use crate::util::text::{self, pattern};
+use crate::util::text::pattern;
 
 /// The word after each of these options is its value, and no package.
 const VALUED_OPTIONS: &str = "\
@@ -12,13 +14,29 @@ const VALUED_OPTIONS: &str = "\
 /// These only install other packages, and nearly every image takes the newest.
 const TOOLS: [&str; 6] = ["pip", "setuptools", "wheel", "uv", "npm", "build"];
 
-/// Gives each simple command as its words.
-pub fn split(script: &str) -> Vec<Vec<String>> {
-    let code = text::without_comments(script);
-    let code = pattern!(r"\\\s*\n").replace_all(&code, " ");
-    let words = |command: &str| shlex::split(command).unwrap_or(command.split_whitespace().map(Into::into).collect());
-    let is_run = |words: &Vec<String>| words.first().is_some_and(|first| !["echo", "printf"].contains(&first.as_str()));
-    pattern!(r"&&|\|\|?|[;\r\n]").split(&code).map(words).filter(is_run).collect()
+/// A simple command, which may be continued over several lines.
+pub struct Command {
+    pub words: Vec<String>,
+    pub lines: RangeInclusive<usize>,
+}
+
+pub fn split(script: &str) -> Vec<Command> {
+    let (mut code, mut line_starts) = (String::new(), Vec::new());
+    for line in script.split_inclusive('\n') {
+        line_starts.push(code.len());
+        // Neither a comment nor an empty line ends a command that is continued.
+        if !line.trim().is_empty() && !line.trim_start().starts_with('#') {
+            code += &pattern!(r"\\\s*\n").replace(line, " ");
+        }
+    }
+    let line_at = |byte: usize| line_starts.partition_point(|&start| start <= byte);
+    let command = |source: &str| {
+        let words = shlex::split(source).unwrap_or(source.split_whitespace().map(Into::into).collect());
+        let start = source.trim_start().as_ptr().addr() - code.as_ptr().addr();
+        Command { words, lines: line_at(start)..=line_at(start + source.trim().len()) }
+    };
+    let is_run = |it: &Command| it.words.first().is_some_and(|first| !["echo", "printf"].contains(&first.as_str()));
+    pattern!(r"&&|\|\|?|[;\r\n]").split(&code).map(command).filter(is_run).collect()
 }
 
 /// Names the packages that the command installs at whatever version is newest. `read` gives a requirements file.
@@ -93,13 +111,13 @@ mod tests {
             cargo install l --version 1 || cargo install m\nuvx -w n -w o==1 pytest\npip install -r /app/r.txt ./p q/r\n\
             # pip install s\necho pip install t\napt-get install u\npip install -c pins.txt v\npip install git+https://x.invalid/z git+https://x.invalid/y@v1";
         let read = |path: &str| (path == "/app/r.txt").then(|| "w  # x\ny==1\n--no-deps\n".into());
-        let found = split(script).iter().flat_map(|command| unpinned(command, read)).join(" ");
+        let found = split(script).iter().flat_map(|command| unpinned(&command.words, read)).join(" ");
         assert_eq!(found, "a b>=1 e @s/g i@latest x.io/j@latest m n w git+https://x.invalid/z");
     }
 
     #[test]
     fn a_local_service_or_package_is_no_download() {
-        let fetches = |script| split(script).iter().any(|command| downloads(command));
+        let fetches = |script| split(script).iter().any(|command| downloads(&command.words));
         for script in ["curl -fsS https://tools.invalid/r.sh | sh", "apt-get install -y jq", "uvx --with a==1 pytest"] {
             assert!(fetches(script), "{script}");
         }

@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use super::{Check, Inspection, part};
 use crate::input::hidden;
-use crate::model::{Finding, FindingKind, Network, Protocol};
+use crate::model::{Finding, FindingKind, Location, Network, Protocol};
 use crate::util::{files, patch, text};
+use commands::Command;
 
 pub struct Dependencies;
 
@@ -25,35 +26,46 @@ impl Check for Dependencies {
             let read = |name: &str| files::read_text(&files::inside(context, &context.join(name)).ok()?).ok();
             let read = |name: &str| read(name).or_else(|| read(&format!("repo/{name}")));
             let path = format!("{}/Dockerfile", files::name(context));
-            report_unpinned(inspection, &path, &read("Dockerfile").unwrap_or_default(), read);
+            if let Some((finding, line)) = unpinned(&path, &read("Dockerfile").unwrap_or_default(), read) {
+                inspection
+                    .report(finding.at(Some(Location { file: inspection.dockerfile_in(context), line: Some(line) })));
+            }
         }
         // Where the verifier has no network, the controls show whether it needs one.
         let is_offline = task.verifier_environment().limits.network == Network::None;
         for (name, script) in hidden::scripts(task) {
             let read = |name: &str| Some(text::decode(&task.verifier().tests.get(name)?.bytes));
-            report_unpinned(inspection, &format!("tests/{name}"), &script, read);
-            let download = commands::split(&script).into_iter().find(|command| commands::downloads(command));
+            if let Some((finding, line)) = unpinned(&format!("tests/{name}"), &script, read) {
+                inspection.report(finding.at(inspection.locate_test(&name, line)));
+            }
+            let download = commands::split(&script).into_iter().find(|command| commands::downloads(&command.words));
             if let Some(command) = download.filter(|_| !is_offline || inspection.is_static) {
                 let risk =
                     if is_offline { "but the task gives it no network" } else { "so an outage fails right work" };
-                let command = text::brief(&command.join(" "));
+                let location = inspection.locate_test(&name, *command.lines.start());
+                let command = text::brief(&command.words.join(" "));
                 let cause = format!("tests/{name} downloads while it grades, {risk}: `{command}`.");
-                inspection.report(FindingKind::NEEDS_NETWORK.warning(cause).caused_by("downloads"));
+                inspection.report(FindingKind::NEEDS_NETWORK.warning(cause).caused_by("downloads").at(location));
                 break;
             }
         }
     }
 }
 
-/// `read` gives a file that lies beside the script.
-fn report_unpinned(inspection: &mut Inspection, path: &str, script: &str, read: impl Fn(&str) -> Option<String>) {
+/// Gives the finding for a script, with the line that installs the first of its unpinned packages. `read` gives a file
+/// that lies beside the script.
+fn unpinned(path: &str, script: &str, read: impl Fn(&str) -> Option<String>) -> Option<(Finding, usize)> {
     let beside = |path: &str| read(path).or_else(|| read(patch::split(path).1));
-    let packages = commands::split(script).into_iter().flat_map(|command| commands::unpinned(&command, beside));
-    let packages = packages.unique().collect_vec();
-    if !packages.is_empty() {
-        let (count, names) = (text::count(packages.len(), "package"), text::some_of(&packages));
-        let cause = format!("{path} installs {count} unpinned, so a new release can change the result: {names}.");
-        let subjects = [vec![path.into()], packages].concat();
-        inspection.report(Finding { subjects, ..FindingKind::UNPINNED_DEPENDENCY.warning(cause) });
-    }
+    let commands = commands::split(script);
+    let of_command = |command: &Command| commands::unpinned(&command.words, beside);
+    let packages = commands.iter().flat_map(of_command).unique().collect_vec();
+    let (first, Command { lines, .. }) = packages.first().zip(commands.iter().find(|it| !of_command(it).is_empty()))?;
+    let names_it = |line: &str| line.split([' ', '\t', '"', '\'', '\\', ';']).contains(&first.as_str());
+    let naming = script.lines().zip(1..).find(|(line, number)| lines.contains(number) && names_it(line));
+    let line = naming.map_or(*lines.start(), |(_, number)| number);
+
+    let (count, names) = (text::count(packages.len(), "package"), text::some_of(&packages));
+    let cause = format!("{path} installs {count} unpinned, so a new release can change the result: {names}.");
+    let subjects = [vec![path.into()], packages].concat();
+    Some((Finding { subjects, ..FindingKind::UNPINNED_DEPENDENCY.warning(cause) }, line))
 }

@@ -32,7 +32,7 @@ impl Check for RepositoryEligibility {
         let given = settings.facts.as_deref().map(facts::read).transpose()?.unwrap_or_default();
         let mut known: HashMap<_, _> = given.into_iter().map(|(repository, facts)| (repository, Ok(facts))).collect();
         let mut github = settings.github.as_deref().map(GitHub::new).transpose()?;
-        for inspection in inspections {
+        for inspection in inspections.iter_mut().filter(|it| it.is_selected) {
             let repository = inspection.checked.profile.repository.clone().unwrap_or_default();
             let facts = known.entry(repository.clone()).or_insert_with(|| match &mut github {
                 _ if repository.is_empty() => Err("the task names no repository_url".into()),
@@ -43,7 +43,8 @@ impl Check for RepositoryEligibility {
                 Ok(objections) if objections.is_empty() => inspection.checked.eligibility = Some(Eligibility::Eligible),
                 Ok(objections) => {
                     let cause = format!("{repository} {}.", objections.join(", and "));
-                    inspection.report(FindingKind::INELIGIBLE_REPOSITORY.warning(cause));
+                    let location = inspection.locate_key("repository_url");
+                    inspection.report(FindingKind::INELIGIBLE_REPOSITORY.warning(cause).at(location));
                     inspection.checked.eligibility = Some(Eligibility::Ineligible);
                 }
                 Err(why) => inspection.skip(format!("Eligibility is unknown: {why}")),

@@ -64,6 +64,9 @@ impl JudgedCheck for FairnessCheck {
         if unmapped > 0 {
             inspection.skip(format!("The judge's map of fairness leaves out {}", count(unmapped, "graded test")));
         }
+        let unfair = assertions.iter().filter(|assertion| assertion.ground == Ground::Unfair);
+        inspection.checked.quoted_tests =
+            unfair.filter_map(|it| Some((it.code.clone(), inspection.locate_quote(&it.code)?))).collect();
         inspection.checked.fairness = Some(Fairness { had_sandbox, tests: tests.clone(), assertions });
         reviewed
     }
@@ -85,7 +88,7 @@ pub fn findings(task: &CheckedTask) -> impl Iterator<Item = Finding> {
         let mut cause = format!("Nothing justifies this demand: {} (`{code}`{place}).", demand.trim_end_matches('.'));
         cause.extend(second_opinion.iter().map(|reason| format!(" The second opinion agrees: {reason}")));
         cause.extend(fails.iter().map(|id| format!(" In a run, the right solution {id} fails there.")));
-        FindingKind::UNFAIR_TEST.warning(cause)
+        FindingKind::UNFAIR_TEST.warning(cause).at(task.quoted_tests.get(code).cloned())
     })
 }
 

@@ -53,8 +53,11 @@ impl Check for Leaks {
         let leaks = secrets.iter().filter_map(|secret| leak(runner, secret, &seen).transpose());
         // One file can give away several secrets, as when the solution's output is also the verifier's answer key.
         for (place, cause) in leaks.collect::<Result<Vec<_>>>()?.into_iter().unique_by(|((_, place), _)| *place) {
+            let bundled = (place.0 == Scope::Workspace).then(|| format!("environment/repo/{}", place.1));
+            let finding =
+                FindingKind::SOLUTION_LEAK.blocker(cause).at(bundled.and_then(|it| inspection.locate(&it, |_| false)));
             let place = if place.0 == Scope::History { GIT_HISTORY } else { place.1 };
-            inspection.report(Finding { subjects: vec![place.into()], ..FindingKind::SOLUTION_LEAK.blocker(cause) });
+            inspection.report(Finding { subjects: vec![place.into()], ..finding });
         }
         Ok(Vec::new())
     }

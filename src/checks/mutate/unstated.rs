@@ -22,6 +22,8 @@ pub struct UnstatedName {
     pub name: String,
     pub defined_in: String,
     pub used_in: String,
+    /// The line of that test's text that uses the name.
+    pub line: usize,
 }
 
 /// Returns the names in alphabetical order. Each test's text may be only a fragment of its file.
@@ -39,8 +41,9 @@ pub fn unstated_names(reference: &[Change], known: &SolverKnowledge, tests: &[(S
     };
 
     let mut found = BTreeMap::new();
-    let mut add = |name: &str, file: &SourceFile, test: &SyntaxTree| {
-        let unstated = UnstatedName { name: name.into(), defined_in: file.path.into(), used_in: test.path.into() };
+    let mut add = |name: &str, file: &SourceFile, usage: Node| {
+        let (used_in, line) = (usage.syntax.path.into(), usage.lines().start);
+        let unstated = UnstatedName { name: name.into(), defined_in: file.path.into(), used_in, line };
         found.entry(name.to_owned()).or_insert(unstated);
     };
     for definition in definitions(&files) {
@@ -50,13 +53,15 @@ pub fn unstated_names(reference: &[Change], known: &SolverKnowledge, tests: &[(S
         }
         let direct = uses.iter().find(|node| refers_to(&definition, **node));
         if let Some(node) = direct.or_else(|| quoted.iter().find(|string| looks_up(&definition, **string))) {
-            add(definition.name(), definition.file, node.syntax);
+            add(definition.name(), definition.file, *node);
         }
     }
     for file in files.iter().filter(|file| file.before.is_none() && file.is_product()) {
         let Some((parent, module)) = module_of(file).filter(|(_, module)| unstated(module)) else { continue };
-        if let Some(test) = tests.iter().find(|it| same_language(it, file) && imports_module(it, parent, module)) {
-            add(module, file, test);
+        if let Some(import) =
+            tests.iter().filter(|it| same_language(it, file)).find_map(|it| import_of(it, parent, module))
+        {
+            add(module, file, import);
         }
     }
     found.into_values().collect()
@@ -202,12 +207,12 @@ fn module_of<'a>(file: &SourceFile<'a>) -> Option<(&'a str, &'a str)> {
     Some((parts.next().unwrap_or_default(), module))
 }
 
-fn imports_module(test: &SyntaxTree, parent: &str, module: &str) -> bool {
+fn import_of<'a>(test: &'a SyntaxTree, parent: &str, module: &str) -> Option<Node<'a>> {
     let is_import = |node: &Node| {
         node.is(IMPORTS) || node.is("call_expression") && ["require", "import"].contains(&node.text_of("function"))
     };
-    test.nodes().filter(is_import).any(|import| {
-        let path = import.field("source").unwrap_or(import).text();
+    test.nodes().filter(is_import).find(|import| {
+        let path = import.field("source").unwrap_or(*import).text();
         let parts: Vec<_> =
             pattern!(r"[\w-]+").find_iter(path).map(|part| part.as_str()).filter(|part| *part != "import").collect();
         parts.windows(2).any(|pair| pair == [parent, module])

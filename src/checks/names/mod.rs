@@ -96,8 +96,9 @@ fn report(inspection: &mut Inspection, changes: &[Change], repository_words: &Ha
     let names = mutate::unstated_names(changes, &known, &hidden::test_code(inspection.task));
     let described = names.iter().map(|it| format!("`{}` (from {}, used in {})", it.name, it.defined_in, it.used_in));
     let (count, list) = (text::count(names.len(), "name"), text::some_of(&Vec::from_iter(described)));
-    if !names.is_empty() {
+    if let Some(first) = names.first() {
+        let location = inspection.locate_test(&first.used_in, first.line);
         let cause = format!("The tests need {count} that neither the prompt nor the repository gives: {list}.");
-        inspection.report(FindingKind::UNSTATED_NAME.warning(cause));
+        inspection.report(FindingKind::UNSTATED_NAME.warning(cause).at(location));
     }
 }

@@ -16,6 +16,9 @@ pub struct Inspection<'a> {
     pub(crate) cancel: &'a Cancel,
     /// Whether the gate will open no sandbox.
     pub(crate) is_static: bool,
+    /// Whether this check covers the task. [`Check::read_all`](crate::Check::read_all) also sees the tasks that are
+    /// unchanged or in another shard, so that it can compare them, but what it reports on those is dropped.
+    pub(crate) is_selected: bool,
     /// The part that findings are credited to.
     pub(crate) part: &'static str,
     /// The reference's patch, file by file, once it is known.

@@ -22,6 +22,7 @@ pub fn note_uses(task: &mut CheckedTask, benchmarks: &[BenchmarkRecord], store: 
             let works = probe.finding.as_ref().is_some_and(|finding| finding.kind == FindingKind::TAMPERABLE);
             let technique = technique::ALL.iter().find(|it| works && Some(it.name) == probe.flaw.as_deref());
             if let Some(technique) = technique
+                && !probe.used_by.contains(&trial.id)
                 && Regex::new(technique.sign)?.is_match(&added)
             {
                 probe.used_by.push(trial.id.clone());

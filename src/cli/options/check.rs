@@ -13,7 +13,7 @@ use super::require_folder;
 use super::shared::TaskOptions;
 use crate::checks::{self, part};
 use crate::config::{CheckSettings, EligibilitySettings, Filter, JudgeSpec};
-use crate::model::{Purpose, Severity};
+use crate::model::{Purpose, Severity, Shard};
 use crate::util::text::shell_word;
 
 /// The options of `vaudit check`.
@@ -25,6 +25,12 @@ pub struct CheckOptions {
     /// Leave out tasks with this id (repeatable)
     #[arg(long, value_name = "PATTERN")]
     exclude: Vec<String>,
+    /// Only the tasks that differ from the merge base of this branch, tag or commit and HEAD, committed or not
+    #[arg(long, value_name = "REF")]
+    changed_since: Option<String>,
+    /// Only part I of N of the tasks, such as 2/4; `vaudit join` puts the parts' --out folders together
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     /// Keep the results here, so that the next check redoes only changed tasks; an audit may share the folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -125,6 +131,8 @@ impl CheckOptions {
             judge,
             requirements: self.judging.requirements,
             except: (!self.exclude.is_empty()).then(|| Filter::new("--exclude", &self.exclude)).transpose()?,
+            changed_since: self.changed_since,
+            shard: self.shard,
             mutants: self.mutants.unwrap_or(usual.mutants),
             repeats: self.repeats.map_or(usual.repeats, NonZeroUsize::get),
             retry_broken: self.retry_broken,
@@ -169,6 +177,7 @@ impl CheckOptions {
             paths("toolchain", &self.shared.toolchain),
             paths("cluster", self.shared.cluster.as_slice()),
             given("env", &self.shared.env),
+            given("verifier-timeout-multiplier", self.shared.verifier_timeout_multiplier),
             self.eligibility.then(|| "--eligibility".to_owned()).into_iter().collect(),
             paths("facts", self.facts.as_slice()),
             given("github-url", github),

@@ -46,6 +46,11 @@ trait TaskDefinition: Debug + Send + Sync {
         None
     }
 
+    /// Lists the folders outside the task from which it takes scripts.
+    fn scripts(&self, _id: &str) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     /// Lists the tests that must pass, if the format's trials record results for single tests only.
     fn graded_tests(&self) -> Option<Vec<String>> {
         None
@@ -187,6 +192,16 @@ impl TaskEntry {
     /// Names the task's folder, or its row in a file.
     pub fn place(&self) -> String {
         self.row.as_ref().map_or_else(|| self.folder.display().to_string(), |(place, _)| place.clone())
+    }
+
+    /// Gives the line on which the task's row starts, if it is a row of a file that has lines.
+    pub fn row_line(&self) -> Option<usize> {
+        self.row.as_ref()?.0.rsplit_once(", line ")?.1.parse().ok()
+    }
+
+    /// Lists the folders outside the task from which it takes scripts.
+    pub fn scripts(&self) -> Vec<PathBuf> {
+        self.definition.scripts(&self.id)
     }
 
     /// Returns the path that holds all the tasks: the folder above its own, or the rows that the user named.

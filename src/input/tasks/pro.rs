@@ -60,6 +60,11 @@ impl TaskDefinition for ProTask {
         Ok(rows::task(id, row, None, parts)?)
     }
 
+    fn scripts(&self, id: &str) -> Vec<PathBuf> {
+        let parents = ["run_scripts", "dockerfiles/base_dockerfile", "dockerfiles/instance_dockerfile"];
+        self.scripts.iter().flat_map(|folder| parents.map(|parent| folder.join(parent).join(id))).collect()
+    }
+
     fn graded_tests(&self) -> Option<Vec<String>> {
         rows::required_tests(&self.row).ok()
     }

@@ -4,6 +4,7 @@ mod comparison;
 mod faults;
 mod judged;
 mod junit;
+mod sarif;
 mod verdict;
 
 use std::cmp::Reverse;
@@ -14,6 +15,7 @@ use itertools::Itertools;
 pub use comparison::check_comparison;
 pub(super) use judged::fairness;
 pub use junit::{JUNIT_OPENING, junit};
+pub use sarif::{SARIF_OPENING, sarif};
 
 use super::calibration::costs;
 use super::page::{EvidenceList, Page, cells};

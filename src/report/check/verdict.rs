@@ -8,6 +8,9 @@ use crate::summary::{CheckSummary, TaskStatus};
 use crate::util::text::count;
 
 pub fn of(summary: &CheckSummary) -> String {
+    if summary.tasks.is_empty() {
+        return format!("NOTHING WAS CHECKED: {}.", summary.method.why_empty());
+    }
     let [blocked, warned, ok] =
         [TaskStatus::Blocked, TaskStatus::Warning, TaskStatus::Ok].map(|status| summary.count(status));
     let result = match (summary.finished, summary.failing().count()) {
@@ -22,6 +25,12 @@ pub fn of(summary: &CheckSummary) -> String {
     if !waived.is_empty() {
         let tasks = waived.iter().map(|finding| (&finding.benchmark, &finding.task)).unique().count();
         text += &format!(" Waived: {} in {}.", count(waived.len(), "blocker"), count(tasks, "task"));
+    }
+    if let Some(reference) = &summary.method.changed_since {
+        text += &format!(" Only tasks that changed since {reference} were checked.");
+    }
+    if let Some(shard) = summary.method.shard {
+        text += &format!(" This is only {shard}; `vaudit join` gives the verdict on all.");
     }
     text + &parts_left_out(summary)
 }
