@@ -82,10 +82,9 @@ pub fn open_shards(paths: &[PathBuf]) -> Result<Vec<ShardFolder<'_>>> {
     let count = folders.first().context("no shard was named; name the --out of each")?.shard.count;
     let is_missing = |index: &u64| folders.iter().all(|folder| folder.shard.index != *index);
     if let Some(index) = (1..=count).find(is_missing) {
-        let (shard, named) = (Shard { index, count }, folders.len());
+        let shard = Shard { index, count };
         bail!(
-            "{shard} is missing, and only {named} of {count} are named; run `vaudit check` with --shard {index}/{count} \
-             and --out, and name every shard's folder"
+            "{shard} is missing; run `vaudit check` with --shard {index}/{count} and --out, and name all {count} folders"
         );
     }
     Ok(folders)

@@ -38,7 +38,10 @@ impl Changes {
             let tree =
                 around(&real).or_else(|error| links.iter().find_map(|it| around(it.parent()?).ok()).ok_or(error));
             let tree = tree.with_context(|| {
-                format!("git finds no repository at {} (check a clone, or leave out --changed-since)", path.display())
+                format!(
+                    "git finds no repository at {} (leave out --changed-since, or put the tasks in one)",
+                    path.display()
+                )
             })?;
             if !changes.tops.contains(&tree.top) {
                 changes.changed.extend(tree.changed_since(&tree.merge_base(reference)?)?);

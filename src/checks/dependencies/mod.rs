@@ -60,7 +60,8 @@ fn unpinned(path: &str, script: &str, read: impl Fn(&str) -> Option<String>) -> 
     let of_command = |command: &Command| commands::unpinned(&command.words, beside);
     let packages = commands.iter().flat_map(of_command).unique().collect_vec();
     let (first, Command { lines, .. }) = packages.first().zip(commands.iter().find(|it| !of_command(it).is_empty()))?;
-    let names_it = |line: &str| line.split([' ', '\t', '"', '\'', '\\', ';']).contains(&first.as_str());
+    let names_it =
+        |line: &str| text::without_comments(line).split([' ', '\t', '"', '\'', '\\', ';']).contains(&first.as_str());
     let naming = script.lines().zip(1..).find(|(line, number)| lines.contains(number) && names_it(line));
     let line = naming.map_or(*lines.start(), |(_, number)| number);
 

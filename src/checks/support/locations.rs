@@ -40,13 +40,15 @@ impl Inspection<'_> {
         })
     }
 
-    /// Points at the first line of the reference that an experiment's `diff` replaces, if no other line reads alike.
+    /// Points at the line of the reference that an experiment's `diff` first replaces or adds to, if no other line
+    /// reads alike.
     pub(crate) fn locate_change(&self, diff: &str) -> Option<Location> {
-        let mut hunks = diff.lines().skip_while(|line| !line.starts_with("@@"));
-        let (replaced, step) = (hunks.find_map(|line| line.strip_prefix('-'))?, self.task.steps().last()?);
+        let mut pairs = diff.lines().skip_while(|line| !line.starts_with("@@")).tuple_windows();
+        let (before, first) = pairs.find(|(_, line)| line.starts_with(['+', '-']))?;
+        let (changed, step) = (first.strip_prefix('-').or(before.strip_prefix(' '))?, self.task.steps().last()?);
         let places = step.reference.files.files().flat_map(|(name, file)| {
             let text = text::decode(&file.bytes);
-            let found = text.lines().positions(|line| line.strip_prefix('+').unwrap_or(line) == replaced);
+            let found = text.lines().positions(|line| line.strip_prefix('+').unwrap_or(line) == changed);
             found.map(|index| (name.clone(), index + 1)).collect_vec()
         });
         let (file, line) = places.exactly_one().ok()?;

@@ -100,7 +100,14 @@ fn message(plain: &str) -> Value {
 /// which quote logs and counts.
 fn identity(Finding { benchmark, task, kind, cause, location, subjects, evidence, .. }: &Finding) -> Digest {
     let changed_lines = evidence.diff.iter().flat_map(|diff| diff.lines()).filter(|line| line.starts_with(['+', '-']));
-    let cause = [FindingKind::METADATA, FindingKind::UNFAIR_TEST].contains(kind).then_some(cause);
-    let names = chain!([benchmark, task], location.iter().map(|it| &it.file), subjects.first(), cause);
-    Digest::of_parts(chain!([kind.as_str()], names.map(String::as_str), changed_lines))
+    let own = if *kind == FindingKind::TAMPERABLE {
+        // The cause starts with the probe's name, and the probe's code may hold a log.
+        cause.split(' ').take(1).collect()
+    } else if [FindingKind::METADATA, FindingKind::UNFAIR_TEST].contains(kind) {
+        vec![cause.as_str()]
+    } else {
+        changed_lines.collect()
+    };
+    let names = chain!([benchmark, task], location.iter().map(|it| &it.file), subjects.first());
+    Digest::of_parts(chain!([kind.as_str()], names.map(String::as_str), own))
 }

@@ -81,7 +81,7 @@ fn findings_of_runs_and_of_the_judge_point_at_what_to_mend() {
     project
         .write("tasks/weak/solution/solve.sh", "#!/bin/sh\ncat >maths.py <<END\ndef big(x):\n    return x > 9\nEND\n");
     let survivors = places(&check(&project, "tasks/weak --sandbox local --only mutants --mutants 1 --repeats 1"));
-    assert_eq!(survivors, ["mutant_survives warning tasks/weak/solution/solve.sh:4"]);
+    assert_eq!(survivors, ["mutant_survives warning tasks/weak/solution/solve.sh:3"]);
 
     project.write("tasks/unfair/tests/test_it.py", "def test_it():\n    said = run()\n    assert said == 'exact'\n");
     let unfair = places(&check(&project, &format!("tasks/unfair --static {}", judge(&project))));
