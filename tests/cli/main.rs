@@ -15,6 +15,7 @@ mod confirming;
 #[cfg(feature = "docker")]
 mod containers;
 mod demo;
+mod docs;
 mod evidence;
 mod faults;
 mod gate;
@@ -31,10 +32,13 @@ mod logs;
 mod losses;
 mod mending;
 mod mock_judge;
+mod picture;
+mod publishing;
 mod recorded;
 mod reporting;
 mod resuming;
 mod reviewing;
+mod schemas;
 #[cfg(feature = "shared-data")]
 mod shared_data;
 mod sharing;
