@@ -145,6 +145,7 @@ impl FindingKind {
             waiver,
             shared_cause,
             subjects,
+            location: None,
         }
     }
 
