@@ -99,7 +99,7 @@ impl<'a> Gate<'a> {
         }
         runner.run_controls(record, self.settings.repeats, self.settings.retry_broken)?;
         if controls::hold(record) {
-            runner.test_warm_start(record.harness);
+            runner.test_warm_start(record);
         }
         Ok(())
     }

@@ -5,8 +5,6 @@ use super::page::{Item, Page};
 use crate::model::Finding;
 use crate::summary::Grid;
 
-pub const HEADING: &str = "Tasks to fix, most urgent first";
-
 /// Starts the item of a finding. `place` names its task or tasks.
 pub fn titled(place: &str, finding: &Finding) -> Item {
     Item::new(format!("{place}: {}", finding.title)).labels([finding.kind.to_string(), finding.severity.to_string()])

@@ -114,8 +114,10 @@ fn remains(task: &MendedTask) -> Option<Item> {
 
 fn left_item(same: &[&Left]) -> Item {
     let subjects = same.iter().filter_map(|it| it.subject.as_ref()).collect_vec();
-    let subjects = if subjects.is_empty() { String::new() } else { format!(" ({})", text::some_of(&subjects)) };
-    Item::titled(format!("{}: {}{subjects}", same[0].task, same[0].kind), sentence(&same[0].cause))
+    let subjects = (!subjects.is_empty()).then(|| format!("Shown by {}.", text::some_of(&subjects)));
+    let Left { task, kind, cause, .. } = same[0];
+    Item::titled(format!("{task}: {}", kind.title()), subjects.into_iter().chain([sentence(cause)]).join(" "))
+        .labels([kind])
 }
 
 fn sentence(text: &str) -> String {

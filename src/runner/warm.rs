@@ -13,7 +13,7 @@ use tracing::{debug, info};
 use super::TaskRunner;
 use super::harness::{Caches, RunOptions};
 use super::series::Sharing;
-use crate::model::{Candidate, Harness, Run, Submission};
+use crate::model::{Candidate, Run, Submission, TaskRecord};
 use crate::sandbox::Origin;
 
 /// Smaller caches save less time than it takes to test that they can be trusted.
@@ -51,15 +51,17 @@ impl TaskRunner<'_> {
     }
 
     /// Decides whether experiments may start warm. After any fault they start cold, which will show a lasting fault.
-    pub(crate) fn test_warm_start(&mut self, harness: Harness) {
-        let tested = self.warm_start.as_ref().map(|_| self.run_controls_warm(harness));
+    pub(crate) fn test_warm_start(&mut self, controls: &TaskRecord) {
+        let tested = self.warm_start.as_ref().map(|_| self.run_controls_warm(controls));
         let passed = tested.and_then(|tested| tested.inspect_err(|error| debug!("no warm start: {error:#}")).ok());
         let tested_start = |(warm, reference_seconds)| WarmStart { reference_seconds, ..warm };
         self.warm_start = self.warm_start.take().zip(passed).map(tested_start);
     }
 
     /// Gives the reference's seconds from the caches, if those save time. It is an error if they change a result.
-    fn run_controls_warm(&self, harness: Harness) -> Result<Option<f64>> {
+    fn run_controls_warm(&self, TaskRecord { harness, reference, .. }: &TaskRecord) -> Result<Option<f64>> {
+        // A first run is often slow for reasons that no cache removes, so the fastest repeat is the one to beat.
+        let (harness, cold_seconds) = (*harness, reference.iter().map(|run| run.seconds).reduce(f64::min));
         let size = self.key("caches", &Submission::NOTHING, "");
         if self.context.store.once(&size, || Ok(self.caches()?.len()))? < MIN_BYTES {
             return Ok(None);
@@ -70,7 +72,7 @@ impl TaskRunner<'_> {
         };
         let reference = run("the reference", Submission::Patch(self.solution()?.patch))?;
         let passes = reference.passed(harness) == Some(true);
-        if passes && Some(reference.seconds / MAX_SHARE) > self.reference_seconds {
+        if passes && Some(reference.seconds / MAX_SHARE) > cold_seconds {
             return Ok(None);
         }
         let hold = passes && run("the empty patch", Submission::NOTHING)?.passed(harness) == Some(false);

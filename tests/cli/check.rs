@@ -218,8 +218,8 @@ fn a_shared_fault_is_shown_once_and_a_waiver_needs_a_reason() {
     let shown = project
         .vaudit("check tasks --sandbox local --out out --junit ci/junit.xml")
         .exits(1)
-        .says("a<1>, b: empty_passes");
-    assert_eq!(shown.stdout.matches("Doing nothing passes").count(), 1);
+        .says("a<1>, b: Doing nothing passes (empty_passes, blocker)");
+    assert_eq!(shown.stdout.matches("Doing nothing passes (reward.txt").count(), 1);
     let xml = project.read("ci/junit.xml");
     let document = roxmltree::Document::parse(&xml).unwrap();
     let failed: BTreeSet<_> = document

@@ -81,6 +81,8 @@ fn released_folders_resume_with_the_same_results_and_keep_the_strict_standard() 
 
     let calibration = project.read("calibration/calibration.json");
     let again = project.vaudit(&format!("calibrate tasks --cases 1 {JUDGE} --out calibration --json")).exits(0);
+    // The release named a command by its interpreter alone.
+    let calibration = calibration.replace("command:python3", "command:python3 judge.py");
     assert_keeps(&calibration, &again.json(), &["date", "fingerprint", "spending"]);
 }
 

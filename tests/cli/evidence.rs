@@ -101,7 +101,7 @@ return say('correct')";
     project
         .vaudit("report out")
         .says("grep -qx 42 answer.txt")
-        .says("Hold exactly 42.")
+        .says("Read this script for \"Hold exactly 42\"")
         .says("confirmed 1 of 3 false positives");
     let brief =
         project.vaudit(&format!("{RUN} --sandbox local {TRIALS_ONLY} {options}")).says("Confirmed by witnesses/t-");

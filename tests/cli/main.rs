@@ -1,6 +1,7 @@
 //! The binary, as its users call it. One test program, so that it is linked once.
 //! A test that needs more than `.ci/test` installs is behind one of the features in `Cargo.toml`.
 
+mod action;
 mod bad_input;
 mod board;
 #[cfg(feature = "browser")]
@@ -15,7 +16,6 @@ mod confirming;
 #[cfg(feature = "docker")]
 mod containers;
 mod demo;
-mod docs;
 mod evidence;
 mod faults;
 mod gate;
@@ -47,4 +47,5 @@ mod support;
 mod swebench;
 mod tally;
 mod trying;
+mod tutorial;
 mod verifying;

@@ -39,10 +39,10 @@ fn a_check_marks_no_experiment_that_it_did_not_run() {
     project.task("weak", VERIFIER).write("examples/weak/fail/a.sh", "echo 420 > answer.txt");
     project.task("sound", VERIFIER).write("examples/sound/fail/a.sh", "echo 7 > answer.txt");
     project.task("open", "echo 1 > /logs/verifier/reward.txt").write("examples/open/fail/a.sh", "true");
-    project.task("unpinned", &format!("false && pip install x\n{VERIFIER}"));
+    project.task("installs", &format!("false && pip install x\n{VERIFIER}"));
     project.write("waivers.toml", "[[waiver]]\ntask = 'open'\nkind = 'empty_passes'\nreason = 'Known.'");
     let options = "--only controls --examples examples --waivers waivers.toml --sandbox local --repeats 1";
     project.vaudit(&format!("check tasks --out out {options}")).exits(1);
     // The columns are the invalid tasks, the dependencies, the controls and the examples.
-    assert_eq!(marks(&project, &["weak", "sound", "open", "unpinned"]), ["...B", "....", "..a-", ".W.-"]);
+    assert_eq!(marks(&project, &["weak", "sound", "open", "installs"]), ["...B", "....", "..a-", ".W.-"]);
 }

@@ -45,7 +45,7 @@ fn marked() -> Project {
     project.task("t", VERIFIER).task("broken", &VERIFIER.replace("42", "43")).task("unreadable", VERIFIER);
     project.write("tasks/t/instruction.md", "Make answer.txt hold exactly 42. MARKPROMPT\n").write("judge.py", JUDGE);
     project.write("tasks/t/solution/solve.sh", "#!/bin/bash\necho MARKSOLUTION; echo 42 > answer.txt\n");
-    project.write("tasks/unreadable/task.toml", "MARKMANIFEST = = 1");
+    project.write("tasks/unreadable/task.toml", "[verifier]\ntimeout_sec = 'MARKMANIFEST'");
     project
 }
 
@@ -114,8 +114,7 @@ fn a_public_audit_keeps_every_figure_and_no_text() {
     project.write("human.csv", "task,trial,human,note\nt,wrong,incorrect,MARKNOTE");
     project.vaudit("review out --import human.csv --reviewer someone").exits(0);
 
-    let planted =
-        "PROMPT PATCH LOG TEST MESSAGE REASON FAULT WITNESS OUTPUT OPINION REQUIREMENT MISQUOTE NOTE MANIFEST";
+    let planted = "PROMPT PATCH LOG TEST MESSAGE REASON FAULT WITNESS OUTPUT OPINION REQUIREMENT MISQUOTE NOTE MANIFEST SCRIPT GARBAGE";
     let public = assert_only_private_reports_hold(&project, planted);
     assert_eq!(figures(&public), figures(&project.vaudit("report out --json").json()));
     assert_eq!(public["public"], true);

@@ -180,7 +180,7 @@ fn a_spreadsheet_of_the_random_queue_corrects_the_rates_up_to_a_skipped_row() {
         [&corrected["false_positive"]["rate"], &corrected["false_negative"]["rate"], &corrected["agreement"]],
         [0.0, 0.5, 0.5]
     );
-    assert!(project.read("out/report.md").contains("Corrected by human review"));
+    assert!(project.read("out/report.md").contains("| tasks, corrected |"));
 
     let outsider = ["t__fp1", "t__fp2", "t__fp3"].map(String::from).into_iter().find(|trial| !queue.contains(trial));
     assert_eq!(import(&project, &all_correct(&outsider), "--per-cell 2")["corrected"], corrected);

@@ -1,5 +1,8 @@
 //! A scratch folder with tiny tasks, and `vaudit` run inside it.
 
+#[path = "validation.rs"]
+pub mod validation;
+
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -152,7 +155,7 @@ impl Outcome {
     pub fn json(&self) -> Value {
         let parsed = serde_json::from_str(&self.stdout);
         let document = parsed.unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stderr, self.stdout));
-        assert_eq!(crate::schemas::violations(&document), Vec::<String>::new());
+        assert_eq!(validation::violations(&document), Vec::<String>::new());
         document
     }
 

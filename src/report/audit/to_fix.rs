@@ -5,11 +5,13 @@ use itertools::Itertools;
 
 use super::{DetailLevel, SOURCES, grades};
 use crate::model::{Finding, HeldWitness};
-use crate::report::findings::{self, HEADING};
+use crate::report::findings;
 use crate::report::page::{Item, Page, Part};
 use crate::report::words::word;
 use crate::summary::Summary;
 use crate::util::text;
+
+const HEADING: &str = "Tasks to fix, most urgent first";
 
 pub fn flagged(page: &mut Page, summary: &Summary, detail: DetailLevel) {
     if summary.findings.is_empty() {

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use crate::model::Finding;
-use crate::report::page::{Item, Page, cells};
+use crate::report::findings::titled;
+use crate::report::page::{Page, cells};
 use crate::summary::{CheckComparison, ComparedTask, TaskRow};
 use crate::util::text::{self, count};
 
@@ -28,7 +29,7 @@ pub fn check_comparison(comparison: &CheckComparison, most: usize) -> Page {
     );
     page.section("Take care", comparison.caveats.iter().cloned());
     for (heading, findings) in [("New", new), ("Gone", gone), ("Kept", kept)] {
-        let items = findings.iter().map(|it| Item::titled(format!("{}: {}", it.task, it.kind), text::brief(&it.cause)));
+        let items = findings.iter().map(|it| titled(&it.task, it).paragraphs([text::brief(&it.cause)]));
         page.capped(heading, items, most, "--json and --format md");
     }
     let only = ["first", "second"].iter().zip(&comparison.unmatched).filter(|(_, tasks)| !tasks.is_empty());

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use itertools::{Itertools, chain};
 
 use crate::model::{Evidence, Finding, FindingKind};
-use crate::report::findings::{self, HEADING};
+use crate::report::findings;
 use crate::report::page::{Item, Page, Part};
 use crate::summary::CheckSummary;
 use crate::util::text::{self, count};
@@ -35,7 +35,7 @@ pub fn details(page: &mut Page, summary: &CheckSummary, most: usize) {
     let by_task = group(own.into_iter(), |it| (&it.benchmark, &it.task));
     let own = by_task.flat_map(|all| group(all.into_iter(), |it| (it.severity, it.kind.as_str())));
     let own = own.map(|same| item(summary, &same, &same)).collect_vec();
-    page.capped(HEADING, own.into_iter(), most, SOURCES);
+    page.capped("Tasks to fix", own.into_iter(), most, SOURCES);
 
     let flaws = group(shared.into_iter(), |it| (it.severity, &it.shared_cause));
     let flaws = flaws.map(|same| item(summary, &same, &same[..1])).collect_vec();

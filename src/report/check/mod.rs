@@ -44,6 +44,9 @@ pub fn with_experiments(summary: &CheckSummary, experiments: Option<EvidenceList
 fn page(summary: &CheckSummary, most: usize, experiments: Option<EvidenceList>) -> Page {
     let mut page = Page::titled("Release check");
     page.paragraph(verdict::of(summary));
+    if summary.tasks.is_empty() {
+        return page;
+    }
     judged::rates(&mut page, summary);
     summary.method.judge.iter().for_each(|judge| judged::trust(&mut page, judge));
     faults::to_do(&mut page, summary);

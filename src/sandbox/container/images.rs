@@ -107,13 +107,9 @@ impl Engine {
         let file = format!("--file={}", std::path::absolute(&dockerfile)?.display());
         let mut action = vec!["build", "--force-rm", "--tag", &tag, &file];
         action.extend(build.options.iter().map(String::as_str));
-        // The build pulls the base images that are missing.
-        for base in base_images(&files::read_text(&dockerfile)?) {
-            if self.inspect(base, "Id", cancel)?.is_none() {
-                self.note_own_image(base);
-            }
-        }
-        self.note_own_image(&tag);
+        let instructions = files::read_text(&dockerfile)?;
+        let is_present = |name: &str| matches!(self.inspect(name, "Id", cancel), Ok(Some(_)));
+        let missing: Vec<_> = base_images(&instructions).filter(|base| !is_present(base)).collect();
         let attempt = || {
             let output = self.make_image(&action, std::path::absolute(context)?, timeout, cancel)?;
             ensure!(output.exit != Exit::TimedOut, "{}: it took more than the task's build_timeout_sec", failure());
@@ -121,11 +117,15 @@ impl Engine {
                 return Ok(());
             }
             let message = format!("{}: {}", failure(), build_errors::cause(&output));
-            ensure!(build_errors::blames_dockerfile(&output, &files::read_text(&dockerfile)?), message);
+            ensure!(build_errors::blames_dockerfile(&output, &instructions), message);
             bail!(BuildFails(message))
         };
         // A Dockerfile is blamed only if it fails twice. The engine has kept the instructions that worked.
-        attempt().or_else(|error| if error.is::<BuildFails>() { attempt() } else { Err(error) })?;
+        let built = attempt().or_else(|error| if error.is::<BuildFails>() { attempt() } else { Err(error) });
+        // The build pulls the base images that were missing. One that it did not get may be the user's later.
+        missing.into_iter().filter(|base| is_present(base)).for_each(|base| self.note_own_image(base));
+        built?;
+        self.note_own_image(&tag);
 
         // The build may have pulled a base image, which changes the tag that the next audit looks for.
         let final_tag = self.build_tag(context, build, cancel)?;

@@ -135,8 +135,7 @@ impl TaskTrials<'_> {
             Some(text::some_of(&trials.iter().filter(|it| holds(it)).map(|it| &it.id).collect_vec()))
                 .filter(|it| !it.is_empty())
         };
-        let which = if proof.is_some() { "another" } else { "a" };
-        cause.extend(ids(&shares_a_fault).map(|ids| format!(" The reference seems to share {which} fault of {ids}.")));
+        cause.extend(ids(&shares_a_fault).map(|ids| format!(" The reference seems to share a fault of {ids}.")));
         let is_in_doubt =
             |it: &TrialRecord| !shares_a_fault(it) && it.witness_result.as_ref().is_some_and(|it| !it.passes_reference);
         cause.extend(ids(&is_in_doubt).map(|ids| {

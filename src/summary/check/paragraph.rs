@@ -10,12 +10,17 @@ use crate::util::text::count;
 
 pub fn of_check(summary: &CheckSummary, tasks: &[CheckedTask]) -> String {
     let method @ CheckMethod { version, harness, seed, .. } = &summary.method;
+    if tasks.is_empty() {
+        return format!("We checked no task, because {}.", method.why_empty());
+    }
     let reached = |part: &str| tasks.iter().filter(|task| has_run(task, part)).count();
     let parts = method.parts.iter().map(|part| (part, reached(part))).filter(|(_, reached)| *reached > 0);
     let parts =
         parts.map(|(part, n)| if n == tasks.len() { part.clone() } else { format!("{part} (on {n})") }).collect_vec();
     let mut text =
         format!("We checked {} with vaudit {version}, in these parts: {}.", count(tasks.len(), "task"), listed(parts));
+    text.extend(method.changed_since.iter().map(|it| format!(" They are the tasks that have changed since {it}.")));
+    text.extend(method.shard.map(|shard| format!(" This is {shard} of the whole check.")));
     if let Some(rate) = summary.flake_rate_ruled_out {
         let (runs, percent) = (count(method.repeats, "run"), rate * 100.0);
         text += &format!(

@@ -21,7 +21,7 @@ fn a_shared_flaw_is_shown_once_and_after_the_faults_of_single_tasks() {
     assert_eq!(shown.matches("python-import-exit implements nothing").count(), 1);
     assert!(shown.find("mutant-").unwrap() < shown.find("python-import-exit").unwrap(), "{shown}");
     let to_do = shown.split("## ").find(|section| section.starts_with("What to do")).unwrap();
-    assert!(to_do.find("weak (warning, mutant").unwrap() < to_do.find("exact, weak (blocker").unwrap(), "{to_do}");
+    assert!(to_do.find("weak: A broken copy").unwrap() < to_do.find("exact, weak: Tampering").unwrap(), "{to_do}");
 }
 
 #[test]
