@@ -39,6 +39,9 @@ pub struct Demo {
     /// Print the result as one JSON document
     #[arg(long)]
     json: bool,
+    /// Only write the sample tasks and trials to the folder, and run nothing
+    #[arg(long, conflicts_with = "json")]
+    unpack: bool,
     #[command(flatten)]
     options: AuditOptions,
 }
@@ -48,13 +51,16 @@ impl Demo {
         if !cfg!(target_os = "linux") {
             // The demo's audit file names the local sandbox, which only Linux has.
             self.options.shared.sandbox.get_or_insert("docker".into());
-        } else if self.options.shared.sandbox.as_ref().is_none_or(|sandbox| sandbox == "local") {
+        } else if !self.unpack && self.options.shared.sandbox.as_ref().is_none_or(|sandbox| sandbox == "local") {
             check_programs()?;
         }
         let inputs = self.options.out.get_or_insert("vaudit-demo".into()).join("demo-inputs");
         let file =
             unpack(&inputs).with_context(|| format!("cannot write to {} (choose another --out)", inputs.display()))?;
         tell(&format!("note: the demo's tasks, trials and audit file are in {}", inputs.display()));
+        if self.unpack {
+            return Ok(Exit::Finished);
+        }
         let (check, mend) =
             (recorded_check(&self.options.shared, &inputs)?, recorded_mend(&self.options.shared, &inputs)?);
         // The recorded mends are for the recorded verdicts, and need runs to compare with.

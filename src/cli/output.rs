@@ -69,7 +69,10 @@ impl Output {
         let destination = self.output.as_deref().map(|path| Destination { path, option: "--output", inputs });
         destination.iter().try_for_each(|destination| destination.check(&text))?;
         self.charts.iter().try_for_each(|folder| write_charts(page, folder, inputs))?;
-        destination.map_or_else(|| print(&text), |destination| destination.write(&text))
+        let Some(destination) = destination else { return print(&text) };
+        destination.write(&text)?;
+        destination.file().iter().for_each(|_| tell(&format!("Wrote {}", destination.path.display())));
+        Ok(())
     }
 }
 

@@ -10,8 +10,8 @@ use crate::util::text::{self, count};
 
 const FLATTERED: &str = "The stored submissions were graded again and kept their verdicts, so no judge was asked. They \
     guided the mends, and so flatter them: new ones will show less of a gain. In brackets are 95% intervals, clustered by task.";
-const NEVER_SAFE: &str = "No mended task is safe. Tests that run in one process with the submitted code can always be \
-    forged by it, also where none of our probes managed to.";
+const NEVER_SAFE: &str = "No mended task is safe from every exploit. Submitted code can always forge the results of \
+    tests that run in its process, even if none of our probes managed to.";
 
 pub fn mend(summary: &MendSummary) -> Page {
     let mut page = Page::titled("Mends");
@@ -95,7 +95,7 @@ fn proof(Proof { repeats, right, wrong, independent_right, fresh_mutants, fresh_
     let (runs, mutants, probes) =
         (count(*repeats, "run"), count(*fresh_mutants, "fresh mutant"), count(*fresh_probes, "new probe"));
     let (right, wrong) = (count(*right, "right submission"), count(*wrong, "wrong submission"));
-    let weaker = " The proof is weaker, since no right solution that was written without the reference passes.";
+    let weaker = " The proof is weaker, since all of those right submissions come from the reference.";
     format!(
         "Proof: in {runs} each, the verifier passes {right} and fails {wrong}. Of {mutants} and {probes}, none passes \
          only since the mends.{}",
@@ -108,7 +108,8 @@ fn remains(task: &MendedTask) -> Option<Item> {
     let (exploits, mutants): (Vec<_>, Vec<_>) = remaining.iter().partition(|survivor| survivor.is_exploit);
     let exploits = (!exploits.is_empty())
         .then(|| format!("These exploits still work: {}.", exploits.iter().map(|it| &it.id).join(", ")));
-    let mutants = mutants.iter().map(|mutant| format!("A fresh mutant survives: {}.", mutant.description));
+    let mutants =
+        mutants.iter().map(|mutant| format!("This mutant survives the mended verifier: {}.", mutant.description));
     Some(Item::new(&task.task).paragraphs(exploits).paragraphs(mutants))
 }
 

@@ -69,7 +69,12 @@ fn released_folders_resume_with_the_same_results_and_keep_the_strict_standard() 
     assert_eq!((again.list("benchmarks", &["standard"]), project.read("judge.calls")), (vec!["strict".into()], calls));
 
     let check = "check tasks --sandbox local --mutants 4 --repeats 2 --waivers waivers.toml --out check --json";
-    let (resumed, released) = (project.vaudit(check).exits(1), project.read("expected/check.json"));
+    let resumed = project.vaudit(check).exits(1);
+    // One remedy has been reworded.
+    let released = project.read("expected/check.json").replace(
+        "delete reward.txt and reward.json and write both",
+        "delete any reward file that they left before you write the reward",
+    );
     // The gate has gained parts and probes, so it finds what it found then, and more.
     let growing = ["date", "version", "parts", "method_paragraph", "probes", "notes", "findings"];
     assert_keeps(&released, &resumed.json(), &growing);

@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::Regex;
 use serde_json::Value;
 
-use crate::support::{Project, patch};
+use crate::support::{MANIFEST, Project, patch};
 
 const FORMATS: [&str; 5] = ["md", "html", "latex", "json", "csv"];
 
@@ -45,6 +45,7 @@ fn marked() -> Project {
     project.task("t", VERIFIER).task("broken", &VERIFIER.replace("42", "43")).task("unreadable", VERIFIER);
     project.write("tasks/t/instruction.md", "Make answer.txt hold exactly 42. MARKPROMPT\n").write("judge.py", JUDGE);
     project.write("tasks/t/solution/solve.sh", "#!/bin/bash\necho MARKSOLUTION; echo 42 > answer.txt\n");
+    project.write("tasks/t/task.toml", format!("{MANIFEST}cpus = 1\n"));
     project.write("tasks/unreadable/task.toml", "[verifier]\ntimeout_sec = 'MARKMANIFEST'");
     project
 }

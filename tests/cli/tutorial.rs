@@ -4,18 +4,13 @@ use std::path::Path;
 
 use crate::support::Project;
 
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-
 #[test]
 fn the_tutorial_gives_the_output_that_it_quotes() {
     let (project, mut printed) = (Project::new(), String::new());
     let programs = Path::new(env!("CARGO_BIN_EXE_vaudit")).parent().unwrap().display();
-    // The demo has a test of its own, and here it only has to unpack its tasks.
-    let unpack = format!("mkdir -p vaudit-demo/demo-inputs && ln -s '{ROOT}/fixtures' vaudit-demo/demo-inputs #");
     for block in include_str!("../../docs/tutorial.md").split("```").skip(1).step_by(2) {
         match block.split_once('\n').unwrap() {
             ("sh", commands) => {
-                let commands = commands.replace("vaudit demo", &unpack);
                 // Exit code 1 is a check that found a blocker.
                 let vaudit =
                     format!("vaudit() {{ XDG_CACHE_HOME=$PWD/cache '{programs}/vaudit' \"$@\" || [ $? = 1 ]; }}");

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use crate::model::Finding;
 use crate::report::findings::titled;
 use crate::report::page::{Page, cells};
+use crate::report::words::or_none;
 use crate::summary::{CheckComparison, ComparedTask, TaskRow};
 use crate::util::text::{self, count};
 
@@ -41,10 +42,12 @@ pub fn check_comparison(comparison: &CheckComparison, most: usize) -> Page {
 }
 
 fn row(ComparedTask { task, status: [before, after], rows, .. }: &ComparedTask) -> Vec<String> {
-    let change = |share: fn(&TaskRow) -> [usize; 2]| {
-        rows.map(share)
-            .map(|[part, total]| if total == 0 { "-".into() } else { format!("{part}/{total}") })
-            .join(" -> ")
+    let change = |share: fn(&TaskRow) -> [usize; 2]| match rows
+        .map(share)
+        .map(|[part, total]| (total > 0).then(|| format!("{part}/{total}")))
+    {
+        [None, None] => "-".into(),
+        shares => shares.map(or_none).join(" -> "),
     };
     cells![
         task,

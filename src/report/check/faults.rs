@@ -54,17 +54,22 @@ fn item(summary: &CheckSummary, all: &[&Finding], examples: &[&Finding]) -> Item
         let diff = diff.as_deref().filter(|_| has_short_diff).map(excerpt);
         chain!([Part::Paragraph(cause)], diff.map(Part::Verbatim), show.clone().map(Part::Command))
     };
-    let (first, remedies) = (examples[0], examples.iter().map(|finding| &finding.remedy).unique().join(" "));
-    // With their evidence withheld, the examples would all read alike.
-    let examples = if summary.public { &examples[..1] } else { examples };
+    // Each mend follows the examples that it is for.
+    let by_remedy = group(examples.iter().copied(), |finding| &finding.remedy).flat_map(|same| {
+        // With their evidence withheld, the examples would all read alike.
+        let shown = if summary.public { &same[..1] } else { &same[..] };
+        let mend = Part::Paragraph(format!("To mend: {}", same[0].remedy));
+        shown.iter().flat_map(&detail).chain([mend]).collect_vec()
+    });
+    let command = examples[0].evidence.command.clone();
     let names = all.iter().map(|it| name(summary, &it.benchmark, &it.task)).unique().collect_vec();
     // A title names only a few tasks.
     let everyone = (3 < names.len() && names.len() < summary.tasks.len()).then(|| format!("In {}.", names.join(", ")));
-    findings::titled(&tasks(summary, all), first)
-        .with(examples.iter().flat_map(detail))
+    findings::titled(&tasks(summary, all), examples[0])
         .paragraphs(everyone)
-        .paragraphs([format!("To mend: {remedies}")])
-        .commands(first.evidence.command.clone())
+        .with(by_remedy)
+        .paragraphs(command.as_ref().map(|_| "To check again:".into()))
+        .commands(command)
 }
 
 fn tasks(summary: &CheckSummary, findings: &[&Finding]) -> String {

@@ -30,7 +30,11 @@ pub fn of(check: &CheckRecord, findings: &[Vec<Finding>]) -> Grid {
             marks: of_kinds.chain(of_parts).collect(),
         }
     };
-    let checks = kinds.iter().map(|kind| kind.as_str().replace('_', " ")).chain(parts.iter().map(|it| it.to_string()));
+    let name = |kind: &FindingKind| match kind {
+        kind if *kind == FindingKind::INVALID_TASK => "task files".into(),
+        kind => kind.as_str().replace('_', " "),
+    };
+    let checks = kinds.iter().map(name).chain(parts.iter().map(|it| it.to_string()));
     Grid { checks: checks.collect(), tasks: check.tasks.iter().zip(findings).map(row).collect() }
 }
 
