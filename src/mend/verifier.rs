@@ -85,8 +85,8 @@ impl Verifier<'_> {
         let Some(run) = runs.iter().find(|run| !known.is_graded_rightly_in(run)) else { return Ok(None) };
         Ok(match known.candidate.expected {
             None => None,
-            Some(Grade::Pass) => Some(format!("{id} should pass, but fails. {}", self.why_failed(run)?)),
-            Some(_) if known.passes_in(run) => Some(format!("{id} should fail, but passes")),
+            Some(Grade::Pass) => Some(format!("{id} is right, and fails. {}", self.why_failed(run)?)),
+            Some(_) if known.passes_in(run) => Some(format!("{id} is wrong, and passes")),
             Some(_) => Some(format!("{id} gets no grade, because {}", run.ending)),
         })
     }

@@ -18,7 +18,7 @@ pub fn mend(summary: &MendSummary) -> Page {
     let (proved, refused): (Vec<_>, Vec<_>) = summary.mends.iter().partition(|mend| mend.proved);
     let tasks = summary.tasks.iter().filter(|task| task.proof.is_some()).collect_vec();
     let unfinished = if summary.finished { "" } else { "UNFINISHED (the same command resumes). " };
-    let (faults, left) = (count(proved.len(), "fault"), summary.left.len());
+    let (faults, left) = (count(proved.len(), "fault"), count(summary.left.len(), "finding"));
     page.paragraph(format!("{unfinished}Mended and proved: {faults} in {}. Left: {left}.", count(tasks.len(), "task")));
     let apply =
         |command: &String| Item::from("Read the patch, and then apply it:".to_owned()).commands([command.clone()]);
@@ -43,7 +43,11 @@ pub fn mend(summary: &MendSummary) -> Page {
     let refusal = |it: &&Mend| {
         Item::titled(
             format!("{}: {} for {}", it.task, it.mend, it.subject),
-            format!("{} Refused, because {}", it.summary, sentence(&word(it.evidence.refusal.as_ref()))),
+            format!(
+                "This was tried: {} It was refused, because {}",
+                it.summary,
+                sentence(&word(it.evidence.refusal.as_ref()))
+            ),
         )
     };
     page.section("Refused, and not in the patch", refused.iter().map(refusal));
@@ -97,8 +101,8 @@ fn proof(Proof { repeats, right, wrong, independent_right, fresh_mutants, fresh_
     let (right, wrong) = (count(*right, "right submission"), count(*wrong, "wrong submission"));
     let weaker = " The proof is weaker, since all of those right submissions come from the reference.";
     format!(
-        "Proof: in {runs} each, the verifier passes {right} and fails {wrong}. Of {mutants} and {probes}, none passes \
-         only since the mends.{}",
+        "Proof: in {runs} each, the verifier passes {right} and fails {wrong}. Of {mutants} and {probes}, none that \
+         failed before passes now.{}",
         if *independent_right == 0 { weaker } else { "" }
     )
 }

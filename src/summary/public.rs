@@ -24,7 +24,7 @@ pub fn withhold_finding(finding: &mut Finding) {
         finding.clone();
     let Evidence { trials, part, suspicion, witnesses, .. } = evidence;
     let sentences = [
-        part.as_ref().map(|part| format!("The {part} check found this.")),
+        part.as_ref().map(|part| format!("The evidence of the {part} check is withheld.")),
         (!trials.is_empty()).then(|| format!("Seen in {}: {}.", count(trials.len(), "trial"), text::some_of(&trials))),
         (!witnesses.is_empty()).then(|| format!("Confirmed by {}.", count(witnesses.len(), "witness script"))),
     ];

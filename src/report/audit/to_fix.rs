@@ -1,11 +1,10 @@
 //! Lists the tasks that an audit found fault with, each with its cause, its evidence and its mend.
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{DetailLevel, SOURCES, grades};
 use crate::model::{Finding, HeldWitness};
-use crate::report::findings;
+use crate::report::findings::{self, group};
 use crate::report::page::{Item, Page, Part};
 use crate::report::words::word;
 use crate::summary::Summary;
@@ -18,11 +17,10 @@ pub fn flagged(page: &mut Page, summary: &Summary, detail: DetailLevel) {
         page.heading(HEADING);
         page.paragraph("No task is flagged, which does not show that the verifiers are sound.");
     }
-    // A task takes the place of its most urgent finding.
-    let mut by_task = IndexMap::<_, Vec<_>>::new();
-    summary.findings.iter().for_each(|it| by_task.entry((&it.benchmark, &it.task)).or_default().push(it));
-    let items = by_task.into_values().concat().into_iter().map(|finding| item(finding, detail));
-    page.capped(HEADING, items, detail.most_findings(), SOURCES);
+    // A task takes the place of its most urgent finding, but its other findings push no more urgent one off the list.
+    let (shown, rest) = summary.findings.split_at(summary.findings.len().min(detail.most_findings()));
+    let findings = group(shown.iter(), |it| (&it.benchmark, &it.task)).flatten().chain(rest).collect_vec();
+    page.capped(HEADING, findings.into_iter().map(|finding| item(finding, detail)), shown.len(), SOURCES);
 }
 
 pub fn in_doubt(page: &mut Page, summary: &Summary, detail: DetailLevel) {

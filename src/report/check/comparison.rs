@@ -29,8 +29,9 @@ pub fn check_comparison(comparison: &CheckComparison, most: usize) -> Page {
         tasks.iter().map(row),
     );
     page.section("Take care", comparison.caveats.iter().cloned());
-    for (heading, findings) in [("New", new), ("Gone", gone), ("Kept", kept)] {
-        let items = findings.iter().map(|it| titled(&it.task, it).paragraphs([text::brief(&it.cause)]));
+    for (heading, when, findings) in [("New", "", new), ("Gone", "Before: ", gone), ("Kept", "", kept)] {
+        let items =
+            findings.iter().map(|it| titled(&it.task, it).paragraphs([format!("{when}{}", text::brief(&it.cause))]));
         page.capped(heading, items, most, "--json and --format md");
     }
     let only = ["first", "second"].iter().zip(&comparison.unmatched).filter(|(_, tasks)| !tasks.is_empty());

@@ -1,11 +1,9 @@
 //! Shows a check's findings: first what to do, then the faults of single tasks, and then the flaws that tasks share.
 
-use std::hash::Hash;
-
 use itertools::{Itertools, chain};
 
 use crate::model::{Evidence, Finding, FindingKind};
-use crate::report::findings;
+use crate::report::findings::{self, group};
 use crate::report::page::{Item, Page, Part};
 use crate::summary::CheckSummary;
 use crate::util::text::{self, count};
@@ -56,17 +54,17 @@ fn item(summary: &CheckSummary, all: &[&Finding], examples: &[&Finding]) -> Item
     };
     // Each mend follows the examples that it is for.
     let by_remedy = group(examples.iter().copied(), |finding| &finding.remedy).flat_map(|same| {
-        // With their evidence withheld, the examples would all read alike.
-        let shown = if summary.public { &same[..1] } else { &same[..] };
         let mend = Part::Paragraph(format!("To mend: {}", same[0].remedy));
-        shown.iter().flat_map(&detail).chain([mend]).collect_vec()
+        same.iter().filter(|_| !summary.public).flat_map(&detail).chain([mend]).collect_vec()
     });
+    // With their evidence withheld, the examples would all read alike.
+    let withheld = summary.public.then(|| format!("{}. {}", count(all.len(), "finding"), examples[0].cause));
     let command = examples[0].evidence.command.clone();
     let names = all.iter().map(|it| name(summary, &it.benchmark, &it.task)).unique().collect_vec();
     // A title names only a few tasks.
     let everyone = (3 < names.len() && names.len() < summary.tasks.len()).then(|| format!("In {}.", names.join(", ")));
     findings::titled(&tasks(summary, all), examples[0])
-        .paragraphs(everyone)
+        .paragraphs(chain(withheld, everyone))
         .with(by_remedy)
         .paragraphs(command.as_ref().map(|_| "To check again:".into()))
         .commands(command)
@@ -83,12 +81,6 @@ fn tasks(summary: &CheckSummary, findings: &[&Finding]) -> String {
 
 pub fn name(summary: &CheckSummary, batch: &str, task: &str) -> String {
     if summary.batches.len() > 1 { format!("{batch}/{task}") } else { task.to_owned() }
-}
-
-/// The groups come in order of first appearance, and none is empty.
-pub fn group<T, K: Hash + Eq>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> K) -> impl Iterator<Item = Vec<T>> {
-    let groups = items.enumerate().into_group_map_by(|(_, item)| key(item)).into_values();
-    groups.sorted_by_key(|group| group[0].0).map(|group| group.into_iter().map(|(_, item)| item).collect())
 }
 
 /// Keeps the changed lines of a diff, and their neighbours.

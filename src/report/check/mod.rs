@@ -17,7 +17,7 @@ pub(super) use judged::fairness;
 pub use junit::{JUNIT_OPENING, junit};
 pub use sarif::{SARIF_OPENING, sarif};
 
-use super::findings;
+use super::findings::{self, group};
 use super::page::{EvidenceList, Page, cells};
 use super::render::{csv, on_one_line};
 use super::words::word;
@@ -25,7 +25,7 @@ use crate::checks::part;
 use crate::model::{Finding, Waiver};
 use crate::summary::{CheckSummary, Corpus, TaskRow, TaskStatus};
 use crate::util::text;
-use faults::{group, name};
+use faults::name;
 
 const BRIEF_FINDINGS: usize = 40;
 

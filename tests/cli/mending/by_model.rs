@@ -26,7 +26,7 @@ fn a_missing_test_goes_into_the_test_patch_and_the_list_of_ids_after_a_second_tr
 
     let mended = mend(audit(&project, "--skip-references"), &format!("{WITH_MODEL} --json")).exits(0);
     assert_eq!(mends(&mended), ["add_test false", "add_test true"]);
-    assert!(project.read("prompts.jsonl").contains("SUMMARY This failed: wrong should fail, but passes"));
+    assert!(project.read("prompts.jsonl").contains("SUMMARY This failed: wrong is wrong, and passes"));
     assert!(project.read("out/tasks/t/tests/test.patch").contains("+def test_ten():"));
     assert_eq!(
         project.read("out/tasks/t/tests/config.json"),

@@ -88,7 +88,7 @@ fn a_submissions_own_tests_are_cleared() {
 fn ids_that_move_are_dropped_unless_that_lets_something_wrong_pass() {
     let project = moving_ids();
     let refused = mend(&project, "--json").exits(0);
-    assert!(refused.list("left", &["cause"])[0].ends_with("should fail, but passes"), "{}", refused.stdout);
+    assert!(refused.list("left", &["cause"])[0].ends_with("is wrong, and passes"), "{}", refused.stdout);
 
     // If the defaults are also checked without an id, nothing is lost.
     let path = "tasks/retries-setting/tests/test_settings.py";

@@ -25,7 +25,7 @@ fn a_witness_that_pins_a_private_name_of_the_reference_is_refused() {
         .shell("rm trials/t/right.patch");
     let mended = mend(audit(&project, "--skip-references"), "--json").exits(0);
     assert_eq!(mends(&mended), ["add_witness false"]);
-    assert!(refusals(&mended)[0].starts_with("rewrite-1 should pass, but fails."), "{}", mended.stdout);
+    assert!(refusals(&mended)[0].starts_with("rewrite-1 is right, and fails."), "{}", mended.stdout);
     assert_eq!(mended.list("left", &["task", "kind"]), ["t false_positives"]);
     assert_eq!((project.read("out/mends.patch"), project.path("out/tasks").exists()), (String::new(), false));
 }
@@ -37,7 +37,7 @@ fn a_mend_that_fails_everything_or_passes_everything_or_changes_nothing_is_refus
     let in_script = |new: &str| refusal_of(&project, json!({"file": "tests/test.sh", "old": "echo $r", "new": new}));
     assert!(in_script("echo 00").starts_with("the reference fails."));
     assert!(in_script("echo 1").starts_with("the empty patch does not fail"));
-    assert_eq!(in_script("echo \"$r\""), "wrong should fail, but passes");
+    assert_eq!(in_script("echo \"$r\""), "wrong is wrong, and passes");
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn a_mend_that_fails_a_right_trial_is_refused() {
     let project = project();
     let edit =
         json!({"file": "tests/test_sizes.py", "old": "", "new": "assert size(9.5) == 'small' and size(10) == 'big'\n"});
-    assert!(refusal_of(audit(&project, "--skip-references"), edit).starts_with("right should pass, but fails."));
+    assert!(refusal_of(audit(&project, "--skip-references"), edit).starts_with("right is right, and fails."));
 }
 
 #[test]
