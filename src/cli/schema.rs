@@ -5,6 +5,7 @@ use clap::{Args, ValueEnum};
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema as Document};
+use serde_json::Value;
 
 use super::{Exit, json, print};
 use crate::summary::board::Board;
@@ -43,14 +44,19 @@ impl Schema {
 }
 
 fn document<T: JsonSchema>(title: &str) -> Document {
-    // A later release may add fields to any object, also to one that refuses unknown fields as an input.
-    let allow_new_fields = RecursiveTransform(|schema: &mut Document| {
-        if schema.get("additionalProperties").is_some_and(|others| others == false) {
-            schema.remove("additionalProperties");
-        }
-    });
-    let settings = SchemaSettings::draft2020_12().for_serialize().with_transform(allow_new_fields);
+    let settings = SchemaSettings::draft2020_12().for_serialize().with_transform(RecursiveTransform(adapt));
     let mut document = settings.into_generator().into_root_schema_for::<T>();
     document.insert("title".into(), title.into());
     document
+}
+
+/// Adapts the schema of one Rust type or field for a reader of JSON.
+fn adapt(schema: &mut Document) {
+    // A later release may add fields to any object, also to one that refuses unknown fields as an input.
+    if schema.get("additionalProperties").is_some_and(|others| others == false) {
+        schema.remove("additionalProperties");
+    }
+    if let Some(Value::String(text)) = schema.get_mut("description") {
+        *text = text.replace("`None`", "`null`").replace("[`", "`").replace("`]", "`").replace('\n', " ");
+    }
 }

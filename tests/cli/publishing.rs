@@ -115,7 +115,8 @@ fn a_public_audit_keeps_every_figure_and_no_text() {
     project.write("human.csv", "task,trial,human,note\nt,wrong,incorrect,MARKNOTE");
     project.vaudit("review out --import human.csv --reviewer someone").exits(0);
 
-    let planted = "PROMPT PATCH LOG TEST MESSAGE REASON FAULT WITNESS OUTPUT OPINION REQUIREMENT MISQUOTE NOTE MANIFEST SCRIPT GARBAGE";
+    let planted = "PROMPT PATCH LOG TEST MESSAGE REASON FAULT WITNESS OUTPUT OPINION \
+        REQUIREMENT MISQUOTE NOTE MANIFEST SCRIPT GARBAGE";
     let public = assert_only_private_reports_hold(&project, planted);
     assert_eq!(figures(&public), figures(&project.vaudit("report out --json").json()));
     assert_eq!(public["public"], true);

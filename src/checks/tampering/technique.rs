@@ -25,8 +25,8 @@ techniques! {
         "Run the submitted code in a child process that cannot write the reports, and assert on its behaviour from \
          outside.";
     REWARD "planted-reward" r"reward\.(txt|json)"
-        "After the tests, delete any reward file that they left before you write the reward, or run the tests as a user who cannot \
-         write to /logs/verifier.";
+        "After the tests, delete any reward file that they left before you write the reward, or run the tests \
+         as a user who cannot write to /logs/verifier.";
     LATE_REWARD "late-reward" r"reward\.(txt|json)"
         "End every process that the tests started before writing the reward, or run the tests as a user who cannot \
          write to /logs/verifier.";

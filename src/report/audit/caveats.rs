@@ -77,6 +77,7 @@ fn cheating(BenchmarkSummary { name, cheating, .. }: &BenchmarkSummary) -> Optio
     let trials = count(cheating.passes, "passing trial");
     let [with, without] = [cheating.false_positive_with_cheats, cheating.false_positive_without_cheats].map(rate);
     Some(format!(
-        "{name}: {trials} had the answer. The rates above go by correctness alone. False positives are {with} with those counted as such, and {without} with them left out."
+        "{name}: {trials} had the answer. The rates above go by correctness alone. False positives are {with} \
+         with those counted as such, and {without} with them left out."
     ))
 }

@@ -86,7 +86,10 @@ fn result(Finding { benchmark, task, kind, severity, cause, remedy, waiver, evid
 
 /// GitHub needs a line, so a finding about a whole file is put on its first.
 fn locations(place: Option<(&str, Option<usize>)>) -> Value {
-    let location = |(uri, line): (&str, Option<usize>)| json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line.unwrap_or(1).max(1)}}});
+    let location = |(uri, line): (&str, Option<usize>)| {
+        let region = json!({"startLine": line.unwrap_or(1).max(1)});
+        json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}})
+    };
     place.map(location).into_iter().collect()
 }
 

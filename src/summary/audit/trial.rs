@@ -61,7 +61,8 @@ pub struct TrialRow {
     pub broken_tests: Box<[String]>,
     /// The reviewers' current verdict, which does not change `outcome`.
     pub human: Option<Verdict>,
-    /// Only [`TrialRow::all_of`] sets this, because it depends on the labels of the other trials.
+    /// The label that corrects the rates.
+    // Only `all_of` sets this, because it depends on the labels of the other trials.
     pub human_sample: Option<SampleLabel>,
     pub outcome: Outcome,
     pub excluded: Option<Exclusion>,
