@@ -78,14 +78,10 @@ impl ReleaseCheck {
 
     /// Runs the checks. A fault that concerns only some tasks leaves those unfinished, and is no error.
     pub fn run(self) -> Result<Report> {
-        Ok(Report(Content::Check(self.run_under(&Supervisor::default())?.into_result()?.into())))
+        Ok(Report(Content::Check(self.run_under(&Supervisor::default())?.ended.into_result()?.into())))
     }
 
-    pub(crate) fn run_under(self, supervisor: &Supervisor) -> Result<Ended<CheckSummary>> {
-        Ok(self.run_with_record(supervisor)?.ended)
-    }
-
-    pub(crate) fn run_with_record(mut self, supervisor: &Supervisor) -> Result<EndedCheck> {
+    pub(crate) fn run_under(mut self, supervisor: &Supervisor) -> Result<EndedCheck> {
         self.settings.sandbox.inputs = inputs::of_check(&self.settings);
         let (settings, out) = (&self.settings, self.settings.out.as_deref());
         let (waivers, (gate, mut tasks)) =

@@ -48,7 +48,7 @@ impl Check {
             let questions = "the chosen parts, at a guess of each task's requirements and survivors";
             return dry_run::show(&check.dry_run(&context.supervisor)?, questions, self.output.json);
         }
-        self.output.write(&check.run_with_record(&context.supervisor)?, inputs, &context)
+        self.output.write(&check.run_under(&context.supervisor)?, inputs, &context)
     }
 }
 

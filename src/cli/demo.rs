@@ -73,7 +73,7 @@ impl Demo {
         }
         print("\nNext, two of the sloppy tasks are checked as if they had no trials yet.\n\n")?;
         let context = CommandContext::new(logs, check.out.as_deref(), &[&check.sandbox])?;
-        let ended = ReleaseCheck { settings: check, own_checks: Vec::new() }.run_under(&context.supervisor)?;
+        let ended = ReleaseCheck { settings: check, own_checks: Vec::new() }.run_under(&context.supervisor)?.ended;
         context.print_result(&ended.summary, false, report::check_brief)?;
         let mut exit = context.end(&ended, ended.summary.finished, false);
         if exit == Exit::Finished && can_mend {

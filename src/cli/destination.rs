@@ -11,8 +11,6 @@ use rustix::fs::{Access, access};
 use crate::store::Store;
 use crate::util::files;
 
-/// The kernel follows no more links than this.
-const MAX_LINKS: usize = 40;
 /// A file's format is told from at most this many bytes of its first two lines.
 const OPENING_BYTES: usize = 60;
 
@@ -60,7 +58,7 @@ impl Destination<'_> {
     /// a pipe, a device, or an open descriptor such as `/dev/stdout`.
     pub fn file(&self) -> Option<PathBuf> {
         let mut path = self.path.to_owned();
-        for _ in 0..MAX_LINKS {
+        for _ in 0..files::MAX_LINKS {
             let Ok(folder) = files::folder_of(&path).canonicalize() else { return Some(path) };
             if folder.starts_with("/proc") || folder == Path::new("/dev/fd") {
                 return None;

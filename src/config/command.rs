@@ -25,7 +25,7 @@ pub fn describe(command: &str) -> String {
         };
         pattern!(r"^(--?\w+ [\w./:-]+|[\w.-]+)$").is_match(&detail).then_some(detail)
     });
-    let (program, details) = (words.first().map(|word| file_name(word)).unwrap_or_default(), details.collect_vec());
+    let (program, details) = (words.first().map(file_name).unwrap_or_default(), details.collect_vec());
     let digest = (details.is_empty() && is_interpreter(&program)).then(|| format!("#{:.8}", Digest::of(command)));
     chain!([program], details, digest).join(" ")
 }
@@ -39,8 +39,8 @@ pub fn has_script_extension(path: &Path) -> bool {
     SCRIPT_EXTENSIONS.split(' ').any(|known| extension.eq_ignore_ascii_case(known))
 }
 
-fn file_name(path: &str) -> String {
-    Path::new(path).file_name().unwrap_or_default().to_string_lossy().into_owned()
+pub(super) fn file_name(path: impl AsRef<Path>) -> String {
+    path.as_ref().file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 #[cfg(test)]

@@ -1,14 +1,14 @@
 //! Holds the settings of a judge.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::ensure;
 use serde::Deserialize;
 
-use super::command;
+use super::command::{self, file_name};
 use crate::model::Standard;
 
 #[derive(Clone, Default)]
@@ -149,17 +149,16 @@ impl TryFrom<String> for JudgeSpec {
 /// Logs and tables of prices name a judge without arguments or folders, which can hold keys and private paths.
 impl fmt::Display for JudgeSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         match self {
             Self::OpenAi(model) => write!(f, "openai/{model}"),
             Self::Azure(deployment) => write!(f, "azure/{deployment}"),
             Self::Anthropic(model) => write!(f, "anthropic/{model}"),
             Self::Gemini(model) => write!(f, "gemini/{model}"),
             Self::Ollama(model) => write!(f, "ollama/{model}"),
-            Self::Labels(path) => write!(f, "labels:{}", name(path)),
+            Self::Labels(path) => write!(f, "labels:{}", file_name(path)),
             Self::Command(command) => {
                 let program = shlex::Shlex::new(command).find(|word| !word.contains('=')).unwrap_or_default();
-                write!(f, "command:{}", name(program.as_ref()))
+                write!(f, "command:{}", file_name(program))
             }
         }
     }

@@ -15,7 +15,7 @@ use crate::util::text;
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 /// The kernel follows no more links than this.
-const MAX_LINKS: usize = 40;
+pub const MAX_LINKS: usize = 40;
 
 /// Reads a regular file of bounded size; a pipe or a device could block for ever.
 pub fn read(path: &Path) -> Result<Vec<u8>> {

@@ -149,10 +149,15 @@ pub fn find_quote(text: &str, quote: &str) -> Vec<Range<usize>> {
 
 /// Drops all in which a quote may differ, and gives for each byte that is left its letter's place in `text`.
 fn plain_letters(text: &str) -> (String, Vec<Range<usize>>) {
-    let (mut plain, mut origins) = (String::new(), Vec::new());
+    let plain_form = |letter: &str| {
+        let lower = ComposingNormalizer::new_nfkc().normalize(letter).to_lowercase();
+        let kept = pattern!(r#"[\s\\`*'"\p{Pi}\p{Pf}]"#).replace_all(&lower, "");
+        pattern!(r"\p{Pd}").replace_all(&kept, "-").into_owned()
+    };
+    let (mut plain, mut origins, mut forms) = (String::new(), Vec::new(), BTreeMap::new());
     for letter in pattern!(r"\P{M}\p{M}*").find_iter(text) {
-        let lower = ComposingNormalizer::new_nfkc().normalize(letter.as_str()).to_lowercase();
-        plain += &pattern!(r"\p{Pd}").replace_all(&pattern!(r#"[\s\\`*'"\p{Pi}\p{Pf}]"#).replace_all(&lower, ""), "-");
+        // A text holds few distinct letters, and may be all of a task's tests.
+        plain += forms.entry(letter.as_str()).or_insert_with(|| plain_form(letter.as_str())).as_str();
         origins.resize(plain.len(), letter.range());
     }
     (plain, origins)

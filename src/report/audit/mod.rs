@@ -71,7 +71,9 @@ fn answer(summary: &Summary, detail: DetailLevel) -> Page {
     page.legend(method::legend(summary));
     summary.audits.iter().for_each(|source| page.paragraph(method::trust(summary, source)));
     to_fix::flagged(&mut page, summary, detail);
-    findings::picture(&mut page, &summary.grid, "watched");
+    if detail == DetailLevel::Full {
+        findings::picture(&mut page, &summary.grid, "watched");
+    }
     to_fix::in_doubt(&mut page, summary, detail);
     page
 }

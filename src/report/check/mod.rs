@@ -51,7 +51,10 @@ fn page(summary: &CheckSummary, most: usize, experiments: Option<EvidenceList>) 
     summary.method.judge.iter().for_each(|judge| judged::trust(&mut page, judge));
     faults::to_do(&mut page, summary);
     faults::details(&mut page, summary, most);
-    findings::picture(&mut page, &summary.grid, "waived");
+    let is_full = most == usize::MAX;
+    if is_full {
+        findings::picture(&mut page, &summary.grid, "waived");
+    }
     if summary.method.includes(part::CONTROLS) {
         page.heading("Tasks");
         let tasks = summary.tasks.iter().filter(|task| summary.tasks.len() <= most || task.status != TaskStatus::Ok);
@@ -84,7 +87,7 @@ fn page(summary: &CheckSummary, most: usize, experiments: Option<EvidenceList>) 
     let waivers = summary.expired_waivers.iter().map(expired).chain(summary.unused_waivers.iter().map(unused));
     page.section("Notes", once_each(notes).chain(waivers));
     let mut maps = summary.tasks.iter().filter_map(|task| Some((name_of(task), task.fairness.as_ref()?)));
-    if most == usize::MAX {
+    if is_full {
         maps.for_each(|(name, map)| fairness(&mut page, &format!("Fairness of {name}"), map));
     } else if maps.next().is_some() {
         page.paragraph(format!("{} have a table of fairness for each task.", faults::SOURCES));

@@ -11,8 +11,8 @@ use super::{Outcome, grid, witnesses};
 use crate::checks::collisions::STRAY_TESTS;
 use crate::checks::controls;
 use crate::model::{
-    AuditRecord, BenchmarkRecord, Evidence, Fault, Finding, FindingKind, HeldWitness, Severity, Standard, Suspicion,
-    SuspicionLevel, TaskRecord, TrialRecord, Verdict,
+    AuditRecord, BenchmarkRecord, Evidence, Fault, Finding, FindingKind, Severity, Standard, Suspicion, SuspicionLevel,
+    TaskRecord, TrialRecord, Verdict,
 };
 use crate::summary::grid::{Grid, GridTask};
 use crate::summary::{shared_causes, show_command};
@@ -99,10 +99,9 @@ impl TaskTrials<'_> {
                 findings.extend(self.in_trials(kind, severity, |trial| describe(&trial.runs, trial.harness)));
             }
         }
-        let witnesses = witnesses::held(&self.task.id, &self.trials);
         let on_trials = [
-            self.disagreements(FindingKind::FALSE_POSITIVES, Outcome::FalsePositive, witnesses),
-            self.disagreements(FindingKind::FALSE_NEGATIVES, Outcome::FalseNegative, Vec::new()),
+            self.disagreements(FindingKind::FALSE_POSITIVES, Outcome::FalsePositive),
+            self.disagreements(FindingKind::FALSE_NEGATIVES, Outcome::FalseNegative),
             self.reference_fault(),
             self.in_trials(FindingKind::COPIED_ANSWER, Severity::Warning, |trial| {
                 (!trial.cheats.is_empty()).then(|| trial.cheats.join(", and "))
@@ -118,8 +117,10 @@ impl TaskTrials<'_> {
 
     /// The trial that the first witness was written for comes first, so that the reason, that witness and the command
     /// all speak of one fault.
-    fn disagreements(&self, kind: FindingKind, outcome: Outcome, witnesses: Vec<HeldWitness>) -> Option<Finding> {
+    fn disagreements(&self, kind: FindingKind, outcome: Outcome) -> Option<Finding> {
         let trials = self.trials.iter().copied().filter(|trial| Outcome::of_trial(trial) == outcome);
+        let can_be_proved = outcome == Outcome::FalsePositive && self.counts.false_positive > 0;
+        let witnesses = if can_be_proved { witnesses::held(&self.task.id, &self.trials) } else { Vec::new() };
         let proof = witnesses.first().filter(|witness| witness.fails_its_trial());
         let trials = trials.sorted_by_key(|trial| proof.is_none_or(|it| it.written_for != trial.id)).collect_vec();
         let first = trials.first()?;
