@@ -45,7 +45,7 @@ impl Calibrate {
     pub fn execute(self, logs: &Logs) -> Result<Exit> {
         let (judge, AuditOptions { shared, trials, out, .. }) = (self.options.judge(None), self.options);
         let panel = &Panel::of_models(&judge)?;
-        let settings = CheckSettings { out, ..shared.check_settings(self.batches)? };
+        let settings = CheckSettings { out, ..shared.check_settings("`vaudit calibrate`", self.batches)? };
         ensure!(
             self.labels.is_some() || trials.is_empty(),
             "trials are cases only with their true answers; pass --labels FILE"

@@ -89,7 +89,8 @@ fn sloppy_tasks(options: &TaskOptions, inputs: &Path, ids: &[&str]) -> Result<Ch
     let (sandbox, task) =
         (options.sandbox.clone().or(Some("local".into())), ids.iter().map(ToString::to_string).collect());
     let options = TaskOptions { task, seed: None, sandbox, ..options.clone() };
-    Ok(CheckSettings { mutants: 4, ..options.check_settings(vec![inputs.join("fixtures/demo/sloppy/tasks")])? })
+    let tasks = vec![inputs.join("fixtures/demo/sloppy/tasks")];
+    Ok(CheckSettings { mutants: 4, ..options.check_settings("`vaudit demo`", tasks)? })
 }
 
 fn recorded_judge(inputs: &Path) -> Option<JudgeSettings> {

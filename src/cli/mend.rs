@@ -7,7 +7,7 @@ use clap::Args;
 use super::Exit;
 use super::context::CommandContext;
 use super::logs::Logs;
-use super::options::{JudgeOptions, TaskOptions, require_path};
+use super::options::{JudgeOptions, TaskOptions};
 use crate::api::mend::mend;
 use crate::config::{CheckSettings, MendSettings};
 use crate::report;
@@ -59,8 +59,7 @@ pub struct Mend {
 impl Mend {
     pub fn execute(self, logs: &Logs) -> Result<Exit> {
         let Self { folder, tasks, out, repeats, mutants, json, shared, judging } = self;
-        require_path("--tasks", &tasks)?;
-        let tasks = CheckSettings { repeats: repeats.get(), mutants, ..shared.check_settings(vec![tasks])? };
+        let tasks = CheckSettings { repeats: repeats.get(), mutants, ..shared.check_settings("--tasks", vec![tasks])? };
         let judge = (!judging.judge.is_empty()).then(|| judging.settings());
         run(MendSettings { folder, out, tasks, seed: shared.seed, judge }, json, logs)
     }

@@ -57,7 +57,7 @@ fn hide_if_unused(option: Arg) -> Arg {
 impl Try {
     pub fn execute(self, logs: &Logs) -> Result<Exit> {
         let submission = self.submission()?;
-        let mut settings = self.options.check_settings(vec![self.path.clone()])?;
+        let mut settings = self.options.check_settings("`vaudit try`", vec![self.path.clone()])?;
         settings.sandbox.inputs = inputs::of_check(&settings);
         let mut entries = tasks::find(&self.path, &settings.rows)?;
         entries.retain(|entry| settings.task_filter.admits(Some(&entry.id)));

@@ -34,6 +34,13 @@ fn the_exit_code_reward_failing_tests_and_log_are_given() {
 }
 
 #[test]
+fn a_missing_path_is_refused_in_the_name_of_the_command_that_got_it() {
+    let project = Project::new();
+    assert!(project.vaudit("try nowhere").refusal().contains("give `vaudit try` a folder"));
+    assert!(project.vaudit("calibrate nowhere --judge command:true").refusal().contains("give `vaudit calibrate` a"));
+}
+
+#[test]
 fn one_of_several_tasks_must_be_picked() {
     let project = project();
     project.task("u", VERIFIER);

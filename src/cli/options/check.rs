@@ -106,7 +106,7 @@ fn judge_option(spec: &JudgeSpec) -> String {
 
 impl CheckOptions {
     pub fn resolve(self) -> Result<CheckSettings> {
-        let usual = self.shared.check_settings(self.tasks.clone())?;
+        let usual = self.shared.check_settings("`vaudit check`", self.tasks.clone())?;
         self.upstream.iter().try_for_each(|path| require_folder("--upstream", path))?;
         self.examples.iter().try_for_each(|path| require_folder("--examples", path))?;
         self.judging.requirements.iter().try_for_each(|path| require_folder("--requirements", path))?;

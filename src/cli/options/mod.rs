@@ -81,7 +81,7 @@ fn require_folder(option: &str, path: &Path) -> Result<()> {
     Ok(())
 }
 
-pub fn require_path(option: &str, path: &Path) -> Result<()> {
+fn require_path(option: &str, path: &Path) -> Result<()> {
     ensure!(path.exists(), "{} does not exist; give {option} a folder or a file", path.display());
     Ok(())
 }

@@ -94,9 +94,10 @@ impl TaskOptions {
         })
     }
 
-    /// Gives the settings of a check of these tasks that has no further options.
-    pub fn check_settings(&self, tasks: Vec<PathBuf>) -> Result<CheckSettings> {
-        tasks.iter().try_for_each(|path| require_path("`vaudit check`", path))?;
+    /// Gives the settings of a check of these tasks that has no further options. An error says that `given_to`
+    /// got the paths.
+    pub fn check_settings(&self, given_to: &str, tasks: Vec<PathBuf>) -> Result<CheckSettings> {
+        tasks.iter().try_for_each(|path| require_path(given_to, path))?;
         Ok(CheckSettings {
             task_filter: Filter::new("--task", &self.task)?,
             rows: self.rows(),
