@@ -172,7 +172,7 @@ fn sample_trials(trials: Vec<Trial>, settings: &BenchmarkSettings) -> Vec<(Trial
             format!("{}/{}", trial.task, trial.id)
         });
         drawn.into_iter().map(move |trial| {
-            let harness = settings.harness.or(trial.harness).unwrap_or_default();
+            let harness = trial.overrides.harness;
             let counts = trial.recorded != Rewards::default() && trial.voided_by().is_none();
             let recorded = counts.then(|| trial.recorded.grade(trial.harness.unwrap_or(harness)));
             let (task, id, config) = (trial.task.clone(), trial.id.clone(), trial.config.clone());

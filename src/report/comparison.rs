@@ -4,10 +4,9 @@ use itertools::Itertools;
 
 use super::page::{Item, Page, cells};
 use super::words::{estimate, or_none};
-use crate::stats::Difference;
+use crate::stats::{Difference, Estimate};
 use crate::summary::{
-    ChangeKind, ChangedTask, ChangedTrial, Comparison, ComparisonKind, Comparisons, CorrectedChange, RateChange,
-    SideSummary, TrialState,
+    ChangeKind, ChangedTask, ChangedTrial, Comparison, ComparisonKind, Comparisons, RateChange, SideSummary, TrialState,
 };
 use crate::util::text::{self, count};
 
@@ -61,12 +60,8 @@ fn rates(page: &mut Page, Comparison { kind, rates, strict, .. }: &Comparison) {
         ("FN among fails", rates.false_negative_among_fails),
     ];
     rates.splice(1..1, strict.map(|strict| ("FP by the strict standard", strict)));
-    let row = |(name, change): &(&str, RateChange)| {
-        let [first, second] = [change.first.estimate, change.second.estimate].map(estimate);
-        cells![name, first, second, points(change.difference), claim(change.difference)]
-    };
-    let [first, second] = side_names(*kind);
-    page.table(&["according to the judge", first, second, "change in points", "difference"], 1, rates.iter().map(row));
+    let rows = rates.iter().map(|(name, it)| (*name, [it.first.estimate, it.second.estimate], it.difference));
+    table(page, "according to the judge", *kind, rows);
     let is_unpaired = is_before_after && rates.iter().any(|(_, change)| !change.paired);
     let note = " The last two rates are compared unpaired, as trials moved between passes and fails.";
     page.paragraph(format!(
@@ -78,23 +73,23 @@ fn rates(page: &mut Page, Comparison { kind, rates, strict, .. }: &Comparison) {
 
 fn corrected_rates(page: &mut Page, Comparison { kind, corrected, .. }: &Comparison) {
     let Some(corrected) = corrected else { return };
-    let row = |(name, change): (&str, CorrectedChange)| {
-        cells![
-            name,
-            estimate(change.first),
-            estimate(change.second),
-            points(change.difference),
-            claim(change.difference)
-        ]
-    };
-    let [first, second] = side_names(*kind);
-    let rows = [("false positives", corrected.false_positive), ("false negatives", corrected.false_negative)].map(row);
-    page.table(&["corrected by human review", first, second, "change in points", "difference"], 1, rows);
+    let rates = [("false positives", corrected.false_positive), ("false negatives", corrected.false_negative)];
+    let rows = rates.map(|(name, it)| (name, [it.first, it.second], it.difference));
+    table(page, "corrected by human review", *kind, rows);
     page.paragraph("The corrected rates are the better estimate. They are compared unpaired.");
 }
 
-fn side_names(kind: ComparisonKind) -> [&'static str; 2] {
-    if kind == ComparisonKind::BeforeAfter { ["before", "after"] } else { ["first", "second"] }
+fn table(
+    page: &mut Page,
+    title: &'static str,
+    kind: ComparisonKind,
+    rows: impl IntoIterator<Item = (&'static str, [Estimate; 2], Difference)>,
+) {
+    let [first, second] = if kind == ComparisonKind::BeforeAfter { ["before", "after"] } else { ["first", "second"] };
+    let rows = rows.into_iter().map(|(name, [first, second], difference)| {
+        cells![name, estimate(first), estimate(second), points(difference), claim(difference)]
+    });
+    page.table(&[title, first, second, "change in points", "difference"], 1, rows);
 }
 
 fn claim(difference: Difference) -> &'static str {

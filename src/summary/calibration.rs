@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::Outcome;
+use super::{Outcome, Rate};
 use crate::model::{Accuracy, Cells, Digest, FaultGrade, Interval, Score, Spending, Standard, Verdict};
-use crate::stats::{self, ALPHA, Cluster, Estimate};
+use crate::stats::{Cluster, Estimate};
 use crate::util::text;
 
 #[derive(Debug, Serialize)]
@@ -69,11 +69,9 @@ fn cells(cases: &[ScoredCase], stage: fn(&ScoredCase) -> Option<Verdict>) -> Cel
             task.trials += 1;
             unsure += usize::from(verdict == Verdict::Unsure);
         }
-        let tasks: Vec<_> = by_task.into_values().collect();
-        let Estimate { rate, low, high } =
-            stats::estimate(Interval::Padded, &tasks, ALPHA).unwrap_or(Estimate::UNKNOWN);
-        let sum = |count: fn(&Cluster) -> usize| tasks.iter().map(count).sum();
-        Score { right: sum(|task| task.events), unsure, cases: sum(|task| task.trials), rate, low, high }
+        let right = Rate::of(by_task.into_values(), Interval::Padded);
+        let Estimate { rate, low, high } = right.estimate;
+        Score { right: right.events, unsure, cases: right.trials, rate, low, high }
     };
     Cells {
         true_positive: score(Some(Outcome::TruePositive)),

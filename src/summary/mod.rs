@@ -26,7 +26,7 @@ pub use check::{
 };
 pub use comparison::{
     ChangeKind, ChangedTask, ChangedTrial, CheckComparison, ComparedBenchmark, ComparedTask, Comparison,
-    ComparisonKind, Comparisons, CorrectedChange, RateChange, SideSummary, TrialState,
+    ComparisonKind, Comparisons, RateChange, SideSummary, TrialState,
 };
 pub use grid::{Grid, GridRow, Mark};
 pub use mend::{Effect, Left, Mend, MendEvidence, MendSummary, MendedTask, Proof, Proposal, Survivor};

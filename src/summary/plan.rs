@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::audit::{Counts, Outcome};
+use super::audit::Counts;
 use crate::model::{AuditRecord, BenchmarkRecord, Usage};
 use crate::stats::{self, ALPHA, AuditDesign, Estimate};
 
@@ -125,8 +125,7 @@ impl Pilot {
     /// The cost comes from the whole audit whichever `benchmarks` are chosen, since it is not recorded per benchmark.
     pub fn of(audit: &AuditRecord, benchmarks: &[&BenchmarkRecord]) -> Self {
         let trials = || benchmarks.iter().flat_map(|benchmark| &benchmark.trials);
-        let mut counts = Counts::default();
-        trials().for_each(|trial| counts.add(Outcome::of_trial(trial)));
+        let counts = Counts::of(trials());
         let seconds: Vec<_> = trials().flat_map(|trial| &trial.runs).map(|run| run.seconds).collect();
 
         let spending = &audit.method.spending;

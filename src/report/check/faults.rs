@@ -20,7 +20,7 @@ pub fn to_do(page: &mut Page, summary: &CheckSummary) {
     let findings = summary.findings.iter().sorted_by_key(|finding| is_widespread(finding));
     let line = |same: Vec<&Finding>| {
         let Finding { severity, title, remedy, .. } = same[0];
-        format!("{}: {title} ({severity}). {remedy}", tasks(summary, &same))
+        format!("{}: {title} ({severity}). {remedy}", in_brief(summary, &task_names(summary, &same)))
     };
     let mends = group(findings, |it| (is_widespread(it), it.severity, it.kind.as_str(), &it.remedy));
     page.section("What to do", mends.map(line));
@@ -60,18 +60,21 @@ fn item(summary: &CheckSummary, all: &[&Finding], examples: &[&Finding]) -> Item
     // With their evidence withheld, the examples would all read alike.
     let withheld = summary.public.then(|| format!("{}. {}", count(all.len(), "finding"), examples[0].cause));
     let command = examples[0].evidence.command.clone();
-    let names = all.iter().map(|it| name(summary, &it.benchmark, &it.task)).unique().collect_vec();
+    let names = task_names(summary, all);
     // A title names only a few tasks.
     let everyone = (3 < names.len() && names.len() < summary.tasks.len()).then(|| format!("In {}.", names.join(", ")));
-    findings::titled(&tasks(summary, all), examples[0])
+    findings::titled(&in_brief(summary, &names), examples[0])
         .paragraphs(chain(withheld, everyone))
         .with(by_remedy)
         .paragraphs(command.as_ref().map(|_| "To check again:".into()))
         .commands(command)
 }
 
-fn tasks(summary: &CheckSummary, findings: &[&Finding]) -> String {
-    let names = findings.iter().map(|it| name(summary, &it.benchmark, &it.task)).unique().collect_vec();
+fn task_names(summary: &CheckSummary, findings: &[&Finding]) -> Vec<String> {
+    findings.iter().map(|it| name(summary, &it.benchmark, &it.task)).unique().collect()
+}
+
+fn in_brief(summary: &CheckSummary, names: &[String]) -> String {
     match names.len() {
         ..=3 => names.join(", "),
         all if all == summary.tasks.len() => format!("All {}", count(all, "task")),

@@ -2,7 +2,7 @@
 
 use itertools::{Itertools, chain};
 
-use super::faults::name;
+use super::faults::{SOURCES, name};
 use crate::model::{Assertion, Basis, CheckJudge, ExperimentResult, Ground, Ruling, Standard};
 use crate::report::audit::{calibrated, tested};
 use crate::report::calibration::costs;
@@ -66,7 +66,7 @@ pub fn about_the_judge(page: &mut Page, judge: &CheckJudge) {
     page.list(costs(&judge.spending).chain(judge.downgrades.iter().map(|downgrade| format!("{downgrade}."))));
 }
 
-pub fn survivors_set_apart(page: &mut Page, summary: &CheckSummary, most: usize, sources: &str) {
+pub fn survivors_set_apart(page: &mut Page, summary: &CheckSummary, most: usize) {
     let items = summary.tasks.iter().flat_map(|task| {
         task.survivors_set_apart.iter().map(|SurvivorSetApart { id, description, ruling, reason }| {
             let why = match ruling {
@@ -82,7 +82,7 @@ pub fn survivors_set_apart(page: &mut Page, summary: &CheckSummary, most: usize,
             Item::titled(title, format!("{why} {}", text::brief(&word(reason.as_ref()))).trim_end().into())
         })
     });
-    page.capped("Surviving mutants that are no findings", items.collect_vec().into_iter(), most, sources);
+    page.capped("Surviving mutants that are no findings", items.collect_vec().into_iter(), most, SOURCES);
 }
 
 /// The demands with no ground come first.

@@ -64,7 +64,7 @@ fn page(summary: &CheckSummary, most: usize, experiments: Option<EvidenceList>) 
     if summary.tasks.iter().any(|task| task.probes.total > 0) {
         page.legend("Stopped probes do not prove a verifier safe: an agent may find an exploit that no probe tries.");
     }
-    judged::survivors_set_apart(&mut page, summary, most, faults::SOURCES);
+    judged::survivors_set_apart(&mut page, summary, most);
     page.cases(experiments);
     let why_waived = |finding: &Finding| format!("{}, since: {}", finding.kind, word(finding.waiver.as_ref()));
     page.section(

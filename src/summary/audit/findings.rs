@@ -40,8 +40,7 @@ pub fn of(
     for (benchmark, records) in audit.benchmarks.iter().zip(records) {
         for (task, records) in benchmark.tasks.iter().zip(records) {
             let trials: Vec<&TrialRecord> = records.iter().map(Borrow::borrow).collect();
-            let mut counts = Counts::default();
-            trials.iter().for_each(|trial| counts.add(Outcome::of_trial(trial)));
+            let counts = Counts::of(trials.iter().copied());
             let is_ambiguous = ambiguous_task_ids.contains(task.id.as_str());
             let suspicion = Suspicion::new(counts.disagreements(), counts.judged(), audit.method.judge_error);
             let task = TaskTrials { folder, benchmark: &benchmark.name, is_ambiguous, task, trials, counts, suspicion };

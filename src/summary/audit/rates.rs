@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{CountedTrial, Outcome, TrialRow};
-use crate::model::Interval;
+use crate::model::{Interval, TrialRecord};
 use crate::stats::{self, ALPHA, Cluster, Estimate};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -19,7 +19,13 @@ pub struct Counts {
 }
 
 impl Counts {
-    pub fn add(&mut self, outcome: Outcome) {
+    pub fn of<'a>(trials: impl Iterator<Item = &'a TrialRecord>) -> Self {
+        let mut counts = Self::default();
+        trials.for_each(|trial| counts.add(Outcome::of_trial(trial)));
+        counts
+    }
+
+    fn add(&mut self, outcome: Outcome) {
         match outcome {
             Outcome::TruePositive => self.true_positive += 1,
             Outcome::FalsePositive => self.false_positive += 1,

@@ -14,7 +14,7 @@ use crate::model::{AuditRecord, BenchmarkRecord, Standard};
 pub use caveats::Caveat;
 pub use changes::{ChangeKind, ChangedTask, ChangedTrial, TrialState};
 pub use checks::{CheckComparison, ComparedTask};
-pub use rates::{CorrectedChange, CorrectedChanges, RateChange, RateChanges};
+pub use rates::{CorrectedChanges, RateChange, RateChanges};
 
 /// One benchmark of a stored audit.
 #[derive(Clone, Copy)]
