@@ -4,9 +4,9 @@ use anyhow::Result;
 use clap::Args;
 
 use super::{Exit, print, tell};
-use crate::report::escape_controls;
 use crate::sandbox::{self, OwnImage};
 use crate::util::cancel::Cancel;
+use crate::util::text::escape_controls;
 
 const EXAMPLES: &str = "Examples:
   vaudit clean --dry-run

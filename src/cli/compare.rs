@@ -74,7 +74,8 @@ impl Compare {
             return self.print(&comparison, report::check_comparison);
         }
         ensure!(self.part != Some(FolderPart::Check), "a folder keeps only its latest check; name two folders");
-        let (mut first, mut second) = (AuditFolder::open(&self.first)?, AuditFolder::open(other)?);
+        let (mut first, mut second) =
+            (AuditFolder::read(&self.first, &stores[0])?, AuditFolder::read(other, &stores[1])?);
         if let Some(standard) = self.standard {
             [&mut first, &mut second].into_iter().for_each(|folder| folder.audit.apply(standard));
         }

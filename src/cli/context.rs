@@ -9,7 +9,7 @@ use serde::Serialize;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::logs::Logs;
-use super::{Exit, json, print, tell};
+use super::{Exit, print_summary, tell};
 use crate::api::{Ended, Supervisor};
 use crate::config::SandboxSettings;
 use crate::report::Page;
@@ -30,7 +30,7 @@ impl<'a> CommandContext<'a> {
 
     pub fn print_result<T: Serialize>(&self, summary: &T, as_json: bool, page: fn(&T) -> Page) -> Result<()> {
         self.logs.progress.finish();
-        print(&if as_json { json(summary)? } else { page(summary).terminal() })
+        print_summary(summary, as_json, page)
     }
 
     /// Says what is left to say after the result, and chooses the exit code.

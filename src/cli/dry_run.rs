@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use indicatif::{HumanCount, HumanDuration};
 
-use super::{Exit, json, print};
+use super::{Exit, print_summary};
 use crate::input::trials::HOW_TO_SAVE_PATCHES;
 use crate::preflight::{Preflight, SmokeTest};
 use crate::report::{Page, word};
@@ -14,7 +14,7 @@ use crate::util::text::{self, count};
 
 /// `questions` says what the judge would be asked for.
 pub fn show(preflight: &Preflight, questions: &str, as_json: bool) -> Result<Exit> {
-    print(&if as_json { json(preflight)? } else { page(preflight, questions).terminal() })?;
+    print_summary(preflight, as_json, |preflight| page(preflight, questions))?;
     Ok(match preflight.judge.works {
         _ if preflight.ready => Exit::Finished,
         Some(false) => Exit::Unfinished,

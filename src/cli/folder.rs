@@ -1,4 +1,4 @@
-//! Opens a stored audit, so that a command can choose its benchmarks by name.
+//! Reads a stored audit, so that a command can choose its benchmarks by name.
 
 use std::path::Path;
 
@@ -15,8 +15,8 @@ pub struct AuditFolder {
 }
 
 impl AuditFolder {
-    pub fn open(path: &Path) -> Result<Self> {
-        Ok(Self { name: path.to_string_lossy().into_owned(), audit: Store::open(path)?.audit()? })
+    pub fn read(path: &Path, store: &Store) -> Result<Self> {
+        Ok(Self { name: path.to_string_lossy().into_owned(), audit: store.audit()? })
     }
 
     pub fn named(&self, name: &str) -> Result<ComparedBenchmark<'_>> {

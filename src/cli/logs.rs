@@ -19,9 +19,8 @@ use tracing_subscriber::Registry;
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 use super::progress::ProgressDisplay;
-use crate::report::{escape_controls, escape_line};
 use crate::store::Store;
-use crate::util::text::Secrets;
+use crate::util::text::{Secrets, escape_controls, escape_line};
 
 #[derive(Clone)]
 pub struct Logs {

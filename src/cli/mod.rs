@@ -38,8 +38,8 @@ use clap::{Parser, Subcommand};
 use serde::Serialize;
 
 use crate::error::{Error, ErrorKind};
-use crate::report::escape_controls;
-use crate::util::text::json;
+use crate::report::Page;
+use crate::util::text::{escape_controls, json};
 use logs::Logs;
 
 /// Audit the verifiers of coding-agent benchmarks for false positives and false negatives
@@ -143,6 +143,10 @@ fn execute(command: Command, logs: &Logs) -> Exit {
 
 fn print(text: &str) -> Result<()> {
     write_result(|output| output.write_all(text.as_bytes()))
+}
+
+fn print_summary<T: Serialize>(summary: &T, as_json: bool, page: impl FnOnce(&T) -> Page) -> Result<()> {
+    print(&if as_json { json(summary)? } else { page(summary).terminal() })
 }
 
 /// Prints a document while it is made, because the JSON of a million trials is too large to hold.

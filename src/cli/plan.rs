@@ -7,12 +7,13 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use super::folder::AuditFolder;
-use super::{Exit, json, print};
+use super::{Exit, print_summary};
 use crate::config::{JudgeSpec, Share};
 use crate::llm::Prices;
 use crate::model::Usage;
 use crate::report;
 use crate::stats::MOST_TASKS;
+use crate::store::Store;
 use crate::summary::{Assumed, AssumedFrom, Assumptions, AuditPlan, GapAssumptions, GapPlan, Pilot};
 
 /// A guess at what both stages of the judge use on one trial, including a few tool calls.
@@ -94,16 +95,16 @@ struct ForModels {
 impl Plan {
     pub fn execute(self) -> Result<Exit> {
         let too_many = |option| format!("that takes more than {MOST_TASKS} tasks; raise {option}");
-        print(&match self.models.gap {
+        match self.models.gap {
             Some(Share(gap)) => {
                 let plan = GapPlan::of(gap, self.models.assumptions()?).with_context(|| too_many("--gap"))?;
-                if self.json { json(&plan)? } else { report::gap_plan(&plan).terminal() }
+                print_summary(&plan, self.json, report::gap_plan)?;
             }
             None => {
                 let plan = AuditPlan::of(self.audit.assumptions()?).with_context(|| too_many("--width"))?;
-                if self.json { json(&plan)? } else { report::audit_plan(&plan).terminal() }
+                print_summary(&plan, self.json, report::audit_plan)?;
             }
-        })?;
+        }
         Ok(Exit::Finished)
     }
 }
@@ -133,7 +134,7 @@ impl ForAudit {
 
     fn pilot(&self) -> Result<Pilot> {
         let Some(path) = &self.from else { return Ok(Pilot::default()) };
-        let folder = AuditFolder::open(path)?;
+        let folder = AuditFolder::read(path, &Store::open(path)?)?;
         let benchmarks = match &self.benchmark {
             Some(name) => vec![folder.named(name)?.benchmark],
             None => folder.audit.benchmarks.iter().collect(),

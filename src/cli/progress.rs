@@ -6,8 +6,8 @@ use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
 use super::tell;
-use crate::report::escape_line;
 use crate::runner::Progress;
+use crate::util::text::escape_line;
 
 const LINE_INTERVAL: Duration = Duration::from_secs(5);
 

@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 
 use super::context::cancel_on_signals;
 use super::destination::Destination;
-use super::{Exit, json, print, tell};
+use super::{Exit, print, print_summary, tell};
 use crate::report;
 use crate::review::{Assignment, ReviewServer, ReviewSession};
 use crate::summary::Summary;
@@ -93,7 +93,7 @@ impl Review {
         }
         let summary = session.summary();
         self.save_report(&summary)?;
-        print(&if self.json { json(&summary)? } else { report::brief(&summary).terminal() })
+        print_summary(&summary, self.json, report::brief)
     }
 
     fn save_report(&self, summary: &Summary) -> Result<()> {

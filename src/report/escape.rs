@@ -1,6 +1,6 @@
-//! Escapes untrusted text, so that it cannot act on a terminal or in markup.
+//! Escapes untrusted text, so that it cannot act as markup.
 
-pub use crate::util::text::{escape_controls, escape_line};
+use crate::util::text::escape_controls;
 
 /// Escapes text for HTML or XML, whether in an element or in an attribute.
 pub fn escape_markup(text: &str) -> String {

@@ -25,7 +25,6 @@ pub use calibration::calibration;
 pub use check::{JUNIT_OPENING, check_brief, check_comparison, check_full, findings_csv, junit, with_experiments};
 pub use check::{SARIF_OPENING, sarif};
 pub use comparison::comparison;
-pub use escape::{escape_controls, escape_line};
 pub use evidence::{
     EvidenceScope, blind_page, checked_task_page, experiment_cases, experiment_page, task_page, trial_cases, trial_page,
 };

@@ -10,9 +10,9 @@ use super::session::{ReviewItem, ReviewSession};
 use crate::input::reviews::{self, Label};
 use crate::input::trial_names::TrialNames;
 use crate::model::{Digest, Queue};
-use crate::report::{self, escape_line, word};
+use crate::report::{self, word};
 use crate::summary::{FaultRow, TrialRow};
-use crate::util::text::{self, brief};
+use crate::util::text::{self, brief, escape_line};
 
 /// A little under what Excel holds in a cell.
 const CELL_BYTES: usize = 32_000;

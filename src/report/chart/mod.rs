@@ -7,7 +7,8 @@ pub mod scatter;
 pub use grid::grid_chart;
 pub use intervals::{IntervalRow, interval_chart};
 
-use super::escape::{escape_line, escape_markup};
+use super::escape::escape_markup;
+use crate::util::text::escape_line;
 
 pub const WIDTH: f64 = 720.0;
 const AXIS_HEIGHT: f64 = 50.0;

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use crate::report::chart::{Anchor, Chart, DOT_RADIUS, Shape, WIDTH};
-use crate::report::escape::{escape_controls, escape_line};
 use crate::report::page::{Block, Item, Page, Part, Table};
 use crate::report::words::word;
+use crate::util::text::{escape_controls, escape_line};
 
 const PREAMBLE: &str = r"\documentclass{article}
 \usepackage[T1]{fontenc}

@@ -1,7 +1,7 @@
 //! Renders a page as Markdown.
 
-use crate::report::escape::{escape_controls, escape_line};
 use crate::report::page::{Block, Item, Page, Part, Table};
+use crate::util::text::{escape_controls, escape_line};
 
 impl Page {
     pub fn markdown(&self) -> String {

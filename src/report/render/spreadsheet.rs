@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::report::escape::{escape_controls, escape_line};
+use crate::util::text::{escape_controls, escape_line};
 
 /// A column has a name, and a way to get its cell from a row.
 pub type CsvColumn<T> = (&'static str, fn(&T) -> String);

@@ -3,8 +3,8 @@
 use textwrap::core::display_width;
 use textwrap::{Options, WordSplitter};
 
-use crate::report::escape::{escape_controls, escape_line};
 use crate::report::page::{Block, Item, Page, Part, Table};
+use crate::util::text::{escape_controls, escape_line};
 
 const WIDTH: usize = 100;
 /// A longer cell of a table goes on in the next line.
