@@ -73,12 +73,32 @@ pub fn accuracy_table(page: &mut Page, accuracy: &Accuracy) {
     }
 }
 
+/// Says in a clause how the judge fared on each kind of case.
+pub fn accuracy_in_full(accuracy: &Accuracy, standard: Standard) -> String {
+    let Cells { true_positive, false_positive, true_negative, false_negative, all } = accuracy.informed_under(standard);
+    let [[tp, _], [fp, _], [tn, _], [fn_, _], [_, share]] =
+        [true_positive, false_positive, true_negative, false_negative, all].map(figures);
+    let (date, cases) = (&accuracy.date, count(all.cases, "case"));
+    format!(
+        "calibrated on {date}, this judge was right on {share} of {cases} with known answers: {tp} right and {fp} wrong \
+         patches that passed, and {fn_} right and {tn} wrong ones that failed"
+    )
+}
+
+/// Says in a clause how the judge fared on cases with known answers.
+pub fn accuracy_in_brief(accuracy: Option<&Accuracy>, standard: Standard) -> String {
+    accuracy.map_or("whose accuracy has not been measured".into(), |accuracy| {
+        let all = accuracy.informed_under(standard).all;
+        format!("which was right on {} of {} with known answers", all.right, count(all.cases, "case"))
+    })
+}
+
 fn scores(cells: &Cells) -> [Score; 5] {
     [cells.true_positive, cells.false_positive, cells.true_negative, cells.false_negative, cells.all]
 }
 
 /// Gives a score as a fraction, and as a share with its interval.
-pub fn figures(Score { right, cases, rate, low, high, .. }: Score) -> [String; 2] {
+fn figures(Score { right, cases, rate, low, high, .. }: Score) -> [String; 2] {
     [format!("{right}/{cases}"), estimate(Estimate { rate, low, high })]
 }
 

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::model::{Accuracy, Cells, Interval, Method, Results, Sampling, Standard};
-use crate::report::calibration::figures;
+use crate::model::{Interval, Method, Results, Sampling, Standard};
+use crate::report::calibration::{accuracy_in_brief, accuracy_in_full};
 use crate::report::findings;
 use crate::report::page::{Page, cells};
 use crate::report::words::{percent, word};
@@ -41,25 +41,6 @@ pub fn scope(summary: &Summary, source: &AuditSource) -> String {
 const UNCALIBRATED: &str =
     "this judge is uncalibrated, and one that is wrong 5% of the time adds a few points to a rate near zero";
 
-pub fn calibrated(accuracy: &Accuracy, standard: Standard) -> String {
-    let Cells { true_positive, false_positive, true_negative, false_negative, all } = accuracy.informed_under(standard);
-    let [[tp, _], [fp, _], [tn, _], [fn_, _], [_, share]] =
-        [true_positive, false_positive, true_negative, false_negative, all].map(figures);
-    let (date, cases) = (&accuracy.date, count(all.cases, "case"));
-    format!(
-        "calibrated on {date}, this judge was right on {share} of {cases} with known answers: {tp} right and {fp} wrong \
-         patches that passed, and {fn_} right and {tn} wrong ones that failed"
-    )
-}
-
-/// Says in a clause how the judge fared on cases with known answers.
-pub fn tested(accuracy: Option<&Accuracy>, standard: Standard) -> String {
-    accuracy.map_or("whose accuracy has not been measured".into(), |accuracy| {
-        let all = accuracy.informed_under(standard).all;
-        format!("which was right on {} of {} with known answers", all.right, count(all.cases, "case"))
-    })
-}
-
 /// Says in one sentence how far the rates can be trusted.
 pub fn trust(summary: &Summary, source: &AuditSource) -> String {
     let method = &source.method;
@@ -67,7 +48,7 @@ pub fn trust(summary: &Summary, source: &AuditSource) -> String {
     let (false_positives, confirmed) = (sum(|it| it.rates.counts.false_positive), sum(|it| it.confirmed));
     let reviewed = sum(|it| it.corrected.as_ref().map_or(0, |rates| rates.reviewed));
     let agreed = sum(|it| it.corrected.as_ref().map_or(0, |rates| rates.agreed));
-    let (judge, tested) = (&method.judge, tested(method.calibration.as_ref(), method.standard));
+    let (judge, tested) = (&method.judge, accuracy_in_brief(method.calibration.as_ref(), method.standard));
     let clauses = [
         Some(format!("These rates are estimates by a judge ({judge}), {tested}")),
         (method.prompts.is_some() && false_positives > 0)
@@ -84,7 +65,8 @@ pub fn about_the_judge(summary: &Summary, source: &AuditSource) -> String {
     let (method, trials) = (&source.method, summary.trials_of(source));
     let mut sentences = vec![format!("{}The verdicts come from {}.", scope(summary, source), method.judge)];
     sentences.extend(method.judge_note.clone());
-    let calibration = method.calibration.as_ref().map_or(UNCALIBRATED.into(), |it| calibrated(it, method.standard));
+    let calibration =
+        method.calibration.as_ref().map_or(UNCALIBRATED.into(), |it| accuracy_in_full(it, method.standard));
     sentences.push(format!("They are an estimate, not the truth: {calibration}."));
     sentences.extend(source.agreement.as_ref().map(|agreement| {
         let (trials, pairwise) = (count(agreement.trials, "trial"), percent(agreement.pairwise));

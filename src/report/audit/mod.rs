@@ -10,7 +10,6 @@ mod spreadsheets;
 mod tables;
 mod to_fix;
 
-pub(super) use method::{calibrated, tested};
 pub use spreadsheets::{rates_csv, trials_csv};
 
 use super::calibration::{accuracy_table, costs};

@@ -4,8 +4,7 @@ use itertools::{Itertools, chain};
 
 use super::faults::{SOURCES, name};
 use crate::model::{Assertion, Basis, CheckJudge, ExperimentResult, Ground, Ruling, Standard};
-use crate::report::audit::{calibrated, tested};
-use crate::report::calibration::costs;
+use crate::report::calibration::{accuracy_in_brief, accuracy_in_full, costs};
 use crate::report::page::{Item, Page, cells};
 use crate::report::words::{rate_with_counts, word};
 use crate::summary::{CheckSummary, FairnessMap, LeftOut, RequirementRow, SolutionRates, SurvivorSetApart};
@@ -47,13 +46,15 @@ pub fn trust(page: &mut Page, judge: &CheckJudge) {
         "That a solution is right or a test unfair is an estimate by a judge ({}), {}; a witness script proves each \
          wrong solution.",
         judge.name,
-        tested(judge.calibration.as_ref(), Standard::Material)
+        accuracy_in_brief(judge.calibration.as_ref(), Standard::Material)
     ));
 }
 
 pub fn about_the_judge(page: &mut Page, judge: &CheckJudge) {
-    let accuracy =
-        judge.calibration.as_ref().map_or("this judge is uncalibrated".into(), |it| calibrated(it, Standard::Material));
+    let accuracy = judge
+        .calibration
+        .as_ref()
+        .map_or("this judge is uncalibrated".into(), |it| accuracy_in_full(it, Standard::Material));
     let sentences = chain!(
         [format!("The model's answers come from {}.", judge.name)],
         judge.note.clone(),
