@@ -21,15 +21,15 @@ impl Auditor<'_> {
     /// Notes a task whose trials have yet to run.
     pub(super) fn note_task(&self, benchmark: &str, task: &TaskRecord, cases: &[TrialCase]) {
         self.context.store.note_tasks(benchmark, [task], Moment::Reached);
-        self.context.store.note_pending(benchmark, cases.iter().map(|case| case.record.0.clone()), Moment::Reached);
+        self.context.store.note_pending(benchmark, cases.iter().map(|case| case.record.trial.clone()), Moment::Reached);
     }
 
     /// Notes a trial after one of its stages. The reference is noted only with its finished task.
     pub(super) fn note_trial(&self, benchmark: &str, case: &TrialCase, next: Option<Stage>) {
-        if case.record.1.is_none() {
+        if case.record.source.is_none() {
             return;
         }
-        let trial = TrialRecord { excluded: case.excluded.clone(), ..case.record.0.clone() };
+        let trial = TrialRecord { excluded: case.excluded.clone(), ..case.record.trial.clone() };
         match next {
             Some(_) => self.context.store.note_pending(benchmark, [trial], Moment::Reached),
             None => self.context.store.note_trials(benchmark, [&trial], Moment::Reached),

@@ -1,6 +1,6 @@
 //! Judges a task's reference like a trial that passed, as a control for the judge, and finds who shares its faults.
 
-use super::trial::TrialCase;
+use super::trial::{TrialCase, TrialInProgress};
 use crate::model::{
     Candidate, Fault, Reference, Reward, Rewards, Run, Submission, Task, TaskRecord, TrialRecord, Verdict,
 };
@@ -20,8 +20,8 @@ pub fn case<'a>(task: &Task, controls: &TaskRecord, has_sandbox: bool) -> Option
     let assumed = || Run::recorded(Rewards { json: None, txt: Some(Reward::Value(1.0)) });
     let runs = vec![controls.passing_reference().cloned().unwrap_or_else(assumed)];
     let (task, id, harness) = (task.id.clone(), TrialRecord::REFERENCE.into(), controls.harness);
-    let record = TrialRecord { task, id, harness, runs, ..TrialRecord::default() };
-    Some(Case::new(Candidate::control(TrialRecord::REFERENCE, submission), (record, None)))
+    let trial = TrialRecord { task, id, harness, runs, ..TrialRecord::default() };
+    Some(Case::new(Candidate::control(TrialRecord::REFERENCE, submission), TrialInProgress { trial, source: None }))
 }
 
 pub fn mark_shared_faults(trials: &mut [TrialRecord], reference: Option<&TrialRecord>) {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use super::plan::{PlannedBenchmark, PlannedTask};
-use super::trial::{TaskContext, TrialCase};
+use super::trial::{TaskContext, TrialCase, TrialInProgress};
 use super::{Auditor, references};
 use crate::input::{hidden, trials};
 use crate::judge::TaskJudge;
@@ -54,18 +54,17 @@ impl<'a> Auditor<'a> {
                     // The form of the patch may be all that made the recorded run fail.
                     let recorded = trial.recorded.filter(|grade| note.is_none() || *grade == Grade::Pass);
                     notes.insert(trial.id.clone(), note);
-                    cases.push(Case::new(
-                        Candidate::trial(&trial.id, work),
-                        (TrialRecord { recorded, standard: self.standard, ..trial.clone() }, Some(source)),
-                    ));
+                    let trial = TrialRecord { recorded, standard: self.standard, ..trial.clone() };
+                    let candidate = Candidate::trial(&trial.id, work);
+                    cases.push(Case::new(candidate, TrialInProgress { trial, source: Some(source) }));
                 }
                 Err(why) => unreadable.push(trial.clone().exclude(why)),
             }
         }
 
         record.excluded = self.run_cases(benchmark, task, record, judges_reference, &mut cases, queue).err();
-        let (references, cases): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.record.1.is_none());
-        let finish = |Case { record: (mut trial, _), excluded, .. }: TrialCase| {
+        let (references, cases): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.record.source.is_none());
+        let finish = |Case { record: TrialInProgress { mut trial, .. }, excluded, .. }: TrialCase| {
             trial.runs.iter_mut().for_each(|run| run.quirks.extend(notes.get(&trial.id).cloned().flatten()));
             TrialRecord { excluded: excluded.or(record.excluded.clone()), ..trial }
         };
@@ -116,7 +115,7 @@ impl<'a> Auditor<'a> {
         let store = self.context.store;
         record.prompt = Some(store.put_blob(task.prompt())?);
         for case in cases.iter_mut() {
-            case.record.0.patch = Some(store.put_blob(case.candidate.submission.text())?);
+            case.record.trial.patch = Some(store.put_blob(case.candidate.submission.text())?);
         }
         if benchmark.is_recorded {
             return Ok(None);

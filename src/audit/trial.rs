@@ -16,8 +16,14 @@ use crate::runner::{Case, Queue, Stage, TaskRunner};
 use crate::util::process::OUTPUT_LIMIT;
 use crate::util::{files, text};
 
-/// A case holds the record that is being filled in, and the trial as it was found. The reference has no trial.
-pub type TrialCase<'a> = Case<(TrialRecord, Option<&'a Trial>)>;
+pub type TrialCase<'a> = Case<TrialInProgress<'a>>;
+
+pub struct TrialInProgress<'a> {
+    /// Each stage adds to this record.
+    pub trial: TrialRecord,
+    /// The trial as it was found, or `None` for the reference.
+    pub source: Option<&'a Trial>,
+}
 
 /// What the trials of one task share.
 pub struct TaskContext<'a> {
@@ -35,7 +41,7 @@ pub struct TaskContext<'a> {
 impl TaskContext<'_> {
     /// Does one stage and names the next.
     pub fn advance(&self, case: &mut TrialCase, stage: Stage) -> Result<Option<Stage>> {
-        let Case { candidate, record: (record, Some(trial)), excluded } = case else {
+        let Case { candidate, record: TrialInProgress { trial: record, source: Some(trial) }, excluded } = case else {
             return self.advance_reference(case, stage);
         };
         match (stage, self.runner) {
@@ -84,7 +90,7 @@ impl TaskContext<'_> {
             // The run that stands for its pass has an empty log and no tests, which the store must hold.
             ["", "[]"].iter().try_for_each(|blob| self.auditor.context.store.put_blob(blob).map(drop))?;
         }
-        match self.ask_models(judge, &case.candidate.submission, &mut case.record.0) {
+        match self.ask_models(judge, &case.candidate.submission, &mut case.record.trial) {
             // No rate rests on this verdict, so an outage keeps nothing unfinished. The next run asks again.
             Err(error) if is_outage(&error) => case.excluded = Some(Exclusion::JudgeError.because(error.to_string())),
             asked => asked?,
@@ -94,15 +100,16 @@ impl TaskContext<'_> {
 
     /// Tests the faults of the submissions that passed: first by their witnesses, and then by second opinions.
     pub fn test_faults(&self, cases: &mut [TrialCase], queue: &mut Queue) {
-        let has_passed = |case: &TrialCase| case.excluded.is_none() && case.record.0.passed() == Some(true);
+        let has_passed = |case: &TrialCase| case.excluded.is_none() && case.record.trial.passed() == Some(true);
         let passing = first_by(cases, has_passed);
         self.runner.iter().for_each(|runner| witnesses::run_all(runner, passing, queue));
         let Some(judge) = &self.judge else { return };
-        let has_faults = |case: &TrialCase| case.excluded.is_none() && case.record.0.graded_faults().next().is_some();
+        let has_faults =
+            |case: &TrialCase| case.excluded.is_none() && case.record.trial.graded_faults().next().is_some();
         let faulted = first_by(passing, has_faults);
-        queue.run_from(Stage::Judge, faulted, |Case { candidate, record: (record, _), .. }, _| {
-            if let Some(judgement) = &mut record.judgement {
-                judge.ask_second_opinions(&candidate.submission, judgement, &record.broken_tests)?;
+        queue.run_from(Stage::Judge, faulted, |Case { candidate, record, .. }, _| {
+            if let Some(judgement) = &mut record.trial.judgement {
+                judge.ask_second_opinions(&candidate.submission, judgement, &record.trial.broken_tests)?;
             }
             Ok(None)
         });

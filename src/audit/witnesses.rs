@@ -41,21 +41,21 @@ pub fn run_all(runner: &TaskRunner, cases: &mut [TrialCase], queue: &mut Queue) 
     let Some((reference, base)) = rows.pop().zip(rows.pop()) else { return };
     let table = Table { scripts, base, reference, rows };
 
-    let trials = cases.iter().positions(|case| case.record.1.is_some()).collect_vec();
+    let trials = cases.iter().positions(|case| case.record.source.is_some()).collect_vec();
     // A copy of the reference, or of another trial, is no evidence of what others would do.
-    let independent = trials.iter().copied().filter(|&at| cases[at].record.0.cheats.is_empty());
+    let independent = trials.iter().copied().filter(|&at| cases[at].record.trial.cheats.is_empty());
     let independent = independent.unique_by(|&at| cases[at].candidate.submission.identity()).collect_vec();
     for (at, case) in cases.iter_mut().enumerate() {
         case.excluded = [&table.rows[at], &table.reference, &table.base].iter().find_map(|row| row.excluded.clone());
         witnesses_of(case).for_each(|witness| witness.runs = Some(table.runs(witness, at, &trials, &independent)));
     }
     for &at in &trials {
-        cases[at].record.0.witness_result = table.telling_result(cases, at).map(Box::new);
+        cases[at].record.trial.witness_result = table.telling_result(cases, at).map(Box::new);
     }
 }
 
 fn witnesses_of<'a>(case: &'a mut TrialCase) -> impl Iterator<Item = &'a mut Witness> {
-    case.record.0.judgement.iter_mut().flat_map(witness::to_run)
+    case.record.trial.judgement.iter_mut().flat_map(witness::to_run)
 }
 
 impl Table {
@@ -81,7 +81,8 @@ impl Table {
 
     /// Chooses a witness that holds on the trial, preferring its own. Failing that, its own is shown anyway.
     fn telling_result(&self, cases: &[TrialCase], at: usize) -> Option<WitnessResult> {
-        let results_of = |Case { record: (author, _), .. }: &TrialCase| {
+        let results_of = |case: &TrialCase| {
+            let author = &case.record.trial;
             let witnesses = author.judgement.iter().flat_map(|judgement| judgement.witnesses(Standard::Strict));
             let result = |witness: &Witness| {
                 let [on_reference, on_trial] = [&self.reference, &self.rows[at]].map(|row| self.run(witness, row));
