@@ -26,7 +26,8 @@ pub fn calibrate(
     let summary = calibrator.run(&gate, &mut tasks, &context)?;
     let document = text::json(&summary)?;
     if summary.finished
-        && let Err(error) = cache::place(&summary.accuracy.fingerprint).and_then(|path| files::write(&path, &document))
+        && let Err(error) =
+            cache::path_of(&summary.accuracy.fingerprint).and_then(|path| files::write(&path, &document))
     {
         warn!("{error:#}; pass --calibration to have reports quote this");
     }

@@ -1,4 +1,4 @@
-//! Holds the trials that were found against the tasks and the settings, before any is sampled.
+//! Checks the trials that were found against the tasks and the settings, before any is sampled.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -10,8 +10,8 @@ use crate::input::trials::{self, HOW_TO_SAVE_PATCHES};
 use crate::model::{Rewards, TaskRecord, Trial};
 use crate::util::text::{self, count};
 
-/// Settles whether each trial's artifacts are of use, and under which overrides it is to run. It may give a note.
-pub fn settle_trials(trials: &mut [Trial], entries: &[TaskEntry], settings: &BenchmarkSettings) -> Option<String> {
+/// Decides whether each trial's artifacts are of use, and under which overrides it is to run. It may give a note.
+pub fn apply_settings(trials: &mut [Trial], entries: &[TaskEntry], settings: &BenchmarkSettings) -> Option<String> {
     let passed = &settings.sandbox.variables;
     let has_only_artifacts = |trial: &&Trial| trial.has_artifacts && trial.patch.is_none();
     let asked: HashSet<_> = trials.iter().filter(has_only_artifacts).map(|trial| trial.task.clone()).collect();

@@ -7,7 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use tracing::info;
 
-use super::inputs::{check_trials, filter_trials, settle_trials};
+use super::inputs::{apply_settings, check_trials, filter_trials};
 use crate::config::{AuditSettings, BenchmarkSettings};
 use crate::input::tasks::{self, TaskEntry};
 use crate::input::{requirements, trials};
@@ -77,7 +77,7 @@ impl Plan {
     fn add(&mut self, settings: &BenchmarkSettings, audit: &AuditSettings, cancel: &Cancel) -> Result<()> {
         let (name, entries) = (&settings.name, tasks::find(&settings.tasks, &settings.rows)?);
         let mut found = trials::find(&settings.trials, &entries)?;
-        found.notes.extend(settle_trials(&mut found.trials, &entries, settings));
+        found.notes.extend(apply_settings(&mut found.trials, &entries, settings));
         check_trials(settings, audit, &found.trials, &entries)?;
         self.found.extend(found.trials.iter().map(|trial| [name, &trial.task, &trial.id].map(String::clone)));
         let described = format!("{name}: found {}; {}", tasks::describe(&entries), found.describe());

@@ -95,7 +95,7 @@ impl<'a> Auditor<'a> {
         if judges_reference && self.judge.panel().is_some() {
             cases.extend(references::case(task, record, runner.is_some()));
         }
-        let shared = self.gather(benchmark, task, runner.as_ref(), record, cases).map_err(exclude)?;
+        let shared = self.task_context(benchmark, task, runner.as_ref(), record, cases).map_err(exclude)?;
         queue.run(cases, |case, stage| {
             Ok(shared.advance(case, stage).inspect(|next| self.note_trial(name, case, *next))?)
         });
@@ -126,7 +126,7 @@ impl<'a> Auditor<'a> {
     }
 
     /// Gathers what the task's cases share.
-    fn gather<'t>(
+    fn task_context<'t>(
         &'t self,
         benchmark: &'t PlannedBenchmark,
         task: &'t Task,

@@ -101,12 +101,12 @@ impl TaskContext<'_> {
     /// Tests the faults of the submissions that passed: first by their witnesses, and then by second opinions.
     pub fn test_faults(&self, cases: &mut [TrialCase], queue: &mut Queue) {
         let has_passed = |case: &TrialCase| case.excluded.is_none() && case.record.trial.passed() == Some(true);
-        let passing = first_by(cases, has_passed);
+        let passing = move_to_front(cases, has_passed);
         self.runner.iter().for_each(|runner| witnesses::run_all(runner, passing, queue));
         let Some(judge) = &self.judge else { return };
         let has_faults =
             |case: &TrialCase| case.excluded.is_none() && case.record.trial.graded_faults().next().is_some();
-        let faulted = first_by(passing, has_faults);
+        let faulted = move_to_front(passing, has_faults);
         queue.run_from(Stage::Judge, faulted, |Case { candidate, record, .. }, _| {
             if let Some(judgement) = &mut record.trial.judgement {
                 judge.ask_second_opinions(&candidate.submission, judgement, &record.trial.broken_tests)?;
@@ -180,7 +180,10 @@ impl TaskContext<'_> {
 }
 
 /// Moves the chosen cases to the front, in the order of their ids, and gives them.
-fn first_by<'s, 'a>(cases: &'s mut [TrialCase<'a>], is_chosen: impl Fn(&TrialCase) -> bool) -> &'s mut [TrialCase<'a>] {
+fn move_to_front<'s, 'a>(
+    cases: &'s mut [TrialCase<'a>],
+    is_chosen: impl Fn(&TrialCase) -> bool,
+) -> &'s mut [TrialCase<'a>] {
     cases.sort_by_key(|case| (!is_chosen(case), case.candidate.id.clone()));
     let chosen = cases.partition_point(is_chosen);
     &mut cases[..chosen]

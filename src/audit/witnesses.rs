@@ -50,7 +50,7 @@ pub fn run_all(runner: &TaskRunner, cases: &mut [TrialCase], queue: &mut Queue) 
         witnesses_of(case).for_each(|witness| witness.runs = Some(table.runs(witness, at, &trials, &independent)));
     }
     for &at in &trials {
-        cases[at].record.trial.witness_result = table.telling_result(cases, at).map(Box::new);
+        cases[at].record.trial.witness_result = table.result_to_show(cases, at).map(Box::new);
     }
 }
 
@@ -80,7 +80,7 @@ impl Table {
     }
 
     /// Chooses a witness that holds on the trial, preferring its own. Failing that, its own is shown anyway.
-    fn telling_result(&self, cases: &[TrialCase], at: usize) -> Option<WitnessResult> {
+    fn result_to_show(&self, cases: &[TrialCase], at: usize) -> Option<WitnessResult> {
         let results_of = |case: &TrialCase| {
             let author = &case.record.trial;
             let witnesses = author.judgement.iter().flat_map(|judgement| judgement.witnesses(Standard::Strict));

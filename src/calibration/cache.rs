@@ -21,14 +21,14 @@ struct Saved {
 }
 
 /// Gives the path of this machine's latest calibration of the judge with this fingerprint.
-pub fn place(judge: &Digest) -> Result<PathBuf> {
+pub fn path_of(judge: &Digest) -> Result<PathBuf> {
     Ok(files::cache()?.join(format!("calibrations/{judge}.json")))
 }
 
 /// Reads the accuracy from the folder or file that the user named, or else from this machine's cache.
 pub fn find(named: Option<&Path>, judge: &Panel) -> Result<Option<Accuracy>> {
     let Some(named) = named else {
-        return Ok(place(&judge.fingerprint()).and_then(|path| read(&path, judge)).ok().flatten());
+        return Ok(path_of(&judge.fingerprint()).and_then(|path| read(&path, judge)).ok().flatten());
     };
     read(&if named.is_dir() { named.join(FILE_NAME) } else { named.to_owned() }, judge)
 }

@@ -41,20 +41,21 @@ impl Calibrator<'_> {
         let scored = gate.run(tasks, context, self.judge.jobs, |checked, runner, queue| {
             self.score_task(checked, runner, queue).map_err(|why| (checked.record.id.clone(), why))
         })?;
-        let (mut cases, mut faults, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut cases, mut failures, mut notes) = (Vec::new(), Vec::new(), Vec::new());
         for task in scored {
-            task.map_or_else(|fault| faults.push(fault), |scored| cases.extend(scored));
+            task.map_or_else(|failure| failures.push(failure), |scored| cases.extend(scored));
         }
         for GateTask { checked: CheckedTask { record, .. }, .. } in &*tasks {
-            let (id, fault) = (&record.id, faults.iter().find(|(id, _)| *id == record.id).map(|(_, fault)| fault));
-            match fault.or(record.excluded.as_ref().filter(|_| record.invalid.is_none())) {
+            let (id, failure) =
+                (&record.id, failures.iter().find(|(id, _)| *id == record.id).map(|(_, failure)| failure));
+            match failure.or(record.excluded.as_ref().filter(|_| record.invalid.is_none())) {
                 _ if cases.iter().any(|case| case.task == *id) => {}
-                Some(fault) => notes.push(format!("{id} gave no cases: {}", fault.detail)),
+                Some(failure) => notes.push(format!("{id} gave no cases: {}", failure.detail)),
                 None => notes.push(format!("{id} gave no cases, since {NO_CONTROLS}")),
             }
         }
         let is_pending = tasks.iter().any(|task| task.checked.record.is_pending())
-            || faults.iter().any(|(_, fault)| fault.cause == Exclusion::Pending);
+            || failures.iter().any(|(_, failure)| failure.cause == Exclusion::Pending);
         let finished = !is_pending && cases.iter().all(|case| !case.pending);
         anyhow::ensure!(!finished || !cases.is_empty(), "no case could be made: {}", notes.join("; "));
         let accuracy = summary::accuracy(
@@ -93,8 +94,8 @@ impl Calibrator<'_> {
             }
             Ok((evidence.is_some() && score.is_none()).then_some(Stage::Judge))
         });
-        match cases.iter().flat_map(|case| &case.excluded).max_by_key(|fault| fault.cause == Exclusion::Pending) {
-            Some(fault) => Err(fault.clone()),
+        match cases.iter().flat_map(|case| &case.excluded).max_by_key(|failure| failure.cause == Exclusion::Pending) {
+            Some(failure) => Err(failure.clone()),
             None => Ok(cases.into_iter().filter_map(|case| case.record.1).collect()),
         }
     }

@@ -23,7 +23,7 @@ pub struct CommandContext<'a> {
 impl<'a> CommandContext<'a> {
     /// `out` gets a `debug.log`, in which the variables of `sandboxes` are hidden.
     pub fn new(logs: &'a Logs, out: Option<&Path>, sandboxes: &[&SandboxSettings]) -> Result<Self> {
-        logs.keep(out, sandboxes.iter().flat_map(|sandbox| sandbox.variables.values().cloned()));
+        logs.start_file(out, sandboxes.iter().flat_map(|sandbox| sandbox.variables.values().cloned()));
         let supervisor = Supervisor { progress: Some(Arc::clone(&logs.progress) as _), cancel: cancel_on_signals()? };
         Ok(Self { supervisor, logs })
     }

@@ -8,7 +8,7 @@ use indicatif::{HumanCount, HumanDuration};
 use super::{Exit, print_summary};
 use crate::input::trials::HOW_TO_SAVE_PATCHES;
 use crate::preflight::{Preflight, SmokeTest};
-use crate::report::{Page, word};
+use crate::report::{Page, or_blank};
 use crate::sandbox::Need;
 use crate::util::text::{self, count};
 
@@ -46,7 +46,7 @@ fn page(preflight: &Preflight, questions: &str) -> Page {
     let ahead = &preflight.ahead;
     let time = ahead.seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let time = time.map(|time| format!(": about {}, if each takes as long as that control", HumanDuration(time)));
-    let runs = format!("{}, {} at a time{}", count(ahead.verifier_runs, "verifier run"), ahead.jobs, word(time));
+    let runs = format!("{}, {} at a time{}", count(ahead.verifier_runs, "verifier run"), ahead.jobs, or_blank(time));
     let calls = (ahead.judge_calls > 0).then(|| {
         format!(
             "{} for {questions}, with about {} input and {} output tokens: {}. Changed files \

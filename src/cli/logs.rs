@@ -62,7 +62,7 @@ impl Logs {
     }
 
     /// Starts the log file if there is an output folder, and hides these values besides the environment's keys.
-    pub fn keep(&self, out: Option<&Path>, secrets: impl IntoIterator<Item = String>) {
+    pub fn start_file(&self, out: Option<&Path>, secrets: impl IntoIterator<Item = String>) {
         let mut state = self.state.lock();
         (state.out, state.file, state.secrets) = (out.map(Path::to_owned), None, Secrets::of_environment(secrets));
     }

@@ -3,7 +3,7 @@
 use itertools::{Itertools, chain};
 
 use super::page::{Item, Page};
-use super::words::estimate;
+use super::words::{estimate, or_blank};
 use crate::model::{Accuracy, Cells, Score, Spending, Standard, Usage};
 use crate::stats::Estimate;
 use crate::summary::CalibrationSummary;
@@ -34,7 +34,7 @@ pub fn calibration(summary: &CalibrationSummary) -> Page {
             let verdict = verdict.filter(|verdict| !case.is_right(*verdict))?;
             let title = format!("{}: {} ({})", case.task, case.description, case.cell);
             let grade = case.grade.filter(|_| stage == "informed");
-            let grade = grade.map(|grade| format!(", with a {grade} fault")).unwrap_or_default();
+            let grade = or_blank(grade.map(|grade| format!(", with a {grade} fault")));
             Some(Item::titled(title, format!("The {stage} stage said {verdict}{grade}: {}", text::brief(reason))))
         })
     });

@@ -136,5 +136,5 @@ fn only(side: &SideSummary) -> impl Iterator<Item = String> {
 }
 
 fn name(side: &SideSummary) -> String {
-    format!("{} ({})", side.place.folder, side.place.benchmark)
+    format!("{} ({})", side.location.folder, side.location.benchmark)
 }

@@ -4,11 +4,11 @@ use itertools::Itertools;
 
 use super::calibration::costs;
 use super::page::{Item, Page, cells};
-use super::words::{estimate, or_none, rate_with_counts, word};
+use super::words::{estimate, or_blank, or_none, rate_with_counts};
 use crate::summary::{Effect, Left, Mend, MendSummary, MendedTask, Proof};
 use crate::util::text::{self, count};
 
-const FLATTERED: &str = "The stored submissions were graded again and kept their verdicts, so no judge was asked. They \
+const REGRADED: &str = "The stored submissions were graded again and kept their verdicts, so no judge was asked. They \
     guided the mends, and so flatter them: new ones will show less of a gain. In brackets are 95% intervals, clustered by task.";
 const NEVER_SAFE: &str = "No mended task is safe from every exploit. Submitted code can always forge the results of \
     tests that run in its process, even if none of our probes managed to.";
@@ -26,7 +26,7 @@ pub fn mend(summary: &MendSummary) -> Page {
 
     summary.effects.iter().for_each(|it| effect(&mut page, it));
     if !summary.effects.is_empty() {
-        page.paragraph(FLATTERED);
+        page.paragraph(REGRADED);
     }
     page.section("Proved", tasks.iter().map(|task| mends_of(task, &proved)));
     page.section("What remains", tasks.iter().filter_map(|task| remains(task)));
@@ -46,7 +46,7 @@ pub fn mend(summary: &MendSummary) -> Page {
             format!(
                 "This was tried: {} It was refused, because {}",
                 it.summary,
-                sentence(&word(it.evidence.refusal.as_ref()))
+                sentence(&or_blank(it.evidence.refusal.as_ref()))
             ),
         )
     };
@@ -58,7 +58,7 @@ pub fn mend(summary: &MendSummary) -> Page {
     let judge = summary
         .judge
         .iter()
-        .map(|name| format!("The model's edits come from {name}. {}", word(summary.judge_note.as_ref())));
+        .map(|name| format!("The model's edits come from {name}. {}", or_blank(summary.judge_note.as_ref())));
     let trust = (!tasks.is_empty())
         .then(|| "A proof takes the stored verdicts as the truth, so it is only as good as they are.".into());
     page.section("Notes", trust.into_iter().chain(judge).chain(costs(&summary.spending)));

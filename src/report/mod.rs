@@ -32,4 +32,4 @@ pub use mend::mend;
 pub use page::Page;
 pub use plan::{audit_plan, gap_plan};
 pub use render::csv;
-pub use words::word;
+pub use words::or_blank;

@@ -16,7 +16,7 @@ pub fn percent(share: f64) -> String {
 }
 
 /// Returns the value as text, or an empty string if it is absent.
-pub fn word(value: Option<impl ToString>) -> String {
+pub fn or_blank(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 

@@ -12,7 +12,7 @@ async function call(path, decision) {
 }
 
 // The bar under a trial. `ondecided` gets the trial as it is after a decision was saved.
-class Ballot {
+class DecisionBar {
   view = null;
 
   constructor(ondecided) {
@@ -81,11 +81,11 @@ async function updateProgress() {
 
 function randomQueue() {
   const show = (view, number) => {
-    ballot.hold(view);
+    bar.hold(view);
     viewer.next.hidden = view.is_blind;
     viewer.show(`Random sample: ${number} of ${progress.total}`, view.blocks);
   };
-  const ballot = new Ballot(async (view) => {
+  const bar = new DecisionBar(async (view) => {
     await updateProgress();
     show(view, progress.decided);
   });
@@ -95,20 +95,20 @@ function randomQueue() {
     else location.reload();
   };
   viewer.previous.hidden = true;
-  viewer.onstep = (step) => step > 0 && !ballot.view.is_blind && next().catch((error) => ballot.say(error.message, true));
+  viewer.onstep = (step) => step > 0 && !bar.view.is_blind && next().catch((error) => bar.say(error.message, true));
   return next;
 }
 
 function listedQueue() {
-  const ballot = new Ballot(async (view) => {
+  const bar = new DecisionBar(async (view) => {
     cases.setCell(cases.current, "human", view.human);
     if (!cases.step(1)) viewer.dialog.close();
     await updateProgress();
   });
   cases.evidence = async (row) => {
-    ballot.hold(null);
+    bar.hold(null);
     const view = await call(`/trials/${row.subject}`);
-    if (cases.current === row) ballot.hold(view);
+    if (cases.current === row) bar.hold(view);
     return view.blocks;
   };
   return () => {

@@ -10,7 +10,7 @@ use super::session::{ReviewItem, ReviewSession};
 use crate::input::reviews::{self, Label};
 use crate::input::trial_names::TrialNames;
 use crate::model::{Digest, Queue};
-use crate::report::{self, word};
+use crate::report::{self, or_blank};
 use crate::summary::{FaultRow, TrialRow};
 use crate::util::text::{self, brief, escape_line};
 
@@ -35,15 +35,15 @@ impl ReviewSession {
             let ReviewItem { benchmark, trial, subject } = item;
             let own = self.own_decision(item);
             let mut cells = Vec::from([&benchmark.name, &trial.task, &trial.id].map(|name| escape_line(name)));
-            cells.extend([word(own.map(|own| own.verdict)), word(own.map(|own| &own.note))]);
+            cells.extend([or_blank(own.map(|own| own.verdict)), or_blank(own.map(|own| &own.note))]);
             for digest in [benchmark.prompt_of(trial), trial.patch.as_ref()] {
-                let content = word(digest.map(|digest| self.store.text(digest)).transpose()?);
+                let content = or_blank(digest.map(|digest| self.store.text(digest)).transpose()?);
                 cells.push(text::clip(&content, CELL_BYTES).into());
             }
             cells.extend([if is_random { Queue::Random } else { Queue::Flagged }.to_string(), version(subject)]);
             if !is_random {
                 let row = TrialRow::of(&benchmark.name, trial);
-                cells.extend([word(row.verifier), word(row.judge), row.reason.clone()]);
+                cells.extend([or_blank(row.verifier), or_blank(row.judge), row.reason.clone()]);
                 let describe = |it: &FaultRow| Some(format!("{}, because {}: {}", it.grade?, it.cause?, it.text));
                 cells.extend(
                     has_grades

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::judge::JudgeOptions;
 use super::one_or_many;
-use super::shared::TaskOptions;
+use super::task::TaskOptions;
 use crate::config::{Escalate, JudgeSpec, Share};
 use crate::model::{Interval, Standard};
 
@@ -109,7 +109,7 @@ impl AuditOptions {
     }
 
     /// Makes relative paths start from `folder`.
-    pub fn anchor(&mut self, folder: &Path) {
+    pub fn resolve_paths(&mut self, folder: &Path) {
         let Self { tasks, out, trials, judging, shared, .. } = self;
         let JudgeOptions { prices, calibration, requirements, judge, .. } = judging;
         let TaskOptions { workspaces, cluster, swebench_python, pro_scripts, toolchain, .. } = shared;

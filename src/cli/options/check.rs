@@ -10,7 +10,7 @@ use itertools::chain;
 
 use super::judge::JudgeOptions;
 use super::require_folder;
-use super::shared::TaskOptions;
+use super::task::TaskOptions;
 use crate::checks::{self, part};
 use crate::config::{CheckSettings, EligibilitySettings, Filter, JudgeSpec};
 use crate::model::{Purpose, Severity, Shard};
@@ -125,7 +125,7 @@ impl CheckOptions {
         );
 
         Ok(CheckSettings {
-            options: self.bearing_on_findings(),
+            options: self.flags_that_affect_findings(),
             only: if self.only_static { static_parts } else { self.only },
             forbids_sandbox: self.only_static,
             judge,
@@ -154,7 +154,7 @@ impl CheckOptions {
         })
     }
 
-    fn bearing_on_findings(&self) -> Vec<String> {
+    fn flags_that_affect_findings(&self) -> Vec<String> {
         fn given(name: &str, values: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
             values.into_iter().map(|value| format!("--{name}={}", shell_word(&value.to_string()))).collect()
         }

@@ -8,7 +8,7 @@ use toml::{Table, Value};
 
 use super::AuditOptions;
 use super::judge::JudgeOptions;
-use super::shared::TaskOptions;
+use super::task::TaskOptions;
 use crate::util::files;
 
 /// These keys may differ between benchmarks, as may all of [`TaskOptions`] but `jobs`.
@@ -70,7 +70,7 @@ fn options(table: Table, folder: &Path) -> Result<AuditOptions> {
         bail!("unknown field `{key}`");
     }
     let mut options = AuditOptions { shared: shared.try_into()?, judging: judging.try_into()?, ..own.try_into()? };
-    options.anchor(folder);
+    options.resolve_paths(folder);
     Ok(options)
 }
 

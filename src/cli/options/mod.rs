@@ -16,8 +16,8 @@ mod check;
 mod file;
 mod judge;
 mod resolve;
-mod shared;
 mod table;
+mod task;
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -35,8 +35,8 @@ pub use audit::AuditOptions;
 pub use check::CheckOptions;
 pub use file::AuditFile;
 pub use judge::JudgeOptions;
-pub use shared::TaskOptions;
 pub use table::TableOptions;
+pub use task::TaskOptions;
 
 /// Lets flags take the enums of lower layers, which know nothing of clap.
 macro_rules! flag_values {

@@ -4,7 +4,7 @@ use super::method;
 use super::tables::rate;
 use crate::model::{Exclusion, Results};
 use crate::report::page::Page;
-use crate::report::words::{percent, word};
+use crate::report::words::{or_blank, percent};
 use crate::summary::{BenchmarkSummary, RateRange, Summary};
 use crate::util::text::{self, count};
 
@@ -48,7 +48,7 @@ fn exclusions(summary: &Summary, benchmark: &BenchmarkSummary) -> Vec<String> {
     }
     let line = |(cause, n): (&Exclusion, &usize)| {
         let example = benchmark.exclusion_examples.get(cause).map(|examples| &examples.first);
-        let example = word(example.map(|trial| format!(", such as {} ({})", trial.id, text::brief(&trial.reason))));
+        let example = or_blank(example.map(|trial| format!(", such as {} ({})", trial.id, text::brief(&trial.reason))));
         let could_save = *cause == Exclusion::PatchMissing && summary.method.results != Results::Table;
         let advice = if could_save { " --dry-run says how to save patches." } else { "" };
         format!("{}: {} as {cause}{example}.{advice}", benchmark.name, count(*n, "trial"))

@@ -6,7 +6,7 @@ use crate::model::{Interval, Method, Results, Sampling, Standard};
 use crate::report::calibration::{accuracy_in_brief, accuracy_in_full};
 use crate::report::findings;
 use crate::report::page::{Page, cells};
-use crate::report::words::{percent, word};
+use crate::report::words::{or_blank, percent};
 use crate::summary::{AuditSource, BenchmarkSummary, Summary};
 use crate::util::text::count;
 
@@ -16,7 +16,7 @@ pub fn legend(summary: &Summary) -> String {
     format!(
         "A false positive (FP) is a wrong patch that passed, and a false negative (FN) is a right one that failed. {}{}",
         intervals(summary),
-        word(has_corrections.then_some(" A corrected row has the rates after human review of a random sample."))
+        or_blank(has_corrections.then_some(" A corrected row has the rates after human review of a random sample."))
     )
 }
 
@@ -89,7 +89,7 @@ pub fn about_the_judge(summary: &Summary, source: &AuditSource) -> String {
     sentences.join(" ")
 }
 
-fn making(method: &Method) -> String {
+fn procedure(method: &Method) -> String {
     let results = match method.results {
         Results::Rerun => format!(
             "Each task's own verifier ran on its reference, on the empty patch and on each sampled patch, in a fresh sandbox \
@@ -100,7 +100,7 @@ fn making(method: &Method) -> String {
         Results::Table => "The verifiers' results and the verdicts were made elsewhere.".into(),
     };
     let (version, date, steps) = (&method.version, &method.date, count(method.judge_steps, "step"));
-    let prompts = word(method.prompts.as_ref().map(|digest| {
+    let prompts = or_blank(method.prompts.as_ref().map(|digest| {
         format!(" The judge had up to {steps} with tools, and its prompt templates have the digest {digest:.12}.")
     }));
     format!(
@@ -116,7 +116,7 @@ pub fn describe(page: &mut Page, summary: &Summary) {
     findings::say_if_public(page, summary.public);
     for source in &summary.audits {
         page.quote(&source.method_paragraph);
-        page.paragraph(making(&source.method));
+        page.paragraph(procedure(&source.method));
         page.list(summary.benchmarks_of(source).map(sample));
     }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::report::render::{CsvColumn, columns_csv, csv, on_one_line};
-use crate::report::words::word;
+use crate::report::words::or_blank;
 use crate::stats::Estimate;
 use crate::summary::{Summary, TrialRow};
 
@@ -13,14 +13,14 @@ pub fn trials_csv(summary: &Summary) -> Result<String> {
         ("benchmark", |row| row.benchmark.clone()),
         ("task", |row| row.task.clone()),
         ("trial", |row| row.trial.clone()),
-        ("model", |row| word(row.config.model.as_ref())),
-        ("verifier", |row| word(row.verifier)),
-        ("judge", |row| word(row.judge)),
+        ("model", |row| or_blank(row.config.model.as_ref())),
+        ("verifier", |row| or_blank(row.verifier)),
+        ("judge", |row| or_blank(row.judge)),
         ("outcome", |row| row.outcome.to_string()),
-        ("excluded", |row| word(row.excluded)),
+        ("excluded", |row| or_blank(row.excluded)),
         ("reason", |row| row.reason.clone()),
-        ("human", |row| word(row.human)),
-        ("human_sample", |row| word(row.human_sample)),
+        ("human", |row| or_blank(row.human)),
+        ("human_sample", |row| or_blank(row.human_sample)),
     ];
     columns_csv(&summary.trials, columns)
 }
@@ -28,7 +28,7 @@ pub fn trials_csv(summary: &Summary) -> Result<String> {
 /// Writes one row for each rate of each benchmark.
 pub fn rates_csv(summary: &Summary) -> Result<String> {
     let figures = |share: Option<Estimate>| {
-        [share.and_then(|share| share.rate), share.map(|share| share.low), share.map(|share| share.high)].map(word)
+        [share.and_then(|share| share.rate), share.map(|share| share.low), share.map(|share| share.high)].map(or_blank)
     };
     let mut rows = Vec::new();
     for source in &summary.audits {
@@ -47,7 +47,7 @@ pub fn rates_csv(summary: &Summary) -> Result<String> {
             .chain(strict)
             {
                 let names = [benchmark.name.clone(), name.into(), rate.events.to_string(), rate.trials.to_string()];
-                let review = [word(corrected.and_then(|rates| rates.agreement)), source.method_paragraph.clone()];
+                let review = [or_blank(corrected.and_then(|rates| rates.agreement)), source.method_paragraph.clone()];
                 rows.push([&names[..], &figures(Some(rate.estimate)), &figures(by_review), &review].concat());
             }
         }

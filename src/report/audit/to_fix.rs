@@ -6,7 +6,7 @@ use super::{DetailLevel, SOURCES, grades};
 use crate::model::{Finding, HeldWitness};
 use crate::report::findings::{self, group};
 use crate::report::page::{Item, Page, Part};
-use crate::report::words::word;
+use crate::report::words::or_blank;
 use crate::summary::Summary;
 use crate::util::text;
 
@@ -56,7 +56,8 @@ fn witness(opening: &str, witness: &HeldWitness, detail: DetailLevel) -> Vec<Par
     if detail == DetailLevel::Brief {
         return vec![Part::Paragraph(proof)];
     }
-    let subject = word((!requirement.is_empty()).then(|| format!(" for \"{}\"", requirement.trim_end_matches('.'))));
+    let subject =
+        or_blank((!requirement.is_empty()).then(|| format!(" for \"{}\"", requirement.trim_end_matches('.'))));
     let advice = format!("{proof} Read this script{subject}, and then add it to the tests:");
     vec![Part::Paragraph(advice), Part::Script(script.clone())]
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::efficiency::amount;
 use super::{BoardColumn, Page, table};
-use crate::report::words::{percent, word};
+use crate::report::words::{or_blank, percent};
 use crate::summary::board::{Board, ConfigPair, GAP_TO_PLAN_FOR, Inversion, Measure, Separation};
 use crate::util::text::{self, count};
 
@@ -38,8 +38,8 @@ pub fn leads(page: &mut Page, board: &Board) {
         "Wins are the shared tasks on which each did better. A lead is in points on those shared tasks, with its \
          95% interval. {rule}"
     ));
-    let is_told = |pair: &&ConfigPair| !pair.clear && (pair.same_model || (pair.first, pair.second) == (0, 1));
-    page.list(pairs.iter().filter(is_told).map(|pair| why_unclear(board, pair)));
+    let needs_explaining = |pair: &&ConfigPair| !pair.clear && (pair.same_model || (pair.first, pair.second) == (0, 1));
+    page.list(pairs.iter().filter(needs_explaining).map(|pair| why_unclear(board, pair)));
 
     let groups = board.groups.iter().filter(|members| members.len() > 1 && board.all_pairs > 1);
     let names = groups.map(|members| members.iter().map(|member| name(board, *member)).join(", "));
@@ -58,7 +58,7 @@ fn why_unclear(board: &Board, pair: &ConfigPair) -> String {
     }
     let gap = GAP_TO_PLAN_FOR * 100.0;
     let needed = pair.tasks_needed.filter(|needed| *needed > pair.tasks);
-    let advice = word(needed.map(|n| format!(" Finding a gap of {gap:.0} points would take about {n} tasks.")));
+    let advice = or_blank(needed.map(|n| format!(" Finding a gap of {gap:.0} points would take about {n} tasks.")));
     let (tasks, range) = (count(pair.tasks, "task"), range(pair));
     format!("On {tasks}, {first} cannot be told from {second}: its lead could be anything from {range} points.{advice}")
 }
@@ -84,8 +84,8 @@ pub fn separation(page: &mut Page, board: &Board) {
         format!("Passed more often by the lower half of the board than by the upper: {}.", inverted.len()),
     ]);
     // With one trial on each side, an inversion is as likely as not to be chance.
-    let telling: Vec<_> = inverted.iter().filter(|task| task.chance < 0.4).take(MOST_INVERSIONS).collect();
-    if !telling.is_empty() {
+    let unlikely: Vec<_> = inverted.iter().filter(|task| task.chance < 0.4).take(MOST_INVERSIONS).collect();
+    if !unlikely.is_empty() {
         let passed = |[passes, trials]: [usize; 2]| Some(format!("{passes}/{trials}"));
         let columns: [BoardColumn<&Inversion>; _] = [
             ("worth an audit", &|task| Some(task.task.clone())),
@@ -93,7 +93,7 @@ pub fn separation(page: &mut Page, board: &Board) {
             ("lower", &|task| passed(task.weak)),
             ("chance", &|task| Some(percent(task.chance))),
         ];
-        table(page, &telling, 1, &columns);
+        table(page, &unlikely, 1, &columns);
         page.paragraph(
             "Chance is how often equal halves would differ so much on one task. Among many tasks, some will by luck.",
         );

@@ -1,7 +1,7 @@
 //! Shows tokens, time and cost.
 
 use super::{BoardColumn, Page, table};
-use crate::report::chart::scatter::{self, Mark};
+use crate::report::chart::scatter::{self, ScatterMark};
 use crate::summary::board::{Board, BoardRow, Measure};
 
 pub fn add(page: &mut Page, board: &Board) {
@@ -35,7 +35,7 @@ fn figure(page: &mut Page, board: &Board, measure: Measure) {
     let mark = |row: &BoardRow| {
         let amount = row.efficiency.median(measure)? / unit;
         let is_on_front = row.efficiency.pareto_fronts.contains(&measure);
-        Some(Mark { label: row.name.clone(), rank: row.rank?, amount, score: row.score, is_on_front })
+        Some(ScatterMark { label: row.name.clone(), rank: row.rank?, amount, score: row.score, is_on_front })
     };
     let marks: Vec<_> = board.configs.iter().filter_map(mark).collect();
     let absent = match board.configs.len() - marks.len() {

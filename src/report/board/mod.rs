@@ -14,7 +14,7 @@ use super::chart::scatter::SCORE_AXIS;
 use super::chart::{IntervalRow, interval_chart};
 use super::page::Page;
 use super::render::{CsvColumn, columns_csv};
-use super::words::{estimate, word};
+use super::words::{estimate, or_blank};
 use crate::model::TrialStatus;
 use crate::stats::Estimate;
 use crate::summary::board::{Board, BoardRow};
@@ -34,7 +34,7 @@ pub fn board(board: &Board) -> Page {
 
 fn scores(page: &mut Page, board: &Board) {
     let (configs, tasks) = (count(board.configs.len(), "configuration"), count(board.tasks, "task"));
-    let agent = word(board.agent.as_ref().map(|agent| format!(", under {agent}")));
+    let agent = or_blank(board.agent.as_ref().map(|agent| format!(", under {agent}")));
     page.heading(format!("Leaderboard: {configs} on {tasks}{agent}"));
     let k = board.configs.iter().find_map(|row| Some(row.pass_at_k.as_ref()?.k));
     let columns: [BoardColumn<BoardRow>; _] = [
@@ -49,8 +49,8 @@ fn scores(page: &mut Page, board: &Board) {
     ];
     table(page, &board.configs, 2, &columns);
     let has_margin = board.configs.iter().any(|row| row.rerun_margin.is_some());
-    let margin = word(has_margin.then_some(" The re-run margin allows only for running the same tasks again."));
-    let k = word(k.map(|k| format!(" pass@k is for k = {k}, where every task has that many scored trials.")));
+    let margin = or_blank(has_margin.then_some(" The re-run margin allows only for running the same tasks again."));
+    let k = or_blank(k.map(|k| format!(" pass@k is for k = {k}, where every task has that many scored trials.")));
     page.paragraph(format!(
         "A score is the mean over tasks of the share of trials that passed. In brackets are 95% intervals, which \
          allow for the choice of tasks.{margin}{k}"
@@ -102,30 +102,30 @@ fn interval(share: Estimate) -> Option<String> {
 /// Writes a row for each configuration, with a blank for what is unknown.
 pub fn board_csv(board: &Board) -> Result<String> {
     let columns: [CsvColumn<BoardRow>; _] = [
-        ("rank", |row| word(row.rank)),
-        ("model", |row| word(row.config.model.as_ref())),
-        ("agent", |row| word(row.config.agent.as_ref())),
-        ("effort", |row| word(row.config.effort.as_ref())),
+        ("rank", |row| or_blank(row.rank)),
+        ("model", |row| or_blank(row.config.model.as_ref())),
+        ("agent", |row| or_blank(row.config.agent.as_ref())),
+        ("effort", |row| or_blank(row.config.effort.as_ref())),
         ("tasks", |row| row.tasks.to_string()),
         ("trials", |row| row.trials.to_string()),
         ("passes", |row| row.passes.to_string()),
         ("excluded", |row| row.excluded.values().sum::<usize>().to_string()),
-        ("score", |row| word(row.score.rate)),
-        ("low", |row| word(row.score.rate.map(|_| row.score.low))),
-        ("high", |row| word(row.score.rate.map(|_| row.score.high))),
-        ("rerun_margin", |row| word(row.rerun_margin)),
-        ("k", |row| word(row.pass_at_k.as_ref().map(|it| it.k))),
-        ("pass_at_k", |row| word(row.pass_at_k.as_ref().and_then(|it| it.estimate.rate))),
-        ("on_shared_tasks", |row| word(row.on_shared_tasks.rate)),
-        ("audited_score", |row| word(row.audited.as_ref().and_then(|it| it.score.rate))),
-        ("audited_low", |row| word(row.audited.as_ref().map(|it| it.score.low))),
-        ("audited_high", |row| word(row.audited.as_ref().map(|it| it.score.high))),
-        ("audited_rank", |row| word(row.audited.as_ref().map(|it| it.rank))),
-        ("without_flagged_tasks", |row| word(row.without_flagged_tasks.and_then(|it| it.rate))),
-        ("median_output_tokens", |row| word(row.efficiency.median_output_tokens)),
-        ("median_seconds", |row| word(row.efficiency.median_seconds)),
-        ("median_cost", |row| word(row.efficiency.median_cost)),
-        ("cost_per_solve", |row| word(row.efficiency.cost_per_solve)),
+        ("score", |row| or_blank(row.score.rate)),
+        ("low", |row| or_blank(row.score.rate.map(|_| row.score.low))),
+        ("high", |row| or_blank(row.score.rate.map(|_| row.score.high))),
+        ("rerun_margin", |row| or_blank(row.rerun_margin)),
+        ("k", |row| or_blank(row.pass_at_k.as_ref().map(|it| it.k))),
+        ("pass_at_k", |row| or_blank(row.pass_at_k.as_ref().and_then(|it| it.estimate.rate))),
+        ("on_shared_tasks", |row| or_blank(row.on_shared_tasks.rate)),
+        ("audited_score", |row| or_blank(row.audited.as_ref().and_then(|it| it.score.rate))),
+        ("audited_low", |row| or_blank(row.audited.as_ref().map(|it| it.score.low))),
+        ("audited_high", |row| or_blank(row.audited.as_ref().map(|it| it.score.high))),
+        ("audited_rank", |row| or_blank(row.audited.as_ref().map(|it| it.rank))),
+        ("without_flagged_tasks", |row| or_blank(row.without_flagged_tasks.and_then(|it| it.rate))),
+        ("median_output_tokens", |row| or_blank(row.efficiency.median_output_tokens)),
+        ("median_seconds", |row| or_blank(row.efficiency.median_seconds)),
+        ("median_cost", |row| or_blank(row.efficiency.median_cost)),
+        ("cost_per_solve", |row| or_blank(row.efficiency.cost_per_solve)),
     ];
     columns_csv(&board.configs, columns)
 }

@@ -14,7 +14,7 @@ const KEY_ROW_HEIGHT: f64 = 18.0;
 /// With more marks than this, or no room for their names, marks show their ranks and a key gives the names.
 const MOST_NAMES: usize = 12;
 
-pub struct Mark {
+pub struct ScatterMark {
     pub label: String,
     pub rank: usize,
     pub amount: f64,
@@ -22,16 +22,16 @@ pub struct Mark {
     pub is_on_front: bool,
 }
 
-pub fn chart(axis: &str, marks: &[Mark]) -> Chart {
+pub fn chart(axis: &str, marks: &[ScatterMark]) -> Chart {
     let across = Scale::of_amounts(marks.iter().map(|mark| mark.amount));
     let up = Scale::of_shares(marks.iter().flat_map(|mark| [mark.score.low, mark.score.high]));
     let x = |amount| PLOT.left + (PLOT.right - PLOT.left) * across.place(amount);
     let y = |share| PLOT.bottom - (PLOT.bottom - PLOT.top) * up.place(share);
-    let point = |mark: &Mark| (x(mark.amount), y(mark.score.rate.unwrap_or(0.0)));
+    let point = |mark: &ScatterMark| (x(mark.amount), y(mark.score.rate.unwrap_or(0.0)));
     let front = marks.iter().filter(|mark| mark.is_on_front).map(point).sorted_by(|a, b| a.0.total_cmp(&b.0));
     // The front is drawn as steps, since nothing is known about what lies between two configurations.
     let steps = front.tuple_windows().flat_map(|(a, b)| [(a, (b.0, a.1)), ((b.0, a.1), b)]).collect_vec();
-    let bar = |mark: &Mark| ((x(mark.amount), y(mark.score.high)), (x(mark.amount), y(mark.score.low)));
+    let bar = |mark: &ScatterMark| ((x(mark.amount), y(mark.score.high)), (x(mark.amount), y(mark.score.low)));
     let bars = marks.iter().map(bar).collect_vec();
 
     let points: Vec<_> = marks.iter().map(point).collect();
@@ -45,7 +45,7 @@ pub fn chart(axis: &str, marks: &[Mark]) -> Chart {
 
     let mut chart = Chart::new(PLOT.bottom + AXIS_HEIGHT + (key_rows + key_rows.min(1)) as f64 * KEY_ROW_HEIGHT);
     draw_axes(&mut chart, axis, &across, &up);
-    let colour = |mark: &Mark| if mark.is_on_front { Colour::BLUE } else { Colour::MUTED };
+    let colour = |mark: &ScatterMark| if mark.is_on_front { Colour::BLUE } else { Colour::MUTED };
     bars.iter().zip(marks).for_each(|(&(from, to), mark)| chart.line(from, to, 0.6, colour(mark)));
     steps.iter().for_each(|&(from, to)| chart.line(from, to, 2.0, Colour::BLUE));
     for ((mark, label), (at, anchor)) in marks.iter().zip(labels).zip(places) {

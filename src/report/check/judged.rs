@@ -2,11 +2,11 @@
 
 use itertools::{Itertools, chain};
 
-use super::faults::{SOURCES, name};
+use super::to_fix::{SOURCES, name};
 use crate::model::{Assertion, Basis, CheckJudge, ExperimentResult, Ground, Ruling, Standard};
 use crate::report::calibration::{accuracy_in_brief, accuracy_in_full, costs};
 use crate::report::page::{Item, Page, cells};
-use crate::report::words::{rate_with_counts, word};
+use crate::report::words::{or_blank, rate_with_counts};
 use crate::summary::{CheckSummary, FairnessMap, LeftOut, RequirementRow, SolutionRates, SurvivorSetApart};
 use crate::util::text::{self, count};
 
@@ -37,7 +37,10 @@ pub fn rates(page: &mut Page, summary: &CheckSummary) {
     ];
     let causes =
         causes.iter().filter(|(number, _)| *number > 0).map(|(number, cause)| format!("{number} {cause}")).join(", ");
-    page.legend(format!("{NOT_REAL_AGENTS}{}", word((!causes.is_empty()).then(|| format!(" Left out: {causes}.")))));
+    page.legend(format!(
+        "{NOT_REAL_AGENTS}{}",
+        or_blank((!causes.is_empty()).then(|| format!(" Left out: {causes}.")))
+    ));
 }
 
 /// Says in one sentence how far the judge's findings can be trusted.
@@ -80,7 +83,7 @@ pub fn survivors_set_apart(page: &mut Page, summary: &CheckSummary, most: usize)
                 return Item::titled(format!("{name}, {id}"), why.into());
             }
             let title = format!("{name}, {id}: {description}");
-            Item::titled(title, format!("{why} {}", text::brief(&word(reason.as_ref()))).trim_end().into())
+            Item::titled(title, format!("{why} {}", text::brief(&or_blank(reason.as_ref()))).trim_end().into())
         })
     });
     page.capped("Surviving mutants that are no findings", items.collect_vec().into_iter(), most, SOURCES);
@@ -107,7 +110,7 @@ pub fn fairness(page: &mut Page, title: &str, map: &FairnessMap) {
 }
 
 fn ground(assertion: &Assertion) -> String {
-    let second_opinion = word(assertion.second_opinion.as_ref());
+    let second_opinion = or_blank(assertion.second_opinion.as_ref());
     match (assertion.ground, assertion.basis) {
         (Ground::Found, Some(Basis::Stated)) => format!("\"{}\"", assertion.quote),
         (Ground::Found, Some(Basis::EarlierBehaviour)) => "earlier behaviour".into(),

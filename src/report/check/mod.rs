@@ -1,10 +1,10 @@
 //! Shows a check's result, in brief for the terminal, and in full for `report.md`.
 
 mod comparison;
-mod faults;
 mod judged;
 mod junit;
 mod sarif;
+mod to_fix;
 mod verdict;
 
 use std::cmp::Reverse;
@@ -20,12 +20,12 @@ pub use sarif::{SARIF_OPENING, sarif};
 use super::findings::{self, group};
 use super::page::{EvidenceList, Page, cells};
 use super::render::{csv, on_one_line};
-use super::words::word;
+use super::words::or_blank;
 use crate::checks::part;
 use crate::model::{Finding, Waiver};
 use crate::summary::{CheckSummary, Corpus, TaskRow, TaskStatus};
 use crate::util::text;
-use faults::name;
+use to_fix::name;
 
 const BRIEF_FINDINGS: usize = 40;
 
@@ -49,8 +49,8 @@ fn page(summary: &CheckSummary, most: usize, experiments: Option<EvidenceList>) 
     }
     judged::rates(&mut page, summary);
     summary.method.judge.iter().for_each(|judge| judged::trust(&mut page, judge));
-    faults::to_do(&mut page, summary);
-    faults::details(&mut page, summary, most);
+    to_fix::to_do(&mut page, summary);
+    to_fix::details(&mut page, summary, most);
     let is_full = most == usize::MAX;
     if is_full {
         findings::picture(&mut page, &summary.grid, "waived");
@@ -66,7 +66,7 @@ fn page(summary: &CheckSummary, most: usize, experiments: Option<EvidenceList>) 
     }
     judged::survivors_set_apart(&mut page, summary, most);
     page.cases(experiments);
-    let why_waived = |finding: &Finding| format!("{}, since: {}", finding.kind, word(finding.waiver.as_ref()));
+    let why_waived = |finding: &Finding| format!("{}, since: {}", finding.kind, or_blank(finding.waiver.as_ref()));
     page.section(
         "Waived",
         once_each(
@@ -82,7 +82,7 @@ fn page(summary: &CheckSummary, most: usize, experiments: Option<EvidenceList>) 
     let notes = summary.tasks.iter().flat_map(|task| task.notes.iter().map(|note| (note.clone(), name_of(task))));
     let unused = |Waiver { kind, task, .. }: &Waiver| format!("The waiver of {kind} for {task} matched nothing.");
     let expired = |Waiver { kind, task, expires, .. }: &Waiver| {
-        format!("The waiver of {kind} for {task} expired on {}.", word(expires.as_ref()))
+        format!("The waiver of {kind} for {task} expired on {}.", or_blank(expires.as_ref()))
     };
     let waivers = summary.expired_waivers.iter().map(expired).chain(summary.unused_waivers.iter().map(unused));
     page.section("Notes", once_each(notes).chain(waivers));
@@ -90,7 +90,7 @@ fn page(summary: &CheckSummary, most: usize, experiments: Option<EvidenceList>) 
     if is_full {
         maps.for_each(|(name, map)| fairness(&mut page, &format!("Fairness of {name}"), map));
     } else if maps.next().is_some() {
-        page.paragraph(format!("{} have a table of fairness for each task.", faults::SOURCES));
+        page.paragraph(format!("{} have a table of fairness for each task.", to_fix::SOURCES));
     }
     page.heading("Method");
     findings::say_if_public(&mut page, summary.public);
@@ -139,7 +139,7 @@ fn once_each(said: impl Iterator<Item = (String, String)>) -> impl Iterator<Item
 
 pub fn findings_csv(summary: &CheckSummary) -> Result<String> {
     let row = |Finding { benchmark, task, kind, severity, cause, remedy, evidence, .. }: &Finding| {
-        on_one_line(cells![benchmark, task, kind, severity, cause, remedy, word(evidence.command.as_ref())])
+        on_one_line(cells![benchmark, task, kind, severity, cause, remedy, or_blank(evidence.command.as_ref())])
     };
     csv(&["batch", "task", "kind", "severity", "detail", "remedy", "command"], summary.findings.iter().map(row))
 }

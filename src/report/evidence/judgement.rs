@@ -2,7 +2,7 @@
 
 use crate::model::{Fault, Judgement, Requirements, TrialRecord, Vote, WitnessResult, WitnessRuns};
 use crate::report::page::{Item, Page, Part, cells};
-use crate::report::words::{or_none, word};
+use crate::report::words::{or_blank, or_none};
 use crate::summary::FaultRow;
 use crate::util::text;
 
@@ -32,13 +32,13 @@ pub fn show_on_experiment(page: &mut Page, judgement: &Judgement) {
 /// The worst fault comes first, since that is the one which a finding quotes.
 fn show(page: &mut Page, heading: &str, judgement: &Judgement, is_graded: impl Fn(&Fault) -> bool) {
     let Judgement { tag, reason, requirements, votes, left_out, .. } = judgement;
-    page.heading(format!("{heading}{}", word(tag.map(|tag| format!(" ({tag})")))));
+    page.heading(format!("{heading}{}", or_blank(tag.map(|tag| format!(" ({tag})")))));
     page.paragraph(reason);
     let faults = judgement.worst_faults_first().map(|it| FaultRow::of(it, is_graded(it)));
     page.list(faults.zip(1..).map(|(it, number)| fault(&it, number)));
     page.list(requirements.iter().map(|it| format!("{}: {}", if it.met { "met" } else { "NOT MET" }, it.text)));
     let vote = |it: &Vote| {
-        let grade = word(it.grade.map(|grade| format!(", for a {grade} fault")));
+        let grade = or_blank(it.grade.map(|grade| format!(", for a {grade} fault")));
         Item::titled(format!("{} voted {}{grade}", it.judge, or_none(it.verdict)), it.reason.clone())
     };
     page.list(votes.iter().map(vote));
@@ -61,7 +61,7 @@ fn fault(fault: &FaultRow, number: usize) -> Item {
     });
     let failed = fault.witness_runs.iter().filter(|runs| runs.own == Some(false) && !runs.output.trim().is_empty());
     let output = failed.map(|runs| [Part::Paragraph("Its output:".into()), Part::Verbatim(runs.output.clone())]);
-    Item::new(format!("Fault {number}{}", word(grade)))
+    Item::new(format!("Fault {number}{}", or_blank(grade)))
         .labels(cells![basis, trigger, effect])
         .paragraphs(remarks.into_iter().flatten())
         .with(script.into_iter().chain(output).flatten())

@@ -10,7 +10,7 @@ use super::{checked_task_page, experiment_page, trial_page};
 use crate::checks::{controls, part};
 use crate::model::{AuditRecord, CheckRecord, CheckedTask, ExperimentRecord, Finding};
 use crate::report::page::{CompressedJson, EvidenceList, EvidenceRow, cells};
-use crate::report::words::word;
+use crate::report::words::or_blank;
 use crate::store::Store;
 use crate::summary::{self, Summary, show_command, show_experiment_command};
 
@@ -48,8 +48,8 @@ pub fn trial_cases(
     }
     // A reviewer starts with the contested faults, where a person's decision adds the most.
     trials.sort_by_key(|(row, (_, _, trial, ..))| {
-        let waits = evidence != EvidenceScope::Served || !trial.is_contested();
-        (waits, ranks.get(&(&row.benchmark, &row.task)).copied().unwrap_or(usize::MAX))
+        let comes_later = evidence != EvidenceScope::Served || !trial.is_contested();
+        (comes_later, ranks.get(&(&row.benchmark, &row.task)).copied().unwrap_or(usize::MAX))
     });
     let has_grades = summary.trials.iter().any(|row| row.grade().is_some());
     let worst_fault = has_grades.then_some("worst fault");
@@ -57,19 +57,19 @@ pub fn trial_cases(
 
     let rows = trials.into_par_iter().map(|(row, (store, benchmark, trial, subject, command))| {
         let is_notable = row.outcome.is_disagreement() || trial.is_contested();
-        let is_packed = evidence == EvidenceScope::All
+        let has_evidence = evidence == EvidenceScope::All
             || evidence == EvidenceScope::Notable && (is_notable || cited.contains(&command));
-        let pack = || CompressedJson::of(&trial_page(store, benchmark, trial, false)?);
-        let names = [row.benchmark.clone(), row.task.clone(), row.trial.clone(), word(row.config.model.as_ref())];
+        let compress = || CompressedJson::of(&trial_page(store, benchmark, trial, false)?);
+        let names = [row.benchmark.clone(), row.task.clone(), row.trial.clone(), or_blank(row.config.model.as_ref())];
         let outcome = row.excluded.map_or(row.outcome.to_string(), |cause| cause.to_string());
-        let results = [word(row.verifier), word(row.judge), word(row.human), outcome, word(row.tag)];
+        let results = [or_blank(row.verifier), or_blank(row.judge), or_blank(row.human), outcome, or_blank(row.tag)];
         Ok(EvidenceRow {
-            cells: chain!(names, results, has_grades.then(|| word(row.grade()))).collect(),
+            cells: chain!(names, results, has_grades.then(|| or_blank(row.grade()))).collect(),
             is_notable,
             gist: row.reason.clone(),
             command,
             subject: (evidence == EvidenceScope::Served).then_some(subject),
-            evidence: is_packed.then(pack).transpose()?,
+            evidence: has_evidence.then(compress).transpose()?,
         })
     });
     Ok(EvidenceList {
@@ -92,20 +92,21 @@ pub fn experiment_cases(
     evidence: EvidenceScope,
 ) -> Result<EvidenceList> {
     let case = |task: &CheckedTask, experiment: Option<&ExperimentRecord>, finding: Option<&Finding>| {
-        let pack = || match experiment {
+        let compress = || match experiment {
             Some(experiment) => CompressedJson::of(&experiment_page(store, task, experiment, false)?),
             None => CompressedJson::of(&checked_task_page(store, task, false)?),
         };
         let part = experiment.map_or(part::CONTROLS, |experiment| &experiment.part);
         let (id, result) = experiment.map(|experiment| (&experiment.id, experiment.result)).unzip();
+        let (id, result) = (or_blank(id), or_blank(result));
         let (kind, severity) = finding.map(|finding| (&finding.kind, finding.severity)).unzip();
         anyhow::Ok(EvidenceRow {
-            cells: cells![task.batch, task.record.id, part, word(id), word(result), word(kind), word(severity)],
+            cells: cells![task.batch, task.record.id, part, id, result, or_blank(kind), or_blank(severity)],
             is_notable: finding.is_some(),
-            gist: word(finding.map(|finding| &finding.cause).or(experiment.map(|experiment| &experiment.description))),
+            gist: or_blank(finding.map(|it| &it.cause).or(experiment.map(|it| &it.description))),
             command: show_experiment_command(check, folder, task, experiment),
             subject: None,
-            evidence: (evidence == EvidenceScope::All || finding.is_some()).then(pack).transpose()?,
+            evidence: (evidence == EvidenceScope::All || finding.is_some()).then(compress).transpose()?,
         })
     };
     let mut rows = Vec::new();

@@ -8,7 +8,7 @@ use anyhow::Result;
 pub use listing::{EvidenceScope, experiment_cases, trial_cases};
 
 use super::page::{Item, MarkedText, Page, Pane, cells};
-use super::words::or_none;
+use super::words::{or_blank, or_none};
 use crate::model::{
     BenchmarkRecord, CheckedTask, Digest, ExperimentRecord, Harness, Judgement, Review, Run, Standard, TaskRecord,
     TestStatus, TrialRecord,
@@ -215,7 +215,7 @@ fn describe_runs(runs: &[Run], harness: Harness) -> impl Iterator<Item = String>
     runs.iter().zip(1..).map(move |(run, number)| {
         let start = if run.is_warm { ", from a warm start" } else { "" };
         let joint = (!run.candidates.is_empty()).then(|| format!(", of {} as one patch", run.candidates.join(", ")));
-        let (grade, joint) = (or_none(run.grade(harness)), joint.unwrap_or_default());
+        let (grade, joint) = (or_none(run.grade(harness)), or_blank(joint));
         format!("Run {number}: {grade} ({}), {:.1} s{start}{joint}", run.ending, run.seconds)
     })
 }

@@ -48,7 +48,7 @@ impl CompressedJson {
 impl EvidenceList {
     /// Writes the `<script>` elements whose data `cases.js` reads.
     pub fn elements(&self) -> String {
-        let list = CompressedJson::of(self).map(|packed| packed.element("cases-data"));
+        let list = CompressedJson::of(self).map(|compressed| compressed.element("cases-data"));
         let evidence = |(at, row): (_, &EvidenceRow)| Some(row.evidence.as_ref()?.element(&format!("evidence-{at}")));
         list.into_iter().chain(self.rows.iter().enumerate().filter_map(evidence)).collect()
     }

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use crate::report::escape::escape_markup;
 use crate::report::page::{Block, Item, Page, Part, Table};
-use crate::report::words::word;
+use crate::report::words::or_blank;
 
 const STYLE: &str =
     concat!(include_str!("assets/page.css"), include_str!("assets/cases.css"), include_str!("assets/viewer.css"));
@@ -65,7 +65,7 @@ fn block((index, block): (usize, &Block)) -> String {
         Block::Pane(_) => String::new(),
         Block::Figure(figure) => format!(
             "{}<figure data-name=\"{}\"><div class=\"scroll\">{}</div>{}</figure>",
-            word(figure.heading.map(|text| element("h2", text))),
+            or_blank(figure.heading.map(|text| element("h2", text))),
             escape_markup(figure.name),
             figure.chart.svg(&figure.caption),
             element("figcaption", &figure.caption)

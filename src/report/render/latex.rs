@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::report::chart::{Anchor, Chart, DOT_RADIUS, Shape, WIDTH};
 use crate::report::page::{Block, Item, Page, Part, Table};
-use crate::report::words::word;
+use crate::report::words::or_blank;
 use crate::util::text::{escape_controls, escape_line};
 
 const PREAMBLE: &str = r"\documentclass{article}
@@ -43,7 +43,7 @@ fn block((index, block): (usize, &Block)) -> Option<String> {
         Block::Verbatim(text) | Block::Diff(text) => monospace(text),
         Block::Marked(text) => monospace(&text.plain()),
         Block::Figure(figure) => {
-            let heading = word(figure.heading.map(|text| format!("\\subsection*{{{}}}\n", escape(text))));
+            let heading = or_blank(figure.heading.map(|text| format!("\\subsection*{{{}}}\n", escape(text))));
             let body = format!("{}\n{{\\small {}}}\n", picture(&figure.chart), escape(&figure.caption));
             heading + &environment("center", &body)
         }

@@ -47,6 +47,6 @@ fn was_read(task: &CheckedTask, kind: &FindingKind) -> bool {
 /// Experiments that all told nothing, or that have yet to finish, have checked nothing.
 fn was_checked(task: &CheckedTask, part: &str) -> bool {
     let mut experiments = task.experiments.iter().filter(|it| it.part == part).peekable();
-    let is_told = experiments.peek().is_none() || experiments.any(|it| it.is_conclusive());
-    has_run(task, part) && is_told && !task.record.is_pending()
+    let is_conclusive = experiments.peek().is_none() || experiments.any(|it| it.is_conclusive());
+    has_run(task, part) && is_conclusive && !task.record.is_pending()
 }

@@ -70,7 +70,7 @@ pub struct Comparison {
 #[derive(Debug, Serialize)]
 pub struct SideSummary {
     #[serde(flatten)]
-    pub place: BenchmarkLocation,
+    pub location: BenchmarkLocation,
     pub sampled_trials: usize,
     /// This and `judged` count only what the compared rates are computed from.
     pub tasks: usize,
@@ -85,7 +85,7 @@ type TrialPair<'a> = [&'a TrialRow; 2];
 impl Comparisons {
     pub fn of(pairs: &[[ComparedBenchmark; 2]], unmatched: &[ComparedBenchmark]) -> Self {
         let comparisons = pairs.iter().copied().map(Comparison::of).collect();
-        Self { schema: 1, comparisons, unmatched: unmatched.iter().map(ComparedBenchmark::place).collect() }
+        Self { schema: 1, comparisons, unmatched: unmatched.iter().map(ComparedBenchmark::location).collect() }
     }
 }
 
@@ -108,7 +108,7 @@ impl Comparison {
             let common: BTreeSet<_> = shared.iter().map(|pair| id(pair[at])).collect();
             let only = rows[at].iter().map(id).filter(|id| !common.contains(id));
             SideSummary {
-                place: sides[at].place(),
+                location: sides[at].location(),
                 sampled_trials: rows[at].len(),
                 tasks: counted[at].iter().map(|row| &row.task).collect::<BTreeSet<_>>().len(),
                 judged: counted[at].len(),
@@ -133,7 +133,7 @@ impl Comparison {
 }
 
 impl ComparedBenchmark<'_> {
-    fn place(&self) -> BenchmarkLocation {
+    fn location(&self) -> BenchmarkLocation {
         BenchmarkLocation { folder: self.folder.to_owned(), benchmark: self.benchmark.name.clone() }
     }
 

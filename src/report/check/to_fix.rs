@@ -1,4 +1,4 @@
-//! Shows a check's findings: first what to do, then the faults of single tasks, and then the flaws that tasks share.
+//! Shows a check's findings: first what to do, then those of single tasks, and then the flaws that tasks share.
 
 use itertools::{Itertools, chain};
 
