@@ -25,11 +25,6 @@ pub fn string(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
-/// Returns the items of a list, and none for any other value.
-pub fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
 /// Reads a time as seconds since 1970. A time without a zone is taken as UTC, which is enough for differences.
 pub fn timestamp(value: &Value) -> Option<f64> {
     let Some(text) = value.as_str() else { return Expense::amount(value) };

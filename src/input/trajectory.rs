@@ -7,9 +7,10 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::json::{self, items, string};
+use super::json::{self, string};
 use crate::model::{Action, AgentConfig, Expense};
 use crate::util::files;
+use crate::util::json::items;
 
 #[derive(Default)]
 pub struct Trajectory {

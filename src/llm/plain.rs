@@ -6,6 +6,7 @@ use serde_json::{Deserializer, Value, json};
 
 use super::conversation::paragraphs;
 use super::{Reply, Request, Tool, ToolCall, Turn};
+use crate::util::json::items;
 use crate::util::text::{fenced, pattern};
 
 const TOOLS: &str = include_str!("prompts/tools.md");
@@ -46,7 +47,7 @@ pub fn read(request: &Request, reply: Reply) -> Reply {
     let material = squeeze(&request.material());
     let own = objects(text).filter(|(source, _)| *source == text || !material.contains(&squeeze(source))).last();
     let (source, object) = own.filter(|_| request.may_call()).unwrap_or_default();
-    let calls = object["tool_calls"].as_array().into_iter().flatten().zip(1..).map(|(call, number)| {
+    let calls = items(&object["tool_calls"]).iter().zip(1..).map(|(call, number)| {
         let id = format!("call_{}_{number}", request.turns.len() + 1);
         ToolCall::new(&id.into(), &call["name"], &call["arguments"])
     });

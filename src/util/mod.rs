@@ -5,6 +5,7 @@ pub mod clock;
 pub mod files;
 pub mod git;
 pub mod host;
+pub mod json;
 pub mod patch;
 pub mod process;
 pub mod retry;

@@ -7,10 +7,11 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::{Collector, Decisions, RowLocation, TrialOutcome};
-use crate::input::json::{self, items, string};
+use crate::input::json::{self, string};
 use crate::input::trials;
 use crate::model::{Exclusion, Grade, Reward, Trial, Verdict};
 use crate::util::files;
+use crate::util::json::items;
 use crate::util::text::{self, count};
 
 const RUNS: &str = ".critiques";

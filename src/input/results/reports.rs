@@ -6,6 +6,7 @@ use serde_json::Value;
 use xmlparser::{ElementEnd, Token, Tokenizer};
 
 use crate::model::{Files, TestResult, TestStatus};
+use crate::util::json::items;
 use crate::util::text;
 
 const MESSAGE_LIMIT: usize = 4000;
@@ -55,7 +56,7 @@ fn ctrf(bytes: &[u8], required: &HashSet<&str>) -> Vec<TestResult> {
         };
         Some(result(suite, name, status, [test["message"].as_str(), test["trace"].as_str()]))
     };
-    report["results"]["tests"].as_array().into_iter().flatten().filter_map(case).collect()
+    items(&report["results"]["tests"]).iter().filter_map(case).collect()
 }
 
 fn junit(bytes: &[u8]) -> Vec<TestResult> {

@@ -14,6 +14,7 @@ use crate::config::RowOptions;
 use crate::input::table::records::{self, Content, ID, Record};
 use crate::model::{File, Files, Protocol, SweBench, Task};
 use crate::util::files;
+use crate::util::json::items;
 
 const TIMEOUT: Duration = Duration::from_secs(1800);
 const MAX_YAML_BYTES: usize = 64 << 10;
@@ -102,7 +103,7 @@ impl TaskDefinition for SweBenchTask {
 fn has_assets(assets: &Value) -> bool {
     let parsed = assets.as_str().and_then(|text| serde_json::from_str(text).ok());
     let assets = parsed.as_ref().unwrap_or(assets);
-    ["patch", "test_patch"].iter().any(|key| assets[key].as_array().is_some_and(|list| !list.is_empty()))
+    ["patch", "test_patch"].iter().any(|key| !items(&assets[key]).is_empty())
 }
 
 pub fn is_folder(folder: &Path) -> bool {

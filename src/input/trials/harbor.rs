@@ -9,10 +9,11 @@ use serde_json::Value;
 use super::artifacts;
 use super::matching::{TaskNames, last_part, without_suffix};
 use super::walk::{Visit, Walk, own_file};
-use crate::input::json::{self, items, string};
+use crate::input::json::{self, string};
 use crate::input::{results, trajectory};
 use crate::model::{AgentConfig, Expense, Harness, Overrides, PatchSource, Rewards, Trial};
 use crate::util::files;
+use crate::util::json::{entries, items};
 
 /// Harbor uses the first place and Pier the second. People who tidy a trial use the third.
 const PATCH_PLACES: [&str; 3] = ["artifacts/logs/artifacts/model.patch", "artifacts/model.patch", "model.patch"];
@@ -122,8 +123,7 @@ fn overrides(config: &Value) -> Overrides {
     let (environment, verifier) = (&config["environment"], &config["verifier"]);
     let positive = |value: &Value| value.as_f64().filter(|number| *number > 0.0);
     let variables = |table: &Value| {
-        let entries = table.as_object().into_iter().flatten();
-        entries.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.into()))).collect()
+        entries(table).filter_map(|(name, value)| Some((name.clone(), value.as_str()?.into()))).collect()
     };
     Overrides {
         harness: Harness::default(),

@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::harbor::harness_by_key;
 use super::matching::without_suffix;
 use super::walk::{Visit, Walk};
-use crate::input::json::{self, items};
-use crate::input::results;
+use crate::input::{json, results};
 use crate::model::{AgentConfig, Reward, Trial};
+use crate::util::json::{entries, items};
 
 pub fn read_folder(walk: &mut Walk, job: Visit) -> Result<bool> {
     let [lock, result] = ["lock.json", "result.json"].map(|name| json::read(&job.path.join(name)).unwrap_or_default());
@@ -68,10 +68,6 @@ fn config_in(key: &str) -> AgentConfig {
         [agent, model, _] => AgentConfig { model: Some(model.into()), agent: Some(agent.into()), effort: None },
         _ => AgentConfig::default(),
     }
-}
-
-fn entries(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    object.as_object().into_iter().flatten()
 }
 
 fn names_by_key(lists: &Value) -> impl Iterator<Item = (&String, &str)> {

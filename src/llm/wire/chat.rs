@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Feature, Object, Wire, WireRequest, cut_off, list, openai_usage, refused, stopped, text_of};
+use super::{Feature, Object, Wire, WireRequest, cut_off, openai_usage, refused, stopped, text_of};
 use crate::llm::{LlmError, Reply, ToolCall};
 use crate::model::Usage;
+use crate::util::json::items;
 
 pub struct ChatCompletions;
 
@@ -49,7 +50,7 @@ impl Wire for ChatCompletions {
             Some(_) => return Err(stopped(reason)),
         }
         let call = |call: &Value| ToolCall::new(&call["id"], &call["function"]["name"], &call["function"]["arguments"]);
-        let calls = list(&message["tool_calls"]).iter().map(call).collect();
+        let calls = items(&message["tool_calls"]).iter().map(call).collect();
         let text = message["content"].as_str().map_or_else(|| text_of(&message["content"], "text"), str::to_owned);
         Ok(Reply { text, calls, items: vec![message.clone()], ..Reply::default() })
     }

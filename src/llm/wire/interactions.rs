@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Object, Wire, WireRequest, count, cut_off, list, of_type, stopped, text_of};
+use super::{Object, Wire, WireRequest, count, cut_off, of_type, stopped, text_of};
 use crate::llm::{LlmError, Reply, ToolCall};
 use crate::model::Usage;
+use crate::util::json::items;
 
 pub struct Interactions;
 
@@ -36,8 +37,8 @@ impl Wire for Interactions {
 
     fn join(&self, start: Value, mut rest: Value) -> Value {
         // A continuation may repeat the input before its own steps.
-        let later = list(&rest["steps"]).iter().skip_while(|step| step["type"] == "user_input");
-        rest["steps"] = list(&start["steps"]).iter().chain(later).cloned().collect();
+        let later = items(&rest["steps"]).iter().skip_while(|step| step["type"] == "user_input");
+        rest["steps"] = items(&start["steps"]).iter().chain(later).cloned().collect();
         rest
     }
 
@@ -56,7 +57,7 @@ impl Wire for Interactions {
         let call = |step: &Value| ToolCall::new(&step["id"], &step["name"], &step["arguments"]);
         let calls = of_type(steps, "function_call").map(call).collect();
         let text = of_type(steps, "model_output").map(|step| text_of(&step["content"], "text")).collect();
-        let items = list(steps).to_vec();
+        let items = items(steps).to_vec();
         match json["status"].as_str() {
             Some("completed" | "requires_action") => Ok(Reply { text, calls, items, ..Reply::default() }),
             Some("incomplete") => Err(cut_off()),

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Feature, Object, Wire, WireRequest, count, cut_off, list, of_type, refused, stopped, stream, text_of};
+use super::{Feature, Object, Wire, WireRequest, count, cut_off, of_type, refused, stopped, stream, text_of};
 use crate::llm::{LlmError, Reply, ToolCall};
 use crate::model::Usage;
+use crate::util::json::items;
 
 /// The API requires a token limit. Anthropic advises the larger one from high effort up.
 const DEFAULT_CAP: u32 = 20_000;
@@ -51,7 +52,7 @@ impl Wire for Messages {
     fn reply(&self, json: &Value, _cap: Option<u32>) -> Result<Reply, LlmError> {
         let call = |block: &Value| ToolCall::new(&block["id"], &block["name"], &block["input"]);
         let calls = of_type(&json["content"], "tool_use").map(call).collect();
-        let (text, items) = (text_of(&json["content"], "text"), list(&json["content"]).to_vec());
+        let (text, items) = (text_of(&json["content"], "text"), items(&json["content"]).to_vec());
         match json["stop_reason"].as_str() {
             Some("end_turn" | "tool_use") => Ok(Reply { text, calls, items, ..Reply::default() }),
             Some("max_tokens") => Err(cut_off()),

@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use super::{LlmError, Reply, Request, Tool, ToolCall};
 use crate::model::Usage;
+use crate::util::json::items;
 use crate::util::text;
 pub use chat::ChatCompletions;
 pub use interactions::Interactions;
@@ -160,12 +161,8 @@ fn openai_usage(usage: &Value, input: &str, output: &str) -> Usage {
     Usage { input: count(&usage[input]), cached, cache_written, output: count(&usage[output]) }
 }
 
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn of_type<'a>(items: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
-    list(items).iter().filter(move |item| item["type"] == kind)
+fn of_type<'a>(list: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    items(list).iter().filter(move |item| item["type"] == kind)
 }
 
 /// Returns the text of the parts of one type.

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Feature, Object, Wire, WireRequest, cut_off, list, of_type, openai_usage, refused, stopped, text_of};
+use super::{Feature, Object, Wire, WireRequest, cut_off, of_type, openai_usage, refused, stopped, text_of};
 use crate::llm::{LlmError, Reply, ToolCall};
 use crate::model::{Digest, Usage};
+use crate::util::json::items;
 
 pub struct Responses;
 
@@ -57,7 +58,7 @@ impl Wire for Responses {
         // Commentary is what the model says on its way, and may hold a draft of the answer.
         let answers = messages().filter(|message| message["phase"] != "commentary");
         let text = answers.map(|message| text_of(&message["content"], "output_text")).collect();
-        Ok(Reply { text, calls, items: list(&json["output"]).to_vec(), ..Reply::default() })
+        Ok(Reply { text, calls, items: items(&json["output"]).to_vec(), ..Reply::default() })
     }
 }
 

@@ -13,6 +13,7 @@ use super::manifest::{self, JobLabels};
 use super::status::PodStatus;
 use crate::config::ClusterSettings;
 use crate::util::cancel::Cancel;
+use crate::util::json::items;
 use crate::util::{host, retry};
 
 const CLEAN_UP_TIMEOUT: Duration = Duration::from_secs(30);
@@ -52,7 +53,7 @@ impl JobClient {
             let process = job["metadata"]["labels"][manifest::PROCESS].as_str()?.parse().ok()?;
             job["metadata"]["name"].as_str().filter(|_| host::has_ended(process)).map(str::to_owned)
         };
-        Ok(items(&jobs).filter_map(orphan).collect())
+        Ok(items(&jobs["items"]).iter().filter_map(orphan).collect())
     }
 
     pub fn submit(&self, job: &Value, cancel: &Cancel) -> Result<()> {
@@ -73,7 +74,7 @@ impl JobClient {
         self.pods.find(job, || {
             let pods = self.api.get(PODS, &format!("?labelSelector={}", self.labels.of_process()), cancel)?;
             let job_of = |pod: &Value| pod["metadata"]["labels"][manifest::JOB].as_str().map(str::to_owned);
-            Ok(items(&pods).filter_map(|pod| Some((job_of(pod)?, PodStatus::of(pod)))).collect())
+            Ok(items(&pods["items"]).iter().filter_map(|pod| Some((job_of(pod)?, PodStatus::of(pod)))).collect())
         })
     }
 
@@ -82,7 +83,10 @@ impl JobClient {
         self.warnings.find(job, || {
             let events = self.api.get(EVENTS, "?fieldSelector=involvedObject.kind=Job,type=Warning", cancel)?;
             let job_of = |event: &Value| event["involvedObject"]["name"].as_str().map(str::to_owned);
-            Ok(items(&events).filter_map(|event| Some((job_of(event)?, event["message"].as_str()?.into()))).collect())
+            Ok(items(&events["items"])
+                .iter()
+                .filter_map(|event| Some((job_of(event)?, event["message"].as_str()?.into())))
+                .collect())
         })
     }
 
@@ -112,10 +116,6 @@ impl Drop for JobClient {
     fn drop(&mut self) {
         self.retry_deletions();
     }
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list["items"].as_array().into_iter().flatten()
 }
 
 /// One list that serves every session, fetched only while one of them is waiting.

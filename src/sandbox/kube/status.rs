@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::manifest::CONTAINER;
+use crate::util::json::items;
 use crate::util::text;
 
 /// What a pod's state means for its session.
@@ -24,7 +25,7 @@ impl PodStatus {
     pub fn of(pod: &Value) -> Self {
         let status = &pod["status"];
         let among = |list: &str, key: &str, value: &str| {
-            status[list].as_array().into_iter().flatten().find(|item| item[key] == value).unwrap_or(&Value::Null)
+            items(&status[list]).iter().find(|item| item[key] == value).unwrap_or(&Value::Null)
         };
         let disruption = among("conditions", "type", "DisruptionTarget");
         let state = &among("containerStatuses", "name", CONTAINER)["state"];

@@ -12,6 +12,7 @@ use super::{DEFAULT_SECONDS, Loader, plain};
 use crate::input::tasks::TaskProblem;
 use crate::model::{Environment, Folder, Hook, Protocol, Reference, Step, StepOptions, Verifier};
 use crate::util::files;
+use crate::util::json::items;
 
 impl StepTable {
     /// Gives the path of a file or folder that belongs to this step.
@@ -104,8 +105,7 @@ impl Loader<'_> {
 fn listed_tests(tests: &Folder, keys: &[&str]) -> Vec<String> {
     let config = tests.get("config.json").and_then(|file| serde_json::from_slice(&file.bytes).ok());
     let config: serde_json::Value = config.unwrap_or_default();
-    let lists = keys.iter().filter_map(|key| config[key].as_array());
-    lists.flatten().filter_map(|id| Some(id.as_str()?.trim().to_owned())).collect()
+    keys.iter().flat_map(|key| items(&config[key])).filter_map(|id| Some(id.as_str()?.trim().to_owned())).collect()
 }
 
 /// Agents never see the leading comments that mark a file as benchmark data.

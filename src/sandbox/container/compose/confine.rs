@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use serde_json::{Map, Value, json};
 
+use crate::util::json::{entries, items};
 use crate::util::{files, patch};
 
 /// These keys of a service have no effect outside its containers. [`confine`] looks into some of them.
@@ -84,7 +85,7 @@ fn confine_service(given: &Value, task: &Path, volumes: &mut Value) -> Result<Va
     only_keys(given, SERVICE_KEYS, |key, _| is_among(key, DROPPED_KEYS))?;
     only_keys(&given["build"], BUILD_KEYS, |_, _| false)?;
     ensure!(given["deploy"]["resources"]["reservations"]["devices"].is_null(), "a GPU");
-    for capability in items(&given["cap_add"]).filter_map(Value::as_str) {
+    for capability in items(&given["cap_add"]).iter().filter_map(Value::as_str) {
         ensure!(is_among(capability.trim_start_matches("CAP_"), CAPABILITIES), "the capability {capability}");
     }
     let is_kept = |key: &str| is_among(key, SERVICE_KEYS) && !is_among(key, "container_name deploy");
@@ -108,7 +109,7 @@ fn confine_service(given: &Value, task: &Path, volumes: &mut Value) -> Result<Va
     let mut service = Value::Object(service);
     if let Some(name) = given["container_name"].as_str() {
         for network in service.get_mut("networks").into_iter().flat_map(values_mut) {
-            network["aliases"] = items(&network["aliases"]).cloned().chain([name.into()]).collect();
+            network["aliases"] = items(&network["aliases"]).iter().cloned().chain([name.into()]).collect();
         }
     }
     for (limit, key) in [("cpus", "cpus"), ("memory", "mem_limit")] {
@@ -117,7 +118,7 @@ fn confine_service(given: &Value, task: &Path, volumes: &mut Value) -> Result<Va
         }
     }
     service["volumes"] =
-        items(&given["volumes"]).map(|mount| confine_mount(mount, task, volumes)).collect::<Result<_>>()?;
+        items(&given["volumes"]).iter().map(|mount| confine_mount(mount, task, volumes)).collect::<Result<_>>()?;
     Ok(service)
 }
 
@@ -152,16 +153,8 @@ pub fn unescaped(value: &Value) -> String {
     value.as_str().unwrap_or_default().replace("$$", "$")
 }
 
-pub fn entries(table: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    table.as_object().into_iter().flatten()
-}
-
 pub fn values_mut(table: &mut Value) -> impl Iterator<Item = &mut Value> {
     table.as_object_mut().into_iter().flat_map(Map::values_mut)
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
-use super::confine::{self, entries, unescaped};
+use super::confine::{self, unescaped};
 use super::tool::Tool;
 use crate::model::{Compose, Environment, ImageSource, Network};
 use crate::sandbox::Unsupported;
@@ -14,6 +14,7 @@ use crate::sandbox::container::Engine;
 use crate::sandbox::container::images::Build;
 use crate::util::cancel::Cancel;
 use crate::util::files;
+use crate::util::json::entries;
 
 const MAIN_IMAGE: &str = "localhost/vaudit-main";
 /// Harbor mounts these folders under `/logs`, and offers them to other services through variables with these words.
