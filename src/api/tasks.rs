@@ -64,12 +64,7 @@ impl Attempt<'_> {
                 ending: run.ending.to_string(),
                 seconds: run.seconds,
                 tests: store.tests(&run)?,
-                log: run
-                    .script_log
-                    .iter()
-                    .chain([&run.log])
-                    .map(|log| store.text(log))
-                    .collect::<anyhow::Result<_>>()?,
+                log: store.whole_log(&run)?,
                 notes: run.quirks,
             })
         })

@@ -27,6 +27,11 @@ impl File {
     pub fn plain(bytes: impl Into<Vec<u8>>) -> Self {
         Self { bytes: bytes.into(), executable: false }
     }
+
+    /// Gives the content, unless it is binary or not UTF-8.
+    pub(crate) fn text(&self) -> Option<String> {
+        String::from_utf8(self.bytes.clone()).ok().filter(|text| !text.contains('\0'))
+    }
 }
 
 /// A tree of files and links by their relative paths. Files on disk are read only when they are needed, so that

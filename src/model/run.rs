@@ -111,14 +111,8 @@ impl Run {
         }
     }
 
-    /// Gives `None` when the patch never reached the tests. A timeout is a fail, since trials run only
-    /// where the reference met the limit.
     pub fn grade(&self, harness: Harness) -> Option<Grade> {
-        match &self.ending {
-            Ending::Finished(rewards) => Some(rewards.grade(harness)),
-            Ending::TimedOut => Some(Grade::Fail),
-            Ending::PatchRejected => None,
-        }
+        self.ending.grade(harness)
     }
 
     /// Tells whether the submission passed, if this run shows that.
@@ -139,6 +133,18 @@ impl Run {
     /// Gives the reward if it is more than nothing and less than a pass.
     pub fn partial_reward(&self, harness: Harness) -> Option<f64> {
         self.reward(harness).filter(|reward| 0.0 < *reward && *reward < 1.0)
+    }
+}
+
+impl Ending {
+    /// Gives `None` when the patch never reached the tests. A timeout is a fail, since trials run only
+    /// where the reference met the limit.
+    pub fn grade(&self, harness: Harness) -> Option<Grade> {
+        match self {
+            Self::Finished(rewards) => Some(rewards.grade(harness)),
+            Self::TimedOut => Some(Grade::Fail),
+            Self::PatchRejected => None,
+        }
     }
 }
 

@@ -137,7 +137,12 @@ impl Task {
     }
 
     pub(crate) fn verifier_environment(&self) -> &Environment {
-        self.verifier().separate.as_ref().map_or(&self.environment, |separate| &separate.environment)
+        self.environment_of(self.verifier())
+    }
+
+    /// Gives the environment in which one of the task's verifiers runs.
+    pub(crate) fn environment_of<'a>(&'a self, verifier: &'a Verifier) -> &'a Environment {
+        verifier.separate.as_ref().map_or(&self.environment, |separate| &separate.environment)
     }
 }
 
@@ -207,10 +212,14 @@ pub struct Separate {
 /// How an agent's work reaches a separate verifier.
 #[derive(Clone, Debug)]
 pub enum Handover {
-    /// It arrives as `/logs/artifacts/model.patch`, which the verifier applies.
+    /// It arrives at [`Self::PATCH_PATH`], and the verifier applies it.
     Patch,
     /// It arrives as files, taken from the agent's environment after the step's hooks ran there.
     Artifacts(Vec<Artifact>),
+}
+
+impl Handover {
+    pub const PATCH_PATH: &str = "/logs/artifacts/model.patch";
 }
 
 #[derive(Clone, Debug)]

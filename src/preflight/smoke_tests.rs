@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Startable, TIME_LIMIT};
 use crate::judge::{Panel, Question};
-use crate::model::{Ending, Grade, Submission};
+use crate::model::{Grade, Submission};
 use crate::runner::harness::{Observation, PreparedTask, RunOptions};
 use crate::runner::{RunContext, Slots};
 use crate::store::Store;
@@ -43,7 +43,7 @@ impl SmokeTest {
         let result = PreparedTask::new(task, *sandbox, sandboxes.secrets.clone(), cancel).and_then(|prepared| {
             let start = clock::now();
             let Observation { ending, log, .. } = prepared.run(&Submission::Reference, RunOptions::of(task))?;
-            Ok(if matches!(&ending, Ending::Finished(rewards) if rewards.grade(*harness) == Grade::Pass) {
+            Ok(if ending.grade(*harness) == Some(Grade::Pass) {
                 (true, format!("{what} passed in {:.1} s", seconds.insert(clock::since(start).as_secs_f64())))
             } else {
                 (false, format!("{what} failed ({ending}); its log ends: {}", text::last_words(&log)))

@@ -171,6 +171,5 @@ impl TaskRunner<'_> {
 }
 
 fn texts(files: Files) -> BTreeMap<String, String> {
-    let texts = files.into_iter().filter_map(|(path, file)| Some((path, String::from_utf8(file.bytes).ok()?)));
-    texts.filter(|(_, text)| !text.contains('\0')).collect()
+    files.into_iter().filter_map(|(path, file)| Some((path, file.text()?))).collect()
 }

@@ -156,8 +156,7 @@ impl<'a> TaskRunner<'a> {
     /// Names the tests, or the line of the log, by which this run differs from a passing one.
     pub(crate) fn why_failed(&self, run: &Run) -> Result<String> {
         let store = self.context.store;
-        let logs = run.script_log.iter().chain([&run.log]).map(|log| store.text(log));
-        Ok(self.report(&store.tests(run)?).why_failed(&logs.collect::<Result<String>>()?))
+        Ok(self.report(&store.tests(run)?).why_failed(&store.whole_log(run)?))
     }
 
     pub(super) fn diagnose(&self, run: &Run, harness: Harness) -> Result<Diagnosis> {

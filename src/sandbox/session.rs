@@ -75,7 +75,7 @@ pub struct Script<'a> {
     variables: Vec<(&'a String, &'a String)>,
     user: Option<&'a str>,
     service: Option<&'a str>,
-    timeout: Duration,
+    pub timeout: Duration,
     input: &'a [u8],
 }
 

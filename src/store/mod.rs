@@ -114,6 +114,11 @@ impl Store {
         Ok(String::from_utf8_lossy(&self.blob(digest)?).into_owned())
     }
 
+    /// Gives all that a run printed: the output of the submission's script, and then the verifier's.
+    pub fn whole_log(&self, run: &Run) -> Result<String> {
+        run.script_log.iter().chain([&run.log]).map(|log| self.text(log)).collect()
+    }
+
     pub fn tests(&self, run: &Run) -> Result<Vec<TestResult>> {
         serde_json::from_slice(&self.blob(&run.tests)?).map_err(|error| self.error(&error.into()))
     }

@@ -88,7 +88,7 @@ impl AgentSession<'_> {
         let [old, new] = self.read_both(&before, &paths)?;
         let output = |path: String| {
             let text =
-                |files: &Files| Some(self.prepared.secrets.hide(&text_of(files.get(path.trim_start_matches('/')))?));
+                |files: &Files| Some(self.prepared.secrets.hide(&files.get(path.trim_start_matches('/'))?.text()?));
             OutputFile { text: text(&new), earlier_text: text(&old), is_new: !before.files.contains_key(&path), path }
         };
         Ok(paths.into_iter().map(output).collect())
@@ -126,8 +126,8 @@ impl AgentSession<'_> {
             let [old, new] = [&old, &new].map(|files| files.get(path.trim_start_matches('/')));
             let change = Change {
                 path: path.strip_prefix(&now.top).unwrap_or(path).into(),
-                before: text_of(old),
-                after: text_of(new),
+                before: old.and_then(File::text),
+                after: new.and_then(File::text),
             };
             let is_text = change.before.is_some() == before.files.contains_key(path)
                 && change.after.is_some() == now.files.contains_key(path);
@@ -139,8 +139,4 @@ impl AgentSession<'_> {
         }
         Ok((changes, others))
     }
-}
-
-fn text_of(file: Option<&File>) -> Option<String> {
-    String::from_utf8(file?.bytes.clone()).ok().filter(|text| !text.contains('\0'))
 }

@@ -1,7 +1,5 @@
 //! Does the verifier's part of a Harbor trial: it runs `test.sh`, and reads what that leaves.
 
-use std::time::Duration;
-
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
@@ -25,7 +23,7 @@ pub struct Graded {
 
 pub fn grade(prepared: &PreparedTask, session: &Session, step: usize, run: RunOptions) -> Result<Graded> {
     let (PreparedTask { task, secrets, .. }, Step { verifier, options, .. }) = (prepared, &prepared.task.steps()[step]);
-    let environment = verifier.separate.as_ref().map_or(&task.environment, |separate| &separate.environment);
+    let environment = task.environment_of(verifier);
     let is_bundled = verifier.separate.as_ref().is_some_and(|separate| separate.bundles_tests);
     let has_tests = is_bundled && prepared.verifier_of(step).identity().origin == Origin::Task;
     let tests = if has_tests { Folder::default() } else { verifier.tests.under("tests") };
@@ -38,7 +36,7 @@ pub fn grade(prepared: &PreparedTask, session: &Session, step: usize, run: RunOp
     let arguments = ["/tests/test.sh", "/logs/verifier/test-stdout.txt"].map(String::from);
     let test = Script::new(include_str!("scripts/logged.sh")).arguments(&arguments).user(verifier.user.as_deref());
     let test = test.variables(&environment.variables).variables(&verifier.variables).timeout(run.time_limit);
-    let scripts = VerifierScripts { set_up: &set_up, archive: &archive, test, time_limit: run.time_limit };
+    let scripts = VerifierScripts { set_up: &set_up, archive: &archive, test };
     let is_root = verifier.user.as_deref().map_or(prepared.verifier_of(step).runs_as_root(), is_root);
     // The harnesses ignore the verifier's exit code.
     let (tested, collected) = run.caches.around(session, verifier.user.as_deref(), || match is_root {
@@ -82,7 +80,6 @@ struct VerifierScripts<'a> {
     /// The hidden tests, which are the set-up's input.
     archive: &'a [u8],
     test: Script<'a>,
-    time_limit: Duration,
 }
 
 /// Both methods give the output of the tests, and then that of collecting their results.
@@ -96,7 +93,7 @@ impl VerifierScripts<'_> {
         const MARK: &str = "[vaudit has set up the verifier]";
         let sources = [self.set_up, &self.test.text(), COLLECT, MARK].map(String::from);
         let script = Script::new(include_str!("scripts/in_one_entry.sh")).arguments(&sources).input(self.archive);
-        let mut output = session.run_keeping(&script.root().timeout(self.time_limit), MAX_ARCHIVE_BYTES)?;
+        let mut output = session.run_keeping(&script.root().timeout(self.test.timeout), MAX_ARCHIVE_BYTES)?;
         let log = String::from_utf8_lossy(&output.stderr);
         let (_, log) = log.split_once(MARK).with_context(|| output.complaint()).context(CANNOT_SET_UP)?;
         output.stderr = log.strip_prefix('\n').unwrap_or(log).into();

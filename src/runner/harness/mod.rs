@@ -91,9 +91,8 @@ pub struct PreparedTask<'a> {
     agent: Arc<dyn Image>,
     /// The agent's image, with no network.
     offline: Arc<dyn Image>,
-    /// The image of the last step's verifier.
-    verifier: Arc<dyn Image>,
-    earlier_verifiers: Vec<Arc<dyn Image>>,
+    /// The image of each step's verifier.
+    verifiers: Vec<Arc<dyn Image>>,
     secrets: Secrets,
     cancel: &'a Cancel,
 }
@@ -108,25 +107,25 @@ impl<'a> PreparedTask<'a> {
         };
         sandbox.require_support(task)?;
         let agent: Arc<dyn Image> = sandbox.prepare(&task.id, &task.environment, cancel)?.into();
-        let mut earlier_verifiers = Vec::new();
+        let mut verifiers = Vec::new();
         for step in task.steps() {
-            earlier_verifiers.push(match &step.verifier.separate {
+            verifiers.push(match &step.verifier.separate {
                 Some(separate) => sandbox.prepare(&task.id, &separate.environment, cancel)?.into(),
                 None => Arc::clone(&agent),
             });
         }
-        let verifier = earlier_verifiers.pop().unwrap_or_else(|| Arc::clone(&agent));
+
         let mut environment = task.environment.clone();
         let offline = match std::mem::replace(&mut environment.limits.network, Network::None) {
             Network::Public => sandbox.prepare(&task.id, &environment, cancel)?.into(),
             _ => Arc::clone(&agent),
         };
-        Ok(Self { task, procedure, agent, offline, verifier, earlier_verifiers, secrets, cancel })
+        Ok(Self { task, procedure, agent, offline, verifiers, secrets, cancel })
     }
 
     /// Gives the agent's image and the verifier's.
     pub fn images(&self) -> [&Identity; 2] {
-        [self.agent.identity(), self.verifier.identity()]
+        [self.agent.identity(), self.last_verifier().identity()]
     }
 
     /// Names the package on the host that grades, with its version.
@@ -157,7 +156,7 @@ impl<'a> PreparedTask<'a> {
 
     /// Shows that the verifier's image starts and has the programs that we need.
     pub fn try_start(&self) -> Result<()> {
-        self.verifier.start(self.cancel)?.put(&Files::new())
+        self.last_verifier().start(self.cancel)?.put(&Files::new())
     }
 
     /// Starts a fresh copy of the place where the agent worked.
@@ -218,7 +217,11 @@ impl<'a> PreparedTask<'a> {
     }
 
     fn verifier_of(&self, step: usize) -> &dyn Image {
-        &**self.earlier_verifiers.get(step).unwrap_or(&self.verifier)
+        &*self.verifiers[step]
+    }
+
+    fn last_verifier(&self) -> &dyn Image {
+        self.verifier_of(self.verifiers.len() - 1)
     }
 
     /// Starts a session of the environment's image, and waits until it is ready.

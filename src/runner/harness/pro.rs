@@ -9,7 +9,7 @@ use crate::sandbox::{Script, archive};
 use crate::util::process::Exit;
 use crate::util::{patch, text};
 
-pub const NOT_APPLIED: &str = "The patch did not apply, and the harness ran the tests without it.";
+const NOT_APPLIED: &str = "The patch did not apply, and the harness ran the tests without it.";
 const NO_TESTS: &str = "The command that puts the hidden tests in place failed, and the harness went on.";
 
 pub fn run(prepared: &PreparedTask, pro: &Pro, patch: &[u8], options: RunOptions) -> Result<Observation> {
@@ -20,7 +20,7 @@ pub fn run(prepared: &PreparedTask, pro: &Pro, patch: &[u8], options: RunOptions
     files.insert("patch.diff".into(), File::plain(textual.as_slice()));
     files.insert("entryscript.sh".into(), File::plain(entry_script(pro)));
 
-    let session = prepared.verifier.start(prepared.cancel)?;
+    let session = prepared.last_verifier().start(prepared.cancel)?;
     session.put(&files.into_iter().map(|(name, file)| (format!("workspace/{name}"), file)).collect())?;
     session.run_checked(&Script::new("chmod 777 /workspace").root())?;
     let limit = [MAX_LOG_BYTES.to_string()];

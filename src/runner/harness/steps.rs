@@ -11,7 +11,6 @@ use super::{AgentSession, Observation, PreparedTask, RunOptions};
 use crate::model::{Ending, File, Files, Grade, Handover, Harness, Reward, Rewards, Step, Submission};
 use crate::sandbox::Unsupported;
 
-const PATCH_ARTIFACT: &str = "/logs/artifacts/model.patch";
 const WHOLE_PATCH: &str =
     "A patch cannot say which step made which change, so all of it was there from the first step.";
 
@@ -119,8 +118,7 @@ impl Replay<'_> {
 
     fn grade_separately(&self, index: usize, artifacts: &[Packed], run: RunOptions) -> Result<Graded> {
         let (prepared, task) = (self.prepared, self.prepared.task);
-        let environment =
-            task.steps()[index].verifier.separate.as_ref().map_or(&task.environment, |it| &it.environment);
+        let environment = task.environment_of(&task.steps()[index].verifier);
         let session = prepared.enter(prepared.verifier_of(index), environment)?;
         artifacts.iter().try_for_each(|artifact| artifact.deliver(&session))?;
         harbor::grade(prepared, &session, index, run)
@@ -154,7 +152,7 @@ impl Replay<'_> {
 
     fn finish(mut self) -> Result<Observation> {
         self.take_notes();
-        let passes = matches!(&self.so_far.ending, Ending::Finished(it) if it.grade(Harness::Harbor) == Grade::Pass);
+        let passes = self.so_far.ending.grade(Harness::Harbor) == Some(Grade::Pass);
         if let Some(name) = self.lost_process.filter(|_| !passes) {
             let problem = format!("a script left {name} running, which the local sandbox cannot keep for the verifier");
             bail!(Unsupported(format!("{problem}; use --sandbox docker")));
@@ -170,5 +168,5 @@ fn handover(step: &Step) -> Option<&Handover> {
 }
 
 fn patch_artifact(patch: &[u8]) -> Result<Packed> {
-    Packed::of_files(&Files::from([(PATCH_ARTIFACT.into(), File::plain(patch))]))
+    Packed::of_files(&Files::from([(Handover::PATCH_PATH.into(), File::plain(patch))]))
 }

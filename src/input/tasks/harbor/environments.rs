@@ -13,7 +13,6 @@ use crate::model::{
 };
 
 const ARTIFACTS: &str = "/logs/artifacts";
-const PATCH_ARTIFACT: &str = "/logs/artifacts/model.patch";
 
 impl Loader<'_> {
     pub fn agent_environment(&self) -> Result<Environment, TaskProblem> {
@@ -134,7 +133,7 @@ impl Loader<'_> {
         let mut artifacts: Vec<_> =
             values.map(|value| artifact(value).with_context(|| no_source(value))).collect::<Result<_>>()?;
         let is_usual = |artifact: &Artifact| artifact.path == ARTIFACTS && artifact.service.is_none();
-        let lists_only_patch = matches!(artifacts.as_slice(), [only] if only.path == PATCH_ARTIFACT);
+        let lists_only_patch = matches!(artifacts.as_slice(), [only] if only.path == Handover::PATCH_PATH);
         if lists_only_patch || artifacts.iter().all(is_usual) && tests.mentions("model.patch") {
             return Ok(Handover::Patch);
         }
