@@ -24,9 +24,7 @@ pub fn tasks(root: &Path) -> Result<BTreeSet<String>> {
 pub fn read(root: &Path, task: &str) -> Result<Vec<Candidate>> {
     let visible = |folder: &Path| {
         let paths = if folder.is_dir() { files::list(folder)? } else { Vec::new() };
-        anyhow::Ok(
-            paths.into_iter().filter(|path| !files::name(path).starts_with('.') && !files::name(path).ends_with(".md")),
-        )
+        anyhow::Ok(paths.into_iter().filter(|path| !files::name(path).ends_with(".md")))
     };
     let mut examples = Vec::new();
     for folder in visible(&root.join(task))? {

@@ -1,6 +1,5 @@
 //! Lists a folder that is to be copied into a sandbox as it is.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -88,7 +87,7 @@ impl Listing<'_> {
             ensure!(metadata.is_file(), "{}: it is not a regular file", unreadable());
             self.bytes += metadata.len();
             ensure!(self.bytes <= MAX_BYTES, "{} brings its folder over the limit of 1 GiB", path.display());
-            let executable = metadata.permissions().mode() & 0o100 != 0;
+            let executable = files::is_executable(&metadata);
             Entry::OnDisk { path: std::path::absolute(path)?, modified: metadata.modified()?, executable }
         };
         self.folder.0.insert(name.into(), entry);

@@ -226,6 +226,12 @@ pub struct TestResult {
     pub message: String,
 }
 
+impl TestResult {
+    pub(crate) fn new(name: &str, status: TestStatus) -> Self {
+        Self { name: name.into(), status, message: String::new() }
+    }
+}
+
 /// How a test ended, in order from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -117,6 +117,10 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    pub(crate) fn of(is_correct: bool) -> Self {
+        if is_correct { Self::Correct } else { Self::Incorrect }
+    }
+
     pub(crate) fn parse(word: &str) -> Option<Self> {
         match word.trim().to_lowercase().as_str() {
             "correct" => Some(Self::Correct),

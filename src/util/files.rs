@@ -168,7 +168,7 @@ pub fn safe_name(text: &str) -> String {
     if is_short_and_plain && !text.is_empty() { text.into() } else { format!("{name}-{:.8}", Digest::of(text)) }
 }
 
-fn is_executable(metadata: &Metadata) -> bool {
+pub fn is_executable(metadata: &Metadata) -> bool {
     metadata.permissions().mode() & 0o100 != 0
 }
 

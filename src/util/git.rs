@@ -97,6 +97,11 @@ impl<'a> WorkingTree<'a> {
     }
 }
 
+/// Tells whether `word` has the form of a commit's hash, whole or shortened.
+pub fn is_hash(word: &str) -> bool {
+    word.len() >= 7 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 /// Finds the top of the repository that the absolute `path` lies in, without running git.
 pub fn top_of(path: &Path) -> Option<&Path> {
     path.ancestors().find(|step| step.join(".git").exists())

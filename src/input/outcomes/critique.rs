@@ -141,7 +141,7 @@ fn decisions(passed: Result<bool>, rating: Result<(bool, String)>, good: Good) -
         Good::Correct => Some(*is_good),
         Good::Fair => Some(*is_good == verifier.passed()?),
     });
-    let judge = is_correct.map(|is_correct| if is_correct { Verdict::Correct } else { Verdict::Incorrect });
+    let judge = is_correct.map(Verdict::of);
     let (excluded, reason) = match (rating, passed) {
         (Err(error), _) => (Some(Exclusion::JudgeError), format!("{error:#}")),
         (_, Err(error)) => (Some(Exclusion::VerifierError), format!("{error:#}")),

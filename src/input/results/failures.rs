@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::missing::near_match;
+use super::missing::{near_match, reported};
 use crate::model::{TestResult, TestStatus};
 use crate::util::text::{self, count, pattern};
 
@@ -82,7 +82,7 @@ impl TestReport<'_> {
 
     /// Lists the tests that should be in the report and are not. With no report at all, nothing can be said.
     fn missing(&self) -> Vec<&str> {
-        let reported: HashSet<_> = self.reported().collect();
+        let reported: HashSet<_> = reported(self.tests).collect();
         let expected: HashSet<_> = match self.required {
             [] => names(self.reference, TestStatus::Passed),
             required => required.iter().map(String::as_str).collect(),
@@ -90,14 +90,10 @@ impl TestReport<'_> {
         expected.difference(&reported).copied().filter(|_| !reported.is_empty()).sorted().collect()
     }
 
-    fn reported(&self) -> impl Iterator<Item = &str> {
-        self.tests.iter().filter(|test| test.status != TestStatus::Missing).map(|test| test.name.as_str())
-    }
-
     fn with_near_matches(&self, missing: &[&str]) -> String {
         let known: HashSet<_> =
             self.required.iter().chain(self.reference.iter().map(|test| &test.name)).map(String::as_str).collect();
-        let unexpected = self.reported().filter(|name| !known.contains(name)).collect_vec();
+        let unexpected = reported(self.tests).filter(|name| !known.contains(name)).collect_vec();
         // The quotes show a stray space. Ids are long and go missing by the dozen, so a few stand for all.
         let describe = |id: &&str| match near_match(id, &unexpected) {
             Some(near) => format!("\"{id}\" (near match: \"{near}\")"),
@@ -133,7 +129,7 @@ mod tests {
     type Tests<'a> = &'a [(&'a str, TestStatus)];
 
     fn read<T>(tests: Tests, reference: Tests, required: &[&str], ask: impl Fn(&TestReport) -> T) -> T {
-        let result = |&(name, status): &(&str, _)| TestResult { name: name.into(), status, message: String::new() };
+        let result = |&(name, status): &(&str, _)| TestResult::new(name, status);
         let [tests, reference] = [tests, reference].map(|tests| tests.iter().map(result).collect_vec());
         let required = &required.iter().map(ToString::to_string).collect_vec();
         ask(&TestReport { tests: &tests, reference: &reference, required })

@@ -16,8 +16,7 @@ pub fn mark_missing(tests: &mut Vec<TestResult>, required: &[String]) {
         return;
     }
     let absent = required.iter().filter(|id| !reported.contains(id.as_str()));
-    let absent: Vec<_> =
-        absent.map(|id| TestResult { name: id.clone(), status: TestStatus::Missing, message: String::new() }).collect();
+    let absent: Vec<_> = absent.map(|id| TestResult::new(id, TestStatus::Missing)).collect();
     tests.extend(absent);
 }
 
@@ -70,7 +69,7 @@ fn group(id: &str) -> &str {
     &id[..path.rfind(['.', ':', '/']).unwrap_or(0)]
 }
 
-fn reported(tests: &[TestResult]) -> impl Iterator<Item = &str> {
+pub(super) fn reported(tests: &[TestResult]) -> impl Iterator<Item = &str> {
     tests.iter().filter(|test| test.status != TestStatus::Missing).map(|test| test.name.as_str())
 }
 
@@ -81,14 +80,10 @@ mod tests {
 
     const REQUIRED: [&str; 3] = ["old.test_option[paths-value2]", "old.test_other", "new.test_feature"];
 
-    fn test(name: &str, status: TestStatus) -> TestResult {
-        TestResult { name: name.into(), status, message: String::new() }
-    }
-
     fn missing(ran: &[(&str, TestStatus)]) -> Vec<(String, Option<String>)> {
-        let mut tests = ran.iter().map(|&(name, status)| test(name, status)).collect();
+        let mut tests = ran.iter().map(|&(name, status)| TestResult::new(name, status)).collect();
         mark_missing(&mut tests, &REQUIRED.map(String::from));
-        let reference = REQUIRED.map(|name| test(name, Passed));
+        let reference = REQUIRED.map(|name| TestResult::new(name, Passed));
         let found = unexplained_missing(&tests, &reference, &reference[..2]);
         found.into_iter().map(|test| (test.id, test.near)).collect()
     }
@@ -107,7 +102,7 @@ mod tests {
     #[test]
     fn new_tests_that_did_not_build_are_not_vouched_for_by_old_ones_of_their_package() {
         let ids = ["pkg.TestOld", "pkg.TestDiff", "pkg.TestMerge"];
-        let reference = ids.map(|id| test(id, Passed));
+        let reference = ids.map(|id| TestResult::new(id, Passed));
         let lost = |ran: usize| {
             let mut tests = reference[..ran].to_vec();
             mark_missing(&mut tests, &ids.map(String::from));

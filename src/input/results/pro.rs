@@ -39,8 +39,7 @@ impl ProOutput {
     /// Lists the tests in order of name. If a test appears twice, its best status counts, as in the harness.
     pub fn tests(&self, required: &[String]) -> Vec<TestResult> {
         let best = self.statuses().sorted().dedup_by(|a, b| a.0 == b.0);
-        let mut tests =
-            best.map(|(name, status)| TestResult { name: name.into(), status, message: String::new() }).collect();
+        let mut tests = best.map(|(name, status)| TestResult::new(name, status)).collect();
         mark_missing(&mut tests, required);
         tests
     }

@@ -46,8 +46,7 @@ impl Word {
     }
 
     pub fn verdict(&self) -> Option<Verdict> {
-        let plain = self.yes_or_no().map(|yes| if yes { Verdict::Correct } else { Verdict::Incorrect });
-        plain.or_else(|| Verdict::parse(&self.0))
+        self.yes_or_no().map(Verdict::of).or_else(|| Verdict::parse(&self.0))
     }
 }
 

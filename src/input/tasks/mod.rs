@@ -52,7 +52,7 @@ trait TaskDefinition: Debug + Send + Sync {
     }
 
     /// Lists the tests that must pass, if the format's trials record results for single tests only.
-    fn graded_tests(&self) -> Option<Vec<String>> {
+    fn required_tests(&self) -> Option<Vec<String>> {
         None
     }
 }
@@ -208,7 +208,7 @@ impl TaskEntry {
     pub fn collection(&self) -> &Path {
         match self.row {
             Some(_) => &self.root,
-            None => self.folder.parent().filter(|path| *path != Path::new("")).unwrap_or(Path::new(".")),
+            None => files::folder_of(&self.folder),
         }
     }
 
@@ -221,8 +221,8 @@ impl TaskEntry {
     }
 
     /// Lists the tests that a SWE-Bench Pro trial must pass.
-    pub(super) fn pro_tests(&self) -> Option<Vec<String>> {
-        self.definition.graded_tests()
+    pub(super) fn required_tests(&self) -> Option<Vec<String>> {
+        self.definition.required_tests()
     }
 
     /// Makes the record of a task that has not run yet.

@@ -65,7 +65,7 @@ impl TaskDefinition for ProTask {
         self.scripts.iter().flat_map(|folder| parents.map(|parent| folder.join(parent).join(id))).collect()
     }
 
-    fn graded_tests(&self) -> Option<Vec<String>> {
+    fn required_tests(&self) -> Option<Vec<String>> {
         rows::required_tests(&self.row).ok()
     }
 }

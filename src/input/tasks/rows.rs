@@ -13,7 +13,7 @@ use crate::input::table::records::{self, Record};
 use crate::model::{
     Digest, Environment, File, Files, ImageSource, Language, Protocol, Repository, Step, Task, Verifier,
 };
-use crate::util::files;
+use crate::util::{files, git};
 
 pub const BUILD_TIMEOUT: Duration = Duration::from_secs(3600);
 
@@ -96,8 +96,7 @@ pub fn repo(row: &Record) -> Result<(&str, &str)> {
 
 pub fn base_commit(row: &Record) -> Result<&str> {
     let commit = row.required("base_commit")?;
-    let is_hash = commit.len() >= 7 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_hash.then_some(commit).ok_or_else(|| row.wrong("base_commit", &commit.into(), "a commit's hash"))
+    git::is_hash(commit).then_some(commit).ok_or_else(|| row.wrong("base_commit", &commit.into(), "a commit's hash"))
 }
 
 pub fn task(id: &str, row: &Record, context: Option<PathBuf>, parts: TaskParts) -> Result<Task> {

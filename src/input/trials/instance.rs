@@ -134,7 +134,7 @@ fn pro_output(folder: &Path, prefix: &str, names: &TaskNames) -> Result<TrialFra
     if let Some(patch) = own("_patch.diff") {
         fragment.set_patch(PatchSource::File(patch))?;
     }
-    let required = names.entry(&fragment.task).and_then(|task| task.pro_tests());
+    let required = names.entry(&fragment.task).and_then(|task| task.required_tests());
     if let Some((path, required)) = own("_output.json").zip(required) {
         fragment.grade = ProOutput::parse(&files::read(&path)?).map(|output| Grade::of(output.passes(&required)));
         fragment.place = path.display().to_string();

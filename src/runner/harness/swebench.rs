@@ -57,8 +57,7 @@ fn tests(report: &Report, required: &[String]) -> Vec<TestResult> {
     // The grader accepts some ids that the log lacks, such as those that the rows cut short.
     let unseen = report.accepted.iter().filter(|name| !report.statuses.contains_key(*name));
     let all = parsed.chain(unseen.map(|name| (name, TestStatus::Passed)));
-    let mut tests =
-        all.map(|(name, status)| TestResult { name: name.clone(), status, message: String::new() }).collect();
+    let mut tests = all.map(|(name, status)| TestResult::new(name, status)).collect();
     results::mark_missing(&mut tests, required);
     tests
 }

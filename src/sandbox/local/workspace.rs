@@ -15,7 +15,7 @@ use crate::config::SandboxSettings;
 use crate::model::{Digest, Repository};
 use crate::sandbox::Need;
 use crate::util::cancel::{Cancel, Cancelled};
-use crate::util::{files, process};
+use crate::util::{files, git, process};
 
 const CLONE_TIMEOUT: Duration = Duration::from_secs(3600);
 
@@ -34,8 +34,7 @@ impl Workspace {
         match (repository.url.clone(), repository.commit.clone()) {
             (Some(url), Some(commit)) => {
                 // A branch name would let a task copy any repository that the user can read.
-                let is_hash = commit.len() >= 7 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
-                ensure!(is_hash, "base_commit_hash in task.toml is `{commit}`; give the commit's hash");
+                ensure!(git::is_hash(&commit), "base_commit_hash in task.toml is `{commit}`; give the commit's hash");
                 let cached = files::cache()?.join("repositories").join(Digest::of_parts([&url, &commit]).as_str());
                 let arguments = remote::clone_arguments(&url, &settings.inputs)?;
                 Ok(Self::Clone { url: remote::without_login(&url), arguments, commit, cached })
