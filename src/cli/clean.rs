@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::{Exit, print, tell};
-use crate::sandbox::{self, OwnImage};
+use crate::sandbox::{self, OwnImage, Sandbox};
 use crate::util::cancel::Cancel;
 use crate::util::text::escape_controls;
 
@@ -30,7 +30,7 @@ impl Clean {
     pub fn execute(self) -> Result<Exit> {
         let (cancel, mut lines, mut exit) = (Cancel::default(), String::new(), Exit::Finished);
         for engine in sandbox::engines(&cancel)? {
-            let program = engine.program;
+            let program = engine.name();
             if self.dry_run {
                 lines.extend(engine.own_images(&cancel)?.iter().map(|name| format!("{program} would remove {name}\n")));
                 continue;

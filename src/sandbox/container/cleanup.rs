@@ -9,7 +9,6 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::{Engine, QUERY_TIMEOUT};
-use crate::model::Digest;
 use crate::util::cancel::Cancel;
 use crate::util::host;
 use crate::util::process::{Child, OUTPUT_LIMIT};
@@ -40,7 +39,7 @@ impl Cleanup {
     }
 
     pub fn labels(&self) -> [(&'static str, String); 2] {
-        [(SESSION_LABEL, self.name.clone()), (HOST_LABEL, this_host())]
+        [(SESSION_LABEL, self.name.clone()), (HOST_LABEL, host::label())]
     }
 
     /// Makes the session's private folder on the host.
@@ -60,15 +59,11 @@ impl Drop for Cleanup {
     }
 }
 
-fn this_host() -> String {
-    format!("{:.16}", Digest::of(host::machine_identity()))
-}
-
 /// Removes what vaudit processes that have ended left behind. If that fails, a later run does it.
 ///
 /// An engine may serve other machines, whose process ids mean nothing here. So of theirs, only idle containers go.
 pub fn remove_abandoned(engine: &Engine, cancel: &Cancel) {
-    let ours = &format!("--filter=label={HOST_LABEL}={}", this_host());
+    let ours = &format!("--filter=label={HOST_LABEL}={}", host::label());
     let idle = ["--filter=label=vaudit", "--filter=status=created", "--filter=status=exited"];
     let kinds: [(&[&str], &[&str], &[&str]); 4] = [
         (&["ps", "--all", "--format={{.Names}}"], &idle, &["rm", "--volumes"]),

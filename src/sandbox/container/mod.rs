@@ -55,7 +55,7 @@ const AMD64: &str = "--platform=linux/amd64";
 
 #[derive(Clone)]
 pub struct Engine {
-    pub program: &'static str,
+    program: &'static str,
     run_option: &'static str,
     cpus: f64,
     memory_mb: Option<f64>,

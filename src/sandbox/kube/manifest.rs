@@ -33,7 +33,7 @@ impl JobLabels {
         let audit = std::path::absolute(audit).unwrap_or_default();
         Self {
             audit: format!("{}-{:.8}", slug(&files::name(&audit)), Digest::of(audit.as_os_str().as_encoded_bytes())),
-            host: format!("{:.16}", Digest::of(host::machine_identity())),
+            host: host::label(),
             process: std::process::id().to_string(),
         }
     }

@@ -7,7 +7,8 @@ mod platform;
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 
-pub use platform::{machine_identity, memory_kilobytes};
+use crate::model::Digest;
+pub use platform::memory_kilobytes;
 
 /// What a machine has to share among sandboxes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +20,11 @@ pub struct Capacity {
 pub fn capacity() -> Capacity {
     let cores = std::thread::available_parallelism().map_or(1, usize::from) as f64;
     Capacity { cores, memory_mb: memory_kilobytes().map(|kilobytes| kilobytes as f64 / 1024.0) }
+}
+
+/// Names the place where this process's id is valid, in a form that fits the label of a container or a Job.
+pub fn label() -> String {
+    format!("{:.16}", Digest::of(platform::machine_identity()))
 }
 
 /// Tells whether no process on this machine has this id.
