@@ -73,7 +73,7 @@ impl HttpLlm {
             *spent += self.wire.usage(&json);
             let Some(failure) = Failure::find(&response, &json, &self.endpoint.masks) else {
                 // Only a success proves that the dropped features caused the failure. What an internal error made
-                // us drop is tried again in the next conversation.
+                // us drop is tried again in the next call, unless that continues a conversation in plain text.
                 if repeats == 0 {
                     self.unsupported.lock().clone_from(without);
                 }

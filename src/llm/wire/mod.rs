@@ -95,7 +95,7 @@ pub enum Feature {
     Thinking,
     EncryptedReasoning,
     Store,
-    /// Without this, Chat Completions gets the token limit under its older name.
+    /// Without this, Chat Completions gets the token limit under its newer name, `max_completion_tokens`.
     MaxTokens,
     Tools,
 }
