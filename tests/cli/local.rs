@@ -38,6 +38,13 @@ fn tools_under_home_and_in_a_virtual_environment_work_and_the_rest_of_home_is_hi
 }
 
 #[test]
+fn the_time_zone_is_utc_as_in_an_image() {
+    let project = Project::new();
+    project.task("t", &format!("readlink /etc/localtime | grep -q UTC || exit\n{VERIFIER}"));
+    project.vaudit("try tasks/t --reference --sandbox local").exits(0);
+}
+
+#[test]
 fn a_workspace_is_given_or_cloned_and_must_be_at_the_base_commit() {
     let project = Project::new();
     project.task("t", VERIFIER).trial("t", "a", "42", "correct");

@@ -62,6 +62,8 @@ impl RootFolder {
         fs::write(etc.join("passwd"), format!("root:x:0:0:root:{}:/bin/bash\n", home.display()))?;
         fs::write(etc.join("group"), "root:x:0:\n")?;
         fs::write(etc.join("hosts"), "127.0.0.1 localhost sandbox\n::1 localhost\n")?;
+        // Images are set to UTC, and libraries for dates read this file.
+        std::os::unix::fs::symlink("/usr/share/zoneinfo/UTC", etc.join("localtime"))?;
         Ok(root)
     }
 
