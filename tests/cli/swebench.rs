@@ -123,6 +123,22 @@ fn swebench_4_makes_the_script_for_an_old_row_and_overlooks_a_skipped_test() {
 }
 
 #[test]
+#[cfg(feature = "swebench")]
+fn a_patch_that_the_harness_reverses_gets_a_note() {
+    let project = project(&old_row());
+    predict(&project, TASK, &[("backwards", "--- a/answer.txt\n+++ b/answer.txt\n@@ -1 +1 @@\n-7\n+0\n", "incorrect")]);
+    project.vaudit(&format!("{AUDIT} {LOCAL} {}", swebench("4.1.0"))).exits(0);
+    assert_quirks(&project, &["refused the patch", "undid that part"]);
+}
+
+#[test]
+fn the_command_that_checks_a_row_again_names_it() {
+    let mut row = old_row();
+    row["problem_statement"] = json!("");
+    project(&row).vaudit("check --static rows.jsonl").exits(1).says(&format!("--task={TASK}"));
+}
+
+#[test]
 fn a_missing_or_broken_package_leaves_trials_pending() {
     let project = project(&old_row());
     predict(&project, TASK, &[("a", &patch("42"), "correct")]);

@@ -43,7 +43,7 @@ impl AgentSession<'_> {
     /// Records the state of the repository, for [`Self::patch_since`].
     pub fn snapshot(&self) -> Result<Snapshot> {
         let output = self.session.run_checked(&self.as_agent(in_repository!("snapshot.sh")));
-        let output = output.context("cannot tell what the reference changes")?;
+        let output = output.context("cannot tell what was changed")?;
         match String::from_utf8_lossy(&output.stdout).trim() {
             "" => self.stamps().map(Snapshot::Stamps),
             tree => Ok(Snapshot::Git(tree.into())),

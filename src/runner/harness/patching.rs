@@ -33,6 +33,9 @@ impl AgentSession<'_> {
             return self.apply_without_git(patch);
         }
         self.quirks.extend(String::from_utf8_lossy(&output.stdout).lines().map(str::to_owned));
+        if output.exit == Exit::Code(0) && String::from_utf8_lossy(&output.stderr).contains("Assuming -R") {
+            self.quirks.push("The harness took a part of the patch for reversed, and undid that part.".into());
+        }
         self.note_failure("git apply", &output);
         match output.exit {
             Exit::Code(0) => Ok(None),

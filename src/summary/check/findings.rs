@@ -1,5 +1,7 @@
 //! Gathers a checked task's findings, each with its evidence, its remedy and any waiver.
 
+use std::path::Path;
+
 use itertools::{Itertools, chain};
 
 use crate::checks::{JUDGED, controls, fairness, part};
@@ -21,7 +23,10 @@ pub fn of(check: &CheckRecord, task: &CheckedTask, folder: Option<&str>) -> Vec<
         let is_judged = JUDGED.iter().any(|check| check.part() == part);
         let options =
             options.filter(|it| is_judged || !it.starts_with("--judge=") && !it.starts_with("--requirements="));
-        let options = chain!([format!("--only={part}")], options.cloned()).collect_vec();
+        // A file of rows holds other tasks too.
+        let is_own_folder = Path::new(&task.path).ends_with(&task.record.id) || task.path == ".";
+        let only_it = (!is_own_folder).then(|| format!("--task={}", task.record.id));
+        let options = chain!([format!("--only={part}")], only_it, options.cloned()).collect_vec();
         let folder = folder.filter(|_| [part::CONTROLS, part::FAIRNESS].contains(&part) || experiment.is_some());
         let evidence = Evidence {
             command: Some(text::command_line("vaudit check", &options, [task.path.as_str()])),
