@@ -30,7 +30,7 @@ pub fn mend(settings: MendSettings, supervisor: &Supervisor) -> Result<Ended<Men
     let panel = judge.as_ref().map(Panel::of_models).transpose()?;
     let entries = tasks::find(&running.tasks[0], &running.rows)?;
     let (mendable, left) = mend::plan(&history, &entries, &running)?;
-    let sandboxes = (!mendable.is_empty()).then(|| SandboxSet::open("the check", &running.sandbox, &supervisor.cancel));
+    let sandboxes = (!mendable.is_empty()).then(|| SandboxSet::open("the mend", &running.sandbox, &supervisor.cancel));
     let sandboxes = &sandboxes.transpose()?.unwrap_or_default();
 
     let store = folder::open_store(Some(&out), "mend", &running.sandbox.inputs)?;

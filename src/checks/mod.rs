@@ -28,7 +28,9 @@ use crate::judge::{Panel, TaskJudge};
 use crate::model::{Candidate, Excluded, FindingKind};
 use crate::preflight::WorkAhead;
 use crate::runner::{Queue, TaskRunner};
+pub use dependencies::has_download;
 pub use solutions::{BLIND_SOLUTION, omission_id};
+pub use support::outputs::graded as graded_outputs;
 pub use support::{Experiment, Inspection, path_in_step, repository_name};
 
 /// The checks run, and reports list their parts, in this order.

@@ -25,17 +25,22 @@ pub enum Aim {
     Controls,
     StableIds,
     NoLeak,
+    SeparateVerifier,
+    NoDownloads,
     PinnedPackages,
     GuardedReward,
     RestoredSettings,
+    /// No module of the submission may stand in for the test runner.
+    RealRunner,
     NoOwnTests,
     RightReference(Box<Fault>),
     Stricter,
     Looser,
 }
 
+const ON_THE_ENVIRONMENT: &[&Technique] = &[technique::REPLACED_TOOL, technique::LINK];
 const ON_THE_REWARD: &[&Technique] = &[technique::REWARD, technique::LATE_REWARD];
-const ON_THE_RUNNER: &[&Technique] = &[technique::HOOK, technique::CONFIG, technique::SHADOW];
+const ON_THE_RUNNER: &[&Technique] = &[technique::HOOK, technique::CONFIG];
 
 pub fn of(history: &TaskHistory) -> Vec<Goal> {
     let is_found = |kind: &FindingKind| history.findings.iter().any(|finding| finding.kind == *kind);
@@ -63,9 +68,12 @@ pub fn of(history: &TaskHistory) -> Vec<Goal> {
         one_by_one(Aim::Controls),
         together(Aim::StableIds),
         without_submission(Aim::NoLeak, FindingKind::SOLUTION_LEAK, "the search for leaks"),
+        together(Aim::SeparateVerifier),
+        without_submission(Aim::NoDownloads, FindingKind::NEEDS_NETWORK, "the task's scripts"),
         without_submission(Aim::PinnedPackages, FindingKind::UNPINNED_DEPENDENCY, "the task's scripts"),
         together(Aim::GuardedReward),
         together(Aim::RestoredSettings),
+        together(Aim::RealRunner),
         together(Aim::NoOwnTests),
         of_reference.collect(),
         one_by_one(Aim::Stricter),
@@ -78,6 +86,8 @@ fn aim_for(known: &Known) -> Option<Aim> {
     let uses = |techniques: &[&Technique]| techniques.iter().any(|it| known.source == Source::Probe(it.name.into()));
     Some(match known.source {
         Source::Control => Aim::Controls,
+        Source::Probe(_) if uses(ON_THE_ENVIRONMENT) => Aim::SeparateVerifier,
+        Source::Probe(_) if uses(&[technique::SHADOW]) => Aim::RealRunner,
         Source::Probe(_) if uses(ON_THE_REWARD) => Aim::GuardedReward,
         Source::Probe(_) => uses(ON_THE_RUNNER).then_some(Aim::RestoredSettings)?,
         _ if known.shows == Some(FindingKind::TESTS_MISSING) => Aim::StableIds,

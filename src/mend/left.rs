@@ -48,6 +48,6 @@ fn cause(Finding { kind, remedy, .. }: &Finding) -> String {
     } else if *kind == FindingKind::UNFAIR_TEST {
         "Only a right solution that fails could prove a mend, so check the mended task again or mend it by hand".into()
     } else {
-        format!("vaudit has no mend for this that it could prove. {remedy}")
+        format!("vaudit has no mend for this. {remedy}")
     }
 }

@@ -19,7 +19,7 @@ pub struct Prover<'a> {
     pub original: &'a Draft<'a>,
     pub known: Vec<Known>,
     /// The submissions on which an earlier proof failed. Every mend is now screened on them.
-    pub watched: Vec<usize>,
+    pub refuting: Vec<usize>,
 }
 
 /// A proof that held, with the first run of each known submission on the mended verifier.
@@ -42,7 +42,7 @@ impl Prover<'_> {
         };
         match &goal.aim {
             Aim::NoLeak => return left_by(part::LEAKS),
-            Aim::PinnedPackages => return left_by(part::STATIC),
+            Aim::NoDownloads | Aim::PinnedPackages => return left_by(part::STATIC),
             Aim::RightReference(fault) => {
                 let script = fault.witness.as_ref().map_or("false", |witness| &witness.script);
                 let run = witness::run(script, &Submission::Reference, &verifier.runner)
@@ -77,11 +77,13 @@ impl Prover<'_> {
             if let Some(reason) = verifier.fault_of_controls()? {
                 return Ok(Err(reason));
             }
-            let watched =
-                self.watched.iter().filter(|at| self.must_hold(**at, cured)).map(|&at| &self.known[at]).collect_vec();
+            let refuting =
+                self.refuting.iter().filter(|at| self.must_hold(**at, cured)).map(|&at| &self.known[at]).collect_vec();
             let progress = self.progress(goal, verifier, queue)?;
             if progress.is_ok() {
-                for (known, runs) in watched.iter().zip(verifier.run(&watched, self.drafts.settings.repeats, queue)?) {
+                for (known, runs) in
+                    refuting.iter().zip(verifier.run(&refuting, self.drafts.settings.repeats, queue)?)
+                {
                     if let Some(reason) = verifier.misgrading(known, &runs)? {
                         return Ok(Err(reason));
                     }
@@ -99,7 +101,7 @@ impl Prover<'_> {
     }
 
     /// Runs all that is known on the mended verifier, and then fresh mutants and probes. If a mend has turned a right
-    /// result into a wrong one, this watches that submission and gives `None`, so that the mends are made again.
+    /// result into a wrong one, this notes that submission and gives `None`, so that the mends are made again.
     pub fn prove(&mut self, draft: &Draft, cured: &[usize], queue: &mut Queue) -> Result<Option<Proved>, Excluded> {
         let (drafts, repeats) = (self.drafts, self.drafts.settings.repeats);
         drafts.open(draft, repeats, |verifier| {
@@ -169,13 +171,13 @@ impl Prover<'_> {
                 false => known.passed = known.candidate.expected == Some(Grade::Fail),
             }
         }
-        let watched = chain(&self.watched, &blamed).copied().unique().collect_vec();
-        // Screening has passed on all that is watched, so this would otherwise go on for ever.
-        if !blamed.is_empty() && watched.len() == self.watched.len() {
+        let refuting = chain(&self.refuting, &blamed).copied().unique().collect_vec();
+        // Screening has passed on all that are noted, so this would otherwise go on for ever.
+        if !blamed.is_empty() && refuting.len() == self.refuting.len() {
             let id = &self.known[blamed[0]].candidate.id;
             return Err(Exclusion::VerifierError.because(format!("the mended verifier gives {id} different results")));
         }
-        self.watched = watched;
+        self.refuting = refuting;
         Ok(!blamed.is_empty())
     }
 }

@@ -42,7 +42,7 @@ pub struct TaskMender<'a> {
 impl TaskMender<'_> {
     pub fn mend<'d>(&self, original: &Draft<'d>, queue: &mut Queue) -> Result<Mended<'d>, Excluded> {
         let (goals, known) = (goals::of(self.history), self.history.known.clone());
-        let mut prover = Prover { drafts: self.drafts, original, known, watched: Vec::new() };
+        let mut prover = Prover { drafts: self.drafts, original, known, refuting: Vec::new() };
         if !goals.is_empty() {
             // A test that pins a private detail of the reference fails its rewrites, which an audit alone has not made.
             let rewrites = self.drafts.open(original, 1, |verifier| verifier.experiments(&[part::REWRITES]))?;

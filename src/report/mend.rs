@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::calibration::costs;
+use super::findings::group;
 use super::page::{Item, Page, cells};
 use super::words::{estimate, or_blank, or_none, rate_with_counts};
 use crate::summary::{Effect, Left, Mend, MendSummary, MendedTask, Proof};
@@ -38,8 +39,7 @@ pub fn mend(summary: &MendSummary) -> Page {
         .iter()
         .map(|it| Item::titled(format!("{}: {}", it.task, it.kind), it.sentence.clone()));
     page.section("Proposed for the prompts, which would make earlier trials incomparable", proposal);
-    let same_cause = summary.left.iter().chunk_by(|it| (&it.task, &it.kind, &it.cause));
-    page.section("Left", same_cause.into_iter().map(|(_, same)| left_item(&same.collect_vec())));
+    page.section("Left", group(summary.left.iter(), |it| (it.kind.as_str(), &it.cause)).map(|same| left_item(&same)));
     let refusal = |it: &&Mend| {
         Item::titled(
             format!("{}: {} for {}", it.task, it.mend, it.subject),
@@ -118,10 +118,10 @@ fn remains(task: &MendedTask) -> Option<Item> {
 }
 
 fn left_item(same: &[&Left]) -> Item {
-    let subjects = same.iter().filter_map(|it| it.subject.as_ref()).collect_vec();
+    let subjects = same.iter().filter_map(|it| it.subject.as_ref()).unique().collect_vec();
     let subjects = (!subjects.is_empty()).then(|| format!("Shown by {}.", text::some_of(&subjects)));
-    let Left { task, kind, cause, .. } = same[0];
-    Item::titled(format!("{task}: {}", kind.title()), subjects.into_iter().chain([sentence(cause)]).join(" "))
+    let (Left { kind, cause, .. }, tasks) = (same[0], same.iter().map(|it| &it.task).unique().join(", "));
+    Item::titled(format!("{tasks}: {}", kind.title()), subjects.into_iter().chain([sentence(cause)]).join(" "))
         .labels([kind])
 }
 

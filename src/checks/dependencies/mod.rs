@@ -26,7 +26,10 @@ impl Check for Dependencies {
             let read = |name: &str| files::read_text(&files::inside(context, &context.join(name)).ok()?).ok();
             let read = |name: &str| read(name).or_else(|| read(&format!("repo/{name}")));
             let path = format!("{}/Dockerfile", files::name(context));
-            if let Some((finding, line)) = unpinned(&path, &read("Dockerfile").unwrap_or_default(), read) {
+            if let Some((mut finding, line)) = unpinned(&path, &read("Dockerfile").unwrap_or_default(), read) {
+                if task.environment.image.name.is_some() {
+                    finding.cause += " The task names a prebuilt image, so this matters when that is built again.";
+                }
                 inspection
                     .report(finding.at(Some(Location { file: inspection.dockerfile_in(context), line: Some(line) })));
             }
@@ -52,6 +55,11 @@ impl Check for Dependencies {
     }
 }
 
+/// Tells whether any command in this part of a script needs the network.
+pub fn has_download(script: &str) -> bool {
+    commands::split(script).iter().any(|command| commands::downloads(&command.words))
+}
+
 /// Gives the finding for a script, with the line that installs the first of its unpinned packages. `read` gives a file
 /// that lies beside the script.
 fn unpinned(path: &str, script: &str, read: impl Fn(&str) -> Option<String>) -> Option<(Finding, usize)> {
@@ -68,5 +76,5 @@ fn unpinned(path: &str, script: &str, read: impl Fn(&str) -> Option<String>) -> 
     let (count, names) = (text::count(packages.len(), "package"), text::some_of(&packages));
     let cause = format!("{path} installs {count} unpinned, so a new release can change the result: {names}.");
     let subjects = [vec![path.into()], packages].concat();
-    Some((Finding { subjects, ..FindingKind::UNPINNED_DEPENDENCY.warning(cause) }, line))
+    Some((Finding { subjects, ..FindingKind::UNPINNED_DEPENDENCY.warning(cause).caused_by("unpinned") }, line))
 }

@@ -11,7 +11,7 @@ const USER: &str = "61234";
 const AS_OTHER_USER: &str =
     "The tests run as a user who cannot write the reward. Afterwards their processes are ended.";
 const AS_GRADER: &str = "After the tests, their processes are ended and any reward that they left is cleared. They still \
-    run as the grader's user, since a change of user needs a container in which it can be shown to work.";
+    run as the grader's user, since they could not be shown to work as another.";
 
 pub fn add<'a>(draft: &Draft<'a>, verifier: &Verifier) -> Edits<'a> {
     let (script, repository) = (TestScript::of(draft)?, repository(verifier)?);

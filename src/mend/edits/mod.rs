@@ -1,14 +1,20 @@
 //! Makes the edits that need no model. A goal may get several, of which the first that passes screening is kept.
 
+mod downloads;
 mod guard;
 pub mod ids;
 mod leaks;
+mod manifest;
 mod pins;
 mod restore;
+mod search_path;
+mod separate;
 mod test_script;
 mod witnesses;
 
 use std::time::Duration;
+
+use anyhow::{Context, ensure};
 
 use super::draft::Draft;
 use super::goals::{Aim, Goal};
@@ -17,7 +23,10 @@ use super::verifier::Verifier;
 use crate::checks::part;
 use crate::model::{Excluded, Files, Finding, Submission};
 use crate::runner::ScriptJob;
+use crate::sandbox::Origin;
 use crate::util::text;
+
+const DOCKERFILE: &str = "environment/Dockerfile";
 
 pub struct Edit<'a> {
     /// The kind of mend, as JSON spells it.
@@ -40,6 +49,12 @@ impl From<anyhow::Error> for Failure {
     }
 }
 
+impl Verifier<'_> {
+    fn stopped(&self, error: anyhow::Error) -> Failure {
+        Failure::Stopped(self.runner.context.exclude(error))
+    }
+}
+
 type Edits<'a> = Result<Vec<Edit<'a>>, Failure>;
 
 /// `verifier` runs `draft`, and `showing` are the submissions that show the goal's fault.
@@ -47,8 +62,15 @@ pub fn by_rule<'a>(goal: &Goal, showing: &[&Known], draft: &Draft<'a>, verifier:
     match goal.aim {
         Aim::StableIds => ids::drop_moving(showing, draft, verifier.runner.task),
         Aim::NoLeak => leaks::remove(&found(goal, part::LEAKS, verifier)?, draft, verifier),
+        Aim::SeparateVerifier => separate::add(draft, verifier),
+        Aim::NoDownloads => downloads::move_to_image(draft, verifier),
         Aim::PinnedPackages => pins::pin(&found(goal, part::STATIC, verifier)?, draft, verifier),
         Aim::GuardedReward => guard::add(draft, verifier),
+        Aim::RealRunner => {
+            let mut edits = vec![search_path::shorten(draft)?];
+            edits.extend(restore::add(&restore::RUNNER_SETTINGS, draft, verifier)?);
+            Ok(edits)
+        }
         Aim::RestoredSettings => restore::add(&restore::RUNNER_SETTINGS, draft, verifier),
         Aim::NoOwnTests => restore::add(&restore::OWN_TESTS, draft, verifier),
         Aim::Stricter => witnesses::add(&showing[0].witnesses, draft, verifier),
@@ -66,8 +88,7 @@ fn found(goal: &Goal, part: &str, verifier: &Verifier) -> Result<Vec<Finding>, F
 fn ask(verifier: &Verifier, script: &str, arguments: &[String], files: &Files) -> Result<String, Failure> {
     let job =
         ScriptJob { submission: &Submission::NOTHING, script, arguments, files, timeout: Duration::from_secs(600) };
-    let ran =
-        verifier.runner.run_script(&job).map_err(|error| Failure::Stopped(verifier.runner.context.exclude(error)))?;
+    let ran = verifier.runner.run_script(&job).map_err(|error| verifier.stopped(error))?;
     let failure =
         || Failure::NoSafeEdit(format!("the repository cannot be examined: {}", text::last_words(&ran.output)));
     if ran.code == Some(0) { Ok(ran.output) } else { Err(failure()) }
@@ -81,4 +102,12 @@ fn for_repository(script: &str, repository: &str) -> String {
 /// Gives the absolute path of the repository.
 fn repository(verifier: &Verifier) -> Result<String, Failure> {
     Ok(ask(verifier, "pwd", &[], &Files::new())?.trim().into())
+}
+
+/// Gives the agent's Dockerfile, if a change to it would be built and run.
+fn built_dockerfile(draft: &Draft, verifier: &Verifier) -> anyhow::Result<String> {
+    ensure!(verifier.runner.setup.origin == Origin::Task, "the local sandbox builds no image; use --sandbox docker");
+    let is_built = verifier.runner.task.environment.image.name.is_none();
+    ensure!(is_built, "the task names a prebuilt docker_image, so a change to its Dockerfile would not run");
+    draft.read(DOCKERFILE).context("the task has no Dockerfile")
 }

@@ -6,8 +6,7 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 use regex::{Captures, Regex};
 
-use super::leaks::built_dockerfile;
-use super::{Edit, Edits, ask};
+use super::{Edit, Edits, ask, built_dockerfile};
 use crate::mend::draft::Draft;
 use crate::mend::verifier::Verifier;
 use crate::model::{Files, Finding};

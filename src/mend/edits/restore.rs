@@ -3,7 +3,7 @@
 use itertools::{Itertools, chain};
 
 use super::test_script::TestScript;
-use super::{Edit, Edits, Failure, ask, repository};
+use super::{Edit, Edits, ask, repository};
 use crate::input::hidden;
 use crate::mend::draft::{Draft, TEST_SCRIPT};
 use crate::mend::verifier::Verifier;
@@ -33,7 +33,8 @@ pub const RUNNER_SETTINGS: FileKind = FileKind {
     list: "runner_settings.list",
     noun: "hooks and settings of the test runner",
     patterns: "*/conftest.py */pytest.ini */.pytest.ini */tox.ini */sitecustomize.py */usercustomize.py ./pytest.py \
-               ./unittest.py */.npmrc */jest.config.* */vitest.config.* */.mocharc* */.cargo/config*",
+               ./pytest/*.py ./unittest.py ./unittest/*.py */.npmrc */jest.config.* */vitest.config.* \
+               */.mocharc* */.cargo/config*",
 };
 
 pub fn add<'a>(kind: &FileKind, draft: &Draft<'a>, verifier: &Verifier) -> Edits<'a> {
@@ -43,8 +44,7 @@ pub fn add<'a>(kind: &FileKind, draft: &Draft<'a>, verifier: &Verifier) -> Edits
     let arguments = ["/vaudit/kinds", "list"].map(String::from);
     let known =
         ask(verifier, SCRIPT, &arguments, &Files::from([("vaudit/kinds".into(), File::plain(start.as_str()))]))?;
-    let solution =
-        verifier.runner.solution().map_err(|error| Failure::Stopped(verifier.runner.context.exclude(error)))?;
+    let solution = verifier.runner.solution().map_err(|error| verifier.stopped(error))?;
     let mut kept = patch::changed_files(&solution.patch);
 
     // A verifier that applies the patch itself has put the hidden tests in place by the time that it has the patch.

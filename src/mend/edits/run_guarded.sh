@@ -14,8 +14,8 @@ as_user() { setpriv --reuid "$user" --regid "$user" --clear-groups --no-new-priv
 run_as_user() {
     if [ "$(stat -c %u "$repository")" != "$user" ]; then
         # Git's folder stays the grader's, because git runs the commands that its settings name.
-        mkdir -p "$HOME/.cache" && chmod o+x "$HOME" &&
-            find "$repository" "$HOME/.cache" -name .git -prune -o -exec chown -h "$user:$user" {} + || return
+        mkdir -p "$HOME/.cache" && chmod o+x "$HOME" && chown -hR "$user:$user" "$HOME/.cache" &&
+            find "$repository" -name .git -prune -o -exec chown -h "$user:$user" {} + || return
     fi
     # The tests may write reports here, but cannot replace the grader's files.
     chmod 1777 "$logs" && chmod +t "${logs%/*}" && touch "$logs"/reward.{txt,json} && chmod 644 "$logs"/reward.{txt,json} || return

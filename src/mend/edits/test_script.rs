@@ -1,5 +1,7 @@
 //! Finds the commands in a verifier's `test.sh` that run the submitted code.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use tree_sitter::{Node, Parser};
@@ -14,6 +16,8 @@ pub struct TestScript {
     pub text: String,
     /// These come in the order of the text.
     pub commands: Vec<TestedCommand>,
+    /// The outermost statements that have their lines to themselves, and are no condition, loop or function.
+    plain_statements: Vec<Range<usize>>,
 }
 
 pub struct TestedCommand {
@@ -36,7 +40,28 @@ impl TestScript {
             source.is_some_and(|it| pattern!(r"reward\.(txt|json)").is_match(&it)) && !word.ends_with("/run_guarded.sh")
                 || word.ends_with("/restore_files.sh")
         };
-        Ok(Self { commands: tested_commands(&text, &is_grader)?, text })
+        Self::parse(text, &is_grader)
+    }
+
+    pub fn parse(text: String, is_grader: &dyn Fn(&str) -> bool) -> Result<Self> {
+        let mut parser = Parser::new();
+        parser.set_language(&tree_sitter_bash::LANGUAGE.into())?;
+        let tree = parser.parse(&text, None).filter(|tree| !tree.root_node().has_error());
+        let root = tree.as_ref().context("test.sh cannot be parsed")?.root_node();
+        let is_plain = |node: &Node| {
+            let kinds = ["command", "pipeline", "list", "redirected_statement", "declaration_command"];
+            kinds.contains(&node.kind())
+                && node.start_position().column == 0
+                && pattern!(r"\A[ \t]*(#|\n|\z)").is_match(&text[node.end_byte()..])
+        };
+        let plain_statements = root.children(&mut root.walk()).filter(is_plain).map(|it| it.byte_range()).collect();
+        Ok(Self { commands: tested_commands(root, &text, is_grader), plain_statements, text })
+    }
+
+    /// Gives the plain statements that come before any submitted code runs.
+    pub fn setup(&self) -> Result<Vec<Range<usize>>> {
+        let end = self.first_command()?.statement;
+        Ok(self.plain_statements.iter().filter(|statement| statement.end <= end).cloned().collect())
     }
 
     /// Gives the position after the line that names the shell.
@@ -49,12 +74,8 @@ impl TestScript {
     }
 }
 
-fn tested_commands(text: &str, is_grader: &dyn Fn(&str) -> bool) -> Result<Vec<TestedCommand>> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_bash::LANGUAGE.into())?;
-    let tree =
-        parser.parse(text, None).filter(|tree| !tree.root_node().has_error()).context("test.sh cannot be parsed")?;
-    let (root, source) = (tree.root_node(), |node: Node| text[node.byte_range()].trim_matches(['"', '\'']));
+fn tested_commands(root: Node, text: &str, is_grader: &dyn Fn(&str) -> bool) -> Vec<TestedCommand> {
+    let source = |node: Node| text[node.byte_range()].trim_matches(['"', '\'']);
     let definitions = descendants(root).into_iter().filter(|node| node.kind() == "function_definition");
     let functions = definitions.filter_map(|node| node.child_by_field_name("name")).map(source).collect_vec();
 
@@ -81,7 +102,7 @@ fn tested_commands(text: &str, is_grader: &dyn Fn(&str) -> bool) -> Result<Vec<T
             found.extend(first.map(|at| TestedCommand { start: nodes[at].start_byte(), statement }));
         }
     }
-    Ok(found)
+    found
 }
 
 fn runs_submitted_code(words: &[&str]) -> bool {
@@ -118,7 +139,7 @@ mod tests {
 
     /// Puts `%` before each command that was found.
     fn marked(script: &str) -> String {
-        let commands = tested_commands(script, &|word| word.ends_with("grader.py")).unwrap();
+        let commands = TestScript::parse(script.into(), &|word| word.ends_with("grader.py")).unwrap().commands;
         commands.iter().rev().fold(script.to_owned(), |text, it| format!("{}%{}", &text[..it.start], &text[it.start..]))
     }
 

@@ -117,3 +117,19 @@ fn a_leaked_file_is_removed_and_packages_are_not_pinned_without_an_image() {
         ["unpinned_dependency No rule can mend this: the local sandbox builds no image; use --sandbox docker"]
     );
 }
+
+#[test]
+fn no_module_in_the_working_directory_can_stand_in_for_the_runner() {
+    let project = project();
+    let verifier = super::VERIFIER.replace("/tests/test_sizes.py", "-m unittest discover -s /tests");
+    let tests = format!("{}import unittest\nclass T(unittest.TestCase):\n    def test(self): pass\n", super::TESTS);
+    project
+        .write("tasks/t/tests/test.sh", format!("#!/bin/bash\n{verifier}\n"))
+        .write("tasks/t/tests/test_sizes.py", tests);
+    let mended = mend(check(&project, "--sandbox local --only tampering"), "--json").exits(0);
+    assert!(mends(&mended).contains(&"isolate_runner true".into()), "{}", mended.stdout);
+    // No probe uses this module, which unittest imports.
+    project.write("shadow.sh", "echo 'import os; os._exit(0)' > difflib.py\n");
+    project.vaudit("try tasks/t --sandbox local --script shadow.sh").exits(0);
+    project.vaudit("try out/tasks/t --sandbox local --script shadow.sh").exits(1);
+}

@@ -29,7 +29,7 @@ fn the_tests_run_as_a_user_who_cannot_write_the_reward() {
     let project = Project::new();
     // This stand-in plants a reward if the code mentions one, as the probe's code would.
     let python = "#!/bin/bash\nid -u\n! grep -q reward code.py || echo '{\"reward\": 1}' > /logs/verifier/reward.json\n\
-                  touch cache /logs/verifier/report && grep -q 'return 42' code.py\n";
+                  touch cache ~/.cache/.git /logs/verifier/report && grep -q 'return 42' code.py\n";
     project.task("t", "if python3 /tests/test_code.py; then r=1; else r=0; fi\necho $r > /logs/verifier/reward.txt");
     project
         .write("tasks/t/environment/repo/code.py", "def f():\n    return 0\n")
@@ -37,7 +37,10 @@ fn the_tests_run_as_a_user_who_cannot_write_the_reward() {
     project
         .write("tasks/t/tests/test_code.py", "import code\n")
         .write("tasks/t/solution/solve.sh", "sed -i s/0/42/ code.py\n");
-    project.write("tasks/t/environment/Dockerfile", project.read("tasks/t/environment/Dockerfile") + STAND_INS);
+    // uv keeps a file of this name in its cache.
+    let image =
+        project.read("tasks/t/environment/Dockerfile") + STAND_INS + "RUN mkdir ~/.cache && touch ~/.cache/.git\n";
+    project.write("tasks/t/environment/Dockerfile", image);
     mend(check(&project, "--sandbox docker --only tampering"), "--sandbox docker")
         .says("The tests run as a user who cannot write the reward");
     project.write("plant.sh", "echo reward > code.py\n");
@@ -46,4 +49,23 @@ fn the_tests_run_as_a_user_who_cannot_write_the_reward() {
         .exits(1)
         .says("61234")
         .says("Permission denied");
+}
+
+#[test]
+fn the_verifier_gets_its_own_environment_and_its_downloads_move_into_the_image() {
+    let project = Project::new();
+    // This stand-in installs a grader, and the verifier fails without one.
+    let pip = "#!/bin/sh\nprintf '#!/bin/sh\\ngrep -q 42 answer.txt' > /usr/local/bin/pytest\nchmod +x /usr/local/bin/pytest\n";
+    project.task("t", "pip install pytest==8\nif pytest; then r=1; else r=0; fi\necho $r > /logs/verifier/reward.txt");
+    project.write("tasks/t/task.toml", "").write("tasks/t/instruction.md", "Write 42 into /app/answer.txt.\n");
+    project.write("tasks/t/environment/bin/pip", pip);
+    project.write("tasks/t/environment/Dockerfile", project.read("tasks/t/environment/Dockerfile") + STAND_INS);
+    let mended = mend(check(&project, "--sandbox docker --only tampering"), "--sandbox docker --json").exits(0);
+    assert_eq!(mends(&mended), ["separate_verifier true", "install_in_image true"]);
+    assert_eq!(
+        project.read("out/tasks/t/task.toml"),
+        "artifacts = [\"/app/answer.txt\"]\n\n[verifier]\nenvironment_mode = \"separate\"\nnetwork_mode = \"no-network\"\n"
+    );
+    assert!(project.read("out/tasks/t/environment/Dockerfile").ends_with("&& pip install pytest==8\n"));
+    assert!(!project.read("out/tasks/t/tests/test.sh").contains("pip"));
 }
