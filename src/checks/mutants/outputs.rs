@@ -29,14 +29,19 @@ pub fn mutants(inspection: &mut Inspection, runner: &TaskRunner, with_code: bool
         inspection.skip("The outputs were only emptied: those of one run of the reference do not pass in another");
         versions.iter_mut().for_each(|(_, wrong)| wrong.clear());
     } else if versions.iter().any(|(_, wrong)| wrong.is_empty()) {
-        inspection.skip("Some outputs were only emptied: values are changed in JSON, tables, YAML and text up to 2 MB");
+        inspection.skip(
+            "Some outputs were only emptied: no value to change was found in them, or they are binary or over 2 MB",
+        );
     }
 
-    let turns = versions.into_iter().flat_map(|(file, wrong)| {
-        let emptied = WrongOutput { action: "empty".into(), text: String::new() };
-        [emptied].into_iter().chain(wrong).enumerate().map(move |(turn, wrong)| (turn, file, wrong))
+    let budget = inspection.settings.mutants;
+    let turns = versions.into_iter().enumerate().flat_map(|(index, (file, mut wrong))| {
+        // With many outputs, emptying each would leave no run for a wrong value.
+        let place = if 2 * index < budget { 0 } else { wrong.len().min(1) };
+        wrong.insert(place, WrongOutput { action: "empty".into(), text: String::new() });
+        wrong.into_iter().enumerate().map(move |(turn, wrong)| (turn, file, wrong))
     });
-    let chosen = turns.sorted_by_key(|(turn, ..)| *turn).take(inspection.settings.mutants);
+    let chosen = turns.sorted_by_key(|(turn, ..)| *turn).take(budget);
     Ok(chosen.zip(1..).map(|((_, file, wrong), number)| candidate(file, wrong, number)).collect())
 }
 

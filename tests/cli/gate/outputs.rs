@@ -34,6 +34,14 @@ fn the_output_is_mutated_and_not_the_script_that_made_it() {
 }
 
 #[test]
+fn many_outputs_leave_runs_for_wrong_values() {
+    let project = Project::new();
+    project.task("t", &graded_by("test -s a.json -a -s b.json -a -s c.json -a -s d.json"));
+    project.write("tasks/t/solution/solve.sh", "#!/bin/sh\necho '{\"n\": 12}' | tee a.json b.json c.json d.json\n");
+    check(&project, "--only mutants --mutants 4").exits(0).finds("t", "mutant_survives", "/app/c.json");
+}
+
+#[test]
 fn an_output_that_differs_from_run_to_run_is_only_emptied() {
     let project = Project::new();
     project.task("t", &graded_by("test -s token.txt && cmp token.txt .sec*"));
