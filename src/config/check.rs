@@ -23,6 +23,8 @@ pub struct CheckSettings {
     /// The folder with the user's own lists of requirements.
     pub requirements: Option<PathBuf>,
     pub mutants: usize,
+    /// At most this many of a task's requirements get a solution that omits them.
+    pub omissions: Option<usize>,
     /// A calibration shows mutants to the judge as patches, which wrong outputs are not.
     pub mutates_only_code: bool,
     pub seed: u64,

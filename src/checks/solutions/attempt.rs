@@ -3,7 +3,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::request::{Draft, Request};
+use super::request::{Request, WrittenSolution};
 use crate::agent::model_error;
 use crate::checks::{Experiment, part};
 use crate::judge::{Editor, Role, TaskJudge, VerifierEvidence, check_quotes, witness};
@@ -46,7 +46,7 @@ impl Attempts<'_> {
     fn write(&self, Case { candidate, record: (request, record), .. }: &mut SolutionCase) -> Result<Option<Stage>> {
         let start = if request.edits_reference() { self.reference } else { &[] };
         let editor = Editor { runner: self.runner, start: &Submission::Patch(start.into()) };
-        let Draft { scripts, mut claims } =
+        let WrittenSolution { scripts, mut claims } =
             self.judge.consult(Role::Writer, &request.question(start), Some(&editor))?;
         let edited = match editor.apply(&scripts)? {
             Ok(edited) => edited,

@@ -9,6 +9,7 @@ use itertools::{Itertools, chain};
 
 use super::support::passes;
 use super::{Check, Inspection, JudgedCheck, controls, fairness, part};
+use crate::config::CheckSettings;
 use crate::judge::{Panel, TaskJudge};
 use crate::model::{
     Candidate, CheckedTask, Excluded, Exclusion, ExperimentRecord, FindingKind, Ground, Requirement, Ruling,
@@ -17,6 +18,7 @@ use crate::model::{
 use crate::preflight::WorkAhead;
 use crate::runner::{Case, Queue, Stage, TaskRunner};
 use crate::store::Store;
+use crate::util::{sample, text};
 use attempt::Attempts;
 use request::Request;
 pub use request::{BLIND_SOLUTION, omission_id};
@@ -40,10 +42,10 @@ impl JudgedCheck for Solutions {
             inspection.skip("No solution was written: the reference does more than change the repository's files");
             return Ok(());
         };
-        let requirements = judge.requirements().unwrap_or_default().list;
+        let omitted = choose_omissions(inspection, judge.requirements().unwrap_or_default().list);
         // A solution that is never written has an empty patch, which the store must hold.
         judge.context.store.put_blob("").map_err(exclude)?;
-        let mut cases = requests(inspection.checked, requirements).map(case).collect_vec();
+        let mut cases = requests(inspection.checked, omitted).map(case).collect_vec();
         let attempts = Attempts { judge, runner, controls: &inspection.checked.record, reference: &reference };
         queue.run_from(Stage::Judge, &mut cases, |case, stage| Ok(attempts.advance(case, stage)?));
 
@@ -63,8 +65,9 @@ impl JudgedCheck for Solutions {
         let (prompt, reference) = (inspection.task.prompt(), inspection.task.reference().patch().unwrap_or_default());
         let listed = inspection.checked.record.requirements.as_ref();
         let requirements = listed.map_or(prompt.len().div_ceil(CHARACTERS_A_REQUIREMENT), |listed| listed.list.len());
+        let omissions = requirements.min(inspection.settings.omissions.unwrap_or(usize::MAX));
         let (solutions, tokens) =
-            (3 + requirements, Request::Lazy.question(reference).input_tokens(&prompt, panel.steps)?);
+            (3 + omissions, Request::Lazy.question(reference).input_tokens(&prompt, panel.steps)?);
         ahead.verifier_runs += solutions;
         // Each member also gives a verdict on the two that are meant to be right.
         ahead.add_calls(solutions + 2 * panel.size(), tokens);
@@ -78,10 +81,21 @@ fn reference_patch(inspection: &Inspection, runner: &TaskRunner) -> Result<Optio
     Ok(passes(inspection, runner, "the reference as a patch", Submission::Patch(patch.clone()))?.then_some(patch))
 }
 
-fn requests(checked: &CheckedTask, requirements: Vec<Requirement>) -> impl Iterator<Item = Request> {
+/// Draws the requirements that are to be omitted, each with its number in the list.
+fn choose_omissions(inspection: &mut Inspection, requirements: Vec<Requirement>) -> Vec<(usize, Requirement)> {
+    let (all, CheckSettings { omissions, seed, .. }) = (requirements.len(), inspection.settings);
+    let drawn = sample::take((1..).zip(requirements).collect(), *omissions, *seed, |(_, it)| it.text.clone());
+    if drawn.len() < all {
+        let tried = text::count(drawn.len(), "requirement");
+        inspection.skip(format!("A solution that omits a requirement was written for only {tried}, by --omissions"));
+    }
+    drawn.into_iter().sorted_by_key(|(number, _)| *number).collect()
+}
+
+fn requests(checked: &CheckedTask, omitted: Vec<(usize, Requirement)>) -> impl Iterator<Item = Request> {
     let assertions = checked.fairness.iter().flat_map(|fairness| &fairness.assertions);
     let unfair = assertions.filter(|assertion| assertion.ground == Ground::Unfair).map(fairness::claim).collect();
-    let omissions = requirements.into_iter().zip(1..).map(|(omitted, number)| Request::Omission(number, omitted));
+    let omissions = omitted.into_iter().map(|(number, requirement)| Request::Omission(number, requirement));
     chain([Request::Blind, Request::OtherChoices(unfair), Request::Lazy], omissions)
 }
 

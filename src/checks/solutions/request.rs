@@ -83,7 +83,7 @@ pub fn omission_id(number: usize) -> String {
 
 /// A solution as the model wrote it.
 #[derive(PartialEq, Serialize, Deserialize)]
-pub struct Draft {
+pub struct WrittenSolution {
     /// The edits that it made with its tool, and then the one in its answer.
     pub scripts: Vec<String>,
     /// Its summary, and the faults that it gave the solution on purpose.
@@ -91,20 +91,20 @@ pub struct Draft {
 }
 
 #[derive(Deserialize)]
-struct WrittenDraft {
+struct Reply {
     edit: Option<String>,
     summary: String,
     faults: Option<Vec<WrittenFault>>,
 }
 
-impl Answer for Draft {
+impl Answer for WrittenSolution {
     const NAME: &str = "draft";
     const ESSENTIALS: &str = "an edit and a summary";
     const SCHEMA: &str = include_str!("prompts/schema.json");
 
     fn from_json(object: &Value, source: &str) -> Option<Result<Self, String>> {
         object.get("edit").and(object["summary"].as_str())?;
-        Some(read(source).and_then(|WrittenDraft { edit, summary, faults }| {
+        Some(read(source).and_then(|Reply { edit, summary, faults }| {
             let faults = faults.into_iter().flatten().map(WrittenFault::read).collect::<Result<_, _>>();
             let claims = Judgement {
                 faults: faults.map_err(unreadable)?,

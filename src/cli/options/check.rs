@@ -50,6 +50,9 @@ pub struct CheckOptions {
     /// Mutants of each reference to run [default: 20]
     #[arg(long, value_name = "N", help_heading = "What to check")]
     mutants: Option<usize>,
+    /// With --judge: solutions to write that each omit one requirement [default: one for every requirement]
+    #[arg(long, value_name = "N", help_heading = "What to check")]
+    omissions: Option<usize>,
     /// Runs of the reference and of the empty patch [default: 3]
     #[arg(long, value_name = "N", help_heading = "What to check")]
     repeats: Option<NonZeroUsize>,
@@ -134,6 +137,7 @@ impl CheckOptions {
             changed_since: self.changed_since,
             shard: self.shard,
             mutants: self.mutants.unwrap_or(usual.mutants),
+            omissions: self.omissions,
             repeats: self.repeats.map_or(usual.repeats, NonZeroUsize::get),
             retry_broken: self.retry_broken,
             is_cold: self.cold,
@@ -165,6 +169,7 @@ impl CheckOptions {
             paths("swebench-python", self.shared.swebench_python.as_slice()),
             paths("pro-scripts", self.shared.pro_scripts.as_slice()),
             given("mutants", self.mutants),
+            given("omissions", self.omissions),
             given("seed", self.shared.seed),
             given("repeats", self.repeats),
             self.cold.then(|| "--cold".to_owned()).into_iter().collect(),

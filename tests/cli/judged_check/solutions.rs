@@ -21,6 +21,14 @@ fn outcome(body: &str) -> String {
 }
 
 #[test]
+fn the_number_of_omissions_can_be_limited() {
+    let checked = check(&project(""), "--only fairness,solutions --omissions 1 --json").exits(0);
+    let checked = checked.says("for only 1 requirement");
+    let requirements = task_of(&checked)["fairness"]["requirements"].clone();
+    assert_eq!(requirements.as_array().unwrap().iter().filter(|it| !it["omission"].is_null()).count(), 1);
+}
+
+#[test]
 fn solutions_find_faults_in_both_directions() {
     let project = project("");
     let printed = check(&project, "--only fairness,solutions").exits(0).stdout;
