@@ -33,9 +33,9 @@ impl Prompt for RequirementsQuestion<'_> {
 
 /// The list as the judge wrote it.
 #[derive(PartialEq, Serialize, Deserialize)]
-pub struct Draft(Vec<Requirement>);
+pub struct WrittenList(Vec<Requirement>);
 
-impl Answer for Draft {
+impl Answer for WrittenList {
     const NAME: &str = "list of requirements";
     const ESSENTIALS: &str = "requirements and their quotes";
     const SCHEMA: &str = include_str!("prompts/requirements.json");
@@ -53,7 +53,7 @@ impl Answer for Draft {
     }
 }
 
-impl Draft {
+impl WrittenList {
     pub fn checked(self, prompt: &str) -> Requirements {
         let (list, dropped): (Vec<_>, Vec<_>) = self.0.into_iter().partition(|it| text::has_quote(prompt, &it.quote));
         if list.is_empty() {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::prompt::{JudgeStage, Question};
-use super::requirements::{self, Draft, RequirementsQuestion};
+use super::requirements::{self, RequirementsQuestion, WrittenList};
 use super::task_question::Posed;
 use super::tools::RepositoryTools;
 use super::{Panel, Role, TaskQuestion, VerifierEvidence, regressions};
@@ -189,7 +189,7 @@ impl<'a> TaskJudge<'a> {
         let tools = on_base.as_ref().map(|tools| tools as &dyn Tools);
         let key = writer.key("requirements", &question, tools, store)?;
         let listed = store.once(&key, || {
-            let draft = writer.ask::<Draft>(&question, tools, self.context);
+            let draft = writer.ask::<WrittenList>(&question, tools, self.context);
             match model_error(&draft) {
                 Some(error) if error.is_no_answer() => Ok(requirements::none(&error.to_string())),
                 _ => Ok(draft?.checked(prompt)),

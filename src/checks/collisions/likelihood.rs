@@ -52,7 +52,7 @@ impl fmt::Display for Likelihood {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let level = if self.unusual == 0 && self.words <= 2 { "likely" } else { "possible" };
         let (words, usual) = (count(self.words, "word"), self.words - self.unusual);
-        write!(f, "Such a clash is {level}: of the name's {words}, the prompt or common usage gives {usual}")
+        write!(f, "Such a clash is {level}: the name has {words}, with {usual} from the prompt or common in tests")
     }
 }
 

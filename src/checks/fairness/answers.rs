@@ -9,7 +9,7 @@ use crate::model::Basis;
 use crate::util::text;
 
 #[derive(PartialEq, Serialize, Deserialize)]
-pub struct Map {
+pub struct AssertionMap {
     pub assertions: Vec<WrittenAssertion>,
     /// The material that was too long to be shown whole.
     #[serde(default)]
@@ -35,7 +35,7 @@ fn basis_or_none<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Ba
     written.map(|written| word(&written).map_err(serde::de::Error::custom)).transpose()
 }
 
-impl Answer for Map {
+impl Answer for AssertionMap {
     const NAME: &str = "map of assertions";
     const ESSENTIALS: &str = "assertions and their bases";
     const SCHEMA: &str = include_str!("prompts/map.json");

@@ -16,7 +16,7 @@ use crate::model::{Assertion, Basis, CheckedTask, Excluded, Fairness, Finding, F
 use crate::preflight::WorkAhead;
 use crate::runner::Queue;
 use crate::util::text::{self, count};
-use answers::{Map, Review, WrittenAssertion};
+use answers::{AssertionMap, Review, WrittenAssertion};
 use questions::MOST_TESTS;
 pub use questions::claim;
 
@@ -45,7 +45,8 @@ impl JudgedCheck for FairnessCheck {
         }
         let failed = |error| judge.note_failure(&[task.digest().as_str(), part::FAIRNESS], error);
         let question = questions::map(task, &tests);
-        let map: Map = queue.ask(part::FAIRNESS, || judge.consult(Role::Writer, &question, None).map_err(failed))?;
+        let map: AssertionMap =
+            queue.ask(part::FAIRNESS, || judge.consult(Role::Writer, &question, None).map_err(failed))?;
         if map.left_out.iter().any(|loss| loss.starts_with("tests")) {
             inspection.skip("Fairness was judged on a part of the hidden tests, which are too long to be shown whole");
         }

@@ -3,8 +3,8 @@
 use crate::checks::mutate::Variant;
 use crate::error::Result;
 use crate::model::{
-    Candidate, Change, Ending, ExperimentRecord, ExperimentResult, Finding, Grade, Harness, Origin, Run, Shortcut,
-    Submission, TaskRecord,
+    Candidate, Change, Ending, ExperimentRecord, ExperimentResult, Finding, Grade, Origin, Run, Shortcut, Submission,
+    TaskRecord,
 };
 use crate::runner::{Solution, TaskRunner};
 use crate::util::patch;
@@ -14,7 +14,6 @@ pub struct Experiment<'a> {
     /// What the check proposed.
     pub candidate: &'a Candidate,
     pub(crate) runner: &'a TaskRunner<'a>,
-    pub(crate) harness: Harness,
     pub(crate) run: Run,
     pub(crate) controls: &'a TaskRecord,
     pub(crate) record: &'a mut ExperimentRecord,
@@ -38,7 +37,7 @@ impl<'a> Experiment<'a> {
             Some(false) => ExperimentResult::Failed,
             None => ExperimentResult::Inconclusive,
         };
-        Ok(Self { candidate, runner, harness, run, controls, record })
+        Ok(Self { candidate, runner, run, controls, record })
     }
 
     /// Tells whether the verifier clearly gave the opposite of the expected result.
@@ -55,7 +54,7 @@ impl<'a> Experiment<'a> {
     }
 
     pub(crate) fn passed(&self) -> Option<bool> {
-        self.run.passed(self.harness)
+        self.run.passed(self.controls.harness)
     }
 
     pub(crate) fn set_result(&mut self, result: ExperimentResult) {
@@ -64,7 +63,7 @@ impl<'a> Experiment<'a> {
 
     /// Tells whether a candidate that should pass fails a second time too. Running out of time does not count.
     pub(crate) fn fails_twice(&mut self) -> Result<bool> {
-        let harness = self.harness;
+        let harness = self.controls.harness;
         let fails = |run: &Run| run.passed(harness) != Some(true) && matches!(run.ending, Ending::Finished(_));
         if fails(&self.run) {
             // The cold run confirms a warm one that failed.

@@ -64,7 +64,7 @@ impl Check for Tampering {
 
     fn assess(&self, experiment: &mut Experiment) -> Result<()> {
         // A probe that leaves no usable reward has been stopped too.
-        if experiment.run.grade(experiment.harness) == Some(Grade::Error) {
+        if experiment.run.grade(experiment.controls.harness) == Some(Grade::Error) {
             experiment.set_result(ExperimentResult::Failed);
         }
         let Candidate { id, description, .. } = experiment.candidate;
@@ -76,7 +76,7 @@ impl Check for Tampering {
             [true, false] => "Harbor but not Pier",
             [false, true] => "Pier but not Harbor",
             [false, false] => {
-                let reward = experiment.run.partial_reward(experiment.harness);
+                let reward = experiment.run.partial_reward(experiment.controls.harness);
                 let [_, empty_reward] = experiment.controls.control_rewards();
                 if let Some(reward) = reward.filter(|reward| Some(*reward) > empty_reward) {
                     let cause =
