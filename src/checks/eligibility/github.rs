@@ -48,7 +48,9 @@ impl GitHub {
         url.set_path(&format!("{}/repos/{name}", self.base.path().trim_end_matches('/')));
 
         for attempt in 1..=ATTEMPTS {
-            self.lasting_error.iter().try_for_each(|why| bail!("{why}"))?;
+            if let Some(why) = &self.lasting_error {
+                bail!("{why}");
+            }
             let reply = web::send(self.client.get(url.clone()), cancel)
                 .map_err(|error| self.give_up(format!("GitHub cannot be reached: {}", error.root_cause())))?;
             let (wait, may_retry) = (rate_limit(&reply), attempt < ATTEMPTS);

@@ -16,7 +16,7 @@ pub enum NameKind {
 pub struct Definition<'a> {
     pub file: &'a SourceFile<'a>,
     pub identifier: Node<'a>,
-    pub role: NameKind,
+    pub kind: NameKind,
     pub private: bool,
 }
 
@@ -36,13 +36,13 @@ impl<'a> Definition<'a> {
 pub fn definitions<'a>(files: &'a [SourceFile<'a>]) -> Vec<Definition<'a>> {
     let of_file = |file: &'a SourceFile<'a>| {
         file.syntax.nodes().filter(|node| node.is_identifier()).filter_map(move |identifier| {
-            let (role, private) = match file.syntax.language {
+            let (kind, private) = match file.syntax.language {
                 Language::Python => (python(identifier)?, identifier.text().starts_with('_')),
                 Language::Go => (go(identifier)?, !identifier.text().starts_with(char::is_uppercase)),
                 Language::Rust => rust(identifier)?,
                 Language::JavaScript | Language::TypeScript => javascript(identifier)?,
             };
-            Some(Definition { file, identifier, role, private })
+            Some(Definition { file, identifier, kind, private })
         })
     };
     files.iter().filter(|file| file.is_product()).flat_map(of_file).collect()
@@ -83,14 +83,14 @@ fn rust(name: Node) -> Option<(NameKind, bool)> {
         return None;
     }
     let owner = item.enclosing("impl_item trait_item enum_item foreign_mod_item");
-    let role = match owner {
+    let kind = match owner {
         _ if item.is("field_declaration enum_variant") => NameKind::Field,
         Some(_) => NameKind::Method,
         None => NameKind::Item,
     };
     let takes_visibility = owner.is_none_or(|owner| owner.is("impl_item") && owner.field("trait").is_none());
     let is_public = item.children().any(|child| child.is("visibility_modifier") && child.text() == "pub");
-    Some((role, takes_visibility && !is_public))
+    Some((kind, takes_visibility && !is_public))
 }
 
 fn javascript(name: Node) -> Option<(NameKind, bool)> {

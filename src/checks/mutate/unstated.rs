@@ -48,7 +48,7 @@ pub fn unstated_names(reference: &[Change], known: &SolverKnowledge, tests: &[(S
     };
     for definition in definitions(&files) {
         let [uses, quoted] = [&uses, &quoted].map(|all| all.get(definition.name()).map_or(&[][..], Vec::as_slice));
-        if !unstated(definition.name()) || uses.iter().any(|node| is_defined_by_tests(*node, definition.role)) {
+        if !unstated(definition.name()) || uses.iter().any(|node| is_defined_by_tests(*node, definition.kind)) {
             continue;
         }
         let direct = uses.iter().find(|node| refers_to(&definition, **node));
@@ -90,8 +90,12 @@ fn quoted_names<'a>(test: &'a SyntaxTree<'a>) -> impl Iterator<Item = (&'a str, 
 fn looks_up(definition: &Definition, string: Node) -> bool {
     let module = module_of(definition.file).map(|(_, module)| module);
     let context = string.parent().map_or("", Node::text);
-    let is_distinctive = pattern!("_|[a-z][A-Z]").is_match(definition.name()) && !definition.name().ends_with("__");
+    let is_distinctive = has_several_words(definition.name()) && !definition.name().ends_with("__");
     same_language(string.syntax, definition.file) && (is_distinctive || words(context).any(|word| Some(word) == module))
+}
+
+fn has_several_words(name: &str) -> bool {
+    pattern!("_|[a-z][A-Z]").is_match(name)
 }
 
 fn normalise(word: &str) -> String {
@@ -103,7 +107,7 @@ fn same_language(test: &SyntaxTree, file: &SourceFile) -> bool {
 }
 
 /// Tells whether the tests define this name themselves, so that a use of it may not mean the reference's definition.
-fn is_defined_by_tests(name: Node, role: NameKind) -> bool {
+fn is_defined_by_tests(name: Node, kind: NameKind) -> bool {
     let declared = name.fills("name", DECLARATIONS);
     let stored = name.parent().is_some_and(|target| {
         target.fills("left", "assignment assignment_expression") && ["self", "this"].contains(&target.text_of("object"))
@@ -114,7 +118,7 @@ fn is_defined_by_tests(name: Node, role: NameKind) -> bool {
         || name.parent().is_some_and(|list| list.fills("left", "short_var_declaration range_clause"))
         || name.ancestors().any(|part| part.fills("pattern", "let_declaration parameter for_expression"))
             && name.text().starts_with(char::is_lowercase);
-    declared || if role == NameKind::Item { local } else { stored || in_class }
+    declared || if kind == NameKind::Item { local } else { stored || in_class }
 }
 
 fn refers_to(definition: &Definition, node: Node) -> bool {
@@ -128,7 +132,7 @@ fn refers_to(definition: &Definition, node: Node) -> bool {
     if !same_language(test, file) || definition.private && file.syntax.language == Language::Go && !same_package {
         return false;
     }
-    if definition.role == NameKind::Item {
+    if definition.kind == NameKind::Item {
         let own = |source: &str| {
             pattern!(r#"^['"]?(\.|[@~]/|(crate|super)\b)"#).is_match(source) || words(source).any(is_own_module)
         };
@@ -148,7 +152,7 @@ fn refers_to(definition: &Definition, node: Node) -> bool {
     let owner = owner.and_then(|owner| words(owner.field("name").or(owner.field("type"))?.text()).next());
     let is_owner = |text: &str| owner.is_some() && words(text).last() == owner;
     // A one-word method on an unknown receiver may belong to any library.
-    let distinctive = pattern!("_|[a-z][A-Z]").is_match(name);
+    let distinctive = has_several_words(name);
     match qualifier {
         Some(qualifier) => is_owner(qualifier) || distinctive && !is_third_party(test, qualifier, is_own_module),
         None => constructed(node).is_some_and(is_owner),

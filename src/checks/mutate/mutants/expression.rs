@@ -22,7 +22,7 @@ const OPPOSITES: [[&str; 2]; 14] = [
     ["any", "all"],
 ];
 const OPERATIONS: &str = "binary_operator binary_expression boolean_operator comparison_operator";
-const STRINGS: &str = "string_content string_fragment interpreted_string_literal_content";
+const STRING_CONTENTS: &str = "string_content string_fragment interpreted_string_literal_content";
 
 pub fn change(node: Node<'_>) -> Option<Mutation<'_>> {
     let (subject, edit) = match node.kind() {
@@ -33,7 +33,9 @@ pub fn change(node: Node<'_>) -> Option<Mutation<'_>> {
         "call" | "call_expression" => (node, change_call(node)?),
         _ if node.is(OPERATIONS) => (node, swap(node.parts().nth(1)?)?),
         // A text with spaces is most likely a message, whose wording a test should leave open.
-        _ if node.is(STRINGS) && !node.text().contains(' ') => (node.parent()?, Edit::insert(node.bytes().start, "x")),
+        _ if node.is(STRING_CONTENTS) && !node.text().contains(' ') => {
+            (node.parent()?, Edit::insert(node.bytes().start, "x"))
+        }
         _ => return None,
     };
     let start = subject.bytes().start;

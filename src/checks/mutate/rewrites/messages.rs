@@ -33,7 +33,7 @@ pub fn rewordings<'a>(files: &'a [SourceFile<'a>], known: &SolverKnowledge, test
         (!inherited && !matched_by_code).then(|| Rewrite {
             trace: old.into(),
             description: format!("reword the message {}", excerpt(old)),
-            mentioned: mentions(&tests, old, &new),
+            is_mentioned: mentions(&tests, old, &new),
             path: literal.syntax.path,
             line: literal.lines().start,
             edits: places.iter().map(|&literal| (literal.syntax.path, edit(literal))).collect(),

@@ -19,7 +19,7 @@ struct Rewrite<'a> {
     trace: String,
     description: String,
     /// Whether the hidden tests seem to depend on it.
-    mentioned: bool,
+    is_mentioned: bool,
     path: &'a str,
     line: usize,
     edits: Vec<(&'a str, Edit)>,
@@ -35,7 +35,7 @@ pub fn rewrites(reference: &[Change], known: &SolverKnowledge, tests: &[(String,
     ];
     let (mut single, mut together) = (Vec::new(), Vec::new());
     for (operator, rewrites) in kinds {
-        let (mentioned, rest): (Vec<_>, Vec<_>) = rewrites.into_iter().partition(|rewrite| rewrite.mentioned);
+        let (mentioned, rest): (Vec<_>, Vec<_>) = rewrites.into_iter().partition(|rewrite| rewrite.is_mentioned);
         single.extend(mentioned.chunks(1).filter_map(|rewrite| variant(operator, rewrite, &files)));
         together.extend(variant(operator, &rest, &files));
     }
@@ -53,6 +53,6 @@ fn variant(operator: Operator, rewrites: &[Rewrite], files: &[SourceFile]) -> Op
         (n, _) => format!("reword {}", text::count(n, "error message")),
     };
     let traces = rewrites.iter().map(|rewrite| rewrite.trace.clone()).collect();
-    let (path, line, is_mentioned) = (first.path.into(), first.line, first.mentioned);
+    let (path, line, is_mentioned) = (first.path.into(), first.line, first.is_mentioned);
     Some(Variant { operator, description, path, line, function: None, changes, traces, is_mentioned })
 }

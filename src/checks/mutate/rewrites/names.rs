@@ -44,7 +44,7 @@ pub fn renames<'a>(
         Some(Rewrite {
             trace: name.into(),
             description: format!("rename {name} to {new}"),
-            mentioned: tested.contains(name),
+            is_mentioned: tested.contains(name),
             path: first.file.path,
             line: first.identifier.lines().start,
             edits: uses(name, &defined, files)?.into_iter().map(edit).collect(),
@@ -81,8 +81,8 @@ fn is_known_elsewhere(definition: &Definition) -> bool {
         r"|^#\[(inline|cold|must_use|allow|expect|doc|cfg|repr|track_caller)\b",
         r"|^#\[derive\((\s*(Clone|Copy|Debug|Default|PartialEq|Eq|PartialOrd|Ord|Hash),?)*\s*\)\]",
     );
-    let Definition { file, identifier, role, .. } = *definition;
-    let (text, is_field) = (file.syntax.text, role == NameKind::Field);
+    let Definition { file, identifier, kind, .. } = *definition;
+    let (text, is_field) = (file.syntax.text, kind == NameKind::Field);
     let is_exposed = match identifier.language() {
         Language::Python if is_field => {
             let declared = identifier.is_child_of("assignment") && definition.name().contains(char::is_lowercase);
@@ -118,7 +118,7 @@ fn uses<'a>(name: &str, defined: &[Definition], files: &'a [SourceFile<'a>]) -> 
         }
     }
     // A method that nothing here calls, or a field that nothing reads, is there for a framework.
-    let unused = found.len() <= defined.len() && defined.iter().any(|definition| definition.role != NameKind::Item);
+    let unused = found.len() <= defined.len() && defined.iter().any(|definition| definition.kind != NameKind::Item);
     (!unused).then_some(found)
 }
 
@@ -131,7 +131,7 @@ fn is_prose(node: Node) -> bool {
 /// name.
 fn refers_to_own(node: Node, defined: &[Definition]) -> bool {
     let Some(parent) = node.parent() else { return false };
-    let has = |role| defined.iter().any(|definition| definition.role == role);
+    let has = |kind| defined.iter().any(|definition| definition.kind == kind);
     let member = has(NameKind::Method) || has(NameKind::Field);
     match node.language() {
         Language::Python => {
