@@ -184,10 +184,13 @@ fn falsify(value: &str, categories: &[&str]) -> String {
         return value.chars().map(next).collect();
     };
     // The change is far beyond any fair tolerance, and a share stays between 0 and 1.
-    let wrong =
-        if number != 0.0 && number.abs() < 1.0 { number / 2.0 } else { number + (number / 2.0).round().max(1.0) };
+    let is_share = number != 0.0 && number.abs() < 1.0;
+    let wrong = if is_share { number / 2.0 } else { number + (number.abs() / 2.0).round().max(1.0).copysign(number) };
     let decimals = value.split_once('.').map_or(0, |(_, digits)| digits.len());
-    if value.contains(['e', 'E']) { format!("{wrong:e}") } else { format!("{wrong:.decimals$}") }
+    let written =
+        |number: f64| if value.contains(['e', 'E']) { format!("{number:e}") } else { format!("{number:.decimals$}") };
+    // Half of 0.1 is rounded to 0.1 again.
+    if written(wrong) == written(number) { written(number * 2.0) } else { written(wrong) }
 }
 
 #[cfg(test)]
@@ -196,6 +199,12 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    #[test]
+    fn a_number_changes_by_about_half_whatever_its_sign_and_digits() {
+        let wrong = ["1000", "-1000", "0", "0.8", "0.1", "-0.01"].map(|value| falsify(value, &[]));
+        assert_eq!(wrong, ["1500", "-1500", "1", "0.4", "0.2", "-0.02"]);
+    }
 
     fn texts(path: &str, text: &str) -> Vec<String> {
         texts_after(path, "", text)

@@ -16,7 +16,7 @@ use crate::model::{Interval, Standard};
 #[derive(Clone, Default, Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct AuditOptions {
-    /// Harbor-format tasks, or SWE-bench or SWE-Bench Pro rows
+    /// Harbor-format tasks, or SWE-bench, SWE-Bench Pro or SWE-smith rows
     #[arg(long, value_name = "PATH", help_heading = "Inputs")]
     pub tasks: Option<PathBuf>,
     /// Harbor or Pier jobs, SWE-bench predictions or logs, or a folder of <task>/<trial>.patch or .sh files (repeatable)

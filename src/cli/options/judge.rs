@@ -13,8 +13,8 @@ use crate::config::{JudgeSettings, JudgeSpec, OpenAiProtocol};
 #[derive(Clone, Default, Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct JudgeOptions {
-    /// openai/MODEL, anthropic/MODEL, gemini/MODEL, azure/DEPLOYMENT, ollama/MODEL, command:CMD or labels:FILE
-    /// (repeatable)
+    /// openai/MODEL, anthropic/MODEL, gemini/MODEL, azure/DEPLOYMENT, ollama/MODEL, command:CMD or, for an audit,
+    /// labels:FILE (repeatable)
     #[arg(long, value_name = "SPEC", help_heading = "Judge")]
     #[serde(deserialize_with = "one_or_many")]
     pub judge: Vec<JudgeSpec>,
