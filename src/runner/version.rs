@@ -7,7 +7,7 @@ use include_dir::{Dir, DirEntry, include_dir};
 use crate::model::Digest;
 
 /// Raise this with any change to the Rust code of the runner or a sandbox that could change a result.
-const VERSION: &str = "2";
+const VERSION: &str = "3";
 static SCRIPTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/runner/harness/scripts");
 
 pub static RUNNER: LazyLock<Digest> = LazyLock::new(|| Digest::of_parts([Digest::of(VERSION), digest(&SCRIPTS)]));
