@@ -34,7 +34,8 @@ fn each_commands_help_has_an_example_of_it() {
 #[test]
 fn the_docs_name_only_real_commands_options_and_files() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let others = ["README.md", "CONTRIBUTING.md", "audits/deepswe-v1.1/README.md"].map(|page| root.join(page));
+    let audits = ["deepswe-v1.1", "terminal-bench", "two-benchmarks"].map(|name| format!("audits/{name}/README.md"));
+    let others = audits.into_iter().chain(["README.md", "CONTRIBUTING.md"].map(String::from)).map(|it| root.join(it));
     let mut tried = 0;
     for page in files::list(&root.join("docs")).unwrap().into_iter().filter(|path| path.is_file()).chain(others) {
         let text = files::read_text(&page).unwrap();

@@ -1,5 +1,7 @@
 //! Moves what `test.sh` downloads into the image, and takes the network from the verifier.
 
+use std::ops::Range;
+
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
@@ -29,7 +31,7 @@ pub fn move_to_image<'a>(draft: &Draft<'a>, verifier: &Verifier) -> Edits<'a> {
 
 /// Gives the script without its downloads, and the Dockerfile's instruction that makes them instead.
 fn split(script: &TestScript) -> Result<(String, String)> {
-    let (setup, source) = (script.setup()?, |range: &std::ops::Range<usize>| &script.text[range.clone()]);
+    let (setup, source) = (script.setup()?, |range: &Range<usize>| &script.text[range.clone()]);
     let fetches = |command: &str| has_download(command) || UPDATES_INDEX.is_match(command);
     let needed = setup.iter().rposition(|it| has_download(source(it))).map_or(0, |last| last + 1);
     let moved = setup[..needed].iter().map(source).filter(|it| fetches(it) || PREPARES.is_match(it)).collect_vec();
@@ -45,7 +47,8 @@ fn split(script: &TestScript) -> Result<(String, String)> {
             // uv fills a new environment each time, and now does so from the cache that the image has.
             text.replace_range(range.clone(), &INSTALLS_WITH_UV.replace_all(source(range), "$0 --offline"));
         } else {
-            text.replace_range(range.clone(), "# The image has this already.");
+            let line_end = usize::from(text[range.end..].starts_with('\n'));
+            text.replace_range(range.start..range.end + line_end, "");
         }
     }
     // A Dockerfile's shell is not bash.
@@ -67,7 +70,7 @@ mod tests {
                       uv venv .v\nuv pip install pytest==8\nexport A=1\nuv run pytest\n";
         let (script, instruction) = split_text(script).unwrap();
         assert_eq!(
-            script.replace("# The image has this already.\n", ""),
+            script,
             "source ~/env\n./start-server\nuv venv .v\nuv pip install --offline pytest==8\nexport A=1\nuv run pytest\n"
         );
         assert_eq!(

@@ -38,7 +38,7 @@ fn many_outputs_leave_runs_for_wrong_values() {
     let project = Project::new();
     project.task("t", &graded_by("test -s a.json -a -s b.json -a -s c.json -a -s d.json"));
     project.write("tasks/t/solution/solve.sh", "#!/bin/sh\necho '{\"n\": 12}' | tee a.json b.json c.json d.json\n");
-    check(&project, "--only mutants --mutants 4").exits(0).finds("t", "mutant_survives", "/app/c.json");
+    check(&project, "--only mutants --mutants 4").exits(0).says("still passes: change every number in /app/c.json");
 }
 
 #[test]
