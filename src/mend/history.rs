@@ -7,7 +7,7 @@ use itertools::{Itertools, chain};
 
 use super::known::Known;
 use crate::model::{
-    AuditRecord, CheckRecord, Fault, FaultGrade, Finding, Harness, Requirements, Results, Task, TaskRecord,
+    Assertion, AuditRecord, CheckRecord, Fault, FaultGrade, Finding, Harness, Requirements, Results, Task, TaskRecord,
 };
 use crate::store::{FolderPart, Store};
 use crate::summary::{CheckSummary, Summary};
@@ -30,6 +30,8 @@ pub struct TaskHistory {
     /// The reference's material faults whose witnesses fail on it.
     pub reference_faults: Vec<Fault>,
     pub requirements: Requirements,
+    /// What the tests demand, if a judge has assessed their fairness.
+    pub assertions: Vec<Assertion>,
     /// The trials of which the folder kept too little to run them again.
     pub lost_trials: usize,
 }
@@ -58,8 +60,10 @@ impl History {
     pub fn of(&self, task: &Task) -> Result<Option<TaskHistory>> {
         let is_it = |record: &TaskRecord| record.id == task.id && record.digest.as_ref() == Some(task.digest());
         let (mut records, mut known, mut lost_trials) = (Vec::new(), Vec::new(), 0);
+        let mut assertions = Vec::new();
         for checked in self.check.iter().flat_map(|check| &check.tasks).filter(|it| is_it(&it.record)) {
             records.push((&checked.batch, &checked.record));
+            assertions.extend(checked.fairness.iter().flat_map(|fairness| fairness.assertions.clone()));
             known.extend(Known::of_experiments(checked, &self.store)?);
         }
         for benchmark in self.audit.iter().flat_map(|audit| &audit.benchmarks).filter(|it| !it.from_trajectories) {
@@ -90,6 +94,7 @@ impl History {
                 .cloned()
                 .collect(),
             requirements: records.iter().find_map(|(_, record)| record.requirements.clone()).unwrap_or_default(),
+            assertions,
             lost_trials,
         }))
     }

@@ -22,7 +22,9 @@ pub fn without_goal(history: &TaskHistory, mended: &Mended) -> Vec<Left> {
                 mended.grades_rightly(id) && !remains
                     || mended.left.iter().flat_map(|it| &it.subject).any(|it| it.contains(id))
             }
-            None => pursued.contains(&&finding.kind) || is_gone(finding, mended),
+            None => {
+                pursued.contains(&&finding.kind) || is_gone(finding, mended) || is_loosened(finding, history, mended)
+            }
         };
         (!is_dealt_with).then(|| Left { subject, ..Left::of(finding, &cause(finding)) })
     };
@@ -40,6 +42,13 @@ pub fn watched(history: &History, filter: &Filter, mended: &[&Mended]) -> Vec<Le
 fn is_gone(finding: &Finding, mended: &Mended) -> bool {
     [FindingKind::FALSE_POSITIVES, FindingKind::FALSE_NEGATIVES].contains(&finding.kind)
         && finding.evidence.trials.iter().all(|trial| mended.grades_rightly(trial))
+}
+
+/// An unfair demand is gone if the right solutions that failed on it now pass.
+fn is_loosened(finding: &Finding, history: &TaskHistory, mended: &Mended) -> bool {
+    let mut quoted = history.assertions.iter().filter(|it| finding.cause.contains(&format!("`{}`", it.code)));
+    finding.kind == FindingKind::UNFAIR_TEST
+        && quoted.any(|it| !it.fails.is_empty() && it.fails.iter().all(|id| mended.grades_rightly(id)))
 }
 
 fn cause(Finding { kind, remedy, .. }: &Finding) -> String {

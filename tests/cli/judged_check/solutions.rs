@@ -29,6 +29,19 @@ fn the_number_of_omissions_can_be_limited() {
 }
 
 #[test]
+fn an_unfair_test_is_not_left_once_the_right_solution_that_it_failed_passes() {
+    let edit = r#"dict(file='tests/test_sizes.py', old='assert str(error) == "REFERENCE-WORDING"', new='pass')"#;
+    let project =
+        project(&only("other", &format!("if 'You are mending' in prompt: return dict(edits=[{edit}], summary='S')")));
+    check(&project, "--only fairness,solutions").exits(0).says("unfair_test");
+    let mend = "mend out --tasks tasks --out mended --sandbox local --repeats 1 --mutants 0 --json";
+    assert!(project.vaudit(mend).exits(0).list("left", &["kind"]).contains(&"unfair_test".into()));
+    let mended = project.vaudit(&format!("{mend} --judge 'command:python3 judge.py'")).exits(0);
+    assert_eq!(mended.list("mends", &["mend", "proved"]), ["loosen_test true"]);
+    assert_eq!(mended.list("left", &["kind"]), [""; 0]);
+}
+
+#[test]
 fn solutions_find_faults_in_both_directions() {
     let project = project("");
     let printed = check(&project, "--only fairness,solutions").exits(0).stdout;
